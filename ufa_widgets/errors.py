@@ -1,0 +1,61 @@
+"""The errors and warnings of the package. Each message names the cause and a remedy."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class UfaError(ValueError):
+    """Bad data, rules or options."""
+
+
+class TableError(UfaError):
+    """A file or table cannot be used as it is."""
+
+
+class RuleError(UfaError):
+    """Rule text cannot be read, or does not fit the table.
+
+    `text` is the line at fault and `position` the index of the faulty character, where they are known.
+    """
+
+    def __init__(self, message: str, text: str = "", position: int | None = None) -> None:
+        super().__init__(message)
+        self.text = text
+        self.position = position
+
+
+class OptionError(UfaError):
+    """An option has a value that it cannot take."""
+
+
+class ConflictError(UfaError):
+    """Hard constraints cannot all hold. `budget` is the smallest budget that settles it, if one does."""
+
+    def __init__(self, message: str, budget: int | None = None) -> None:
+        super().__init__(message)
+        self.budget = budget
+
+
+class StorageError(UfaError):
+    """A study or model file cannot be read or written."""
+
+
+class TableWarning(UserWarning):
+    """The table was read or used in a way that its owner should know about."""
+
+
+class SolverWarning(UserWarning):
+    """The model is valid, but the solver could not do all that was asked."""
+
+
+def suggestion(word: str, choices: Iterable[str], *, most_listed: int = 8) -> str:
+    """A sentence that offers the nearest of `choices`, or lists them when none is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0.6)
+    if near:
+        return f"Did you mean {by_lower[near[0]]!r}?"
+    listed = ", ".join(repr(choice) for choice in list(by_lower.values())[:most_listed])
+    more = len(by_lower) - most_listed
+    return f"Choose from {listed}" + (f" and {more:,} more." if more > 0 else ".")
