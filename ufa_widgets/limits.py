@@ -1,0 +1,17 @@
+"""Sizes past which input is refused, so that no file or rule can exhaust the machine."""
+
+# Files
+MAX_UPLOAD_BYTES = 200 * 1024**2
+MAX_FILE_BYTES = 2 * 1024**3
+MAX_UNPACKED_BYTES = 2 * 1024**3
+
+# Tables
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 200_000_000
+MAX_CATEGORIES = 1000
+
+# Rules
+MAX_RULE_LENGTH = 5000
+MAX_RULE_NESTING = 20
+MAX_RULES_PER_LINE = 20
