@@ -1,0 +1,95 @@
+"""The kernels behind the served pages: which interpreter they run, and when they end."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+from collections.abc import Mapping
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+from traitlets import Dict
+from traitlets.config import Config
+
+# A page says when it closes. This is for those that could not: a crash, or a network that went away.
+DISCONNECTED_SECONDS = 10 * 60
+
+# Several pages share the cores, and no matrix here is large enough to gain from threads.
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
+# Every page load waits for this. Nobody debugs or completes code here, so those imports are blocked, and
+# the garbage collector runs less often. An interrupt while starting is a shutdown, and needs no traceback.
+_LAUNCHER = (
+    "import gc, runpy, signal, sys; "
+    "signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "gc.set_threshold(50_000); "
+    "sys.modules.update(debugpy=None, jedi=None); "
+    "runpy.run_module('ipykernel_launcher', run_name='__main__')"
+)
+
+# A page request names its kernel in advance, so that the browser can start loading before the kernel is up.
+kernel_of_request: ContextVar[str] = ContextVar("kernel_of_request")
+
+
+class ThisInterpreter(KernelSpecManager):
+    """Answers every request for a kernel with the running Python, whatever kernels the user installed."""
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        options = ["--HistoryManager.enabled=False", "--log-level=ERROR"]
+        argv = [sys.executable, "-c", _LAUNCHER, "-f", "{connection_file}", *options]
+        return KernelSpec(argv=argv, display_name="Python", language="python")
+
+
+class PageKernels(AsyncMappingKernelManager):
+    """One kernel for each open page."""
+
+    environment = Dict().tag(config=True)
+    shutdowns = Dict()
+
+    async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
+        options["env"] = {**options.get("env", os.environ), **self.environment}
+        return await super().start_kernel(kernel_id=kernel_of_request.get(), **options)
+
+    async def shutdown_kernel(self, kernel_id: str, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+        """Shut down once, however many ask: a closing page can say so in more than one way."""
+        if kernel_id in self and kernel_id not in self.shutdowns:
+            shutdown = asyncio.ensure_future(super().shutdown_kernel(kernel_id, now=now, restart=restart))
+            shutdown.add_done_callback(lambda _: self.shutdowns.pop(kernel_id))
+            self.shutdowns[kernel_id] = shutdown
+        if kernel_id in self.shutdowns:
+            await self.shutdowns[kernel_id]
+
+    async def shutdown_pages(self) -> None:
+        await asyncio.gather(*map(self.shutdown_kernel, self.list_kernel_ids()), return_exceptions=True)
+
+    def notify_disconnect(self, kernel_id: str) -> None:
+        """Count idleness from now, so that a page left open for an hour survives a brief disconnection."""
+        super().notify_disconnect(kernel_id)
+        if kernel_id in self:
+            self.get_kernel(kernel_id).last_activity = datetime.now(UTC)  # type: ignore[attr-defined]
+
+
+def kernel_config(environment: Mapping[str, str], private_folder: Path) -> Config:
+    config = Config()
+    config.VoilaConfiguration.kernel_spec_manager_class = ThisInterpreter
+    config.VoilaConfiguration.multi_kernel_manager_class = PageKernels
+    # A fresh IPython folder keeps the user's start-up scripts out.
+    config.PageKernels.environment = {**ONE_THREAD, "IPYTHONDIR": str(private_folder), **environment}
+    config.PageKernels.cull_idle_timeout = DISCONNECTED_SECONDS
+    config.PageKernels.cull_interval = 60
+    config.PageKernels.cull_connected = False
+    config.PageKernels.cull_busy = True
+    config.KernelManager.shutdown_wait_time = 2.0
+    # A restarted kernel would have no widgets, and no page would ever close it.
+    config.KernelManager.autorestart = False
+    # Other users cannot listen in on sockets in a private folder, but their paths must stay near 100 bytes.
+    if os.name == "posix" and len(os.fsencode(private_folder)) <= 50:
+        config.KernelManager.transport = "ipc"
+    return config
