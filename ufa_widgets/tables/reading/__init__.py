@@ -1,4 +1,4 @@
-"""The one reader behind `read_table`, the command line and the upload."""
+"""Reading files: bytes to a grid of text, the grid to a header and columns, the columns to typed values."""
 
 from .numbers import parse_numbers
 from .reader import read_table, read_with_notices, sheet_names

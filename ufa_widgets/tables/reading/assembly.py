@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import TableError, suggestion
+from .dates import look_like_serials
 from .decimal_mark import settle_numbers
 from .delimited import read_delimited
-from .drafts import Cells, draft_column
+from .drafts import Cells, Numbers, draft_column
 from .grid import BATCH, Grid
 from .layout import find_layout
 from .names import column_names
@@ -36,7 +37,18 @@ def read_columns(data: bytes, options: Options, notices: list[str]) -> dict[str,
             raise TableError(
                 f"{MISSING} names no column: {quoted(str(name))}. {suggestion(str(name), drafts)}"
             )
-    return settle_numbers(drafts, options, notices, separator=separator)
+    columns = settle_numbers(drafts, options, notices, separator=separator)
+    for name, draft in drafts.items():
+        if (
+            isinstance(draft, Numbers)
+            and name not in options.types
+            and look_like_serials(name, columns[name])
+        ):
+            notices.append(
+                f"Column {quoted(name)} was read as numbers, but may hold a spreadsheet's serial dates. "
+                "If so, format it as dates and save again."
+            )
+    return columns
 
 
 def _draft_grid(grid: Grid, options: Options, notices: list[str], *, delimited: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Text as dates."""
+"""Columns of dates."""
 
 from __future__ import annotations
 
@@ -6,78 +6,102 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from .options import DAYFIRST, quoted
+from .columns import Column
+from .gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS, spelled_as
+from .grid import flags, matches
+from .options import DAYFIRST_HINT
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    name[:length]: str(number)
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for length in (3, 4, len(name))
-}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _TIME = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d(?:\.\d{1,9})?)?)"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+    r"(?:(?:T|,? )(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d{1,9})?)?) ?(?P<half>[ap]m)?"
+    r" ?(?P<zone>Z|[-+]\d\d(?::?\d\d)?)?)?"
 )
-_SHAPES = [
-    re.compile(shape + _TIME, re.IGNORECASE | re.ASCII)
-    for shape in (
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
-        r"(?P<first>\d\d?)([-/.]) ?(?P<second>\d\d?)\2 ?(?P<year>\d{4})",
-        # Dots and dashes need full digits here, or version numbers would pass.
-        r"(?P<first>\d\d?)/(?P<second>\d\d?)/(?P<year>\d\d)",
-        r"(?P<first>\d\d)([-.])(?P<second>\d\d)\2(?P<year>\d\d)",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?P<month>[a-z]{3,9})[.,]?[- /]?(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+_FORMS = [
+    re.compile(form + _TIME, re.IGNORECASE | re.ASCII)
+    for form in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        # 1.2.10 is more likely a version or a section than a date.
+        rf"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]{_YEAR}",
+        rf"{_DAY}[- /]?(?P<month>{_MONTH}),?[- /]?{_YEAR}",
+        rf"(?P<month>{_MONTH}) {_DAY},? {_YEAR}",
     )
 ]
+_ROUGHLY_A_DATE = rf"(?i)\d{{1,4}}[-/.]\d\d?[-/.]\d.{{0,40}}|.{{0,5}}{_MONTH}.{{0,3}}\d.{{0,40}}"
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_LEAST_SHARE = 0.8
+_FIRST_YEAR_OF_LAST_CENTURY = 69  # as in strptime
 
 
-def date_parts(word: str) -> dict[str, str] | None:
-    if 6 <= len(word) <= 50:
-        for shape in _SHAPES:
-            if match := shape.fullmatch(word):
-                parts = match.groupdict("")
-                month = parts.get("month", "1")
-                return parts if month.isdigit() or month.lower() in _MONTHS else None
-    return None
-
-
-def read_dates(name: str, words: list[str], dayfirst: bool | None, notices: list[str]) -> np.ndarray | None:
-    """Each word as a date or NaT; None if the order of day and month is open."""
-    dates = [date_parts(word) for word in words]
-    pairs = [
-        (word, int(parts["first"]), int(parts["second"]))
-        for word, parts in zip(words, dates, strict=True)
-        if parts and "first" in parts and int(parts["first"]) != int(parts["second"])
-    ]
-    if dayfirst is None and pairs:
-        orders = {first > 12 for _, first, second in pairs if (first > 12) != (second > 12)}
-        if len(orders) != 1:
-            notices.append(
-                f"Column {quoted(name)} stays text: in dates such as {quoted(pairs[0][0])}, "
-                f"the day or the month may come first. Give {DAYFIRST}."
-            )
-            return None
-        dayfirst = orders.pop()
-    if any(parts and len(parts["year"]) == 2 for parts in dates):
-        notices.append(f"Column {quoted(name)}: years of two digits were read as 1969 to 2068.")
-    standard = [_standard(parts, bool(dayfirst)) if parts else None for parts in dates]
-    moments = pd.to_datetime(standard, format="ISO8601", errors="coerce", utc=True)
-    return moments.tz_localize(None).to_numpy(dtype="datetime64[us]")
-
-
-def _standard(parts: dict[str, str], dayfirst: bool) -> str:
+def _as_iso(text: str, dayfirst: bool) -> str | None:
+    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if match is None:
+        return None
+    parts = match.groupdict()
     if "first" in parts:
-        day, month = (parts["first"], parts["second"]) if dayfirst else (parts["second"], parts["first"])
+        day, month = match.group("first", "second") if dayfirst else match.group("second", "first")
     else:
-        day, month = parts["day"], _MONTHS.get(parts["month"].lower(), parts["month"])
-    year = parts["year"]
-    if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year
-    hour = int(parts["hour"] or 0)
+        day, month = match.group("day", "month")
+    month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= _FIRST_YEAR_OF_LAST_CENTURY else 2000
+    date = f"{year:04}-{month_number:02}-{int(day):02}"
+    if parts["hour"] is None:
+        return date
+    hour = int(parts["hour"])
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
-    # Every date carries a zone, since pandas lends the previous one to a date without.
-    zone = parts["zone"] if parts["zone"][1:2].isdigit() else "Z"
-    return f"{year}-{month:0>2}-{day:0>2}T{hour:02}:{parts['rest'][:12] or '00'}{zone}"
+    return f"{date}T{hour:02}{parts['rest'][:13]}{(parts['zone'] or '').upper()}"
+
+
+def _parse(distinct: pa.Array, dayfirst: bool) -> np.ndarray:
+    """Times with a zone are given in UTC."""
+    pairs = zip(distinct.to_pylist(), matches(distinct, _ISO), strict=True)
+    texts = [text if is_iso else _as_iso(text, dayfirst) for text, is_iso in pairs]
+    times = pd.to_datetime(pd.Index(texts, dtype=object), format="ISO8601", errors="coerce", utc=True)
+    return times.tz_localize(None).to_numpy().astype("datetime64[us]")
+
+
+def read_dates(column: Column, dayfirst: bool | None, notices: list[str]) -> np.ndarray | None:
+    """The column as datetime64, or None if it is to stay text."""
+    likely = matches(column.cells, _ROUGHLY_A_DATE)
+    if not likely.any():
+        return None
+    filled = flags(column.cells.is_valid()) & ~spelled_as(column.cells, GAPS_AMONG_NUMBERS)
+    needed = max(_LEAST_SHARE * (filled & ~spelled_as(column.cells, LIKELY_GAPS)).sum(), 1)
+    if likely.sum() < needed:
+        return None
+    encoded = column.cells.filter(pa.array(likely)).dictionary_encode()
+    order_matters = matches(encoded.dictionary, r"\d\d?[-/.]\d.*").any()
+    readings = []
+    for order in (True, False) if dayfirst is None and order_matters else (bool(dayfirst),):
+        dates = np.full(len(likely), np.datetime64("NaT", "us"))
+        dates[likely] = _parse(encoded.dictionary, order)[encoded.indices.to_numpy()]
+        readings.append(dates)
+    readings.sort(key=lambda dates: np.isnat(dates).sum())
+    best, other = readings[0], readings[-1]
+    read, read_otherwise = ~np.isnat(best), ~np.isnat(other)
+    differing = read_otherwise & (best != other)
+    settled = (read & ~read_otherwise).any() and not (read_otherwise & ~read).any()
+    if differing.any() and not settled:
+        notices.append(
+            f"{column} was kept as text, since its dates could have the day or the month first: "
+            f"{column.naming(differing)}. Set {DAYFIRST_HINT}."
+        )
+        return None
+    if read.sum() < needed:
+        if read.any():
+            notices.append(
+                f"{column} was kept as text, since not all are dates: {column.naming(filled & ~read)}."
+            )
+        return None
+    if (filled & ~read).any():
+        notices.append(
+            f"{column} has cells that are no dates, read as missing: {column.naming(filled & ~read)}."
+        )
+    return best

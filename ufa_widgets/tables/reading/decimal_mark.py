@@ -20,6 +20,7 @@ def settle_numbers(
     proven = "".join({mark for draft in numeric.values() for mark in draft.marks})
     columns = dict(drafts)
     guessed: dict[str, list[str]] = {".": [], ",": []}
+    lists = []
     for name, draft in numeric.items():
         mark = options.decimal or _own_mark(draft)
         if not mark:
@@ -35,7 +36,13 @@ def settle_numbers(
                 f"Column {quoted(name)}: some numbers make sense only with a decimal {other} and were "
                 f"read so, though the decimal mark is taken to be {mark!r}. Check them, and {DECIMAL}."
             )
+        elif draft.marks == "," and not options.decimal and separator == ",":
+            lists.append(name)
         columns[name] = _finish(name, draft, mark, options, notices)
+    if lists:
+        notices.append(
+            f"In {listed(lists)}, commas were read as decimal marks, not as lists. Confirm with {DECIMAL}."
+        )
     for mark, names in guessed.items():
         if names:
             doubt = numeric[names[0]].doubt

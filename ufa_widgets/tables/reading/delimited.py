@@ -1,140 +1,115 @@
-"""CSV and its relatives: bytes to rows of text."""
+"""Text with separators, as a grid."""
 
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ... import limits
 from ...errors import TableError
-from .grid import Grid
-from .numbers import read_number
-from .options import ENCODING, SEPARATOR, Options
-from .source import SAVE_AS, check_shape
+from .grid import TEXT, Grid
+from .sizes import check_count
+from .wording import rows_named
 
-# On a tie the earlier wins: commas also turn up inside names and numbers.
+# On a tie the comma loses, since it also occurs inside numbers and names.
 _SEPARATORS = "\t;|,"
-_DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_SAMPLE = 1 << 18
+_SAMPLE_ROWS = 60
+_SAMPLE_CHARACTERS = 300_000
+_BATCH_CELLS = 200_000
 
 
-class _LooseQuote(TableError):
-    """A quotation mark is not where the CSV standard wants it."""
-
-
-def read_delimited(data: bytes, options: Options, notices: list[str]) -> tuple[Grid, str]:
-    """The cells, and the separator that divided them."""
-    data = _as_utf8(data, options.encoding, notices)
-    head = data[:_SAMPLE].decode(errors="ignore")
-    if len(_CONTROL.findall(head)) > 2 + len(head) // 10:
-        raise TableError(f"The file is not text in a known encoding. Give {ENCODING}. {SAVE_AS}")
-    declared = _DECLARED.match(head)
-    if declared:
-        data = data[len(declared[0].encode()) - 1 :]
-    separator = options.separator or (declared[1] if declared else _separator(head, options.header_row))
-    check_shape(rows=max(data.count(b"\n"), data.count(b"\r")) - 1, cells=data.count(separator.encode()))
+def read_delimited(text: str, separator: str | None, notices: list[str]) -> tuple[Grid, str]:
+    """The grid, and the separator that gave it."""
+    # Lines that are no part of the table are emptied, not removed, to keep the row numbers.
+    if fence := re.match(r"\s*```[\w-]*(?=\n)", text):
+        text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
+    if declared := re.match(r'(?i)"?sep=([^\n"])"?[,;\t]*(?=\n)', text):
+        separator, text = separator or declared[1], text[declared.end() :]
+    line_count = text.count("\n")
+    check_count(line_count - 1, limits.MAX_ROWS, "rows")
+    separator = separator or _likeliest_separator(text)
+    separator_count = text.count(separator)
+    check_count(separator_count + line_count, limits.MAX_CELLS, "cells")
+    check_count(separator_count // (line_count + 1), limits.MAX_COLUMNS, "columns")
+    if '"' not in text and separator != " ":
+        return _split_unquoted(text, separator), separator
     try:
-        return Grid(_rows(data, separator, notices, strict=True)), separator
-    except _LooseQuote:
-        return Grid(_rows(data, separator, notices, strict=False)), separator
-
-
-def _as_utf8(data: bytes, encoding: str | None, notices: list[str]) -> bytes:
-    try:
-        text = data.decode(encoding) if encoding else _decode(data, notices)
-        return text.lstrip("\ufeff").rstrip("\x1a").encode()
-    except LookupError:
-        raise TableError(f"{encoding!r} is unknown. Give {ENCODING} a name such as 'cp1252'.") from None
+        return _split_quoted(text, separator, notices, strict=True), separator
     except TableError:
+        # Text after a closing quote is harmless, as long as no quote runs on into the next line.
+        with suppress(_QuoteRunsOn):
+            return _split_quoted(text, separator, notices, strict=False), separator
         raise
-    except ValueError:
-        raise TableError(f"The file is not {encoding} text. Give another {ENCODING}.") from None
 
 
-def _decode(data: bytes, notices: list[str]) -> str:
-    wide = b"\0" in data[:8] or data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not wide:
-        with suppress(UnicodeDecodeError):
-            return data.decode()
-    from charset_normalizer import from_bytes
-
-    # Tables hold too little prose to tell one code page from another, so only the commonest is tried.
-    choices = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"] if wide else ["cp1252"]
-    match = from_bytes(data, cp_isolation=choices, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
-        notice = "The file is not UTF-8, UTF-16 or Windows-1252 text."
-        raise TableError(f"{notice} Give {ENCODING}, or save it as 'CSV UTF-8'.")
-    if not wide:
-        notices.append(f"The file was read as Windows-1252. If letters look wrong, give {ENCODING}.")
-    return str(match)
+class _QuoteRunsOn(Exception):
+    pass
 
 
-def _separator(head: str, header_row: int | None) -> str:
-    """The candidate that cuts the most rows into the same number of cells."""
-    start = max((header_row or 1) - 1, 0)
-    lines = [line for line in io.StringIO(head, newline="").readlines()[start:] if line.strip()][:100]
-    if len(lines) > 1 and "," not in lines[0] and all(read_number(line.strip()) for line in lines[1:]):
-        return "\t" if "\t" not in lines[0] else ";"
-    scores = {}
-    for candidate in _SEPARATORS:
-        widths = _widths(lines, candidate)
-        split = Counter(width for width in widths if width > 1)
-        if split and (widths[0] > 1 or 2 * split.total() >= len(widths)):
-            scores[candidate] = max(split.values()) / len(widths)
-    if scores:
-        return max(scores, key=scores.__getitem__)
-    spaced = set(_widths([line.strip() for line in lines], " "))
-    if len(spaced) == 1 and spaced != {1} and any(map(read_number, lines[-1].split())):
-        return " "
-    return "\t"
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
 
 
-def _widths(lines: Iterable[str], separator: str) -> list[int]:
-    widths = []
-    with suppress(csv.Error):
-        for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), 100):
-            widths.append(len(row))
-    return widths
+def _likeliest_separator(text: str) -> str:
+    """The separator that splits the most rows, and the most of them into equally many cells."""
+    end = text.find("\n", _SAMPLE_CHARACTERS, 10 * _SAMPLE_CHARACTERS)
+    sample = text[: end if end > 0 else 10 * _SAMPLE_CHARACTERS]
+
+    def score(separator: str) -> int:
+        widths: Counter[int] = Counter()
+        rows = csv.reader(_lines(sample), delimiter=separator, skipinitialspace=True)
+        with suppress(csv.Error):
+            for row in islice(filter(None, rows), _SAMPLE_ROWS):
+                widths[len(row)] += 1
+        del widths[1]
+        return widths.total() + max(widths.values(), default=0)
+
+    return max((separator for separator in _SEPARATORS if separator in sample), key=score, default=",")
 
 
-def _lines(data: bytes, separator: str) -> Iterator[str]:
-    for line in io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline=""):
-        if len(line) > limits.MAX_COLUMNS:
-            check_shape(columns=line.count(separator) + 1)
-        yield line
+def _split_unquoted(text: str, separator: str) -> Grid:
+    lines = pc.split_pattern(pa.array([text], TEXT), "\n").flatten()
+    rows = pc.split_pattern(lines, separator)
+    lengths = pc.list_value_length(rows).to_numpy().astype(np.int64)
+    return Grid.of(rows.flatten(), lengths, np.arange(1, len(lengths) + 1))
 
 
-def _rows(
-    data: bytes, separator: str, notices: list[str], *, strict: bool
-) -> Iterator[tuple[int, list[str]]]:
-    """Without `strict`, loose quotation marks pass as long as no row runs over several lines."""
-    reader = csv.reader(_lines(data, separator), delimiter=separator, skipinitialspace=True, strict=strict)
-    line, swallowed = 1, 0
+def _split_quoted(text: str, separator: str, notices: list[str], *, strict: bool) -> Grid:
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    batches, lengths, row_numbers, swallowing = [], [], [], []
+    cells: list[str] = []
+    line = 1
     try:
         for row in reader:
             if reader.line_num > line:
                 if not strict:
-                    raise csv.Error
-                if not swallowed and any(
-                    "\n" in cell and cell.count(separator) >= len(row) - 1 > 0 for cell in row
-                ):
-                    swallowed = line
-            yield line, row
+                    raise _QuoteRunsOn
+                if any("\n" in cell and cell.count(separator) >= max(len(row) - 1, 1) for cell in row):
+                    swallowing.append(line)
+            cells += row
+            lengths.append(len(row))
+            row_numbers.append(line)
             line = reader.line_num + 1
-    except csv.Error:
-        kind = _LooseQuote if strict else TableError
-        raise kind(
-            f"Row {line} has a quotation mark that is not closed, or a cell over the limit of "
-            f"{csv.field_size_limit():,} characters. Correct that row, or give {SEPARATOR}."
-        ) from None
-    if swallowed:
+            if len(cells) > _BATCH_CELLS:
+                batches.append(pa.array(cells, TEXT))
+                cells = []
+    except csv.Error as error:
+        raise TableError(
+            f"Row {line} opens a quote that is not closed, or has a cell of more than "
+            f"{csv.field_size_limit():,} characters. Correct that row."
+        ) from error
+    if swallowing:
         notices.append(
-            f"A quoted cell in row {swallowed} runs over several lines and was read as one cell. "
-            "If those lines are rows, remove the quotation mark."
+            f"A quoted cell in {rows_named(swallowing)} spans several lines that look like rows. "
+            "It was read as one cell; check for a stray quote."
         )
+    flat = pa.concat_arrays([*batches, pa.array(cells, TEXT)])
+    return Grid.of(flat, np.array(lengths, dtype=np.int64), np.array(row_numbers, dtype=np.int64))

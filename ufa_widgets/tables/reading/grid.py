@@ -1,71 +1,96 @@
-"""A file's cells as trimmed text, before anything is known about header or types."""
+"""A file's cells as text, before anything is known about headers or types."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .numbers import EXACT
-from .source import check_shape
-from .text import PADDING
+from .sizes import check_shape, check_spread
 
-BATCH = 200_000
+TEXT = pa.large_string()
+_PADDING = " \t\r\n\v\f\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 
+def flags(booleans: pa.Array) -> np.ndarray:
+    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def only(cells: pa.Array, kept: np.ndarray) -> pa.Array:
+    """`cells`, null where not `kept`."""
+    return cells if kept.all() else pc.if_else(pa.array(kept), cells, pa.scalar(None, cells.type))
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """`cells` without padding; a blank cell is null."""
+    cells = pc.utf8_trim(cells, _PADDING)
+    return only(cells, flags(pc.not_equal(cells, "")))
+
+
+@dataclass(frozen=True)
 class Grid:
-    """Rows of any length, end to end in one Arrow array. Empty rows are left out.
+    """Cells in one array, row after row, so that wide and long tables both take few library calls."""
 
-    `lines` numbers the rows as an editor or a spreadsheet does.
-    """
+    cells: pa.Array
+    starts: np.ndarray  # each row's first index into `cells`
+    lengths: np.ndarray  # each row's number of cells
+    row_numbers: np.ndarray  # as the user's editor shows them
+    stored_numbers: np.ndarray | None = None  # cells that a workbook holds as numbers, not as text
 
-    def __init__(self, rows: Iterable[tuple[int, list[str]]]) -> None:
-        chunks, lines, lengths = [], [], []
-        pending: list[str] = []
-        total = 0
-        for line, row in rows:
-            if not any(row):
-                continue
-            pending += row
-            lines.append(line)
-            lengths.append(len(row))
-            if len(pending) >= BATCH:
-                total += len(pending)
-                check_shape(rows=len(lines) - 1, cells=total)
-                chunks.append(_trimmed(pending))
-                pending = []
-        # The last cell stands in for every cell that a short row lacks.
-        self._cells = pa.concat_arrays([*chunks, _trimmed([*pending, ""])])
-        chunks.clear()
-        self._filled = pc.not_equal(self._cells, "").to_numpy(zero_copy_only=False)
-        sizes = np.array(lengths, dtype=np.int64)
-        starts = np.cumsum(sizes) - sizes
-        kept = np.logical_or.reduceat(self._filled, starts) if lines else np.zeros(0, dtype=bool)
-        self._starts = starts[kept]
-        self.lengths = sizes[kept]
-        self.lines = np.array(lines, dtype=np.int64)[kept]
+    @classmethod
+    def of(
+        cls,
+        cells: pa.Array,
+        lengths: np.ndarray,
+        row_numbers: np.ndarray,
+        stored_numbers: np.ndarray | None = None,
+    ) -> Grid:
+        """The grid of all rows that are not empty."""
+        cells = trimmed(cells)
+        starts = np.cumsum(lengths) - lengths
+        kept = lengths > 0
+        if kept.any():
+            kept[kept] = np.logical_or.reduceat(flags(cells.is_valid()), starts[kept])
+        height, width = int(kept.sum()), int(lengths[kept].max(initial=0))
+        check_shape(height, width)
+        check_spread(height, width, len(cells))
+        return cls(cells, starts[kept], lengths[kept], row_numbers[kept], stored_numbers)
 
-    def __len__(self) -> int:
-        return len(self.lines)
+    @property
+    def height(self) -> int:
+        return len(self.starts)
 
-    def row(self, index: int) -> list[str]:
-        cells = self._cells.slice(self._starts[index], self.lengths[index])
-        return pc.utf8_rtrim(cells, EXACT).to_pylist()
+    @cached_property
+    def width(self) -> int:
+        return int(self.lengths.max(initial=0))
 
-    def block(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
-        """The cells, one column after another."""
-        return self._cells.take(self._places(rows, columns).ravel())
+    def row(self, index: int, most: int | None = None) -> list[str]:
+        """One row's cells, or the first `most` of them, with "" for a blank."""
+        width = min(self.width, most or self.width)
+        texts = self.cells.slice(self.starts[index], min(self.lengths[index], width)).to_pylist()
+        return [text or "" for text in texts] + [""] * (width - len(texts))
 
-    def filled(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Which cells hold something, with one row for each of `columns`."""
-        return self._filled[self._places(rows, columns)]
+    def with_rows(self, rows: np.ndarray) -> Grid:
+        return Grid(
+            self.cells, self.starts[rows], self.lengths[rows], self.row_numbers[rows], self.stored_numbers
+        )
 
-    def _places(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        across = columns[:, None]
-        return np.where(across < self.lengths[rows], self._starts[rows] + across, len(self._cells) - 1)
+    def columns(self, indices: np.ndarray) -> pa.Array:
+        """The cells of these columns, one column after another."""
+        places, absent = self._places(indices)
+        return self.cells.take(pa.array(places, mask=absent))
 
+    def stored_in(self, indices: np.ndarray) -> np.ndarray:
+        if self.stored_numbers is None:
+            return np.zeros(len(indices) * self.height, dtype=bool)
+        return self.stored_numbers[self._places(indices)[0]]
 
-def _trimmed(cells: list[str]) -> pa.Array:
-    return pc.utf8_trim(pa.array(cells, pa.large_string()), PADDING)
+    def _places(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (indices[:, None] + self.starts).ravel(), (indices[:, None] >= self.lengths).ravel()

@@ -1,231 +1,207 @@
-"""Where the table is among a file's rows: header, titles, units, totals and ragged rows."""
+"""Where the table is among a file's rows: its header, and the rows around it that are no data."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from dataclasses import dataclass
-from statistics import median_high
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ...errors import TableError
-from .dates import date_parts
-from .grid import Grid
-from .names import name_key
-from .numbers import read_number
-from .options import HEADER_ROW, SEPARATOR, Options, listed, numbered, quoted
-from .source import check_shape
-from .text import GAPS, LIKELY_GAPS
+from .gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+from .grid import Grid, flags
+from .options import HEADER_HINT, SEPARATOR_HINT
+from .wording import quoted, rows_named
 
-_HEAD_ROWS = 60
-_HEAD_COLUMNS = 200
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|average|mean)( \(.*\))?:?", re.IGNORECASE
-)
+_TOP_ROWS = 50
+_FOOTER_ROWS = 10
+_COLUMNS_JUDGED = 200
+_NUMBER = re.compile(r"[-+−(<>$€£ ]{0,4}[.,]?\d[\d.,'\s]{0,40}([eE][-+]?\d+)?[-%)$€£\s]{0,4}")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median)( \(.*\))?:?")
+_NOTE = re.compile(r"(?i)[#*©]|(source|notes?|generated|exported|printed|end of)\b|\(?\d+ (rows|records)\b")
 
 
-@dataclass
-class Layout:
-    headers: list[str]
-    rows: np.ndarray
-    columns: np.ndarray
-
-
-def find_layout(grid: Grid, options: Options, notices: list[str], *, delimited: bool) -> Layout:
-    if not len(grid):
-        raise TableError("The file is empty. Check that the export finished.")
-    if options.header_row == 0:
-        headers, rows = [""] * int(grid.lengths.max()), np.arange(len(grid))
+def split_header(grid: Grid, header_row: int | None, notices: list[str]) -> tuple[list[str], Grid]:
+    """The header's cells, and the grid of the data rows."""
+    if not grid.height:
+        raise TableError("The file is empty.")
+    if header_row == 0:
+        return [""] * grid.width, grid
+    if header_row is None:
+        header = _Top(grid, 0).find_header()
+    elif header_row in grid.row_numbers:
+        header = int(np.searchsorted(grid.row_numbers, header_row))
     else:
-        top = _header_index(grid, options, notices)
-        headers, rows = grid.row(top), np.arange(top + 1, len(grid))
-        rows = _without_repeats(grid, rows, headers, notices)
-        rows = _without_units(grid, rows, notices)
-        rows = _without_footer(grid, rows, headers, notices, delimited=delimited)
-    if not len(rows):
-        raise TableError(f"The file has a header but no rows. If that row is data, give 0 for {HEADER_ROW}.")
-    check_shape(len(rows), max(len(headers), int(grid.lengths[rows].max())))
-    if delimited:
-        _check_lengths(grid, rows, len(headers), notices)
-    columns = [
-        index for index, header in enumerate(headers) if header or grid.filled(rows, np.array([index])).any()
-    ]
-    return Layout([headers[index] for index in columns], rows, np.array(columns))
-
-
-def _is_value(cell: str) -> bool:
-    return bool(read_number(cell) or date_parts(cell))
-
-
-def _is_label(cell: str) -> bool:
-    key = cell.lower()
-    return key not in GAPS and key not in LIKELY_GAPS and key[0] not in "<>" and not _is_value(cell)
-
-
-def _sample(grid: Grid, rows: np.ndarray) -> list[list[str]]:
-    """The top left corner, as rows of one length."""
-    rows = rows[:_HEAD_ROWS]
-    width = min(int(grid.lengths[rows].max()), _HEAD_COLUMNS)
-    cells = grid.block(rows, np.arange(width)).to_pylist()
-    return [cells[index :: len(rows)] for index in range(len(rows))]
-
-
-def _labels_over_values(row: list[str], below: list[list[str]]) -> int:
-    """In how many columns `row` has a word where the rows below have numbers or dates."""
-    count = 0
-    for index, cell in enumerate(row):
-        if _is_label(cell):
-            cells = [other[index] for other in below[:15] if other[index].lower() not in GAPS]
-            count += 2 * sum(map(_is_value, cells)) > len(cells)
-    return count
-
-
-def _header_index(grid: Grid, options: Options, notices: list[str]) -> int:
-    if options.header_row:
-        found = np.flatnonzero(grid.lines == options.header_row)
-        if not len(found):
-            raise TableError(f"Row {options.header_row} is empty or past the end. Give another {HEADER_ROW}.")
-        return int(found[0])
-    head = _sample(grid, np.arange(len(grid)))
-    top = _guess_header(grid, head, options)
-    if top:
-        notices.append(
-            f"Row {grid.lines[top]} was taken as the header, and the text above it "
-            f"({quoted(next(filter(None, grid.row(0))))}) left out. If that is wrong, give {HEADER_ROW}."
+        raise TableError(
+            f"Row {header_row} is empty or past the end. Give the row of names as {HEADER_HINT}."
         )
-    values = [cell for cell in head[top] if _is_value(cell)]
-    if values and not _labels_over_values(head[top], head[top + 1 :]):
-        notices.append(
-            f"Row {grid.lines[top]} was taken as the header but holds values ({listed(values)}). "
-            f"If the file has no header, give 0 for {HEADER_ROW}."
-        )
-    return top
+    names, top = grid.row(header), _Top(grid, header)
+    if header_row is None:
+        _report_header(grid, header, names, notices)
+
+    is_data = np.arange(grid.height) > header
+
+    def leave_out(rows: list[int], reason: str) -> None:
+        if rows:
+            is_data[rows] = False
+            start = quoted(next(filter(None, grid.row(rows[0]))))
+            notices.append(f"Left out {rows_named(grid.row_numbers[rows])} as {reason} ({start}).")
+
+    leave_out([header + 1] if top.has_units() else [], "units or a second header")
+    leave_out(_repeated_headers(grid, header, names), "a repeat of the header")
+    leave_out(_footer(grid, header, top), "totals or notes below the table")
+    if not is_data.any():
+        raise TableError("The file has a header but no rows of data.")
+    body = grid.with_rows(is_data)
+    _check_lengths(body, names, int(grid.lengths[header]), notices)
+    return names, body
 
 
-def _guess_header(grid: Grid, head: list[list[str]], options: Options) -> int:
-    if known := {name_key(name) for name in options.types}:
-        matches = [len(known & set(map(name_key, row))) for row in head]
-        if max(matches) >= 2:
-            return matches.index(max(matches))
-    filled = [sum(map(bool, row)) for row in head]
-    typical = median_high(filled)
-    first = next(index for index, count in enumerate(filled) if 2 * count > typical)
-    # Export details and group names can be nearly as wide as the table, but name fewer columns than it has.
-    distinct = [len(set(row) - {""}) for row in head]
-    for index in range(first + 1, len(head) - 1):
-        row = head[index]
-        if distinct[index] <= max(distinct[:index]) or filled[index] < typical:
-            continue
-        if not all(_is_label(cell) for cell in row if cell):
-            continue
-        # Above a real header there is no run of data rows, and below it no label comes again.
-        if any(
-            cell and cell == other[place] for other in head[index + 1 :] for place, cell in enumerate(row)
-        ):
-            continue
-        set_apart = grid.lines[index] > grid.lines[index - 1] + 1 and max(filled[:index]) < typical
-        if set_apart or _labels_over_values(row, head[index + 1 :]):
-            return index
-    return first
+def _is_word(cell: str) -> bool:
+    lower = cell.lower()
+    return bool(cell) and not (_NUMBER.fullmatch(cell) or lower in GAPS_AMONG_NUMBERS or lower in LIKELY_GAPS)
 
 
-def _without_repeats(grid: Grid, rows: np.ndarray, headers: list[str], notices: list[str]) -> np.ndarray:
-    """Files joined end to end repeat their header."""
-    if len(headers) < 2:
-        return rows
-    repeats = rows
-    for index, header in enumerate(headers):
-        same = pc.equal(grid.block(repeats, np.array([index])), header)
-        repeats = repeats[same.to_numpy(zero_copy_only=False)]
-        if not len(repeats):
-            return rows
-    notices.append(f"The header comes again in {numbered('row', grid.lines[repeats])}, left out.")
-    return np.setdiff1d(rows, repeats)
+class _Top:
+    """The first rows of a grid, from `first` on."""
 
+    def __init__(self, grid: Grid, first: int) -> None:
+        indices = range(first, min(first + _TOP_ROWS, grid.height))
+        self.rows = [grid.row(index, _COLUMNS_JUDGED) for index in indices]
+        self.filled = np.array([[bool(cell) for cell in row] for row in self.rows])
+        self.numbers = np.array([[bool(_NUMBER.fullmatch(cell)) for cell in row] for row in self.rows])
+        self.words = np.array([[_is_word(cell) for cell in row] for row in self.rows])
+        self.after_gap = np.diff(grid.row_numbers[indices], prepend=grid.row_numbers[first]) > 1
 
-def _without_units(grid: Grid, rows: np.ndarray, notices: list[str]) -> np.ndarray:
-    if len(rows) < 3:
-        return rows
-    row, *below = _sample(grid, rows)
-    cells = [cell for cell in row if cell and cell not in LIKELY_GAPS]
-    if len(row) < 2 or not cells or any(map(_is_value, cells)):
-        return rows
-    hits = _labels_over_values(row, below)
-    comes_again = any(
-        _is_label(cell) and cell == other[place] for other in below for place, cell in enumerate(row)
-    )
-    if comes_again or hits < min(2, len(cells)):
-        return rows
-    notices.append(
-        f"Row {grid.lines[rows[0]]} ({listed(cells)}) was taken for units and left out. "
-        f"If it is the header, give {HEADER_ROW}."
-    )
-    return rows[1:]
+    def number_columns(self, below: int) -> np.ndarray:
+        return self.numbers[below + 1 :].sum(axis=0) > 2 * self.words[below + 1 :].sum(axis=0)
 
+    def _heads_numbers(self, row: int) -> bool:
+        columns = self.number_columns(row)
+        return bool(columns.any() and self.words[row, columns].all() and not self.numbers[row].any())
 
-def _without_footer(
-    grid: Grid, rows: np.ndarray, headers: list[str], notices: list[str], *, delimited: bool
-) -> np.ndarray:
-    """Leave out totals and notes below the data."""
-    if len(headers) < 2:
-        return rows
-    end = len(rows)
-    for index in range(len(rows) - 1, max(len(rows) - 10, 0), -1):
-        row = grid.row(rows[index])
-        place, first = next((place, cell) for place, cell in enumerate(row) if cell)
-        others = [cell for cell in row[place + 1 :] if cell]
-        if not others and not _is_value(first):
-            after_gap = grid.lines[rows[index]] > grid.lines[rows[index - 1]] + 1
-            if (delimited and len(row) == 1) or (after_gap and len(headers) > 2):
-                end = index
-        elif _TOTAL.fullmatch(first) and all(map(_is_value, others)):
-            above = pc.utf8_lower(grid.block(rows[:index], np.array([place])))
-            if pc.any(pc.equal(above, first.lower())).as_py() or not _could_sum(grid, rows[:index], row):
+    def find_header(self) -> int:
+        """The first row that spans most of the table, unless a better row of names follows it."""
+        counts = self.filled.sum(axis=1)
+        first = int(np.argmax(2 * counts > counts.max()))
+        if first and not self.after_gap[first] and not self.numbers[first - 1].any():
+            # A row of data under a header that names only a few of the columns.
+            numbers = self.numbers[first].sum()
+            if numbers == counts[first] or (numbers and counts[first - 1] > 1):
+                return first - 1
+        distinct = [len(set(row) - {""}) for row in self.rows]
+        for row in range(first + 1, len(self.rows) - 1):
+            if self.rows[row] == self.rows[first]:
                 break
-            end = index
-        else:
+            wider, after_gap = distinct[row] > max(distinct[:row]), self.after_gap[row]
+            if self._heads_numbers(row) and (wider or (after_gap and distinct[row] >= distinct[first])):
+                return row
+            if counts[row] >= np.median(counts):
+                sparse_above = counts[row] > counts[:row].max()
+                if after_gap and sparse_above and not self.numbers[row].any():
+                    return row
+                if counts[row] > counts[first] or (self.numbers[row].any() and row > first + 5):
+                    break
+        return first
+
+    def has_units(self) -> bool:
+        if len(self.rows) < 3 or self.numbers[1].any():
+            return False
+        columns = self.number_columns(1)
+        units = [self.rows[1][column] for column in np.flatnonzero(columns & self.words[1])]
+        if not units or 2 * len(units) < columns.sum():
+            return False
+        # A row of data with words for numbers still holds categories that other rows share.
+        shares_value = any(
+            self.rows[1][column] == row[column]
+            for column in np.flatnonzero(~columns & self.words[1])
+            for row in self.rows[2:]
+        )
+        bracketed = all(unit[0] in "([" for unit in units)
+        others_blank = not self.words[1, ~columns].any() and self.filled.shape[1] > 1
+        return not shares_value and (bracketed or len(units) > 1 or others_blank)
+
+
+def _report_header(grid: Grid, header: int, names: list[str], notices: list[str]) -> None:
+    number = grid.row_numbers[header]
+    if header:
+        notices.append(
+            f"Row {number} was read as the header, leaving out {rows_named(grid.row_numbers[:header])} above it. "
+            f"Choose another with {HEADER_HINT}."
+        )
+    judged = [name for name in names[:_COLUMNS_JUDGED] if name]
+    if judged and 3 * sum(bool(_NUMBER.fullmatch(name)) for name in judged) >= len(judged):
+        notices.append(
+            f"Row {number} holds numbers but was read as the header. If the file has no header, "
+            "pass header_row=0 (--header-row 0)."
+        )
+    if grid.width == 1 and re.search(r"[\s:]", names[0]):
+        notices.append(
+            f"The file was read as one column. If it has more, name what divides them: {SEPARATOR_HINT}."
+        )
+
+
+def _rows_holding(grid: Grid, column: int, text: str) -> np.ndarray:
+    return np.flatnonzero(flags(pc.equal(grid.columns(np.array([column])), text)))
+
+
+def _repeated_headers(grid: Grid, header: int, names: list[str]) -> list[int]:
+    named = [column for column, name in enumerate(names) if name]
+    if len(named) < 2 or not all(_is_word(names[column]) for column in named[:2]):
+        return []
+    rows = np.arange(header + 1, grid.height)
+    for column in named:
+        rows = rows[_rows_holding(grid.with_rows(rows), column, names[column])]
+        if not len(rows):
             break
-    if end < len(rows):
-        starts = [next(filter(None, grid.row(index))) for index in rows[end:]]
-        notices.append(
-            f"Left out as totals or notes below the table: {numbered('row', grid.lines[rows[end:]])} "
-            f"({listed(starts)})."
-        )
-    return rows[:end]
+    return rows.tolist()
 
 
-def _could_sum(grid: Grid, above: np.ndarray, row: list[str]) -> bool:
-    """Whether a row labelled as a summary has gaps, as most do, or a number as large as any above it."""
-    if not all(row):
-        return True
-    for cell, column in zip(row, zip(*_sample(grid, above), strict=True), strict=False):
-        total = read_number(cell)
-        values = [number.value(".") for number in map(read_number, column) if number]
-        if total and values and total.value(".") > max(values):
-            return True
-    return False
+def _footer(grid: Grid, header: int, top: _Top) -> list[int]:
+    number_columns = set(np.flatnonzero(top.number_columns(0)))
+    footer: list[int] = []
+    lone_cells: list[int] = []  # a footer only if an empty row, a total or a note comes before them
+    for index in range(grid.height - 1, max(header + 1, grid.height - 1 - _FOOTER_ROWS), -1):
+        cells = [(column, cell) for column, cell in enumerate(grid.row(index)) if cell]
+        column, label = cells[0]
+        if _TOTAL.fullmatch(label):
+            # "Total" or "average" may be a category, but then other rows have it too, or this one has more words.
+            has_words = any(_is_word(cell) for _, cell in cells[1:])
+            if has_words or len(cells) == 1 or len(_rows_holding(grid, column, label)) > 1:
+                break
+        elif len(cells) > 1 or not _is_word(label) or top.filled[0].sum() < 2:
+            break
+        elif not (
+            _NOTE.match(label)
+            or column in number_columns
+            or grid.row_numbers[index] > grid.row_numbers[index - 1] + 1
+        ):
+            lone_cells.append(index)
+            continue
+        footer += [*lone_cells, index]
+        lone_cells = []
+    return sorted(footer)
 
 
-def _check_lengths(grid: Grid, rows: np.ndarray, width: int, notices: list[str]) -> None:
-    lengths = grid.lengths[rows]
-    long = rows[lengths > width]
-    if len(long):
-        spilled = long[grid.filled(long, np.arange(width, lengths.max())).any(axis=0)]
-        if len(spilled):
+def _check_lengths(body: Grid, names: list[str], header_length: int, notices: list[str]) -> None:
+    if body.width > header_length:
+        long = body.with_rows(body.lengths > header_length)
+        beyond = flags(long.columns(np.arange(header_length, long.width)).is_valid())
+        overflowing = long.row_numbers[beyond.reshape(-1, long.height).any(axis=0)]
+        if len(overflowing):
             raise TableError(
-                f"Row {grid.lines[spilled[0]]} has {grid.lengths[spilled[0]]} cells, the header {width}. "
-                f"Put quotes around cells that hold the separator, or give {SEPARATOR} or {HEADER_ROW}."
+                f"There are more cells in {rows_named(overflowing)} than the {header_length} of the header. Quote "
+                f"values that hold the separator, or set {SEPARATOR_HINT} or {HEADER_HINT}."
             )
-    usual = Counter(lengths.tolist()).most_common(1)[0][0]
-    if len(short := rows[lengths < width]):
+        if long.height < body.height:
+            notices.append(
+                f"There are more cells in {rows_named(long.row_numbers)} than in the header. The extra ones are "
+                "empty and were ignored; check that no value has shifted."
+            )
+    last_named = max((column for column, name in enumerate(names) if name), default=0)
+    short = body.row_numbers[body.lengths <= last_named]
+    if len(short):
         notices.append(
-            f"Fewer cells than the header's {width} in {numbered('row', grid.lines[short])}: "
-            "the last columns were read as missing. Check that no cell has shifted."
-        )
-    if len(extra := rows[lengths > max(width, usual)]):
-        notices.append(
-            f"Extra empty cells in {numbered('row', grid.lines[extra])} were left out. "
-            "Check that no cell has shifted."
+            f"There are fewer cells in {rows_named(short)} than in the header. The last columns were read as "
+            "missing there; check that no value has shifted."
         )

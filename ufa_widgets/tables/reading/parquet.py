@@ -1,40 +1,46 @@
-"""Parquet files. Their numbers and dates are typed already; their text is read as any file's is."""
+"""The columns of a Parquet file."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ... import limits
 from ...errors import TableError
-from .drafts import Cells, Numbers, draft_column
+from .columns import Column
+from .grid import TEXT, trimmed
 from .names import column_names
-from .options import Options, quoted
-from .source import SAVE_AS, check_shape, check_unpacked, reason_of
-from .text import PADDING
+from .options import Options
+from .sizes import check_count, check_shape, check_unpacked
+from .wording import cause, listed
 
 
-def read_parquet(data: bytes, options: Options, notices: list[str]) -> dict[str, Any]:
-    """Each column's draft."""
+def read_parquet(data: bytes, options: Options, notices: list[str]) -> list[Column]:
     try:
         table = _load(data)
-        names = column_names(table.column_names, options.types, notices)
-        drafts = {}
-        for name, column in zip(names, table.columns, strict=True):
-            if pa.types.is_nested(column.type):
-                notices.append(f"Column {quoted(name)} holds lists or records and was left out.")
-            else:
-                drafts[name] = _draft(name, column, options, notices)
+        # pandas saves an unnamed index under such a name; it is no column of the user's.
+        kept = [
+            index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")
+        ]
+        nested = {index for index in kept if pa.types.is_nested(table.field(index).type)}
+        if nested:
+            names = [table.field(index).name for index in sorted(nested)]
+            notices.append(f"Columns of lists or records were left out: {listed(names)}.")
+        table = table.select([index for index in kept if index not in nested])
+        if not table.num_rows or not table.num_columns:
+            raise TableError("The file has no rows of data.")
+        names = column_names(table.column_names, range(table.num_columns), options.types, notices)
+        row_numbers = np.arange(1, table.num_rows + 1)
+        return [
+            _column(name, values, row_numbers, options)
+            for name, values in zip(names, table.columns, strict=True)
+        ]
     except TableError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise TableError(f"The Parquet file cannot be read ({reason_of(error)}). {SAVE_AS}") from error
-    if not drafts or not table.num_rows:
-        raise TableError("The file has no rows of plain values. Check that the export finished.")
-    return drafts
+        raise TableError(f"The Parquet file cannot be read ({cause(error)}). Save it again.") from error
 
 
 def _load(data: bytes) -> pa.Table:
@@ -43,37 +49,30 @@ def _load(data: bytes) -> pa.Table:
     check_shape(max(metadata.num_rows, sum(group.num_rows for group in groups)), metadata.num_columns)
     check_unpacked(sum(group.total_byte_size for group in groups))
     leaves = [metadata.schema.column(index) for index in range(metadata.num_columns)]
-    counts = [sum(group.column(index).num_values for group in groups) for index in range(len(leaves))]
-    check_shape(cells=sum(counts))
-    check_unpacked(sum(count * max(leaf.length, 0) for count, leaf in zip(counts, leaves, strict=True)))
-    # As dictionaries, repeated strings take no more room than they do in the file.
-    strings = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
-    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=strings).read()
-    check_unpacked(sum(_text_bytes(chunk) for column in table.columns for chunk in column.chunks))
-    kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    return table.select(kept)
+    chunks = (group.column(index) for group in groups for index in range(len(leaves)))
+    check_count(sum(chunk.num_values for chunk in chunks), limits.MAX_CELLS, "cells")
+    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    # Text stays packed until its full size is known: one long value may be repeated in every row.
+    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read()
+    packed = [
+        chunk for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks
+    ]
+    check_unpacked(sum(_text_size(chunk) for chunk in packed))
+    return table
 
 
-def _text_bytes(chunk: pa.Array) -> int:
-    if not pa.types.is_dictionary(chunk.type):
-        return 0
-    lengths = pc.binary_length(chunk.dictionary.cast(pa.large_string()))
-    return pc.sum(lengths.take(chunk.indices)).as_py() or 0
+def _text_size(chunk: pa.DictionaryArray) -> int:
+    return pc.sum(pc.binary_length(chunk.dictionary.cast(TEXT)).take(chunk.indices)).as_py() or 0
 
 
-def _draft(name: str, column: pa.ChunkedArray, options: Options, notices: list[str]) -> Any:
-    kind, wanted = column.type, options.types.get(name)
-    if wanted is None and (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
-        return column.cast(pa.timestamp("us"), safe=False).to_numpy()
-    if wanted != "category":
-        if pa.types.is_decimal(kind) or pa.types.is_float32(kind):
-            # By way of text, a float32 0.1 stays 0.1.
-            column = column.cast(pa.string()).cast(pa.float64())
-        if pa.types.is_floating(column.type) or (wanted and pa.types.is_boolean(kind)):
-            values = column.cast(pa.float64()).to_numpy()
-            return Numbers(values, values)
-        if pa.types.is_signed_integer(kind) and not column.null_count:
-            values = column.cast(pa.int64()).to_numpy()
-            return Numbers(values, values)
-    cells = pc.utf8_trim(column.cast(pa.large_string()).fill_null("").combine_chunks(), PADDING)
-    return draft_column(Cells(name, cells, options, np.arange(1, len(cells) + 1)), options, notices)
+def _column(name: str, values: pa.ChunkedArray, row_numbers: np.ndarray, options: Options) -> Column:
+    kind = values.type
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    if options.types.get(name) != "category" and (
+        pa.types.is_float64(kind) or (pa.types.is_signed_integer(kind) and not values.null_count)
+    ):
+        numbers = values.to_numpy().astype(np.float64 if pa.types.is_float64(kind) else np.int64)
+        return Column(name, row_numbers, numbers=numbers)
+    # Through text, a 32-bit 0.1 becomes the 0.1 that a rule is written with.
+    cells = trimmed(values.cast(TEXT).combine_chunks())
+    return Column(name, row_numbers, cells=cells, stored=np.full(len(cells), is_number))

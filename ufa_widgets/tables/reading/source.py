@@ -1,97 +1,78 @@
-"""A file's bytes, its format, and the limits on its size."""
+"""A path or an open file as bytes, and the format that those bytes show."""
 
 from __future__ import annotations
 
 import os
-from typing import IO, Literal
+from pathlib import Path
+from typing import IO, Any
 
 from ... import limits
 from ...errors import TableError
+from .wording import cause
 
-Source = str | os.PathLike[str] | IO[bytes]
+Source = str | os.PathLike[str] | IO[Any]
 
+_BLOCK_BYTES = 16 * 1024**2
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {
-    b"%PDF-": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"\x1f\x8b": "a compressed archive",
-    b"$FL2": "an SPSS file",
-    b"<stata_dta>": "a Stata file",
-    b"SQLite format": "a database",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "an XML document",
-    b'[{"': "JSON",
-    b'{"': "JSON",
+    (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"): "a compressed archive",
+    (b"%PDF-",): "a PDF document",
+    (b"\x89PNG", b"\xff\xd8\xff"): "an image",
+    (b"$FL2", b"$FL3"): "an SPSS file",
+    (b"<stata_dta>",): "a Stata file",
+    (b"<?xml", b"<!DOCTYPE", b"<!doctype", b"<html", b"<table"): "a web page or XML",
+    (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
 }
-SAVE_AS = "Save the table as CSV, Excel (.xlsx) or Parquet."
 
 
 def load(source: Source) -> bytes:
     try:
         if isinstance(source, str | os.PathLike):
-            with open(os.path.expanduser(source), "rb") as file:
-                _check_bytes(os.fstat(file.fileno()).st_size)
-                return _read(file)
+            path = Path(source).expanduser()
+            _check_size(path.stat().st_size)
+            with path.open("rb") as file:
+                return _read_all(file)
         if not hasattr(source, "read"):
-            raise TableError(f"Give a path or a binary file object, not {type(source).__name__}.")
+            raise TableError(f"Give a path or an open file to read, not {type(source).__name__}.")
+        # An upload is read once for its sheet names and again for its table.
         if getattr(source, "seekable", bool)():
-            # An upload is read again each time its owner changes an option.
             source.seek(0)
-        return _read(source)
+        return _read_all(source)
     except TableError:
         raise
-    except (OSError, ValueError) as error:
-        name = str(source if isinstance(source, str | os.PathLike) else getattr(source, "name", "the file"))
-        reason = getattr(error, "strerror", None) or reason_of(error)
-        raise TableError(f"Cannot open {name!r}: {reason}. Check the path.") from error
+    except (OSError, ValueError, RuntimeError) as error:
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else getattr(source, "name", "file")
+        reason = getattr(error, "strerror", None) or cause(error)
+        raise TableError(f"Cannot read {name!r}: {reason}.") from error
 
 
-def _read(file: IO[bytes]) -> bytes:
-    pieces, size = [], 0
-    while piece := file.read(1 << 24):
-        if isinstance(piece, str):
-            raise TableError("The file is open as text. Open it with mode 'rb', or give its path.")
-        pieces.append(piece)
-        _check_bytes(size := size + len(piece))
-    return b"".join(pieces)
+def _read_all(file: IO[Any]) -> bytes:
+    blocks, size = [], 0
+    while block := file.read(_BLOCK_BYTES):
+        blocks.append(block.encode() if isinstance(block, str) else block)
+        size += len(block)
+        _check_size(size)
+    return b"".join(blocks)
 
 
-def format_of(data: bytes) -> Literal["workbook", "parquet", "text"]:
-    """Judged by content, since exports often carry the wrong extension."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return "workbook"
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1000]):
-        return "parquet"
-    for signature, name in _OTHER_FORMATS.items():
-        if data.startswith(signature):
-            raise TableError(f"The file is {name}. {SAVE_AS}")
-    return "text"
-
-
-def reason_of(error: BaseException) -> str:
-    """A library's complaint, short and on one line."""
-    return " ".join(str(error).split())[:150].rstrip(".") or type(error).__name__
-
-
-def check_shape(rows: int = 0, columns: int = 0, cells: int = 0) -> None:
-    for count, limit, noun in (
-        (rows, limits.MAX_ROWS, "rows"),
-        (columns, limits.MAX_COLUMNS, "columns"),
-        (max(cells, rows * columns), limits.MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise TableError(f"The table is over the limit of {limit:,} {noun}. Save a part of it.")
-
-
-def check_unpacked(size: int) -> None:
-    if size > limits.MAX_UNPACKED_BYTES:
-        megabytes = limits.MAX_UNPACKED_BYTES // 1024**2
-        raise TableError(f"Unpacked, the file is over the limit of {megabytes:,} MB. Save a part of it.")
-
-
-def _check_bytes(size: int) -> None:
+def _check_size(size: int) -> None:
     if size > limits.MAX_FILE_BYTES:
-        megabytes = limits.MAX_FILE_BYTES // 1024**2
-        raise TableError(f"The file is over the limit of {megabytes:,} MB. Save a part of it.")
+        raise TableError(
+            f"The file is larger than {limits.MAX_FILE_BYTES // 1024**2:,} MB, which is the limit. "
+            "Save a smaller part of it."
+        )
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_WORKBOOK_STARTS)
+
+
+def is_parquet(data: bytes) -> bool:
+    # A text file may begin with a column named PAR1; Parquet goes on with a binary header.
+    return data.startswith(b"PAR1") and (data.endswith(b"\0PAR1") or data[4:5] == b"\x15")
+
+
+def refuse_other_formats(data: bytes) -> None:
+    for starts, kind in _OTHER_FORMATS.items():
+        if data.startswith(starts):
+            raise TableError(f"The file is {kind}. Save the table as CSV, Excel or Parquet.")

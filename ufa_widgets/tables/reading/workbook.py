@@ -1,97 +1,111 @@
-"""Excel workbooks: one sheet to rows of text."""
+"""One sheet of an Excel or OpenDocument workbook, as a grid."""
 
 from __future__ import annotations
 
 import io
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
+from zipfile import ZipFile
 
+import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ...errors import TableError, suggestion
-from .grid import Grid
-from .numbers import EXACT
-from .options import SHEET, Options, listed, quoted
-from .sheet_sizes import Package, SheetSize
-from .source import SAVE_AS, reason_of
+from .grid import TEXT, Grid
+from .options import SHEET_HINT, loose_key
+from .sizes import check_unpacked
+from .wording import cause, listed, quoted
+from .workbook_xml import XlsxSurvey, check_ods
+
+_FEWEST_TABLE_ROWS = 5
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[tuple[CalamineWorkbook, Package | None]]:
+def _own_errors() -> Iterator[None]:
     try:
-        package = Package(zipfile.ZipFile(io.BytesIO(data))) if data.startswith(b"PK") else None
-        yield CalamineWorkbook.from_filelike(io.BytesIO(data)), package
+        yield
     except (TableError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # A panic in the Rust reader is no Exception.
+    except BaseException as error:  # a panic in calamine is no Exception
         raise TableError(
-            f"The workbook is damaged or has a password ({reason_of(error)}). {SAVE_AS}"
+            f"The workbook cannot be opened ({cause(error)}). Save it again as .xlsx or CSV, with no password."
         ) from error
 
 
-def _worksheets(book: CalamineWorkbook) -> list[Any]:
-    return [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+class Workbook:
+    def __init__(self, data: bytes) -> None:
+        self._archive: ZipFile | None = None
+        with _own_errors():
+            if data.startswith(b"PK"):
+                self._check_archive(ZipFile(io.BytesIO(data)))
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        self.names = [sheet.name for sheet in sheets]
+        self._visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
-
-def workbook_sheets(data: bytes) -> list[str]:
-    with _opened(data) as (book, _):
-        return [sheet.name for sheet in _worksheets(book)]
-
-
-def read_workbook(data: bytes, options: Options, notices: list[str]) -> Grid:
-    with _opened(data) as (book, package):
-        sheets = _worksheets(book)
-        if options.sheet is None:
-            names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    def _check_archive(self, archive: ZipFile) -> None:
+        check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+        parts = {name.replace("\\", "/").lower() for name in archive.namelist()}
+        if "content.xml" in parts:
+            check_ods(archive)
+        elif "xl/workbook.xml" in parts:
+            self._archive = archive
         else:
-            names = [_named(options.sheet, [sheet.name for sheet in sheets])]
-        sizes = {name: package.measure(name) if package else _loaded_size(book, name) for name in names}
-        name = _choose(sizes, notices)
-        sizes[name].check(name)
-        if count := sizes[name].unsaved_formulas:
-            notices.append(
-                f"Formulas with no saved result ({count:,}) were read as missing. "
-                "Open the workbook in a spreadsheet program and save it."
+            raise TableError(
+                "The file is an archive but no .xlsx or .ods workbook. Unpack it, or save it as .xlsx."
             )
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        return Grid((line, [_spell(cell) for cell in row]) for line, row in enumerate(rows, 1))
+
+    def read(self, sheet: str | int | None, notices: list[str]) -> Grid:
+        """The named sheet, or else the first that looks like a table and not like notes."""
+        candidates = (self._visible or self.names) if sheet is None else [self._named(sheet)]
+        if not candidates:
+            raise TableError("The workbook has no sheet with cells.")
+        grids = {}
+        with _own_errors():
+            survey = XlsxSurvey(self._archive) if self._archive else None
+            for name in candidates:
+                grid = grids[name] = self._grid(name, survey.check_sheet(name) if survey else [])
+                if grid.height >= _FEWEST_TABLE_ROWS and sum(map(bool, grid.row(grid.height // 2))) > 1:
+                    break
+            else:
+                name = max(grids, key=lambda name: len(grids[name].cells) - grids[name].cells.null_count)
+        if len(candidates) > 1:
+            others = listed([other for other in candidates if other != name], most=8)
+            notices.append(f"Sheet {quoted(name)} was read, not {others}. Choose another with {SHEET_HINT}.")
+        return grids[name]
+
+    def _named(self, sheet: str | int) -> str:
+        if isinstance(sheet, int) and 0 <= sheet < len(self.names):
+            return self.names[sheet]
+        wanted = str(sheet)
+        alike = [name for name in self.names if loose_key(name) == loose_key(wanted)]
+        if not alike:
+            raise TableError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, self.names)}")
+        return wanted if wanted in alike else alike[0]
+
+    def _grid(self, name: str, percents: list[tuple[int, int]]) -> Grid:
+        rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        for row, column in percents:
+            if row < len(rows) and column < len(rows[row]) and _is_number(value := rows[row][column]):
+                # In decimal arithmetic, since 0.07 * 100 is not 7.
+                rows[row][column] = float(Decimal(repr(value)).scaleb(2))
+        values = [value for row in rows for value in row]
+        return Grid.of(
+            pa.array(map(_text, values), TEXT, size=len(values)),
+            np.array([len(row) for row in rows], dtype=np.int64),
+            np.arange(1, len(rows) + 1),
+            np.fromiter(map(_is_number, values), dtype=bool, count=len(values)),
+        )
 
 
-def _loaded_size(book: CalamineWorkbook, name: str) -> SheetSize:
-    """The old .xls format is small enough to load first."""
-    sheet = book.get_sheet_by_name(name)
-    return SheetSize(sheet.height, sheet.width, sheet.height * sheet.width)
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
 
 
-def _named(sheet: str | int, names: list[str]) -> str:
-    wanted = str(sheet)
-    if wanted in names:
-        return wanted
-    for name in names:
-        if name.strip().lower() == wanted.strip().lower():
-            return name
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    raise TableError(f"There is no sheet {quoted(wanted)} for {SHEET}. {suggestion(wanted, names)}")
-
-
-def _choose(sizes: dict[str, SheetSize], notices: list[str]) -> str:
-    """The first sheet that is not tiny beside the largest, as a cover or a page of notes is."""
-    used = {name: size.cells for name, size in sizes.items() if size.cells}
-    if not used:
-        raise TableError(f"The sheet is empty. Check the file, or give another {SHEET}.")
-    largest = max(used.values())
-    chosen = next(name for name, cells in used.items() if 5 * cells >= largest)
-    if others := [name for name in used if name != chosen]:
-        notices.append(f"Sheet {quoted(chosen)} was read. For {listed(others)}, give {SHEET}.")
-    return chosen
-
-
-def _spell(cell: Any) -> str:
-    if type(cell) is float:
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e15 else repr(cell) + EXACT
-    if type(cell) is bool:
-        return "TRUE" if cell else "FALSE"
-    return str(cell)
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).upper() if isinstance(value, bool) else str(value)
