@@ -37,7 +37,8 @@ def _decode_as(data: bytes, encoding: str) -> str:
         return data.decode(encoding)
     except (LookupError, ValueError) as error:
         raise TableError(
-            f"The file cannot be read as {encoding!r} ({cause(error)}). Name its encoding, as in {ENCODING_HINT}."
+            f"The file cannot be read as {encoding!r} ({cause(error)}). Name its encoding, "
+            f"as in {ENCODING_HINT}."
         ) from error
 
 
@@ -61,7 +62,8 @@ def _decode_unmarked(data: bytes, notices: list[str]) -> str:
     text = _decode_as(data, match.encoding)
     example = re.search(r"\w{0,15}[^\x00-\x7f]\w{0,15}", str(match))
     notices.append(
-        f"The file is not UTF-8 and was read as {match.encoding}, giving {quoted(example[0] if example else '')}. "
+        f"The file is not UTF-8 and was read as {match.encoding}, "
+        f"giving {quoted(example[0] if example else '')}. "
         f"If letters look wrong, name the encoding, as in {ENCODING_HINT}."
     )
     return text

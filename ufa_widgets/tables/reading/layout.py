@@ -126,7 +126,8 @@ def _report_header(grid: Grid, header: int, names: list[str], notices: list[str]
     number = grid.row_numbers[header]
     if header:
         notices.append(
-            f"Row {number} was read as the header, leaving out {rows_named(grid.row_numbers[:header])} above it. "
+            f"Row {number} was read as the header, "
+            f"leaving out {rows_named(grid.row_numbers[:header])} above it. "
             f"Choose another with {HEADER_HINT}."
         )
     judged = [name for name in names[:_COLUMNS_JUDGED] if name]
@@ -190,12 +191,14 @@ def _check_lengths(body: Grid, names: list[str], header_length: int, notices: li
         overflowing = long.row_numbers[beyond.reshape(-1, long.height).any(axis=0)]
         if len(overflowing):
             raise TableError(
-                f"There are more cells in {rows_named(overflowing)} than the {header_length} of the header. Quote "
+                f"There are more cells in {rows_named(overflowing)} than the {header_length} of the "
+                "header. Quote "
                 f"values that hold the separator, or set {SEPARATOR_HINT} or {HEADER_HINT}."
             )
         if long.height < body.height:
             notices.append(
-                f"There are more cells in {rows_named(long.row_numbers)} than in the header. The extra ones are "
+                f"There are more cells in {rows_named(long.row_numbers)} than in the header. "
+                "The extra ones are "
                 "empty and were ignored; check that no value has shifted."
             )
     last_named = max((column for column, name in enumerate(names) if name), default=0)

@@ -53,7 +53,8 @@ class NumberColumn:
             )
         if not accepted and 3 * count >= words.sum():
             notices.append(
-                f"{column} was read as text, since it has {counted(int(words.sum()), 'other value')} among its "
+                f"{column} was read as text, since it has {counted(int(words.sum()), 'other value')} "
+                "among its "
                 f'numbers: {column.naming(words)}. Declare gaps with missing=["WORD"] (--missing WORD).'
             )
         return bool(accepted)

@@ -42,7 +42,8 @@ def read_texts(column: Column, notices: list[str]) -> pd.Series:
     if merged:
         notices.append(
             f"{column} spells some values in several ways. The commonest was used: "
-            f"{listed([values[index] for index in merged])} for {listed([spellings[index] for index in merged])}."
+            f"{listed([values[index] for index in merged])} for "
+            f"{listed([spellings[index] for index in merged])}."
         )
     # pandas picks its own type for text, which differs between its versions.
     return pd.Series(values).take(codes).reset_index(drop=True)

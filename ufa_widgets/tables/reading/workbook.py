@@ -31,7 +31,8 @@ def _own_errors() -> Iterator[None]:
         raise
     except BaseException as error:  # a panic in calamine is no Exception
         raise TableError(
-            f"The workbook cannot be opened ({cause(error)}). Save it again as .xlsx or CSV, with no password."
+            f"The workbook cannot be opened ({cause(error)}). Save it again as .xlsx or CSV, "
+            "with no password."
         ) from error
 
 
