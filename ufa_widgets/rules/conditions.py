@@ -1,0 +1,179 @@
+"""Conditions, rules and the expert's lines, and how each is printed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ..tables.values import format_number
+
+UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
+OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
+_KIND = {"<": "upper", "<=": "upper", "low": "upper", ">": "lower", ">=": "lower", "high": "lower"}
+_STATE_TEXT = {"missing": "is missing", "present": "is not missing", "high": "is high", "low": "is low"}
+_KEYWORDS = frozenset({"and", "or", "in", "is", "not", "of"})
+_BARE_NAME = re.compile(r"[^\W\d]\w*")
+_BARE_VALUE = re.compile(r"\w+(-\w+)*|-?[0-9]+(\.[0-9]+)?")
+
+
+class Condition(NamedTuple):
+    """One test of one variable.
+
+    `op` is a comparison, "in", "not in", "missing", "present", or "high" or "low" for a slider.
+    `value` is a number, a sorted tuple of categories, or None for a template's `?`.
+    With `other`, the bound is `value` times that column.
+    """
+
+    variable: str
+    op: str
+    value: float | tuple[str, ...] | None = None
+    other: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return _KIND.get(self.op, self.op)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.value is None and self.op in OPPOSITE
+
+    @property
+    def follows_slider(self) -> bool:
+        return self.op in ("high", "low")
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether it compares the variable with a plain number."""
+        return isinstance(self.value, float) and self.other is None
+
+    @property
+    def number(self) -> float:
+        assert isinstance(self.value, float)
+        return self.value
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return self.value if isinstance(self.value, tuple) else ()
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (self.variable,) if self.other is None else (self.variable, self.other)
+
+    def opposite(self) -> Condition:
+        return self._replace(op=OPPOSITE[self.op])
+
+    def __str__(self) -> str:
+        name = quote_name(self.variable)
+        if self.op in _STATE_TEXT:
+            return f"{name} {_STATE_TEXT[self.op]}"
+        if self.op in ("in", "not in"):
+            values = [quote_value(value) for value in self.categories] or ["?"]
+            if len(values) == 1:
+                return f"{name} {'=' if self.op == 'in' else '!='} {values[0]}"
+            return f"{name} {self.op} ({', '.join(values)})"
+        if self.other is not None:
+            factor = "" if self.value == 1 else f"{format_number(self.number)} * "
+            return f"{name} {self.op} {factor}{quote_name(self.other)}"
+        return f"{name} {self.op} {'?' if self.value is None else format_number(self.number)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Conditions that must all hold. `open` is a template's trailing `...`. Their order does not matter."""
+
+    conditions: tuple[Condition, ...]
+    open: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "conditions", tuple(dict.fromkeys(self.conditions)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rule) and (set(self.conditions), self.open) == (set(other.conditions), other.open)
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.conditions), self.open))
+
+    def __len__(self) -> int:
+        return len(self.conditions)
+
+    def __str__(self) -> str:
+        return " and ".join([*map(str, self.conditions), *["..."] * self.open])
+
+    def __repr__(self) -> str:
+        return f"Rule({str(self)!r})"
+
+    @property
+    def is_template(self) -> bool:
+        return self.open or any(condition.is_blank for condition in self.conditions)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for condition in self.conditions for name in condition.variables))
+
+    def known_part(self) -> Rule:
+        """The conditions that a template already fixes."""
+        return Rule(tuple(condition for condition in self.conditions if not condition.is_blank))
+
+    def simplified(self) -> Rule:
+        """The same rule with only the tightest of a variable's upper bounds, and of its lower bounds."""
+        kept: dict[object, Condition] = {}
+        for condition in self.conditions:
+            slot = (condition.variable, condition.kind) if condition.is_bound else condition
+            if slot not in kept or _looseness(condition) < _looseness(kept[slot]):
+                kept[slot] = condition
+        return replace(self, conditions=tuple(kept.values()))
+
+
+@dataclass(frozen=True)
+class Line:
+    """What the expert weighs as one: a rule, a template, or the rules of a group."""
+
+    rules: tuple[Rule, ...]
+    text: str = field(compare=False)  # without its weight and note
+    weight: float | None = None
+    required: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def is_template(self) -> bool:
+        return self.rules[0].is_template
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for rule in self.rules for name in rule.variables))
+
+    def resolved(self, slider: Callable[[str, str], Condition]) -> Line:
+        """The line with each `is high` and `is low` replaced by `slider(variable, "high" or "low")`."""
+
+        def resolve(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+            return tuple(slider(c.variable, c.op) if c.follows_slider else c for c in conditions)
+
+        rules = (Rule(resolve(rule.conditions), rule.open).simplified() for rule in self.rules)
+        return replace(self, rules=tuple(dict.fromkeys(rules)))
+
+
+def quote_name(name: str) -> str:
+    return name if _BARE_NAME.fullmatch(name) and name.casefold() not in _KEYWORDS else _quoted(name, "`")
+
+
+def quote_value(value: str) -> str:
+    return value if _BARE_VALUE.fullmatch(value) and value.casefold() not in _KEYWORDS else _quoted(value, '"')
+
+
+def unquote(token: str) -> str:
+    mark = token[0]
+    text = token[1:-1] if mark in "“‘" else token[1:-1].replace(mark * 2, mark)
+    return re.sub(r"\\([\\nr])", lambda escape: {"n": "\n", "r": "\r"}.get(escape[1], "\\"), text)
+
+
+def _quoted(text: str, mark: str) -> str:
+    text = text.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def _looseness(bound: Condition) -> tuple[float, int]:
+    return (bound.number if bound.kind == "upper" else -bound.number, len(bound.op))

@@ -1,0 +1,70 @@
+"""The one evaluator: which rows meet a condition or a rule."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from ..errors import RuleError
+from ..tables.table import Table
+from ..tables.values import to_number
+from .conditions import Condition, Rule
+
+COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def condition_rows(table: Table, condition: Condition) -> np.ndarray:
+    """A Boolean for each row. A missing value fails every comparison, `!=` included."""
+    name, op = condition.variable, condition.op
+    if condition.is_blank:
+        raise RuleError(f"'{condition}' is a template. Fit a model to fill it in, or replace the ? by a value.")
+    if condition.follows_slider:
+        raise RuleError(f"'{condition}' follows a slider. Use it in a Study or a fit, or write a number.")
+    if op in ("missing", "present"):
+        return table.present(name) if op == "present" else ~table.present(name)
+    if op in COMPARE:
+        with np.errstate(all="ignore"):
+            bound = condition.number * (1.0 if condition.other is None else table.numbers(condition.other))
+        return COMPARE[op](_numbers(table, condition), bound)
+    wanted = {table.key(name, value) for value in condition.categories}
+    if table.column(name).numeric:
+        listed = np.isin(table.numbers(name), [to_number(key) for key in wanted])
+        return listed if op == "in" else ~listed & table.present(name)
+    found = table.categories(name)
+    return np.array([(key in wanted) == (op == "in") for key in found.keys] + [False])[found.codes]
+
+
+def rule_rows(table: Table, rule: Rule) -> np.ndarray:
+    if rule.open:
+        raise RuleError(f"'{rule}' is a template. Fit a model to complete it, or remove the '...'.")
+    rows = np.ones(len(table), dtype=bool)
+    for condition in rule.conditions:
+        rows &= condition_rows(table, condition)
+    return rows
+
+
+def firing(table: Table, rules: Sequence[Rule]) -> np.ndarray:
+    """A Boolean for each rule and row."""
+    return np.array([rule_rows(table, rule) for rule in rules], dtype=bool).reshape(len(rules), len(table))
+
+
+def _numbers(table: Table, condition: Condition) -> np.ndarray:
+    values = table.numbers(condition.variable)
+    if not table.column(condition.variable).numeric and np.isnan(values).all() and table.present(condition.variable).any():
+        raise RuleError(f"'{condition}' compares text with a number. Use = or in (...) for categories.")
+    return values
+
+
+def many_condition_rows(table: Table, conditions: Sequence[Condition], rows: np.ndarray) -> Iterator[np.ndarray]:
+    """`condition_rows` of many conditions on chosen rows, as blocks with one condition a line.
+
+    Neighbouring bounds on one variable are compared in one step.
+    """
+    for (name, op, is_bound), run in groupby(conditions, lambda c: (c.variable, c.op, c.is_bound)):
+        if is_bound:
+            yield COMPARE[op](table.numbers(name)[rows], np.array([[condition.value] for condition in run]))
+        else:
+            yield from (condition_rows(table, condition)[None, rows] for condition in run)

@@ -1,0 +1,244 @@
+"""From text to the expert's lines. With a table, names and values are checked against it."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+from lark import Token, Transformer, v_args
+from lark.exceptions import VisitError
+
+from ..errors import RuleError, suggestion
+from ..limits import MAX_RULES_PER_LINE
+from ..tables.columns import DATE, NUMBER
+from ..tables.table import Table
+from ..tables.values import spelling, to_number
+from .conditions import Condition, Line, Rule, unquote
+from .syntax import error_at, syntax_tree
+
+_ORDER = {"≤": "<=", "≥": ">="}
+_MIRROR = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+# A column within this range holds shares, so that 90% means 0.9 for it.
+_LARGEST_SHARE = 3
+
+
+@dataclass(frozen=True)
+class _Group:
+    text: str
+    choices: list[tuple[Condition, ...]]
+
+
+# A parsed expression: alternatives, each a list of conditions, groups and `...`.
+_Alternatives = list[list[Any]]
+
+
+def parse_lines(text: str | Iterable[str], table: Table | None = None) -> list[Line]:
+    """The lines in `text`, one rule a line. `or` splits a line in two; notes and empty lines are skipped."""
+    pieces = [text] if isinstance(text, str) else list(text)
+    if not all(isinstance(piece, str | Rule) for piece in pieces):
+        raise RuleError("Rules must be text, such as 'age > 60 and smoker = yes'.")
+    texts = [line for piece in pieces for line in re.split(r"\r\n|\r|\n", str(piece))]
+    lines: list[Line] = []
+    for number, line in enumerate(texts, start=1):
+        try:
+            lines += _build(line, "line", table)
+        except RuleError as error:
+            if len(texts) == 1:
+                raise
+            raise RuleError(f"Line {number}: {error}", error.text, error.position) from None
+    return lines
+
+
+def parse_formula(text: str, table: Table) -> tuple[tuple[str, str], ...]:
+    """The steps of a product or ratio of columns, such as `heart_rate / systolic_bp`."""
+    return _build(text, "formula", table)
+
+
+def _build(text: str, start: str, table: Table | None) -> Any:
+    tree = syntax_tree(text, start, table.columns if table is not None else ())
+    try:
+        return _Builder(text, table).transform(tree)
+    except VisitError as failure:
+        raise failure.orig_exc from None
+
+
+@v_args(inline=True)
+class _Builder(Transformer):
+    """One method for each production of grammar.lark."""
+
+    def __init__(self, text: str, table: Table | None) -> None:
+        super().__init__()
+        self.text = text
+        self.table = table
+
+    def line(self, alternatives: _Alternatives | None, tags: Any, _note: Token | None) -> list[Line]:
+        return [self._line(factors, *tags) for factors in alternatives or []]
+
+    def formula(self, *tokens: Token) -> tuple[tuple[str, str], ...]:
+        signs = ["*"] + ["*" if token.type == "TIMES" else "/" for token in tokens[1::2]]
+        return tuple(zip(signs, map(self._numeric_name, tokens[::2]), strict=True))
+
+    def tags(self, *tags: Token) -> tuple[float | None, bool]:
+        weight = None
+        for token in tags:
+            if token.type == "NUMBER":
+                weight = self._number(token, percent=True)
+                if not 0 <= weight <= 1000:
+                    raise self._error(token, "A weight is a share of the rows, from 0 up, such as 0.05.")
+        return weight, any(token.type == "REQUIRED" for token in tags)
+
+    def any_of(self, *parts: _Alternatives) -> _Alternatives:
+        self._check_count(sum(map(len, parts)))
+        return [factors for part in parts for factors in part]
+
+    def all_of(self, *parts: _Alternatives) -> _Alternatives:
+        self._check_count(math.prod(map(len, parts)))
+        return [[factor for factors in choice for factor in factors] for choice in product(*parts)]
+
+    def ellipsis(self, _token: Token) -> _Alternatives:
+        return [[...]]
+
+    def group(self, count: Token, *members: _Alternatives) -> _Alternatives:
+        factors = [factor for member in members for factor in member[0]]
+        if any(len(member) > 1 for member in members) or not all(
+            isinstance(factor, Condition) and not factor.is_blank for factor in factors
+        ):
+            raise self._error(count, "A group lists full conditions: no templates (? or ...), 'or' or groups.")
+        needed = self._number(count)
+        if not needed.is_integer() or not 1 <= needed <= len(members):
+            raise self._error(count, f"This group needs a whole number from 1 to {len(members)}.")
+        self._check_count(math.comb(len(members), int(needed)))
+        rules = [Rule(tuple(member[0])) for member in members]
+        if len(set(rules)) < len(rules):
+            raise self._error(count, "This group lists a condition twice. Remove one of them.")
+        choices = [sum((rule.conditions for rule in chosen), ()) for chosen in combinations(rules, int(needed))]
+        return [[_Group(f"{int(needed)} of ({', '.join(map(str, rules))})", choices)]]
+
+    def bound(self, name: Token, order: Token, value: Token) -> _Alternatives:
+        return [[self._bound(name, _order(order), value)]]
+
+    def between(self, low: Token, first: Token, name: Token, second: Token | None, high: Token) -> _Alternatives:
+        conditions = [self._bound(name, _MIRROR[_order(first)], low)]
+        if second is not None:
+            conditions.append(self._bound(name, _order(second), high))
+            if conditions[0].kind == conditions[1].kind:
+                raise self._error(second, "Both signs of a range must point one way, as in 60 <= age < 80.")
+        return [conditions]
+
+    def relation(self, name: Token, order: Token, factor: Token | None, _times: Any, other: Token) -> _Alternatives:
+        value = 1.0 if factor is None else self._number(factor, percent=True)
+        return [[Condition(self._numeric_name(name), _order(order), value, self._numeric_name(other))]]
+
+    def relation_reversed(self, name: Token, order: Token, other: Token, times: Token, factor: Token) -> _Alternatives:
+        return self.relation(name, order, factor, times, other)
+
+    def equality(self, name: Token, sign: Token, value: Token) -> _Alternatives:
+        negated = None if sign in ("=", "==") else sign
+        if value.type != "BLANK":
+            return self.membership(name, negated, value)
+        variable = self._name(name)
+        if self.table is not None and self.table.column(variable).kind == NUMBER:
+            raise self._error(value, f"{variable!r} holds numbers. Use > ? or < ? to let the solver pick a cut.")
+        return [[Condition(variable, "not in" if negated else "in")]]
+
+    def membership(self, name: Token, negated: Token | None, *values: Token) -> _Alternatives:
+        variable = self._name(name)
+        labels = sorted({self._category(variable, value) for value in values})
+        return [[Condition(variable, "not in" if negated else "in", tuple(labels))]]
+
+    def state(self, name: Token, negated: Token | None, word: Token) -> _Alternatives:
+        state = word.upper().lower()
+        if state not in ("high", "low"):
+            return [[Condition(self._name(name), "present" if negated else "missing")]]
+        if negated:
+            raise self._error(negated, f"'is not {state}' is not understood. Compare with a number, as in < 4.")
+        variable = self._name(name)
+        if self.table is not None and self.table.column(variable).kind != NUMBER:
+            raise self._error(word, f"{variable!r} holds categories and has no slider. {self._example(variable)}")
+        return [[Condition(variable, state)]]
+
+    def _line(self, factors: list[Any], weight: float | None, required: bool) -> Line:
+        groups = [factor for factor in factors if isinstance(factor, _Group)]
+        shared = Rule(tuple(factor for factor in factors if isinstance(factor, Condition)), ... in factors)
+        if not groups and not shared.conditions:
+            raise error_at(self.text, 0, "A template needs a condition before '...', as in age > ? and ...")
+        if groups and shared.is_template:
+            raise error_at(self.text, 0, "A group cannot be part of a template. Remove the ? or '...'.")
+        self._check_count(math.prod(len(group.choices) for group in groups))
+        rules = (
+            Rule(sum(chosen, shared.conditions), shared.open)
+            for chosen in product(*(group.choices for group in groups))
+        )
+        text = " and ".join(filter(None, [str(shared), *(group.text for group in groups)]))
+        return Line(tuple(dict.fromkeys(rules)), text, weight, required)
+
+    def _bound(self, name: Token, op: str, value: Token) -> Condition:
+        variable = self._numeric_name(name)
+        if value.type == "BLANK":
+            return Condition(variable, op)
+        holds_shares = (
+            value.endswith("%")
+            and self.table is not None
+            and not np.any(np.abs(self.table.numbers(variable)) > _LARGEST_SHARE)
+        )
+        return Condition(variable, op, self._number(value, percent=holds_shares))
+
+    def _number(self, token: Token, percent: bool = False) -> float:
+        digits = token.replace("−", "-").rstrip(" %")
+        value = float(digits)
+        if not math.isfinite(value):
+            raise self._error(token, "This number is too large. Use one below 1e308.")
+        return float(Decimal(repr(value)) / 100) if percent and token.endswith("%") else value + 0.0
+
+    def _name(self, token: Token) -> str:
+        name = unquote(token) if token.type == "QUOTED_NAME" else str(token)
+        if self.table is None or name in self.table.columns:
+            return name
+        alike = [known for known in self.table.columns if known.lower() == name.lower()]
+        if len(alike) == 1:
+            return alike[0]
+        raise self._error(token, f"There is no variable {name!r}. {suggestion(name, self.table.columns)}")
+
+    def _numeric_name(self, token: Token) -> str:
+        name = self._name(token)
+        if self.table is not None and not (column := self.table.column(name)).numeric:
+            if column.stored == DATE:
+                raise self._error(token, f"{name!r} holds dates, which rules cannot compare. Use a number of days.")
+            raise self._error(token, f"{name!r} holds categories, not numbers. {self._example(name)}")
+        return name
+
+    def _category(self, variable: str, token: Token) -> str:
+        value = unquote(token) if token.type == "QUOTED_VALUE" else str(token)
+        if not spelling(value):
+            raise self._error(token, "An empty value is a gap. Write 'is missing' instead.")
+        if self.table is None:
+            return value
+        key = self.table.key(variable, value)
+        if self.table.column(variable).numeric:
+            if not math.isfinite(to_number(key)):
+                raise self._error(token, f"{variable!r} holds numbers, and {value!r} is not one. Use a number.")
+            return key
+        known = self.table.categories(variable)
+        return known.labels[known.keys.index(key)] if key in known.keys else value
+
+    def _example(self, variable: str) -> str:
+        assert self.table is not None
+        return f"Write, for example, {Condition(variable, 'in', self.table.categories(variable).labels[:1])}."
+
+    def _check_count(self, rules: int) -> None:
+        if rules > MAX_RULES_PER_LINE:
+            problem = f"This line expands to more than {MAX_RULES_PER_LINE} rules, the limit. Split or shorten it."
+            raise error_at(self.text, 0, problem)
+
+    def _error(self, token: Token, problem: str) -> RuleError:
+        return error_at(self.text, token.start_pos or 0, problem)
+
+
+def _order(token: Token) -> str:
+    return _ORDER.get(str(token), str(token))

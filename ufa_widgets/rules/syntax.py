@@ -1,0 +1,78 @@
+"""From text to a syntax tree, with errors that point at their place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
+
+from ..errors import RuleError
+from ..limits import MAX_RULE_LENGTH, MAX_RULE_NESTING
+from .conditions import quote_name
+
+# The first entry whose terminal the parser would accept names what is missing.
+_EXPECTED = (
+    ("STATE", "'high', 'low' or 'missing'"),
+    ("VALUE", 'a value, as in cancer = yes or ward = "day care"'),
+    ("BLANK", "a number, or ? to let the solver choose"),
+    ("ELLIPSIS", "a condition, such as age > 60"),
+    ("EQUALITY", "a comparison, such as > 4, = yes or is high; put a name with spaces or symbols in `backticks`"),
+    ("REQUIRED", "[weight 0.1] or [required]"),
+    ("RSQB", "a closing ]"),
+    ("$END", "'and', 'or' or the end of the rule; write decimals with a point, and quote a value with spaces"),
+    ("RPAR", "'and', a comma or a closing bracket"),
+    ("NUMBER", "a number"),
+    ("NAME", "a column name"),
+    ("LPAR", "an opening bracket"),
+    ("TIMES", "* or /"),
+)
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|'[^']*'|#.*")
+
+
+@cache
+def _parser() -> Lark:
+    grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["line", "formula"])
+
+
+def error_at(text: str, position: int, problem: str) -> RuleError:
+    shown = text if len(text) <= 120 else "…" + text[max(0, position - 40) : position + 40] + "…"
+    return RuleError(f"{problem} (at character {position + 1} of: {shown})", text, position)
+
+
+def syntax_tree(text: str, start: str, names: Iterable[str] = ()) -> Tree[Token]:
+    """Parse one line. `names`, the table's columns, only make an error more helpful."""
+    _check_size(text)
+    parser = _parser().parse_interactive(text, start=start)
+    try:
+        parser.exhaust_lexer()
+        return parser.feed_eof()
+    except UnexpectedInput as failure:
+        at_end = isinstance(failure, UnexpectedToken) and failure.token.type == "$END"
+        position = len(text.rstrip()) if at_end else failure.pos_in_stream or 0
+        accepted = parser.accepts()
+    unquoted = _QUOTED.sub(" ", text).lower()
+    awkward = [name for name in names if len(name) > 1 and name.lower() in unquoted and quote_name(name) != name]
+    if awkward:
+        name = max(awkward, key=len)
+        raise error_at(text, position, f"Put the column's name in backticks: {quote_name(name)}.")
+    wanted = next((words for terminal, words in _EXPECTED if terminal in accepted), "a comparison")
+    found = "The rule ends too early" if at_end else f"Cannot read {text[position:].split()[0][:30]!r} here"
+    raise error_at(text, position, f"{found}. Expected {wanted}.")
+
+
+def _check_size(text: str) -> None:
+    if len(text) > MAX_RULE_LENGTH:
+        raise RuleError(
+            f"The rule is too long: {len(text):,} characters, and the limit is {MAX_RULE_LENGTH:,}. "
+            "Write it as several lines."
+        )
+    depth = 0
+    for position, character in enumerate(_QUOTED.sub(lambda quoted: " " * len(quoted[0]), text)):
+        depth += (character == "(") - (character == ")")
+        if depth > MAX_RULE_NESTING:
+            problem = f"Brackets nest deeper than the limit of {MAX_RULE_NESTING}. Write it as several lines."
+            raise error_at(text, position, problem)
