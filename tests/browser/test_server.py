@@ -86,6 +86,7 @@ def test_leaving_while_the_page_loads_leaves_no_kernel(server, page):
     wait_for_kernels(server, 1)
     page.goto("about:blank")
     wait_for_kernels(server, 0)
+    assert len(server.output().splitlines()) == 1, server.output()
 
 
 def test_it_listens_on_loopback_and_keeps_the_token_out_of_its_arguments(server):

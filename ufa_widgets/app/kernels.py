@@ -5,7 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
-from collections.abc import Mapping
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
@@ -52,6 +54,7 @@ class PageKernels(AsyncMappingKernelManager):
 
     environment = Dict().tag(config=True)
     shutdowns = Dict()
+    loading = Dict()  # For each kernel whose page is still being built, an event that is set when it is.
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
         options["env"] = {**options.get("env", os.environ), **self.environment}
@@ -59,6 +62,10 @@ class PageKernels(AsyncMappingKernelManager):
 
     async def shutdown_kernel(self, kernel_id: str, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
         """Shut down once, however many ask: a closing page can say so in more than one way."""
+        if kernel_id in self.loading and not now:
+            # Voila never finishes a request whose kernel goes away under it.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.loading[kernel_id].wait(), timeout=15)
         if kernel_id in self and kernel_id not in self.shutdowns:
             shutdown = asyncio.ensure_future(super().shutdown_kernel(kernel_id, now=now, restart=restart))
             shutdown.add_done_callback(lambda _: self.shutdowns.pop(kernel_id))
@@ -67,7 +74,19 @@ class PageKernels(AsyncMappingKernelManager):
             await self.shutdowns[kernel_id]
 
     async def shutdown_pages(self) -> None:
-        await asyncio.gather(*map(self.shutdown_kernel, self.list_kernel_ids()), return_exceptions=True)
+        shutdowns = [self.shutdown_kernel(key, now=key in self.loading) for key in self.list_kernel_ids()]
+        await asyncio.gather(*shutdowns, return_exceptions=True)
+
+    @contextmanager
+    def loading_page(self) -> Iterator[str]:
+        """Name the kernel of the current request, and hold back its shutdown while the page is built."""
+        kernel_id = str(uuid.uuid4())
+        kernel_of_request.set(kernel_id)
+        self.loading[kernel_id] = asyncio.Event()
+        try:
+            yield kernel_id
+        finally:
+            self.loading.pop(kernel_id).set()
 
     def notify_disconnect(self, kernel_id: str) -> None:
         """Count idleness from now, so that a page left open for an hour survives a brief disconnection."""

@@ -6,7 +6,6 @@ import logging
 import os
 import re
 import socket
-import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -45,9 +44,8 @@ class PageHandler(TornadoVoilaHandler):
 
     async def get(self, path: str | None = None) -> None:
         self.xsrf_token  # noqa: B018  Reading it sets the cookie that the page's shutdown request needs.
-        kernel_id = str(uuid.uuid4())
-        kernel_of_request.set(kernel_id)
-        await super().get()
+        with self.kernel_manager.loading_page() as kernel_id:
+            await super().get()
         if self.abandoned:
             await self.kernel_manager.shutdown_kernel(kernel_id)
 
@@ -99,6 +97,9 @@ class WorkbenchVoila(Voila):
             yield
         finally:
             server.stop()
+            # Pages that are still loading fail when their kernels go, which is no news to the user.
+            for logger in (self.log, logging.getLogger("tornado"), logging.getLogger("asyncio")):
+                logger.setLevel(logging.CRITICAL)
             await server.close_all_connections()
             await self.kernel_manager.shutdown_pages()
 
