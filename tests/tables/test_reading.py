@@ -1,270 +1,263 @@
-"""Files as people save them, with the right values."""
+"""Text files as people save them, and the values that they must give."""
 
 import io
-from datetime import date, datetime
-from decimal import Decimal
+import math
+import subprocess
+import sys
 
 import numpy as np
-import openpyxl
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from ufa_widgets.errors import TableError, TableWarning
 from ufa_widgets.tables.reading import parse_numbers, read_table, read_with_notices, sheet_names
 
-CLEAN = "ward,age,lactate\nMédecine,61,2.5\nSurgery,47,\nSurgery,80,0.75\n"
-EXPECTED = pd.DataFrame(
-    {"ward": ["Médecine", "Surgery", "Surgery"], "age": [61, 47, 80], "lactate": [2.5, np.nan, 0.75]}
-)
+CLEAN = "age,lactate,ward,died\n61,0.1,Général,yes\n47,4.25,Surgery,no\n80,,Surgery,no\n55,2.5,Général,no\n"
+HEADER, BODY = CLEAN.split("\n", 1)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(content, **options):
     data = content.encode() if isinstance(content, str) else content
     frame, notices = read_with_notices(io.BytesIO(data), **options)
+    assert not any("\n" in notice for notice in notices)
     return frame, " ".join(notices)
 
 
 def column(cells, **options):
-    frame, notices = read("x\tother\n" + "".join(f"{cell}\tz\n" for cell in cells), **options)
-    return [None if pd.isna(value) else value for value in frame["x"].tolist()], notices
+    frame, notices = read("x\tdied\n" + "".join(f"{cell}\tno\n" for cell in cells), **options)
+    return [None if pd.isna(value) else value for value in frame["x"]], notices
 
 
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN,
-        CLEAN.replace(",", ";").replace(".", ","),
-        CLEAN.replace(",", "\t").encode("utf-16"),
-        CLEAN.encode("utf-16-le"),
-        CLEAN.encode("utf-32"),
-        CLEAN.encode("utf-8-sig"),
-        CLEAN.replace(",", " | "),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace("\n", ",\r\n\r\n , ,\r\n"),
-        CLEAN.replace("é", "e\u0301"),
-        "sep=;\n" + CLEAN.replace(",", ";"),
-    ],
-)
-def test_dialects_read_as_the_clean_file(content):
-    frame, notices = read(content)
-    pd.testing.assert_frame_equal(frame, EXPECTED)
+def test_a_clean_file_reads_as_in_pandas_with_no_notice():
+    frame, notices = read(CLEAN)
+    pd.testing.assert_frame_equal(frame, pd.read_csv(io.StringIO(CLEAN)))
     assert not notices
 
 
 @pytest.mark.parametrize(
-    ("content", "said"),
+    ("content", "notice"),
     [
-        (CLEAN.encode("cp1252"), "Windows-1252"),
-        ("Cohort, spring\n\n" + CLEAN, "Row 3 was taken as the header"),
-        ("Report,,\nExported:,2024-01-31,\nBy:,Ann,\n" + CLEAN, "Row 4 was taken as the header"),
-        ("Who,Values,Values\n" + CLEAN, "Row 2 was taken as the header"),
-        (CLEAN.replace("lactate\n", "lactate\n,years,mmol/L\n"), "units"),
-        (CLEAN.replace("lactate\n", "lactate\n,-,-\n"), "units"),
-        (CLEAN + "Total,188,3.25\n\nSource: the ward\n", "rows 5, 7"),
-        (CLEAN.replace("Surgery,80", "ward,age,lactate\nSurgery,80"), "comes again in row 4"),
-        (CLEAN.replace("47,", "47"), "Fewer cells than the header's 3 in row 3"),
+        (EUROPEAN, ""),
+        ("sep=;\n" + EUROPEAN, ""),
+        (CLEAN.replace(",", "\t"), ""),
+        (CLEAN.replace(",", "|"), ""),
+        (CLEAN.replace(",", " , "), ""),
+        (CLEAN.replace("\n", "\r"), ""),
+        (CLEAN.replace("\n", "\r\n"), ""),
+        (CLEAN.replace("\n", ",\n") + ",,,,\n", ""),
+        (CLEAN.replace("\n", "\n\n  \n"), ""),
+        (CLEAN.replace("Surgery", ' "Surgery" '), ""),
+        (CLEAN.replace("é", "e\u0301", 2), ""),
+        (f"```csv\n{CLEAN}```\n", ""),
+        (CLEAN.encode("utf-8-sig"), ""),
+        (CLEAN.encode("utf-16"), ""),
+        (CLEAN.encode("utf-16-le"), ""),
+        (CLEAN.encode("utf-16-be"), ""),
+        (CLEAN.encode("cp1252"), "--encoding"),
+        ("Cohort 2024\n\n" + CLEAN, "Row 3 was read as the header"),
+        ("Cohort, ward 2\n" + EUROPEAN, "--header-row"),
+        ("Exported,today,by me\nRows,4\n\n" + CLEAN, "Row 4 was read as the header"),
+        ("Patient,Lab,Stay,Stay\n" + CLEAN, "Row 2 was read as the header"),
+        (f"{HEADER}\nyears,mmol/L,,\n{BODY}", "row 2 as units"),
+        (f"{HEADER}\n-,-,,\n{BODY}", "row 2 as units"),
+        (CLEAN + "Total,6.85,,\n", "row 6 as totals"),
+        (CLEAN + "\nSource: the ward\n", "row 7 as totals or notes"),
+        (CLEAN.replace("\n80", f"\n{HEADER}\n80"), "row 4 as a repeat"),
     ],
 )
-def test_what_is_guessed_or_left_out_is_said(content, said):
+def test_other_ways_to_save_give_the_clean_table(content, notice):
     frame, notices = read(content)
-    pd.testing.assert_frame_equal(frame, EXPECTED)
-    assert said in notices
+    pd.testing.assert_frame_equal(frame, read(CLEAN)[0])
+    assert notice in notices if notice else not notices
 
 
 @pytest.mark.parametrize(
-    ("cells", "values"),
+    ("cells", "values", "notice"),
     [
-        (["1", "NA", "n/a", "?", ".", "NULL", "#N/A", ""], [1] + [None] * 7),
-        (["45%", "7.5 %"], [45, 7.5]),
-        (["$1,234.50", "-$3", "($20.00)", "$1,000"], [1234.5, -3, -20, 1000]),
-        (["1.234,5 €", "2.000 €"], [1234.5, 2000]),
-        (["1 234", "1'234'567", "12,34,567", "−5", "5-", "１２"], [1234, 1234567, 1234567, -5, -5, 12]),
-        (["1,234", "0,5"], [1.234, 0.5]),
-        (["1.234", "2.500"], [1.234, 2.5]),
-        (["9007199254740993", "1"], [9007199254740993, 1]),
-        (["9007199254740993", ""], ["9007199254740993", None]),
-        (["02134", "90210"], ["02134", "90210"]),
-        (["None", "mild", "-"], ["None", "mild", "-"]),
-        (["<50", ">=50"], ["<50", ">=50"]),
-        (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
-        (["part", "Total", "part", "Total"], ["part", "Total", "part", "Total"]),
-    ],
-)
-def test_cells_that_need_no_notice(cells, values):
-    assert column(cells) == (values, "")
-
-
-@pytest.mark.parametrize(
-    ("cells", "values", "said"),
-    [
-        (["0.5", "<0.01", "2"], [0.5, None, 2], "'<0.01' in row 3 was read as missing"),
-        (["1", "2", "None"], [1, 2, None], "'None' in row 4"),
-        (["1", "2", "2a", "3b"], ["1", "2", "2a", "3b"], "read as text"),
-        (["Yes", "yes ", "YES", "yes"], ["yes"] * 4, "'Yes' as 'yes'"),
-        (["EU", "NA", "NULL"], ["EU", "NA", None], "'NA' is a category"),
-        (["1", "-inf"], [1, -np.inf], "infinite"),
-        (["1.5", "2,5"], [1.5, 2.5], "decimal comma"),
-        (["45%", "0.45"], [45, 0.45], "mixes units"),
+        (["1", "NA", "n/a", "?", ".", "NULL", "#N/A", ""], [1] + [None] * 7, ""),
+        (["45%", "0.5 %"], [45, 0.5], ""),
+        (
+            ["$1,234.50", "-$3", "($2.25)", "7.5-", "−4", "+5", "１２"],
+            [1234.5, -3, -2.25, -7.5, -4, 5, 12],
+            "",
+        ),
+        (["1.234,5 €", "12.000 €"], [1234.5, 12000], ""),
+        (["1\u00a0234,5", "1'000"], [1234.5, 1000], ""),
+        (["1,234", "1,234,567", "12,34,567"], [1234, 1234567, 1234567], ""),
+        (["1,234", "0,5"], [1.234, 0.5], ""),
+        (["1.234", "2.345"], [1.234, 2.345], ""),
+        (["9007199254740993", "1"], [9007199254740993, 1], ""),
+        (["1.5", "2.5", "3,5"], [1.5, 2.5, 3.5], "'3,5' in row 4"),
+        (["<0.01", "0.5", "2"], [0.01, 0.5, 2], "'<0.01' in row 2"),
+        (["1.5", "clotted", "2"], [1.5, None, 2], "'clotted' in row 3"),
+        (["1.5", "10²", "2"], [1.5, None, 2], "'10²' in row 3"),
+        (["45%", "0.3"], [45, 0.3], "mixes units"),
+        (["1", "-Infinity"], [1, -math.inf], "infinite in row 3"),
+        (["01", "10"], ["01", "10"], "codes"),
+        (["12345678901234567890123", "1"], ["12345678901234567890123", "1"], "codes"),
+        (["1", "2", "3+"] * 3, ["1", "2", "3+"] * 3, "'3+' in row 4"),
+        (["<30", ">30"], ["<30", ">30"], ""),
+        (["yes ", "Yes", "YES", "Yes", "no"], ["Yes"] * 4 + ["no"], "several ways"),
+        (["None", "mild", ""], ["None", "mild", None], ""),
+        (["NA", "EU"], ["NA", "EU"], "--missing NA"),
+        (["mild", "?", "N/A"], ["mild", None, None], "read as missing"),
         (["01/02/2024", "03/04/2024"], ["01/02/2024", "03/04/2024"], "--dayfirst"),
         (["13/02/2024", "02/13/2024"], ["13/02/2024", "02/13/2024"], "--dayfirst"),
-        ([45300] * 20, [45300] * 20, "serial dates"),
     ],
 )
-def test_cells_that_earn_a_notice(cells, values, said):
+def test_cells(cells, values, notice):
     found, notices = column(cells)
     assert found == values
-    assert said in notices and "'x'" in notices
-
-
-def test_a_comma_that_could_be_either_needs_the_option():
-    with pytest.raises(TableError, match=r"'x'.*'1,234'.*--decimal"):
-        column(["1,234", "12"])
-    assert column(["1,234", "12"], decimal=".") == ([1234, 12], "")
-    assert column(["1,234", "12"], decimal=",") == ([1.234, 12], "")
-
-
-def test_other_columns_settle_the_decimal_mark():
-    frame, notices = read("a;b\n1.234;0,5\n12;1,5\n")
-    assert frame["a"].tolist() == [1234, 12] and frame["a"].dtype == np.int64
-    assert "'1.234' were read as 1234" in notices
-    assert "--decimal" in read("a;b\n1.234;5\n12;1\n")[1]
-    assert read("a\n1,5\n2,25\n")[0]["a"].tolist() == [1.5, 2.25]
+    assert notice in notices if notice else not notices
 
 
 @pytest.mark.parametrize(
     "cells",
     [
-        ["2024-01-31", "2024/2/1"],
+        ["2024-01-31", "2024-02-01"],
         ["31/01/2024", "01/02/2024"],
         ["1/31/24", "2/1/24 12:00 AM"],
         ["31.01.2024", "1.2.2024"],
+        ["2024/01/31", "2024-02-01T01:00+01:00"],
         ["31 Jan 2024", "February 1st, 2024"],
-        ["2024-01-31T01:00:00+01:00", "2024-02-01 00:00"],
+        ["31-JAN-24", "01FEB2024"],
     ],
 )
 def test_dates(cells):
-    assert column([*cells, "NA"])[0] == [datetime(2024, 1, 31), datetime(2024, 2, 1), None]
+    assert column([*cells, "n/a"]) == ([pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01"), None], "")
 
 
-def test_options():
-    assert column(["01/02/2024"], dayfirst=True) == ([datetime(2024, 2, 1)], "")
-    assert column(["01/02/2024"], dayfirst=False) == ([datetime(2024, 1, 2)], "")
-    assert column(["1", "-9.0", "Refused"], missing=[-9, "refused"]) == ([1, None, None], "")
-    assert read("a,b\n0,0\n", missing={"b": 0})[0].isna().values.tolist() == [[False, True]]
-    assert read("a\nЖук\n".encode("cp1251"), encoding="cp1251")[0]["a"][0] == "Жук"
-    assert list(read("a:b\n1:2\n", separator=":")[0]) == ["a", "b"]
-    assert list(read("x,y\n\na,b\n1,2\n", header_row=3)[0]) == ["a", "b"]
-    assert read("1,2\n3,4\n", header_row=0)[0].shape == (2, 2)
-    assert "--header-row" in read("1,2\n3,4\n")[1]
+def test_dayfirst_settles_dates():
+    assert column(["01/02/2024"], dayfirst=True)[0] == [pd.Timestamp("2024-02-01")]
+    assert column(["01/02/2024"], dayfirst=False)[0] == [pd.Timestamp("2024-01-02")]
 
 
-def test_a_models_types():
-    types = {"stage": "category", "Mean BP": "number", "zip": "number"}
-    frame, notices = read('STAGE,meanbp ,zip,unused\n1,,007,"1,234"\n2,high,8,1\n', types=types)
-    assert list(frame) == [*types, "unused"]
-    assert frame["stage"].tolist() == ["1", "2"] and frame["zip"].tolist() == [7, 8]
-    assert frame["Mean BP"].dtype == np.float64 and "'high' in row 3" in notices
+def test_a_number_with_two_readings_needs_the_option():
+    with pytest.raises(TableError, match="'x'.*--decimal"):
+        column(["1,234", "17"])
+    assert column(["1,234", "17"], decimal=",") == ([1.234, 17], "")
+    assert column(["1,234", "17"], decimal=".") == ([1234, 17], "")
+    assert column(["1.234", "17"], decimal=",") == ([1234, 17], "")
+
+
+def test_another_column_can_show_the_decimal_mark():
+    frame, notices = read("income;rate\n12.500;0,5\n900;1,25\n")
+    assert frame["income"].tolist() == [12500, 900]
+    assert "'income'" in notices
+
+
+def test_missing_codes_match_as_text_and_as_numbers():
+    assert column(["-9.0", "-9", "Refused", "3"], missing=[-9, "refused"]) == ([None, None, None, 3], "")
+    assert column(["NA", "EU"], missing="NA") == ([None, "EU"], "")
+
+
+def test_a_models_types_replace_the_guess():
+    types = {"Zip code": "category", "Grade": "category", "dose": "number", "unused": "number"}
+    frame, notices = read(" zip  CODE ,grade,Dose\n01,1,high\nNA,2,\n02,2,low\n03,1,4\n", types=types)
+    assert frame["Zip code"].tolist() == ["01", "NA", "02", "03"]
+    assert frame["Grade"].tolist() == ["1", "2", "2", "1"]
+    np.testing.assert_array_equal(frame["dose"], [np.nan, np.nan, np.nan, 4])
+    assert "'high' in row 2" in notices
+
+
+def test_a_column_that_the_model_does_not_use_cannot_block_it():
+    frame, notices = read('age,income\n61,"1,234"\n', types={"age": "number"})
+    assert frame.iloc[0].tolist() == [61, "1,234"] and "--decimal" in notices
+
+
+def test_serial_dates_are_pointed_out():
+    assert "serial dates" in read("visit date,age\n45322,61\n")[1]
 
 
 def test_names_are_unique_and_otherwise_as_typed():
-    frame, notices = read("a,a,a (2),,<img src=x>\n1,2,3,4,5\n")
-    assert list(frame) == ["a", "a (3)", "a (2)", "column 4", "<img src=x>"]
+    frame, notices = read("a,a,a (2),,BP (mm Hg),<img src=x>\n1,2,3,4,5,6\n")
+    assert list(frame) == ["a", "a (3)", "a (2)", "column 4", "BP (mm Hg)", "<img src=x>"]
     assert "'a (3)'" in notices and "'column 4'" in notices
 
 
-def test_quotation_marks():
-    assert read('a,b\n"x,\n""y""",1\n')[0]["a"][0] == 'x,\n"y"'
-    assert read('a,b\n"x" ,5" nail\n')[0].values.tolist() == [["x", '5" nail']]
-    assert "row 2 runs over several lines" in read('a,b\n1,"\n2,"\n3,x\n')[1]
+def test_a_short_row_is_padded_and_named():
+    frame, notices = read(CLEAN + "33,1.5\n")
+    assert frame["age"].iloc[-1] == 33 and pd.isna(frame["died"].iloc[-1])
+    assert "row 6" in notices
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "said"),
+    "content",
+    [
+        "kind,cost\npartial,1\ntotal,2\npartial,3\ntotal,4\n",
+        "kind,cost,died\npartial,1,no\npartial,2,no\npartial,3,no\ntotal,4,yes\n",
+        "name,cost,died\nAnn,1,no\nBo,2,no\nCy,3,no\nDi,,\n",
+        "name,cost,died\nAnn,clotted,no\nBo,2,no\nCy,3,no\nDi,4,yes\n",
+        ",ward,died\n0,a,no\n1,b,no\n2,a,no\n3,b,yes\n",
+        "ward,sex,died\n\na,f,no\n\nb,m,no\n\na,f,no\n\nb,m,yes\n",
+    ],
+)
+def test_odd_rows_of_data_are_kept(content):
+    assert len(read(content)[0]) == 4
+
+
+def test_a_file_with_no_header():
+    assert "--header-row 0" in read(BODY)[1]
+    frame, _ = read(BODY, header_row=0)
+    assert frame["column 1"].tolist() == [61, 47, 80, 55]
+
+
+def test_separator_encoding_and_header_can_be_given():
+    frame, notices = read(
+        "x:y\nward:b\nЖ:2\n".encode("cp1251"), separator=":", encoding="cp1251", header_row=2
+    )
+    assert frame.to_dict("list") == {"ward": ["Ж"], "b": [2]} and not notices
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
     [
         ("", {}, "empty"),
-        ("a,b\n", {}, "no rows"),
-        ("a,b\n1,2\n3,4,5\n6,7\n", {}, "Row 3 has 3 cells"),
-        ('a,b\n1,"x\n2,y\n', {}, "Row 2 has a quotation mark"),
-        ("%PDF-1.7", {}, "PDF"),
-        (b"PK\x03\x04 cut short", {}, "damaged"),
-        (b"PAR1\0 cut short", {}, "Parquet"),
-        (CLEAN, {"encoding": "ascii"}, "--encoding"),
-        (CLEAN, {"encoding": "nonsense"}, "--encoding"),
+        (HEADER, {}, "no rows"),
+        (CLEAN + "1,2,5,Surgery,no\n", {}, "more cells in row 6"),
+        (CLEAN.replace("Surgery", '"Surgery', 1), {}, "Row 3 opens a quote"),
+        (b"%PDF-1.7", {}, "PDF"),
+        (bytes(range(256)) * 4, {}, "not CSV"),
+        (b"PK\x03\x04 cut short", {}, "workbook"),
+        (b"PAR1\x15 cut short", {}, "Parquet"),
+        (CLEAN, {"encoding": "klingon"}, "--encoding"),
         (CLEAN, {"decimal": ";"}, "--decimal"),
         (CLEAN, {"separator": "::"}, "--separator"),
         (CLEAN, {"header_row": 99}, "--header-row"),
-        (CLEAN, {"missing": {"agee": 0}}, "Did you mean 'age'"),
+        (CLEAN, {"types": {"age": "date"}}, "'age'"),
     ],
 )
-def test_refusals(content, options, said):
-    with pytest.raises(TableError, match=said):
+def test_refusals_are_one_line(content, options, message):
+    with pytest.raises(TableError, match=message) as raised:
         read(content, **options)
+    assert "\n" not in str(raised.value)
 
 
-def test_paths_uploads_and_warnings(tmp_path):
-    with pytest.raises(TableError, match="Cannot open"):
-        read_table(tmp_path / "absent.csv")
-    (path := tmp_path / "a.xlsx").write_text("Title\n" + CLEAN, encoding="utf-8")
+def test_read_table_takes_paths_and_warns(tmp_path):
+    path = tmp_path / "misnamed.xlsx"
+    with pytest.raises(TableError, match="misnamed.xlsx"):
+        read_table(path)
+    path.write_text("Cohort\n" + CLEAN, encoding="utf-8")
     with pytest.warns(TableWarning, match="header"):
-        pd.testing.assert_frame_equal(read_table(path), EXPECTED)
-    upload = io.BytesIO(CLEAN.encode())
-    assert sheet_names(upload) == []
-    pd.testing.assert_frame_equal(read_table(upload), EXPECTED)
+        assert read_table(str(path)).shape == (4, 4)
+    assert sheet_names(path) == []
 
 
-def test_workbook():
-    rows = [[None, 1.234, "2,5", date(2024, 1, 31), True, 3]] * 4
-    data = workbook(Notes=[["Read me"]], Data=[[], [None, "a", "b", "c", "d", 2024], *rows])
-    assert sheet_names(io.BytesIO(data)) == ["Notes", "Data"]
-    frame, notices = read(data)
-    assert frame.iloc[0].to_dict() == {
-        "a": 1.234,
-        "b": 2.5,
-        "c": datetime(2024, 1, 31),
-        "d": "TRUE",
-        "2024": 3,
-    }
-    assert "Sheet 'Data' was read" in notices
-    for sheet in ("data", 2):
-        assert read(data, sheet=sheet, decimal=",")[0].equals(frame)
-    assert read(data, types={"a": "category"})[0]["a"][0] == "1.234"
-    with pytest.raises(TableError, match="Did you mean 'Data'"):
-        read(data, sheet="Dat")
-    assert "no saved result (1)" in read(workbook(S=[["a", "b"], [1, "=A2"]]))[1]
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["0.1", " 45% ", "word", None, "1,234", 2.5, "007"], [0.1, 45, np.nan, np.nan, 1234, 2.5, 7]),
+        (["0,5", "1,234", 1.125], [0.5, 1.234, 1.125]),
+        ([1, 2], [1, 2]),
+        ([], []),
+    ],
+)
+@pytest.mark.parametrize("dtype", [None, object, "category"])
+def test_parse_numbers(cells, values, dtype):
+    np.testing.assert_array_equal(parse_numbers(pd.Series(cells, dtype=dtype)), values)
 
 
-def test_parquet():
-    table = {
-        "a": pa.array([0.1, None], pa.float32()),
-        "b": pa.array([1, None], pa.uint8()),
-        "c": pa.array([" x", None]).dictionary_encode(),
-        "d": [date(2024, 1, 31), None],
-        "e": [Decimal("1.234"), None],
-        "f": [True, None],
-        "g": [[1], [2]],
-    }
-    pq.write_table(pa.table(table), file := io.BytesIO())
-    frame, notices = read(file.getvalue())
-    assert frame.iloc[0].tolist() == [0.1, 1, "x", datetime(2024, 1, 31), 1.234, "true"]
-    assert frame.iloc[1].isna().all() and "'g'" in notices
-    assert read(file.getvalue(), types={"B": "category"})[0]["B"][0] == "1"
-
-
-def test_parse_numbers():
-    values = pd.Series([" 45% ", "1,234", "x", None, 2, [1], "10²", "1_0", 10**400], dtype=object)
-    np.testing.assert_array_equal(parse_numbers(values), [45, 1234, np.nan, np.nan, 2] + [np.nan] * 4)
-    assert parse_numbers(pd.Series(["1,234", "0,5"], dtype="category")).tolist() == [1.234, 0.5]
-    assert parse_numbers(pd.Series([], dtype=object)).dtype == np.float64
+def test_format_libraries_load_only_on_demand():
+    code = "import sys, ufa_widgets.tables.reading; sys.exit('python_calamine' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

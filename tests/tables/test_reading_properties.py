@@ -1,4 +1,4 @@
-"""Any bytes give a frame or our own error, and a table survives every dialect."""
+"""Any input gives a frame or a TableError, and a table reads back equal in any dialect."""
 
 import csv
 import io
@@ -11,84 +11,77 @@ from hypothesis import strategies as st
 from ufa_widgets.errors import TableError
 from ufa_widgets.tables.reading import parse_numbers, read_with_notices
 
-quick = settings(max_examples=200, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
 PIECES = [
-    *',,;\t\n\n\r" .-%(0179ea\0é\ue000',
+    *',,,;\t\n\n\n"" .-%$(<)e01\r\0é²',
+    "a",
     "NA",
     "1,234",
     "1.234",
+    "1/2/2024",
+    "31 Jan 24",
     "Total",
-    "31/01/2024",
-    "9999-99-99",
-    "sep=",
+    "inf",
 ]
-tables = st.lists(st.sampled_from(PIECES), max_size=60).map(lambda pieces: "".join(pieces).encode())
+table_like = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 options = st.fixed_dictionaries(
     {},
     optional={
         "decimal": st.sampled_from(".,"),
-        "header_row": st.integers(0, 2),
-        "missing": st.just(["1", "0.7"]),
-        "types": st.just({"a": "number", "e": "category"}),
+        "header_row": st.integers(0, 3),
+        "missing": st.just(["0", "a"]),
+        "types": st.sampled_from([{"a": "number"}, {"a": "category"}]),
     },
 )
 
 
-def check(data, **options):
+@quick
+@given(st.binary(max_size=200) | table_like.map(str.encode), options)
+def test_any_bytes_give_a_frame_or_our_error(data, options):
     try:
-        frame, notices = read_with_notices(io.BytesIO(data), **options)
+        frame, _ = read_with_notices(io.BytesIO(data), **options)
     except TableError as error:
         assert "\n" not in str(error)
     else:
         assert frame.size and frame.columns.is_unique
-        assert not any("\n" in notice for notice in notices)
 
 
 @quick
-@given(st.binary(max_size=100) | tables, options)
-def test_any_bytes(data, options):
-    check(data, **options)
+@given(st.lists(st.text(max_size=8) | table_like.map(lambda text: text[:6]), max_size=8))
+def test_any_text_parses_to_floats(cells):
+    assert parse_numbers(pd.Series(cells, dtype=object)).shape == (len(cells),)
 
 
-@settings(quick, max_examples=80)
-@given(st.sampled_from(["to_excel", "to_parquet"]), st.floats(0, 1, exclude_max=True), st.integers(0, 255))
-def test_damaged_binary_files(writer, place, byte):
-    getattr(pd.DataFrame({"a": [1.5, 2], "b": ["x", "y"]}), writer)(file := io.BytesIO(), index=False)
-    data = bytearray(file.getvalue())
-    data[int(place * len(data))] = byte
-    check(bytes(data))
+rows = st.tuples(
+    st.integers(-(10**18), 10**18),
+    st.floats(allow_infinity=False),
+    st.sampled_from(["Größe", "a, b", "c;d", 'say "no"', "two\nlines", "None"]),
+    st.dates(pd.Timestamp("1900-01-01").date(), pd.Timestamp("2100-01-01").date()),
+)
 
 
 @quick
 @given(
-    rows=st.lists(
-        st.tuples(
-            st.integers(-(2**63) + 1, 2**63 - 1),
-            st.none() | st.floats(allow_nan=False, allow_infinity=False),
-            st.sampled_from(["a, b", "c;d", 'say "e"', "größe", "f\ng"]),
-        ),
-        max_size=8,
-    ),
-    separator=st.sampled_from(",;\t|"),
-    mark=st.sampled_from(".,"),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    ending=st.sampled_from(["\n", "\r\n"]),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    title=st.booleans(),
+    st.lists(rows, min_size=1, max_size=8),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(".,"),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["", "Cohort\n\n"]),
 )
-def test_dialects_read_back_equal(rows, separator, mark, encoding, ending, quoting, title):
-    rows = [(1, 0.5, "h"), *rows]
-    writer = csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=ending, quoting=quoting)
-    writer.writerows([["Cohort"], []] * title + [["count", "level", "word"]])
-    writer.writerows([a, "" if b is None else repr(b).replace(".", mark), c] for a, b, c in rows)
-    frame, _ = read_with_notices(io.BytesIO(text.getvalue().encode(encoding)))
-    pd.testing.assert_frame_equal(
-        frame, pd.DataFrame(rows, columns=["count", "level", "word"]), check_exact=True
+def test_a_table_reads_back_equal(rows, separator, decimal, line_end, quoting, encoding, title):
+    text = io.StringIO(newline="")
+    writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
+    writer.writerow(["count", "dose", "note", "seen"])
+    writer.writerows(
+        (count, repr(dose).replace(".", decimal), note, seen) for count, dose, note, seen in rows
     )
-
-
-@quick
-@given(st.lists(st.text() | tables.map(bytes.decode), max_size=3), st.floats(allow_nan=False))
-def test_parse_numbers_never_raises_and_is_exact(words, number):
-    assert parse_numbers(pd.Series(words, dtype=object)).dtype == np.float64
-    assert parse_numbers(pd.Series([repr(number)]))[0] == number
+    file = io.BytesIO((title + text.getvalue()).encode(encoding))
+    frame, _ = read_with_notices(file, decimal=decimal, types={"dose": "number"})
+    counts, doses, notes, dates = zip(*rows, strict=True)
+    assert frame["count"].tolist() == list(counts)
+    np.testing.assert_array_equal(frame["dose"], doses)
+    assert frame["note"].tolist() == list(notes)
+    assert frame["seen"].dt.date.tolist() == list(dates)

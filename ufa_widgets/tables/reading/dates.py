@@ -33,6 +33,8 @@ _FORMS = [
 ]
 _ROUGHLY_A_DATE = rf"(?i)\d{{1,4}}[-/.]\d\d?[-/.]\d.{{0,40}}|.{{0,5}}{_MONTH}.{{0,3}}\d.{{0,40}}"
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datum|dob|admitted|discharged)(?![a-z])|_(at|on)$")
+_SERIAL_DAYS = range(1_000, 60_000)  # 1902 to 2064
 _LEAST_SHARE = 0.8
 _FIRST_YEAR_OF_LAST_CENTURY = 69  # as in strptime
 
@@ -105,3 +107,14 @@ def read_dates(column: Column, dayfirst: bool | None, notices: list[str]) -> np.
             f"{column} has cells that are no dates, read as missing: {column.naming(filled & ~read)}."
         )
     return best
+
+
+def report_serial_dates(column: Column, values: np.ndarray, notices: list[str]) -> None:
+    """Dates that lost their format in a spreadsheet are day counts, which only the name gives away."""
+    if _DATE_NAME.search(column.name):
+        present = values[~np.isnan(values)]
+        if len(present) and present.min() >= _SERIAL_DAYS.start and present.max() < _SERIAL_DAYS.stop:
+            notices.append(
+                f"{column} was read as numbers but may hold a spreadsheet's serial dates. "
+                "If so, format it as dates and save it again."
+            )

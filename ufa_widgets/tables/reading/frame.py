@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...errors import TableError
 from .columns import Column
-from .dates import read_dates
+from .dates import read_dates, report_serial_dates
 from .gaps import spelled_as
 from .grid import only
 from .number_columns import NumberColumn
@@ -41,9 +42,16 @@ def build_frame(
     data: dict[str, Any] = {}
     for column in columns:
         if column.name in numeric:
-            column.numbers = numeric.pop(column.name).read(options, marks, point_is_usual, notices)
+            try:
+                column.numbers = numeric.pop(column.name).read(options, marks, point_is_usual, notices)
+            except TableError as error:
+                if not options.types or column.name in options.types:
+                    raise
+                # A column that the model does not use must not block its predictions.
+                notices.append(f"{error} It was kept as text.")
         if column.numbers is not None:
             data[column.name] = _finished(column, column.numbers, codes, notices)
+            report_serial_dates(column, data[column.name], notices)
         else:
             data[column.name] = _dates_or_texts(column, options, notices)
     return pd.DataFrame(data)

@@ -107,6 +107,8 @@ class _Top:
     def has_units(self) -> bool:
         if len(self.rows) < 3 or self.numbers[1].any():
             return False
+        if all(re.fullmatch(r":?[-=]*:?", cell) for cell in self.rows[1]):
+            return True  # a ruled line, or a dash for each unit
         columns = self.number_columns(1)
         units = [self.rows[1][column] for column in np.flatnonzero(columns & self.words[1])]
         if not units or 2 * len(units) < columns.sum():
@@ -166,7 +168,7 @@ def _footer(grid: Grid, header: int, top: _Top) -> list[int]:
         cells = [(column, cell) for column, cell in enumerate(grid.row(index)) if cell]
         column, label = cells[0]
         if _TOTAL.fullmatch(label):
-            # "Total" or "average" may be a category, but then other rows have it too, or this one has more words.
+            # Where "total" is a category, other rows have it too, or this one has more words.
             has_words = any(_is_word(cell) for _, cell in cells[1:])
             if has_words or len(cells) == 1 or len(_rows_holding(grid, column, label)) > 1:
                 break

@@ -47,6 +47,8 @@ class Options:
 def missing_codes(missing: MissingCodes) -> tuple[str, ...]:
     if missing is None:
         return ()
+    if isinstance(missing, Mapping):
+        raise TableError('Give the codes for all columns as a list, as in missing=[-9, "refused"].')
     codes = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
     return tuple(str(code).strip().lower() for code in codes)
 

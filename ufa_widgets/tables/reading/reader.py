@@ -41,7 +41,7 @@ def read_table(
     source : a path, or a binary file, which is read from its start
     decimal : "." or ",", for numbers like 1,234 that have two readings
     missing : further words or numbers that mean "no value", in any column
-    sheet : a sheet's name, or its index from 0; by default the first that holds a table
+    sheet : a sheet's name, or its position from 1; by default the first that holds a table
     separator : one character, or "tab"
     encoding : the name of a text encoding, such as "cp1250"
     header_row : the row of column names, counted from 1; 0 if there is none

@@ -69,7 +69,7 @@ def is_workbook(data: bytes) -> bool:
 
 def is_parquet(data: bytes) -> bool:
     # A text file may begin with a column named PAR1; Parquet goes on with a binary header.
-    return data.startswith(b"PAR1") and (data.endswith(b"\0PAR1") or data[4:5] == b"\x15")
+    return data.startswith(b"PAR1") and (data.endswith(b"\0PAR1") or data[4:5] in (b"\x15", b"\0"))
 
 
 def refuse_other_formats(data: bytes) -> None:

@@ -17,7 +17,7 @@ from ...errors import TableError, suggestion
 from .grid import TEXT, Grid
 from .options import SHEET_HINT, loose_key
 from .sizes import check_unpacked
-from .wording import cause, listed, quoted
+from .wording import cause, counted, listed, quoted
 from .workbook_xml import XlsxSurvey, check_ods
 
 _FEWEST_TABLE_ROWS = 5
@@ -73,16 +73,21 @@ class Workbook:
                     break
             else:
                 name = max(grids, key=lambda name: len(grids[name].cells) - grids[name].cells.null_count)
+        if survey and (unsaved := survey.unsaved_formulas[name]):
+            notices.append(
+                f"The sheet has {counted(unsaved, 'formula')} with no saved result, read as missing. "
+                "Open the workbook in a spreadsheet program and save it again."
+            )
         if len(candidates) > 1:
             others = listed([other for other in candidates if other != name], most=8)
             notices.append(f"Sheet {quoted(name)} was read, not {others}. Choose another with {SHEET_HINT}.")
         return grids[name]
 
     def _named(self, sheet: str | int) -> str:
-        if isinstance(sheet, int) and 0 <= sheet < len(self.names):
-            return self.names[sheet]
         wanted = str(sheet)
         alike = [name for name in self.names if loose_key(name) == loose_key(wanted)]
+        if not alike and wanted.isdecimal() and 1 <= int(wanted) <= len(self.names):
+            return self.names[int(wanted) - 1]
         if not alike:
             raise TableError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, self.names)}")
         return wanted if wanted in alike else alike[0]

@@ -6,6 +6,7 @@ Calamine allocates a sheet's whole rectangle at once and aborts the process if t
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from xml.etree.ElementTree import Element, iterparse
@@ -80,6 +81,7 @@ class XlsxSurvey:
             sum(map(len, text.itertext())) for text in _elements(archive, "xl/sharedStrings.xml", "si")
         ]
         self._percent_styles = _percent_styles(archive)
+        self.unsaved_formulas: Counter[str] = Counter()
 
     def check_sheet(self, name: str) -> list[tuple[int, int]]:
         """Refuse a sheet that is too large. Return the row and column, from 0, of each percent cell."""
@@ -95,7 +97,9 @@ class XlsxSurvey:
                     continue
                 cell_row = int(place[len(letters) :] or row)
                 height, width, values = max(height, cell_row), max(width, column), values + 1
-                if cell.get("t") == "s" and (index := cell.findtext("{*}v")):
+                if _local(cell[0].tag) == "f" and cell.get("t") != "str" and not cell.findtext("{*}v"):
+                    self.unsaved_formulas[name] += 1
+                elif cell.get("t") == "s" and (index := cell.findtext("{*}v")):
                     characters += self._text_lengths[int(index)]
                 elif cell.get("s", "0") in self._percent_styles:
                     percents.append((cell_row - 1, column - 1))
