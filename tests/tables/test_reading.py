@@ -189,6 +189,7 @@ def test_a_short_row_is_padded_and_named():
         "kind,cost,died\npartial,1,no\npartial,2,no\npartial,3,no\ntotal,4,yes\n",
         "name,cost,died\nAnn,1,no\nBo,2,no\nCy,3,no\nDi,,\n",
         "name,cost,died\nAnn,clotted,no\nBo,2,no\nCy,3,no\nDi,4,yes\n",
+        "id,sex,dose\n1,f,2\n\nx,m,clotted\n3,f,5\n4,m,6\n",
         ",ward,died\n0,a,no\n1,b,no\n2,a,no\n3,b,yes\n",
         "ward,sex,died\n\na,f,no\n\nb,m,no\n\na,f,no\n\nb,m,yes\n",
     ],

@@ -45,8 +45,9 @@ def ods(rows):
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr(
             "content.xml",
-            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="Data">'
-            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Data">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
         )
     return file
 
@@ -117,6 +118,12 @@ def test_parquet():
     assert list(frame) == ["dose", "age", "Grade", "died", "seen"] and "'visits'" in notices[0]
     np.testing.assert_array_equal(frame[["dose", "age"]].T, [[0.1, 1.125, np.nan], [1, 2, np.nan]])
     assert frame.iloc[1, 2:].tolist() == ["2", "Yes", pd.Timestamp("2024-01-31")]
+
+
+def test_damaged_text_in_parquet_is_refused():
+    data = parquet(pa.table({"ward": ["Surgery"]}), compression="none").getvalue()
+    with pytest.raises(TableError, match="Parquet"):
+        read_with_notices(io.BytesIO(data.replace(b"Surgery", b"Surg\xffry")))
 
 
 def write_oversized_files(folder):

@@ -96,6 +96,8 @@ class _Top:
             wider, after_gap = distinct[row] > max(distinct[:row]), self.after_gap[row]
             if self._heads_numbers(row) and (wider or (after_gap and distinct[row] >= distinct[first])):
                 return row
+            if counts[row] > 2 and counts[row] >= np.median(counts) and self.numbers[row].any():
+                break  # the data has begun
             if counts[row] >= np.median(counts):
                 sparse_above = counts[row] > counts[:row].max()
                 if after_gap and sparse_above and not self.numbers[row].any():

@@ -7,28 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ... import limits
 from ...errors import TableError
 from .columns import Column
 from .grid import TEXT, trimmed
 from .names import column_names
 from .options import Options
-from .sizes import check_count, check_shape, check_unpacked
+from .sizes import check_shape, check_unpacked
 from .wording import cause, listed
 
 
 def read_parquet(data: bytes, options: Options, notices: list[str]) -> list[Column]:
     try:
-        table = _load(data)
-        # pandas saves an unnamed index under such a name; it is no column of the user's.
-        kept = [
-            index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")
-        ]
-        nested = {index for index in kept if pa.types.is_nested(table.field(index).type)}
-        if nested:
-            names = [table.field(index).name for index in sorted(nested)]
-            notices.append(f"Columns of lists or records were left out: {listed(names)}.")
-        table = table.select([index for index in kept if index not in nested])
+        table = _load(data, notices)
         if not table.num_rows or not table.num_columns:
             raise TableError("The file has no rows of data.")
         names = column_names(table.column_names, range(table.num_columns), options.types, notices)
@@ -43,17 +33,23 @@ def read_parquet(data: bytes, options: Options, notices: list[str]) -> list[Colu
         raise TableError(f"The Parquet file cannot be read ({cause(error)}). Save it again.") from error
 
 
-def _load(data: bytes) -> pa.Table:
-    metadata = pq.read_metadata(pa.BufferReader(data))
+def _load(data: bytes, notices: list[str]) -> pa.Table:
+    file = pq.ParquetFile(pa.BufferReader(data))
+    metadata = file.metadata
+    # Row groups only: asking for a damaged column chunk's metadata aborts the process.
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     check_shape(max(metadata.num_rows, sum(group.num_rows for group in groups)), metadata.num_columns)
     check_unpacked(sum(group.total_byte_size for group in groups))
+    # pandas saves an unnamed index under such a name; it is no column of the user's.
+    fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
+    if nested := [field.name for field in fields if pa.types.is_nested(field.type)]:
+        notices.append(f"Columns of lists or records were left out: {listed(nested)}.")
+    flat = list(dict.fromkeys(field.name for field in fields if not pa.types.is_nested(field.type)))
     leaves = [metadata.schema.column(index) for index in range(metadata.num_columns)]
-    chunks = (group.column(index) for group in groups for index in range(len(leaves)))
-    check_count(sum(chunk.num_values for chunk in chunks), limits.MAX_CELLS, "cells")
     texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     # Text stays packed until its full size is known: one long value may be repeated in every row.
-    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read()
+    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(flat)
+    table.validate(full=True)
     packed = [
         chunk for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks
     ]
