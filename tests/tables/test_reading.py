@@ -168,6 +168,7 @@ def test_a_column_that_the_model_does_not_use_cannot_block_it():
 
 def test_serial_dates_are_pointed_out():
     assert "serial dates" in read("visit date,age\n45322,61\n")[1]
+    assert not read("gene_at,update\n45322,45322\n")[1]
 
 
 def test_names_are_unique_and_otherwise_as_typed():

@@ -33,7 +33,7 @@ _FORMS = [
 ]
 _ROUGHLY_A_DATE = rf"(?i)\d{{1,4}}[-/.]\d\d?[-/.]\d.{{0,40}}|.{{0,5}}{_MONTH}.{{0,3}}\d.{{0,40}}"
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
-_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datum|dob|admitted|discharged)(?![a-z])|_(at|on)$")
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datum|dob|admitted|discharged|created|updated)(?![a-z])")
 _SERIAL_DAYS = range(1_000, 60_000)  # 1902 to 2064
 _LEAST_SHARE = 0.8
 _FIRST_YEAR_OF_LAST_CENTURY = 69  # as in strptime
