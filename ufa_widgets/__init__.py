@@ -1,0 +1,63 @@
+"""A domain expert and a data scientist build one small, readable classifier together.
+
+Names load when first used, so that a script pays only for what it needs and never for the widgets.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import SolverWarning, TableWarning, UfaError
+
+if TYPE_CHECKING:
+    from .flags.estimators import FlagTransformer, NUFAClassifier, RFUFAClassifier
+    from .flags.thresholds import find_thresholds
+    from .rules.ruleset import RuleSet
+    from .rules.similarity import rule_similarity
+    from .solver.estimator import RuleSetClassifier
+    from .study.study import Study
+    from .tables.datasets import load_dataset
+    from .tables.reading import read_table
+    from .widgets.workbench import Workbench
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FlagTransformer",
+    "NUFAClassifier",
+    "RFUFAClassifier",
+    "RuleSet",
+    "RuleSetClassifier",
+    "SolverWarning",
+    "Study",
+    "TableWarning",
+    "UfaError",
+    "Workbench",
+    "find_thresholds",
+    "load_dataset",
+    "read_table",
+    "rule_similarity",
+]
+
+_HOMES = {
+    "FlagTransformer": "flags.estimators",
+    "NUFAClassifier": "flags.estimators",
+    "RFUFAClassifier": "flags.estimators",
+    "RuleSet": "rules.ruleset",
+    "RuleSetClassifier": "solver.estimator",
+    "Study": "study.study",
+    "Workbench": "widgets.workbench",
+    "find_thresholds": "flags.thresholds",
+    "load_dataset": "tables.datasets",
+    "read_table": "tables.reading",
+    "rule_similarity": "rules.similarity",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The Univariate Flagging Algorithm and its estimators."""

@@ -1,0 +1,1 @@
+"""The rule language: conditions, parser, evaluator, similarity and exports."""

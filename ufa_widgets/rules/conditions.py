@@ -139,6 +139,12 @@ class Line:
         return self.text
 
     @property
+    def source(self) -> str:
+        """The line with its weight, as it would be typed."""
+        weight = "" if self.weight is None else f" [weight {format_number(self.weight)}]"
+        return self.text + weight + " [required]" * self.required
+
+    @property
     def is_template(self) -> bool:
         return self.rules[0].is_template
 

@@ -1,0 +1,1 @@
+"""The objective, the search for rules and the integer program."""

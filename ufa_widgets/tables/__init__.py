@@ -1,0 +1,1 @@
+"""Reading files, column types, the outcome, splits and built-in data sets."""

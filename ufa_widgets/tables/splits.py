@@ -107,3 +107,11 @@ def _dates(table: Table, name: str) -> np.ndarray:
             "Fill them in, write dates as 2024-01-31, or read the file with --dayfirst or --monthfirst."
         )
     return dates.rank(method="dense").to_numpy()
+
+
+def stratified_folds(positive: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
+    """Each row's fold, with both classes spread evenly."""
+    shuffled = np.random.default_rng(seed).permutation(len(positive))
+    folds = np.empty(len(positive), dtype=int)
+    folds[shuffled[np.argsort(positive[shuffled], kind="stable")]] = np.arange(len(positive)) % count
+    return folds

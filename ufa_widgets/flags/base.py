@@ -1,0 +1,118 @@
+"""What all the estimators share: checking their input once, the way scikit-learn expects."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from ..errors import TableError
+from ..tables.outcome import Outcome, as_series, define_outcome, known_rows
+from ..tables.table import Table, as_frame
+
+
+class TableEstimator(BaseEstimator):
+    """Takes frames with text columns and gaps. A frame's columns are matched by name, an array's by place."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+    def _fit_input(self, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
+        if y is None:
+            raise TableError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        frame = self._frame(X)
+        if 0 in frame.shape:
+            raise TableError(f"The table has {frame.shape[0]} rows and {frame.shape[1]} columns. It needs some of each.")
+        if not isinstance(y, pd.Series | list | tuple) or (len(y) and isinstance(y, list) and np.ndim(y[0])):
+            y = y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else np.asarray(y)
+        if np.ndim(y) == 2 and np.shape(y)[1] == 1:
+            message = "A column-vector y was passed when a 1d array was expected. It is read as one outcome a row."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+            y = np.ravel(y)
+        outcomes = as_series(y)
+        if len(outcomes) != len(frame):
+            raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
+        self._remember_columns(list(frame.columns), _has_names(X))
+        return frame, outcomes
+
+    def _remember_columns(self, names: list[str], are_given: bool) -> None:
+        self._names = names
+        self.n_features_in_ = len(names)
+        self.__dict__.pop("feature_names_in_", None)
+        if are_given:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _predict_input(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        frame = self._frame(X)
+        if _has_names(X) and (hasattr(self, "feature_names_in_") or set(frame.columns) & set(self._names)):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise TableError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Pass the columns that it was fitted on."
+            )
+        return frame.set_axis(self._names, axis="columns")
+
+    @staticmethod
+    def _frame(X: Any) -> pd.DataFrame:
+        if sparse.issparse(X):
+            raise TableError("Sparse input is not supported. Convert it with X.toarray().")
+        if not isinstance(X, pd.DataFrame):
+            # Rows of mixed types must not all become text.
+            X = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+        return as_frame(X)
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    """A classifier of two classes, one of which is `positive`."""
+
+    positive: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _training_rows(self, X: Any, y: Any) -> tuple[Table, np.ndarray]:
+        """The rows that have an outcome, and which of them are positive."""
+        frame, outcomes = self._fit_input(X, y)
+        outcome = define_outcome("y" if outcomes.name is None else str(outcomes.name), outcomes, self.positive)
+        labels = outcome.encode(outcomes)
+        known = known_rows(outcome, labels)
+        self._remember_outcome(outcome)
+        return Table.infer(frame if len(known) == len(frame) else frame.iloc[known]), labels[known] == 1
+
+    def _remember_outcome(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+        labels = sorted([outcome.positive, outcome.negative], key=lambda label: (isinstance(label, str), label))
+        self.classes_ = np.array(labels, dtype=object if isinstance(labels[1], str) else None)
+        self._positive_index = labels.index(outcome.positive)
+
+    def _labels(self, is_positive: np.ndarray) -> np.ndarray:
+        return self.classes_[(is_positive == bool(self._positive_index)).view(np.uint8)]
+
+    def _probabilities(self, of_positive: np.ndarray) -> np.ndarray:
+        """One column for each of `classes_`."""
+        second = of_positive if self._positive_index else 1 - of_positive
+        return np.column_stack([1 - second, second])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have an outcome."""
+        truth = self._outcome.encode(np.ravel(y) if np.ndim(y) == 2 else y)
+        right = self._outcome.encode(self.predict(X)) == truth
+        weights = None if sample_weight is None else np.asarray(sample_weight)[truth >= 0]
+        return float(np.average(right[truth >= 0], weights=weights))
+
+
+def _has_names(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)

@@ -1,0 +1,1 @@
+"""A model in other languages. Each must agree with the evaluator on every row."""

@@ -1,0 +1,102 @@
+"""The conditions that learned rules are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..flags.search import finite_range
+from ..rules.conditions import Condition
+from ..rules.decimals import shortest_decimal
+from ..rules.evaluator import condition_rows
+from ..tables.columns import NUMBER
+from ..tables.table import Table
+
+# The grid shares this many cuts among the variables, since the search's cost grows with their number.
+_GRID_CUTS = 320
+_FEWEST_QUANTILES, _MOST_QUANTILES = 10, 32
+_MOST_CATEGORIES = 100
+
+
+@dataclass(frozen=True)
+class CutPoints:
+    """Conditions, ordered by variable and then by kind."""
+
+    conditions: tuple[Condition, ...]
+    given: frozenset[Condition]  # from a slider or a list, so their numbers must not be respelled
+    complete: bool  # False when weak variables or rare categories were set aside, which rules out a proof
+
+
+def cut_points(
+    table: Table,
+    names: Sequence[str],
+    given: Mapping[str, Sequence[Condition]],
+    gridded: Collection[str],
+    complete: bool,
+) -> CutPoints:
+    """Each given bound and its opposite, a quantile grid on `gridded`, and every category."""
+    quantiles = int(np.clip(_GRID_CUTS // max(len(gridded), 1), _FEWEST_QUANTILES, _MOST_QUANTILES))
+    grids = _grids(table, {name: given.get(name, ()) for name in names if name in gridded}, quantiles)
+    conditions: list[Condition] = []
+    fixed: set[Condition] = set()
+    for name in names:
+        if table.column(name).kind != NUMBER:
+            conditions += _category_conditions(table, name)
+            complete &= len(table.categories(name).keys) <= _MOST_CATEGORIES
+            continue
+        pairs = {side for bound in given.get(name, ()) for side in (bound, bound.opposite())}
+        fixed |= pairs
+        for kind, op in (("lower", ">="), ("upper", "<")):
+            conditions += sorted(bound for bound in pairs if bound.kind == kind)
+            conditions += [Condition(name, op, value) for value in grids.get(name, ())]
+    return CutPoints(tuple(conditions), frozenset(fixed), complete)
+
+
+def with_operator(table: Table, bound: Condition, op: str, keep_number: bool) -> Condition:
+    """The bound written with `op`, its strict or inclusive twin, if the training rows split the same way."""
+    twin, rows = bound._replace(op=op), condition_rows(table, bound)
+    if not keep_number:
+        values = finite_range(table.numbers(bound.variable))
+        above = rows if bound.kind == "lower" else ~rows & ~np.isnan(values)
+        low, high = values[~above & ~np.isnan(values)].max(), values[above].min()
+        twin = twin._replace(value=float(shortest_decimal(np.array([low]), np.array([high]), op in ("<", ">="))[0]))
+    return twin if np.array_equal(condition_rows(table, twin), rows) else bound
+
+
+def _grids(table: Table, given: Mapping[str, Sequence[Condition]], quantiles: int) -> dict[str, list[float]]:
+    gaps = {name: _grid_gaps(table.numbers(name), bounds, quantiles) for name, bounds in given.items()}
+    if not gaps:
+        return {}
+    low, high = np.hstack(list(gaps.values()))
+    cuts = np.split(shortest_decimal(low, high, True), np.cumsum([gap.shape[1] for gap in gaps.values()]))
+    return {name: values.tolist() for name, values in zip(gaps, cuts, strict=False)}
+
+
+def _grid_gaps(values: np.ndarray, given: Sequence[Condition], quantiles: int) -> np.ndarray:
+    """The values on both sides of each cut, without the gaps that a given bound already cuts."""
+    distinct, counts = np.unique(finite_range(values[~np.isnan(values)]), return_counts=True)
+    if len(distinct) <= quantiles:
+        places = set(range(1, len(distinct)))
+    else:
+        # A value that most rows share, such as zero, must not use up the quantiles.
+        weights = counts
+        for _ in range(4):
+            weights = np.minimum(counts, max(weights.sum() // quantiles, 1))
+        running = np.cumsum(weights)
+        places = set((np.searchsorted(running, running[-1] * np.arange(1, quantiles) / quantiles) + 1).tolist())
+    places -= {int(distinct.searchsorted(b.number, "left" if b.op in ("<", ">=") else "right")) for b in given}
+    upper = np.array(sorted(places - {len(distinct)}), dtype=int)
+    return np.array([distinct[upper - 1], distinct[upper]])
+
+
+def _category_conditions(table: Table, name: str) -> list[Condition]:
+    found = table.categories(name)
+    labels = list(found.labels)
+    if len(labels) > _MOST_CATEGORIES:
+        common = np.argsort(-np.bincount(found.codes[found.codes >= 0]), kind="stable")[:_MOST_CATEGORIES]
+        labels = [labels[index] for index in sorted(common)]
+    # With two categories, "not one" is said better as "the other".
+    ops = ("in", "not in") if len(labels) > 2 else ("in",)
+    return [Condition(name, op, (label,)) for op in ops for label in labels]

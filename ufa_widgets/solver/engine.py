@@ -1,0 +1,160 @@
+"""One solve: local search, column generation, the integer program and, where affordable, a proof."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import SolverWarning
+from .conflicts import check_required
+from .generation import ColumnGeneration
+from .local_search import LocalSearch
+from .problem import Candidate, Problem, Selection, size
+from .program import Program
+from .proof import count_rules, prove, tightened
+
+
+@dataclass(frozen=True)
+class Stage:
+    """An amount of work. It is counted, never timed, so that the same problem always gets the same model."""
+
+    width: int  # of the beam
+    rounds: int  # of column generation
+    shakes: int  # of the local search
+    columns: int  # in the integer program, besides the best model's and the expert's
+    nodes: int  # of the integer program's branch and bound
+
+
+_QUICK = Stage(width=6, rounds=3, shakes=2, columns=4, nodes=10)
+_NORMAL = Stage(width=8, rounds=10, shakes=12, columns=8, nodes=20)
+_FURTHER = Stage(width=24, rounds=60, shakes=200, columns=50, nodes=300)
+# "thorough" begins with all that "normal" does, so it is never worse.
+STAGES = {"quick": [_QUICK], "normal": [_NORMAL], "thorough": [_NORMAL, _FURTHER]}
+
+# A problem with at most this many rules, times 64-row words, is solved exactly at any effort.
+_SMALL_PROBLEM = 500_000
+_PROOF_WORK, _PROOF_NODES = 3e9, 2000
+_CLOSED = 1e-6
+
+
+@dataclass(frozen=True)
+class Answer:
+    selection: Selection
+    candidates: list[Candidate]  # the columns of the final program
+    bound: float  # no model costs less; 0 when nothing was proved
+    proven_optimal: bool
+
+
+class Engine:
+    """`on_better` hears of each model that beats all before it."""
+
+    def __init__(self, problem: Problem, on_better: Callable[[Selection], None] = lambda _: None) -> None:
+        self.problem, self.on_better = problem, on_better
+        self.best: Selection = check_required(problem)
+        self.search = LocalSearch(problem)
+        self.generation = ColumnGeneration(self.search, self.best)
+
+    def solve(self, solver: Any = None) -> Answer:
+        problem, effort = self.problem, self.problem.goal.options.effort
+        for stage in STAGES[effort]:
+            self._explore(stage)
+            candidates = self._select(stage)
+        bound = 0.0
+        words = len(problem.goal.table) / 64 + 4
+        is_small = count_rules(self.search.fine) * words <= _SMALL_PROBLEM
+        if is_small or (effort == "thorough" and problem.value(self.best) > 0):
+            bound, candidates = self._close_gap(candidates, _FURTHER)
+        trusted = solver is None or self._defer_to(solver, candidates)
+        value = problem.value(self.best)
+        bound = min(tightened(problem, bound), value)
+        return Answer(self.best, candidates, bound, trusted and value - bound <= _CLOSED)
+
+    def explore_within(self, budget: int) -> Selection:
+        """A quick search under a new budget, which must be no smaller than the best model so far."""
+        self.problem.budget = budget
+        self.search.forget_local_optima()
+        return self._explore(_QUICK)
+
+    def _explore(self, stage: Stage) -> Selection:
+        """Search without the integer program."""
+        problem, search, generation = self.problem, self.search, self.generation
+        search.width = stage.width
+        start = self.best
+        self._consider(search.settle(search.fill(start, thrift=0.5)))
+        self._consider(search.settle(search.fill(start, thrift=1.0, search=False)))
+        self._offer_dropped_lines()
+        generation.add(self.best)
+        for number in range(stage.rounds):
+            step = generation.step()
+            rounded = generation.rounded(step)
+            is_last = not step.added or number == stage.rounds - 1
+            if is_last or number % 2 or problem.value(rounded) < problem.value(self.best):
+                self._consider(search.settle(rounded))
+            if is_last or problem.value(self.best) == 0:
+                break
+        current = self.best
+        for _ in range(stage.shakes):
+            trial = search.shake(current)
+            self._consider(trial)
+            # Walking on through slightly worse models escapes local optima.
+            if problem.value(trial) <= 1.01 * problem.value(self.best) + 1:
+                current = trial
+        self._offer_dropped_lines()
+        return self.best
+
+    def _offer_dropped_lines(self) -> None:
+        for index in range(len(self.problem.wishes)):
+            if not self.problem.kept(self.best)[index]:
+                for offer in self.search.best_offer(index, self.best)[:2]:
+                    self._consider(self.search.force(self.best, offer))
+
+    def _select(self, stage: Stage) -> list[Candidate]:
+        """Solve the program on the most promising candidates; again, if polishing its answer finds more."""
+        while True:
+            promising = [candidate for candidate, _ in self.generation.ranked()[: stage.columns]]
+            candidates = self._with_essentials(promising)
+            self._consider(Program(self.problem, candidates).solve(self.best, stage.nodes)[0])
+            self._consider(self.search.settle(self.best))
+            if set(self.best) <= set(candidates):
+                return candidates
+
+    def _close_gap(self, candidates: list[Candidate], stage: Stage) -> tuple[float, list[Candidate]]:
+        problem = self.problem
+        proof = prove(self.generation, problem.value(self.best), _PROOF_WORK)
+        if proof.contenders is None:
+            return proof.bound, candidates
+        candidates = self._with_essentials(proof.contenders)
+        answer, bound = Program(problem, candidates).solve(self.best, _PROOF_NODES)
+        self._consider(answer)
+        if answer is None or bound > problem.value(self.best) + _CLOSED:
+            return proof.bound, candidates
+        self._consider(Program(problem, candidates, break_ties=True).solve(self.best, stage.nodes)[0])
+        self._consider(self.search.polish(self.best))
+        # Without an integer variable HiGHS solves a plain linear program, whose answer is the only model.
+        return max(proof.bound, bound if candidates else problem.value(self.best)), self._with_essentials(candidates)
+
+    def _defer_to(self, solver: Any, candidates: list[Candidate]) -> bool:
+        """Let the user's solver answer the final program. Returns whether its answer stood."""
+        answer = Program(self.problem, candidates).solve_with(solver)
+        if answer is None or self.problem.value(answer) > self.problem.value(self.best) + _CLOSED:
+            fault = "no valid model" if answer is None else "a worse model than the search had found"
+            message = f"The solver {type(solver).__name__} returned {fault}. The search's model is kept, unproven."
+            warnings.warn(message, SolverWarning, stacklevel=2)
+            return False
+        self._consider(answer)
+        return True
+
+    def _with_essentials(self, candidates: list[Candidate]) -> list[Candidate]:
+        lines = range(len(self.problem.wishes))
+        offered = [c for index in lines for offer in self.search.best_offer(index, self.best) for c in offer]
+        return list({c.ids: c for c in (*self.best, *offered, *candidates)}.values())
+
+    def _consider(self, selection: Selection | None) -> None:
+        problem = self.problem
+        if selection is not None and size(selection) <= problem.budget and problem.rank(selection) < problem.rank(self.best):
+            improved = problem.value(selection) < problem.value(self.best)
+            self.best = selection
+            if improved:
+                self.on_better(selection)

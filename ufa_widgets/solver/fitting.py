@@ -1,0 +1,76 @@
+"""From a recipe and training rows to a checked solution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..rules.ruleset import RuleSet
+from .engine import Answer, Engine
+from .objective import Assessment, Goal
+from .problem import Candidate, Problem, Selection
+from .program import Program
+from .recipe import Recipe, Training
+from .tuning import settle_options
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`answer` is None while the search goes on. `recipe` has its "auto" options settled."""
+
+    recipe: Recipe
+    problem: Problem
+    selection: Selection
+    rules: RuleSet
+    assessment: Assessment
+    answer: Answer | None = None
+
+    @property
+    def goal(self) -> Goal:
+        return self.problem.goal
+
+    def write_lp(self, path: Path) -> None:
+        """The final program in LP format, after comments that say what its variables stand for."""
+        assert self.answer is not None
+        Program(self.problem, self.answer.candidates).lp.writeLP(str(path))
+        key = [f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)]
+        key += [f"dropped_{u}: {line}" for u, line in enumerate(self.goal.lines)]
+        key += ["missed_i: rows of the described class that the same candidates cover"]
+        comments = "".join(f"\\ {line.encode('unicode_escape').decode()[:250]}\n" for line in key)
+        path.write_text(comments + path.read_text(encoding="utf-8"), encoding="utf-8")
+
+
+def fit(
+    training: Training,
+    recipe: Recipe,
+    *,
+    solver: Any = None,
+    checkpoint: Callable[[], None] = lambda: None,
+    on_better: Callable[[Solution], None] | None = None,
+) -> Solution:
+    recipe = settle_options(training, recipe, checkpoint)
+    problem = Problem(recipe.goal(training), recipe.cut_points(training), checkpoint)
+
+    def report(selection: Selection) -> None:
+        if on_better is not None:
+            on_better(_solution(recipe, problem, selection))
+
+    answer = Engine(problem, report).solve(solver)
+    problem.release()
+    return _solution(recipe, problem, answer.selection, answer)
+
+
+def _solution(recipe: Recipe, problem: Problem, selection: Selection, answer: Answer | None = None) -> Solution:
+    """The figures come from the printed rules and the rows, not from the search."""
+
+    def experts_first(candidate: Candidate) -> tuple[bool, bool, int]:
+        return candidate.ids not in problem.typed_rules, not candidate.completes, -candidate.caught.bit_count()
+
+    rules = RuleSet(map(problem.rule, sorted(selection, key=experts_first)))
+    assessment = problem.goal.assess(list(rules))
+    obeys = all(kept or not line.required for line, kept in zip(problem.goal.lines, assessment.kept, strict=True))
+    if not obeys or rules.complexity > problem.budget:
+        raise RuntimeError(f"The solver broke a constraint with these rules; please report it:\n{rules}")
+    return Solution(recipe, problem, selection, rules, assessment, answer)

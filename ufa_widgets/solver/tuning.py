@@ -1,0 +1,76 @@
+"""Settling `budget="auto"` and `describe="auto"` by cross-validation on the training rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..errors import ConflictError
+from ..rules.evaluator import firing
+from ..rules.ruleset import RuleSet
+from ..tables.splits import stratified_folds
+from .conflicts import smallest_required
+from .engine import Engine
+from .problem import Problem, size
+from .recipe import Recipe, Training
+
+BUDGETS = (1, 2, 4, 6, 9, 12, 16, 24)
+# Large tables need fewer folds to tell budgets apart, and no more rows than this.
+_MANY_ROWS, _MOST_ROWS = 5000, 50_000
+# A smaller budget wins unless a larger one is better by this many standard errors of their difference.
+_NEAR_TIE = 0.5
+
+
+def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], None]) -> Recipe:
+    options = recipe.options
+    if options.describe == "auto" and recipe.lines:
+        recipe = recipe.with_options(describe="positive")
+    sides = ["positive", "negative"] if recipe.options.describe == "auto" else [recipe.options.describe]
+    budgets = budgets_to_try(training, recipe) if options.budget == "auto" else [options.budget]
+    settings = [(budget, side) for budget in budgets for side in sides]
+    rarer = min(np.count_nonzero(training.positive), np.count_nonzero(~training.positive))
+    if len(settings) == 1 or rarer < 2:
+        return recipe.with_options(budget=budgets[-1], describe=sides[0])
+
+    miss = options.cost_of_miss(training.positive)
+    if len(training.table) > _MOST_ROWS:
+        training = training.take(np.random.default_rng(0).permutation(len(training.table))[:_MOST_ROWS])
+    folds = stratified_folds(training.positive, min(rarer, 3 if len(training.table) > _MANY_ROWS else 5))
+    costs = np.zeros((len(settings), len(folds)))
+    for fold in range(folds.max() + 1):
+        inner, held = training.take(np.flatnonzero(folds != fold)), training.take(np.flatnonzero(folds == fold))
+        for side in sides:
+            fold_recipe = recipe.for_fold(inner).with_options(describe=side, miss_cost=miss)
+            for budget, rules in zip(budgets, _path(inner, fold_recipe, budgets, checkpoint), strict=True):
+                predicted = firing(held.table, list(rules)).any(axis=0) == (side == "positive")
+                costs[settings.index((budget, side)), folds == fold] = row_costs(held.positive, predicted, miss)
+
+    behind = costs - costs[costs.sum(axis=1).argmin()]
+    near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(len(folds)) + 1e-9
+    chosen = min(np.flatnonzero(near), key=lambda index: (settings[index][0], behind[index].sum()))
+    return recipe.with_options(budget=settings[chosen][0], describe=settings[chosen][1])
+
+
+def budgets_to_try(training: Training, recipe: Recipe) -> list[int]:
+    """Budgets from the size of the required lines up."""
+    if not any(line.required for line in recipe.lines):
+        return list(BUDGETS)
+    recipe = recipe.with_options(budget=1)
+    needed = size(smallest_required(Problem(recipe.goal(training), recipe.cut_points(training))))
+    return [needed + extra for extra in (0, *BUDGETS[1:])]
+
+
+def row_costs(positive: np.ndarray, predicted: np.ndarray, miss_cost: float) -> np.ndarray:
+    return np.where(positive, miss_cost, 1.0) * (positive != predicted)
+
+
+def _path(training: Training, recipe: Recipe, budgets: Sequence[int], checkpoint: Callable[[], None]) -> list[RuleSet]:
+    """A quick model for each budget. One search serves them all, each starting from the last."""
+    recipe = recipe.with_options(budget=max(budgets))
+    problem = Problem(recipe.goal(training), recipe.cut_points(training), checkpoint)
+    try:
+        engine = Engine(problem)
+    except ConflictError:  # a required template may have no completion on fewer rows
+        return [RuleSet()] * len(budgets)
+    return [RuleSet(map(problem.rule, engine.explore_within(budget))) for budget in budgets]
