@@ -52,7 +52,9 @@ class Enumeration:
         self.miss, self.hit = (miss_cost, 1) if describe == "positive" else (1, miss_cost)
         self.frame, self._rows = frame, {}
         learnable = [(name, op, cut) for name, cuts in CUTS.items() for cut in cuts for op in (">", "<=")]
-        learnable += [("a", "=", value) for value in "yn"] + [("c", op, v) for op in ("=", "!=") for v in "pqr"]
+        learnable += [("a", "=", value) for value in "yn"] + [
+            ("c", op, v) for op in ("=", "!=") for v in "pqr"
+        ]
         learnable = [condition for condition in learnable if condition[0] not in forbidden]
         subsets = [frozenset(s) for k in range(longest + 1) for s in itertools.combinations(learnable, k)]
         self.typed = {rule for kind, content, *_ in lines if kind == "rules" for rule in content}
@@ -67,11 +69,15 @@ class Enumeration:
             fixed = frozenset(c for c in template[0] if c[2] != "?")
             if not any(c[0] in forbidden for c in template[0]):
                 filled = (fixed | extra for extra in subsets)
-                self.alone |= {rule for rule in filled if not redundant(rule) and self.completes(rule, template)}
+                self.alone |= {
+                    rule for rule in filled if not redundant(rule) and self.completes(rule, template)
+                }
 
     def rows(self, rule):
         if rule not in self._rows:
-            self._rows[rule] = np.logical_and.reduce([np.ones(self.n, bool)] + [rows_of(self.frame, c) for c in rule])
+            self._rows[rule] = np.logical_and.reduce(
+                [np.ones(self.n, bool)] + [rows_of(self.frame, c) for c in rule]
+            )
         return self._rows[rule]
 
     def completes(self, rule, template):
@@ -84,7 +90,9 @@ class Enumeration:
             return False
         covered = self.rows(rule).sum()
         rests = [self.rows(rule - {condition}).sum() for condition in supplied]
-        return (self.rows(rule) & self.target).sum() >= 5 and all(r - covered >= max(5, r / 20) for r in rests)
+        return (self.rows(rule) & self.target).sum() >= 5 and all(
+            r - covered >= max(5, r / 20) for r in rests
+        )
 
     def likeness(self, wanted, condition):
         if wanted[:2] != condition[:2]:
@@ -107,16 +115,24 @@ class Enumeration:
         rules = [r for r in rules if r in self.typed or done[r] or self.miss * len(caught[r]) > cost[r]]
 
         def value(chosen):
-            if any(r not in self.alone and not any(r in g and g <= chosen for g in self.groups) for r in chosen):
+            if any(
+                r not in self.alone and not any(r in g and g <= chosen for g in self.groups) for r in chosen
+            ):
                 return np.inf
             total = self.miss * (self.target.sum() - len(frozenset().union(*map(caught.get, chosen))))
             for kind, content, weight, required in self.lines:
-                if not (set(content) <= chosen if kind == "rules" else any(content in done[r] for r in chosen)):
+                if not (
+                    set(content) <= chosen if kind == "rules" else any(content in done[r] for r in chosen)
+                ):
                     total += np.inf if required else weight * self.n
             return total + sum(map(cost.get, chosen))
 
         def best(chosen, start, room):
-            larger = (best(chosen | {r}, i + 1, room - len(r)) for i, r in enumerate(rules) if i >= start and len(r) <= room)
+            larger = (
+                best(chosen | {r}, i + 1, room - len(r))
+                for i, r in enumerate(rules)
+                if i >= start and len(r) <= room
+            )
             return min([value(chosen), *larger])
 
         return best(frozenset(), 0, self.budget)
@@ -124,17 +140,26 @@ class Enumeration:
 
 def random_lines(generator, kinds):
     menu = {
-        "rule": lambda: ("rules", [frozenset([("u", ">", float(generator.choice([2.0, 3.5]))), ("c", "=", "q")])]),
+        "rule": lambda: (
+            "rules",
+            [frozenset([("u", ">", float(generator.choice([2.0, 3.5]))), ("c", "=", "q")])],
+        ),
         "short": lambda: ("rules", [frozenset([("v", ">", 4.0)])]),
         "group": lambda: (
             "rules",
-            [frozenset(pair) for pair in itertools.combinations([("u", ">", 2.0), ("a", "=", "y"), ("v", "<=", 2.5)], 2)],
+            [
+                frozenset(pair)
+                for pair in itertools.combinations([("u", ">", 2.0), ("a", "=", "y"), ("v", "<=", 2.5)], 2)
+            ],
         ),
         "blank": lambda: ("template", ((("u", ">", "?"), ("a", "=", "n")), False)),
         "category": lambda: ("template", ((("c", "=", "?"),), True)),
         "open": lambda: ("template", ((("v", "<=", 3.0),), True)),
     }
-    return [(*menu[kind](), float(generator.choice([0.01, 0.05, 0.2])), generator.random() < 0.2) for kind in kinds]
+    return [
+        (*menu[kind](), float(generator.choice([0.01, 0.05, 0.2])), generator.random() < 0.2)
+        for kind in kinds
+    ]
 
 
 def line_text(kind, content, weight, required):
@@ -190,13 +215,20 @@ def test_a_proof_claims_no_more_than_is_true(seed, work, monkeypatch):
     from ufa_widgets.solver import engine
 
     monkeypatch.setattr(engine, "_PROOF_WORK", work)
-    monkeypatch.setitem(engine.STAGES, "thorough", [engine.Stage(width=2, rounds=1, shakes=0, columns=0, nodes=1)])
+    monkeypatch.setitem(
+        engine.STAGES, "thorough", [engine.Stage(width=2, rounds=1, shakes=0, columns=0, nodes=1)]
+    )
     generator = np.random.default_rng(seed)
     frame, y = random_table(generator)
     lines = [(*line[:3], False) for line in random_lines(generator, ["rule", "open"][: seed % 3])]
     expected = Enumeration(frame, y, lines, 4, 3, 1, "positive", []).optimum()
     model = RuleSetClassifier(
-        budget=4, max_conditions=3, rules=[line_text(*line) for line in lines], distance_weight=0.02, cuts=CUTS, effort="thorough"
+        budget=4,
+        max_conditions=3,
+        rules=[line_text(*line) for line in lines],
+        distance_weight=0.02,
+        cuts=CUTS,
+        effort="thorough",
     ).fit(frame, y)
     assert model.lower_bound_ <= expected + 1e-6 <= model.objective_.total + 2e-6
     assert not model.proven_optimal_ or model.objective_.total == pytest.approx(expected)

@@ -31,16 +31,26 @@ class TableEstimator(BaseEstimator):
             raise TableError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame = self._frame(X)
         if 0 in frame.shape:
-            raise TableError(f"The table has {frame.shape[0]} rows and {frame.shape[1]} columns. It needs some of each.")
+            raise TableError(
+                f"The table has {frame.shape[0]} rows and {frame.shape[1]} columns. It needs some of each."
+            )
         if not isinstance(y, pd.Series | list | tuple) or (len(y) and isinstance(y, list) and np.ndim(y[0])):
-            y = y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else np.asarray(y)
+            y = (
+                y.squeeze(axis="columns")
+                if isinstance(y, pd.DataFrame) and y.shape[1] == 1
+                else np.asarray(y)
+            )
         if np.ndim(y) == 2 and np.shape(y)[1] == 1:
-            message = "A column-vector y was passed when a 1d array was expected. It is read as one outcome a row."
+            message = (
+                "A column-vector y was passed when a 1d array was expected. It is read as one outcome a row."
+            )
             warnings.warn(message, DataConversionWarning, stacklevel=3)
             y = np.ravel(y)
         outcomes = as_series(y)
         if len(outcomes) != len(frame):
-            raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
+            raise TableError(
+                f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row."
+            )
         self._remember_columns(list(frame.columns), _has_names(X))
         return frame, outcomes
 
@@ -86,7 +96,9 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     def _training_rows(self, X: Any, y: Any) -> tuple[Table, np.ndarray]:
         """The rows that have an outcome, and which of them are positive."""
         frame, outcomes = self._fit_input(X, y)
-        outcome = define_outcome("y" if outcomes.name is None else str(outcomes.name), outcomes, self.positive)
+        outcome = define_outcome(
+            "y" if outcomes.name is None else str(outcomes.name), outcomes, self.positive
+        )
         labels = outcome.encode(outcomes)
         known = known_rows(outcome, labels)
         self._remember_outcome(outcome)
@@ -94,7 +106,9 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 
     def _remember_outcome(self, outcome: Outcome) -> None:
         self._outcome = outcome
-        labels = sorted([outcome.positive, outcome.negative], key=lambda label: (isinstance(label, str), label))
+        labels = sorted(
+            [outcome.positive, outcome.negative], key=lambda label: (isinstance(label, str), label)
+        )
         self.classes_ = np.array(labels, dtype=object if isinstance(labels[1], str) else None)
         self._positive_index = labels.index(outcome.positive)
 

@@ -87,18 +87,29 @@ class Tails:
             centre = 0.0
         else:
             centre = float(y.mean())
-            (tail, baseline), (tail_squares, baseline_squares) = self._sums(y - centre), self._sums((y - centre) ** 2)
-            error = _variance_of_mean(tail, tail_squares, n1) + _variance_of_mean(baseline, baseline_squares, n0)
+            (tail, baseline), (tail_squares, baseline_squares) = (
+                self._sums(y - centre),
+                self._sums((y - centre) ** 2),
+            )
+            error = _variance_of_mean(tail, tail_squares, n1) + _variance_of_mean(
+                baseline, baseline_squares, n0
+            )
             # The floor keeps z finite where both groups are constant.
             error = np.sqrt(np.maximum(error, 1e-12 * y.var() + 1e-300))
             z = (tail / np.maximum(n1, 1) - baseline / np.maximum(n0, 1)) / error
-        return np.where(self.valid, z, 0), centre + tail / np.maximum(n1, 1), centre + baseline / np.maximum(n0, 1)
+        return (
+            np.where(self.valid, z, 0),
+            centre + tail / np.maximum(n1, 1),
+            centre + baseline / np.maximum(n0, 1),
+        )
 
     def best(self, y: np.ndarray) -> tuple[np.ndarray, ...]:
         """The arrays of `Thresholds`, in its order."""
         z, rate, baseline_rate = self.statistics(y)
         winner = np.where(self.valid, np.abs(z), -1).argmax(axis=2)[:, :, None]
-        edge, support, rate, z = (np.take_along_axis(a, winner, axis=2)[:, :, 0] for a in (self.edges, self.sizes, rate, z))
+        edge, support, rate, z = (
+            np.take_along_axis(a, winner, axis=2)[:, :, 0] for a in (self.edges, self.sizes, rate, z)
+        )
         found = self.valid.any(axis=2)
         is_below = np.broadcast_to([True, False], edge.shape)
         threshold = np.full(edge.shape, np.nan)
@@ -133,7 +144,9 @@ class Tails:
         return np.minimum(ranks, self.present)
 
 
-def proportion_z(hits: np.ndarray, size: np.ndarray, baseline_hits: np.ndarray, baseline_size: np.ndarray) -> np.ndarray:
+def proportion_z(
+    hits: np.ndarray, size: np.ndarray, baseline_hits: np.ndarray, baseline_size: np.ndarray
+) -> np.ndarray:
     """The pooled two-proportion statistic; 0 where it is undefined."""
     with np.errstate(all="ignore"):
         pooled = (hits + baseline_hits) / (size + baseline_size)

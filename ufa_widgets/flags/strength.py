@@ -13,7 +13,9 @@ def category_counts(table: Table, name: str, positive: np.ndarray) -> tuple[np.n
     """The rows and the positives in each category."""
     found = table.categories(name)
     slots = len(found.keys) + 1
-    return tuple(np.bincount(codes + 1, minlength=slots)[1:] for codes in (found.codes, found.codes[positive]))  # type: ignore[return-value]
+    return tuple(
+        np.bincount(codes + 1, minlength=slots)[1:] for codes in (found.codes, found.codes[positive])
+    )  # type: ignore[return-value]
 
 
 def strengths(table: Table, positive: np.ndarray, thresholds: Thresholds) -> dict[str, float]:
@@ -21,5 +23,7 @@ def strengths(table: Table, positive: np.ndarray, thresholds: Thresholds) -> dic
     strength = dict(zip(thresholds.names, np.abs(thresholds.z).max(axis=1).tolist(), strict=True))
     for name in table.usable(CATEGORY):
         rows, hits = category_counts(table, name, positive)
-        strength[name] = float(np.abs(proportion_z(hits, rows, hits.sum() - hits, rows.sum() - rows)).max(initial=0))
+        strength[name] = float(
+            np.abs(proportion_z(hits, rows, hits.sum() - hits, rows.sum() - rows)).max(initial=0)
+        )
     return dict(sorted(strength.items(), key=lambda item: (-item[1], item[0])))

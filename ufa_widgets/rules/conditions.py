@@ -90,7 +90,10 @@ class Rule:
         object.__setattr__(self, "conditions", tuple(dict.fromkeys(self.conditions)))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rule) and (set(self.conditions), self.open) == (set(other.conditions), other.open)
+        return isinstance(other, Rule) and (set(self.conditions), self.open) == (
+            set(other.conditions),
+            other.open,
+        )
 
     def __hash__(self) -> int:
         return hash((frozenset(self.conditions), self.open))
@@ -134,6 +137,7 @@ class Line:
     text: str = field(compare=False)  # without its weight and note
     weight: float | None = None
     required: bool = False
+    note: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         return self.text
@@ -167,7 +171,9 @@ def quote_name(name: str) -> str:
 
 
 def quote_value(value: str) -> str:
-    return value if _BARE_VALUE.fullmatch(value) and value.casefold() not in _KEYWORDS else _quoted(value, '"')
+    return (
+        value if _BARE_VALUE.fullmatch(value) and value.casefold() not in _KEYWORDS else _quoted(value, '"')
+    )
 
 
 def unquote(token: str) -> str:

@@ -27,7 +27,9 @@ def shortest_decimal(low: np.ndarray, high: np.ndarray, include_high: np.ndarray
             steps = np.floor(middle[waiting] / 10.0**exponent)
         options = np.array([_scaled(steps + offset, exponent) for offset in (0, 1, -1)])
         fits = np.where(
-            include_high[waiting], (options > lower) & (options <= upper), (options >= lower) & (options < upper)
+            include_high[waiting],
+            (options > lower) & (options <= upper),
+            (options >= lower) & (options < upper),
         )
         with np.errstate(all="ignore"):
             distance = np.where(fits, np.abs(options - middle[waiting]), np.inf)

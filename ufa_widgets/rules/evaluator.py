@@ -20,7 +20,9 @@ def condition_rows(table: Table, condition: Condition) -> np.ndarray:
     """A Boolean for each row. A missing value fails every comparison, `!=` included."""
     name, op = condition.variable, condition.op
     if condition.is_blank:
-        raise RuleError(f"'{condition}' is a template. Fit a model to fill it in, or replace the ? by a value.")
+        raise RuleError(
+            f"'{condition}' is a template. Fit a model to fill it in, or replace the ? by a value."
+        )
     if condition.follows_slider:
         raise RuleError(f"'{condition}' follows a slider. Use it in a Study or a fit, or write a number.")
     if op in ("missing", "present"):
@@ -53,12 +55,18 @@ def firing(table: Table, rules: Sequence[Rule]) -> np.ndarray:
 
 def _numbers(table: Table, condition: Condition) -> np.ndarray:
     values = table.numbers(condition.variable)
-    if not table.column(condition.variable).numeric and np.isnan(values).all() and table.present(condition.variable).any():
+    if (
+        not table.column(condition.variable).numeric
+        and np.isnan(values).all()
+        and table.present(condition.variable).any()
+    ):
         raise RuleError(f"'{condition}' compares text with a number. Use = or in (...) for categories.")
     return values
 
 
-def many_condition_rows(table: Table, conditions: Sequence[Condition], rows: np.ndarray) -> Iterator[np.ndarray]:
+def many_condition_rows(
+    table: Table, conditions: Sequence[Condition], rows: np.ndarray
+) -> Iterator[np.ndarray]:
     """`condition_rows` of many conditions on chosen rows, as blocks with one condition a line.
 
     Neighbouring bounds on one variable are compared in one step.

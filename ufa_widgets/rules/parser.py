@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, product
 from typing import Any
@@ -77,8 +77,11 @@ class _Builder(Transformer):
         self.text = text
         self.table = table
 
-    def line(self, alternatives: _Alternatives | None, tags: Any, _note: Token | None) -> list[Line]:
-        return [self._line(factors, *tags) for factors in alternatives or []]
+    def line(self, alternatives: _Alternatives | None, tags: Any, note: Token | None) -> list[Line]:
+        return [
+            replace(self._line(factors, *tags), note=(note or "#")[1:].strip())
+            for factors in alternatives or []
+        ]
 
     def formula(self, *tokens: Token) -> tuple[tuple[str, str], ...]:
         signs = ["*"] + ["*" if token.type == "TIMES" else "/" for token in tokens[1::2]]
@@ -109,7 +112,9 @@ class _Builder(Transformer):
         if any(len(member) > 1 for member in members) or not all(
             isinstance(factor, Condition) and not factor.is_blank for factor in factors
         ):
-            raise self._error(count, "A group lists full conditions: no templates (? or ...), 'or' or groups.")
+            raise self._error(
+                count, "A group lists full conditions: no templates (? or ...), 'or' or groups."
+            )
         needed = self._number(count)
         if not needed.is_integer() or not 1 <= needed <= len(members):
             raise self._error(count, f"This group needs a whole number from 1 to {len(members)}.")
@@ -117,13 +122,17 @@ class _Builder(Transformer):
         rules = [Rule(tuple(member[0])) for member in members]
         if len(set(rules)) < len(rules):
             raise self._error(count, "This group lists a condition twice. Remove one of them.")
-        choices = [sum((rule.conditions for rule in chosen), ()) for chosen in combinations(rules, int(needed))]
+        choices = [
+            sum((rule.conditions for rule in chosen), ()) for chosen in combinations(rules, int(needed))
+        ]
         return [[_Group(f"{int(needed)} of ({', '.join(map(str, rules))})", choices)]]
 
     def bound(self, name: Token, order: Token, value: Token) -> _Alternatives:
         return [[self._bound(name, _order(order), value)]]
 
-    def between(self, low: Token, first: Token, name: Token, second: Token | None, high: Token) -> _Alternatives:
+    def between(
+        self, low: Token, first: Token, name: Token, second: Token | None, high: Token
+    ) -> _Alternatives:
         conditions = [self._bound(name, _MIRROR[_order(first)], low)]
         if second is not None:
             conditions.append(self._bound(name, _order(second), high))
@@ -131,11 +140,15 @@ class _Builder(Transformer):
                 raise self._error(second, "Both signs of a range must point one way, as in 60 <= age < 80.")
         return [conditions]
 
-    def relation(self, name: Token, order: Token, factor: Token | None, _times: Any, other: Token) -> _Alternatives:
+    def relation(
+        self, name: Token, order: Token, factor: Token | None, _times: Any, other: Token
+    ) -> _Alternatives:
         value = 1.0 if factor is None else self._number(factor, percent=True)
         return [[Condition(self._numeric_name(name), _order(order), value, self._numeric_name(other))]]
 
-    def relation_reversed(self, name: Token, order: Token, other: Token, times: Token, factor: Token) -> _Alternatives:
+    def relation_reversed(
+        self, name: Token, order: Token, other: Token, times: Token, factor: Token
+    ) -> _Alternatives:
         return self.relation(name, order, factor, times, other)
 
     def equality(self, name: Token, sign: Token, value: Token) -> _Alternatives:
@@ -144,7 +157,9 @@ class _Builder(Transformer):
             return self.membership(name, negated, value)
         variable = self._name(name)
         if self.table is not None and self.table.column(variable).kind == NUMBER:
-            raise self._error(value, f"{variable!r} holds numbers. Use > ? or < ? to let the solver pick a cut.")
+            raise self._error(
+                value, f"{variable!r} holds numbers. Use > ? or < ? to let the solver pick a cut."
+            )
         return [[Condition(variable, "not in" if negated else "in")]]
 
     def membership(self, name: Token, negated: Token | None, *values: Token) -> _Alternatives:
@@ -157,10 +172,14 @@ class _Builder(Transformer):
         if state not in ("high", "low"):
             return [[Condition(self._name(name), "present" if negated else "missing")]]
         if negated:
-            raise self._error(negated, f"'is not {state}' is not understood. Compare with a number, as in < 4.")
+            raise self._error(
+                negated, f"'is not {state}' is not understood. Compare with a number, as in < 4."
+            )
         variable = self._name(name)
         if self.table is not None and self.table.column(variable).kind != NUMBER:
-            raise self._error(word, f"{variable!r} holds categories and has no slider. {self._example(variable)}")
+            raise self._error(
+                word, f"{variable!r} holds categories and has no slider. {self._example(variable)}"
+            )
         return [[Condition(variable, state)]]
 
     def _line(self, factors: list[Any], weight: float | None, required: bool) -> Line:
@@ -209,7 +228,9 @@ class _Builder(Transformer):
         name = self._name(token)
         if self.table is not None and not (column := self.table.column(name)).numeric:
             if column.stored == DATE:
-                raise self._error(token, f"{name!r} holds dates, which rules cannot compare. Use a number of days.")
+                raise self._error(
+                    token, f"{name!r} holds dates, which rules cannot compare. Use a number of days."
+                )
             raise self._error(token, f"{name!r} holds categories, not numbers. {self._example(name)}")
         return name
 
@@ -222,7 +243,9 @@ class _Builder(Transformer):
         key = self.table.key(variable, value)
         if self.table.column(variable).numeric:
             if not math.isfinite(to_number(key)):
-                raise self._error(token, f"{variable!r} holds numbers, and {value!r} is not one. Use a number.")
+                raise self._error(
+                    token, f"{variable!r} holds numbers, and {value!r} is not one. Use a number."
+                )
             return key
         known = self.table.categories(variable)
         return known.labels[known.keys.index(key)] if key in known.keys else value
@@ -233,7 +256,9 @@ class _Builder(Transformer):
 
     def _check_count(self, rules: int) -> None:
         if rules > MAX_RULES_PER_LINE:
-            problem = f"This line expands to more than {MAX_RULES_PER_LINE} rules, the limit. Split or shorten it."
+            problem = (
+                f"This line expands to more than {MAX_RULES_PER_LINE} rules, the limit. Split or shorten it."
+            )
             raise error_at(self.text, 0, problem)
 
     def _error(self, token: Token, problem: str) -> RuleError:

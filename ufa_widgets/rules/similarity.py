@@ -40,7 +40,9 @@ class Similarity:
     row_overlap: float | None = None
 
 
-def rule_similarity(a: RuleSet | str | Iterable[str], b: RuleSet | str | Iterable[str], data: Any = None) -> Similarity:
+def rule_similarity(
+    a: RuleSet | str | Iterable[str], b: RuleSet | str | Iterable[str], data: Any = None
+) -> Similarity:
     """The semantic similarity of two rule sets, from the best one-to-one matching of their rules.
 
     `a` is the expert's set. With `data`, two different bounds on one variable score by the rows that they share.

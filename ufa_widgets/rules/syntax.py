@@ -19,10 +19,16 @@ _EXPECTED = (
     ("VALUE", 'a value, as in cancer = yes or ward = "day care"'),
     ("BLANK", "a number, or ? to let the solver choose"),
     ("ELLIPSIS", "a condition, such as age > 60"),
-    ("EQUALITY", "a comparison, such as > 4, = yes or is high; put a name with spaces or symbols in `backticks`"),
+    (
+        "EQUALITY",
+        "a comparison, such as > 4, = yes or is high; put a name with spaces or symbols in `backticks`",
+    ),
     ("REQUIRED", "[weight 0.1] or [required]"),
     ("RSQB", "a closing ]"),
-    ("$END", "'and', 'or' or the end of the rule; write decimals with a point, and quote a value with spaces"),
+    (
+        "$END",
+        "'and', 'or' or the end of the rule; write decimals with a point, and quote a value with spaces",
+    ),
     ("RPAR", "'and', a comma or a closing bracket"),
     ("NUMBER", "a number"),
     ("NAME", "a column name"),
@@ -55,7 +61,9 @@ def syntax_tree(text: str, start: str, names: Iterable[str] = ()) -> Tree[Token]
         position = len(text.rstrip()) if at_end else failure.pos_in_stream or 0
         accepted = parser.accepts()
     unquoted = _QUOTED.sub(" ", text).lower()
-    awkward = [name for name in names if len(name) > 1 and name.lower() in unquoted and quote_name(name) != name]
+    awkward = [
+        name for name in names if len(name) > 1 and name.lower() in unquoted and quote_name(name) != name
+    ]
     if awkward:
         name = max(awkward, key=len)
         raise error_at(text, position, f"Put the column's name in backticks: {quote_name(name)}.")

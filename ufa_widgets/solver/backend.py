@@ -43,7 +43,9 @@ class WarmHighs(pulp.HiGHS):
     After a solve, `bound` is the lower bound that HiGHS proved, without the objective's constant.
     """
 
-    def __init__(self, start: Sequence[tuple[Any, float]], most_nodes: int, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self, start: Sequence[tuple[Any, float]], most_nodes: int, checkpoint: Callable[[], None]
+    ) -> None:
         super().__init__(msg=False)
         self.start, self.most_nodes, self.checkpoint = start, most_nodes, checkpoint
         self.bound = -math.inf
@@ -53,10 +55,14 @@ class WarmHighs(pulp.HiGHS):
         for name, value in (_MIP_OPTIONS | {"mip_max_nodes": self.most_nodes}).items():
             highs.setOptionValue(name, value)
         columns = {variable.name: index for index, variable in enumerate(lp.variables())}
-        known = [(columns[variable.name], value) for variable, value in self.start if variable.name in columns]
+        known = [
+            (columns[variable.name], value) for variable, value in self.start if variable.name in columns
+        ]
         if known:
             indices, values = zip(*known, strict=True)
-            highs.setSolution(len(known), np.array(indices, dtype=np.int32), np.array(values, dtype=np.float64))
+            highs.setSolution(
+                len(known), np.array(indices, dtype=np.int32), np.array(values, dtype=np.float64)
+            )
         highs.cbMipInterrupt.subscribe(self._interrupt_if_cancelled)
         try:
             run_highs(highs)
@@ -90,4 +96,6 @@ def solve_with(program: pulp.LpProblem, solver: Any) -> None:
         program.solve(solver)
     except (pulp.PulpSolverError, OSError) as failure:
         name = type(solver).__name__
-        raise OptionError(f"The solver {name} could not run ({failure}). Use solver=None for HiGHS.") from failure
+        raise OptionError(
+            f"The solver {name} could not run ({failure}). Use solver=None for HiGHS."
+        ) from failure

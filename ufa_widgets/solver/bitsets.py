@@ -42,7 +42,9 @@ def count_pairs(sets: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         block = conditions[first : first + word_step]
         for start in range(0, len(sets), set_step):
             shared = sets[start : start + set_step, first : first + word_step, None] & block
-            counts[start : start + set_step] += np.add.reduce(np.bitwise_count(shared), axis=1, dtype=np.uint16)
+            counts[start : start + set_step] += np.add.reduce(
+                np.bitwise_count(shared), axis=1, dtype=np.uint16
+            )
     return counts
 
 
@@ -55,5 +57,7 @@ def merge_rows(covers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if signatures.shape[1] == 0:
         signatures = np.zeros((covers.shape[1], 1), dtype=np.uint64)
     keys = signatures if signatures.shape[1] == 1 else signatures.view(f"V{signatures.shape[1] * 8}")
-    _, first, members, sizes = np.unique(keys[:, 0], return_index=True, return_inverse=True, return_counts=True)
+    _, first, members, sizes = np.unique(
+        keys[:, 0], return_index=True, return_inverse=True, return_counts=True
+    )
     return covers[:, first].T.astype(bool), sizes, members

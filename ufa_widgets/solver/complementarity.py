@@ -29,7 +29,9 @@ class Complementarity:
         expert = RuleSet(rule for rule, origin in pairs if origin != LEARNED)
         learned = RuleSet(rule for rule, origin in pairs if origin == LEARNED)
         by_expert, by_learned = (rules.covers(goal.table)[goal.described] for rules in (expert, learned))
-        neither, learned_only, expert_only, both = np.bincount(2 * by_expert + by_learned, minlength=4).tolist()
+        neither, learned_only, expert_only, both = np.bincount(
+            2 * by_expert + by_learned, minlength=4
+        ).tolist()
         unused = goal.options.budget - solution.rules.complexity
         return cls(expert.complexity, learned.complexity, unused, expert_only, both, learned_only, neither)
 

@@ -42,9 +42,17 @@ def smallest_required(problem: Problem) -> Selection:
         if not problem.kept(typed)[index]:
             if not problem.offers[index]:
                 line = problem.wishes[index].line
-                raise ConflictError(f"'{line}' is required but {NO_COMPLETION}. Loosen it, or stop requiring it.")
+                raise ConflictError(
+                    f"'{line}' is required but {NO_COMPLETION}. Loosen it, or stop requiring it."
+                )
             # One completion may serve several templates, so their fillings are shared.
-            shared = [c for other in required for offer in problem.offers[other] for c in offer if index in c.completes]
+            shared = [
+                c
+                for other in required
+                for offer in problem.offers[other]
+                for c in offer
+                if index in c.completes
+            ]
             by_effect = {(c.completes, len(c.ids)): c for c in sorted(shared, key=lambda c: -c.cost)}
             choices.append(list(by_effect.values()))
     if math.prod(map(len, choices)) > 1000:

@@ -61,7 +61,9 @@ def with_operator(table: Table, bound: Condition, op: str, keep_number: bool) ->
         values = finite_range(table.numbers(bound.variable))
         above = rows if bound.kind == "lower" else ~rows & ~np.isnan(values)
         low, high = values[~above & ~np.isnan(values)].max(), values[above].min()
-        twin = twin._replace(value=float(shortest_decimal(np.array([low]), np.array([high]), op in ("<", ">="))[0]))
+        twin = twin._replace(
+            value=float(shortest_decimal(np.array([low]), np.array([high]), op in ("<", ">="))[0])
+        )
     return twin if np.array_equal(condition_rows(table, twin), rows) else bound
 
 
@@ -85,8 +87,12 @@ def _grid_gaps(values: np.ndarray, given: Sequence[Condition], quantiles: int) -
         for _ in range(4):
             weights = np.minimum(counts, max(weights.sum() // quantiles, 1))
         running = np.cumsum(weights)
-        places = set((np.searchsorted(running, running[-1] * np.arange(1, quantiles) / quantiles) + 1).tolist())
-    places -= {int(distinct.searchsorted(b.number, "left" if b.op in ("<", ">=") else "right")) for b in given}
+        places = set(
+            (np.searchsorted(running, running[-1] * np.arange(1, quantiles) / quantiles) + 1).tolist()
+        )
+    places -= {
+        int(distinct.searchsorted(b.number, "left" if b.op in ("<", ">=") else "right")) for b in given
+    }
     upper = np.array(sorted(places - {len(distinct)}), dtype=int)
     return np.array([distinct[upper - 1], distinct[upper]])
 

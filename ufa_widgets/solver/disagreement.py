@@ -13,7 +13,13 @@ from .conflicts import NO_COMPLETION
 from .fitting import Solution, fit
 from .recipe import Recipe, Training
 
-NO_ROOM, REDUNDANT, ADDS_ERRORS, FORBIDDEN, INCOMPLETE = "no room", "redundant", "adds errors", "forbidden", "no completion"
+NO_ROOM, REDUNDANT, ADDS_ERRORS, FORBIDDEN, INCOMPLETE = (
+    "no room",
+    "redundant",
+    "adds errors",
+    "forbidden",
+    "no completion",
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,9 @@ class Disagreement:
         return f"{self.line}: {self.explanation}"
 
 
-def explain(training: Training, solution: Solution, index: int, checkpoint: Callable[[], None]) -> Disagreement:
+def explain(
+    training: Training, solution: Solution, index: int, checkpoint: Callable[[], None]
+) -> Disagreement:
     """Why line `index` of the solution's recipe is not in the model."""
     goal, recipe = solution.goal, solution.recipe
     line, worth = goal.lines[index], goal.worth(goal.lines[index])
@@ -65,7 +73,11 @@ def explain(training: Training, solution: Solution, index: int, checkpoint: Call
         if conflict.budget is None:
             return Disagreement(text, INCOMPLETE, worth)
         roomy = _changed(recipe, index, required=True).with_options(budget=conflict.budget)
-        best = fit(training, roomy, checkpoint=checkpoint).assessment.keepers[index][0] if line.is_template else None
+        best = (
+            fit(training, roomy, checkpoint=checkpoint).assessment.keepers[index][0]
+            if line.is_template
+            else None
+        )
         return Disagreement(text, NO_ROOM, worth, budget=conflict.budget, completion=best)
 
     now = solution.assessment.objective
@@ -75,7 +87,10 @@ def explain(training: Training, solution: Solution, index: int, checkpoint: Call
     caught = RuleSet(keepers).covers(goal.table) & goal.described
     if caught.any() and not (caught & ~solution.rules.covers(goal.table)).any():
         reason = REDUNDANT
-    elif together.complexity > recipe.options.budget and goal.assess(list(together)).objective.total < now.total:
+    elif (
+        together.complexity > recipe.options.budget
+        and goal.assess(list(together)).objective.total < now.total
+    ):
         reason = NO_ROOM
     else:
         reason = ADDS_ERRORS
@@ -96,7 +111,9 @@ def _weight_that_keeps(
     """The search is a heuristic, so the weight is tried before it is promised."""
     for margin in (1, 1.05, 1.25, 2, 10):
         weight = _rounded_up((errors + 0.01) * margin / len(training.table))
-        if fit(training, _changed(recipe, index, weight=weight), checkpoint=checkpoint).assessment.kept[index]:
+        if fit(training, _changed(recipe, index, weight=weight), checkpoint=checkpoint).assessment.kept[
+            index
+        ]:
             return weight
     return None
 

@@ -133,14 +133,18 @@ class Engine:
         self._consider(Program(problem, candidates, break_ties=True).solve(self.best, stage.nodes)[0])
         self._consider(self.search.polish(self.best))
         # Without an integer variable HiGHS solves a plain linear program, whose answer is the only model.
-        return max(proof.bound, bound if candidates else problem.value(self.best)), self._with_essentials(candidates)
+        return max(proof.bound, bound if candidates else problem.value(self.best)), self._with_essentials(
+            candidates
+        )
 
     def _defer_to(self, solver: Any, candidates: list[Candidate]) -> bool:
         """Let the user's solver answer the final program. Returns whether its answer stood."""
         answer = Program(self.problem, candidates).solve_with(solver)
         if answer is None or self.problem.value(answer) > self.problem.value(self.best) + _CLOSED:
             fault = "no valid model" if answer is None else "a worse model than the search had found"
-            message = f"The solver {type(solver).__name__} returned {fault}. The search's model is kept, unproven."
+            message = (
+                f"The solver {type(solver).__name__} returned {fault}. The search's model is kept, unproven."
+            )
             warnings.warn(message, SolverWarning, stacklevel=2)
             return False
         self._consider(answer)
@@ -153,7 +157,11 @@ class Engine:
 
     def _consider(self, selection: Selection | None) -> None:
         problem = self.problem
-        if selection is not None and size(selection) <= problem.budget and problem.rank(selection) < problem.rank(self.best):
+        if (
+            selection is not None
+            and size(selection) <= problem.budget
+            and problem.rank(selection) < problem.rank(self.best)
+        ):
             improved = problem.value(selection) < problem.value(self.best)
             self.best = selection
             if improved:

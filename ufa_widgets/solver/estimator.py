@@ -112,7 +112,9 @@ class RuleSetClassifier(TableClassifier):
         table, positive = self._training_rows(X, y)
         recipe = Recipe(tuple(parse_lines(self.rules or (), table)), options, self.cuts)
         solution = fit(Training(table, positive), recipe, solver=self.solver)
-        for line, wish, offers in zip(recipe.lines, solution.problem.wishes, solution.problem.offers, strict=True):
+        for line, wish, offers in zip(
+            recipe.lines, solution.problem.wishes, solution.problem.offers, strict=True
+        ):
             if wish.possible and not offers:
                 warnings.warn(f"The template '{line}' {NO_COMPLETION}.", SolverWarning, stacklevel=2)
         if reason := why_empty(solution):

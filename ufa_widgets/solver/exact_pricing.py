@@ -31,13 +31,19 @@ class ExactPricing:
         variable_end = {condition.variable: index + 1 for index, condition in enumerate(conditions)}
         self._next = np.array(
             [
-                index + 1 if c.op == "not in" else variable_end[c.variable] if c.op == "in" else scanner.members(family).stop
+                index + 1
+                if c.op == "not in"
+                else variable_end[c.variable]
+                if c.op == "in"
+                else scanner.members(family).stop
                 for index, (c, family) in enumerate(zip(conditions, scanner.family, strict=True))
             ],
             dtype=int,
         )
 
-    def rules_within(self, duals: Duals, limit: float, most: int) -> tuple[list[tuple[Candidate, float]], bool]:
+    def rules_within(
+        self, duals: Duals, limit: float, most: int
+    ) -> tuple[list[tuple[Candidate, float]], bool]:
         """Candidates with their reduced costs, the lowest first, and whether these are all up to `limit`."""
         problem = self.problem
         self.found, self._most = [], most
@@ -45,8 +51,12 @@ class ExactPricing:
         priced = duals.rows > 0
         self._priced = priced
         bits = self.scanner.described
-        self._row_worth = to_rows(bits.words[: problem.learnable], bits.rows)[:, priced].T * duals.rows[priced, None]
-        bonus = sum(price for price, (_, ids, _) in zip(duals.wishes, wish_rows(problem), strict=True) if ids is None)
+        self._row_worth = (
+            to_rows(bits.words[: problem.learnable], bits.rows)[:, priced].T * duals.rows[priced, None]
+        )
+        bonus = sum(
+            price for price, (_, ids, _) in zip(duals.wishes, wish_rows(problem), strict=True) if ids is None
+        )
         try:
             anything = np.ones(problem.learnable, dtype=bool)
             self._grow(np.array([[-1]]), np.zeros(1, int), 0, problem.max_conditions, limit, anything, False)
@@ -54,29 +64,51 @@ class ExactPricing:
                 if problem.wishes[index].possible:
                     fixed = problem.ids(template)
                     blanks = [condition for condition in template.conditions if condition.is_blank]
-                    allowed = np.array([template.open or any(fills(c, b) for b in blanks) for c in problem.cuts.conditions], dtype=bool)
+                    allowed = np.array(
+                        [template.open or any(fills(c, b) for b in blanks) for c in problem.cuts.conditions],
+                        dtype=bool,
+                    )
                     allowed[[i for i in fixed if i < problem.learnable]] = False
                     longest = longest_completion(template, problem.max_conditions)
                     self.found += [fixed] if fixed else []
-                    self._grow(np.array([[-1, *fixed]]), np.zeros(1, int), len(fixed), longest, limit + bonus, allowed, True)
+                    self._grow(
+                        np.array([[-1, *fixed]]),
+                        np.zeros(1, int),
+                        len(fixed),
+                        longest,
+                        limit + bonus,
+                        allowed,
+                        True,
+                    )
             exhaustive = True
         except OutOfWork:
             exhaustive = False
         rules = [c for c in map(problem.candidate, dict.fromkeys(self.found)) if c.standalone]
         rules += [problem.candidate(ids) for wish in problem.wishes if wish.possible for ids in wish.rules]
-        costs = np.concatenate([duals.reduced_costs(rules[i : i + 500]) for i in range(0, len(rules) + 1, 500)])
+        costs = np.concatenate(
+            [duals.reduced_costs(rules[i : i + 500]) for i in range(0, len(rules) + 1, 500)]
+        )
         order = np.argsort(np.round(costs, 7), kind="stable")
         return [(rules[index], float(costs[index])) for index in order if costs[index] <= limit], exhaustive
 
     def _grow(
-        self, rules: np.ndarray, first: np.ndarray, length: int, longest: int, limit: float, allowed: np.ndarray, completing: bool
+        self,
+        rules: np.ndarray,
+        first: np.ndarray,
+        length: int,
+        longest: int,
+        limit: float,
+        allowed: np.ndarray,
+        completing: bool,
     ) -> None:
         """Look at each way to add one condition, numbered `first` or above, to rules of `length` conditions."""
         problem, described, others = self.problem, self.scanner.described, self.scanner.others
         if length >= min(longest, problem.budget) or not problem.learnable:
             return
         problem.checkpoint()
-        self.work -= len(rules) * problem.learnable * (2 * described.words.shape[1] + others.words.shape[1] + 8)
+        self.work -= (
+            len(rules) * problem.learnable * (2 * described.words.shape[1] + others.words.shape[1] + 8)
+        )
         if self.work < 0:
             raise OutOfWork
         covered, wrongly = described.covered(rules), others.covered(rules)
@@ -84,7 +116,11 @@ class ExactPricing:
         earned = to_rows(covered, described.rows)[:, self._priced] @ self._row_worth
         # Further conditions can remove every false hit, but cannot earn more.
         at_best = self._duals.budget * (length + 1) - earned
-        sensible = allowed & (np.arange(problem.learnable) >= first[:, None]) & (caught >= (MIN_CAUGHT if completing else 1))
+        sensible = (
+            allowed
+            & (np.arange(problem.learnable) >= first[:, None])
+            & (caught >= (MIN_CAUGHT if completing else 1))
+        )
         if length and not completing:
             sensible &= (hits < np.bitwise_count(wrongly).sum(axis=1)[:, None]) | self._helps_distance
         pays = completing | (problem.miss * caught > problem.hit * hits)

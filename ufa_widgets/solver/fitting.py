@@ -35,7 +35,9 @@ class Solution:
         """The final program in LP format, after comments that say what its variables stand for."""
         assert self.answer is not None
         Program(self.problem, self.answer.candidates).lp.writeLP(str(path))
-        key = [f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)]
+        key = [
+            f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)
+        ]
         key += [f"dropped_{u}: {line}" for u, line in enumerate(self.goal.lines)]
         key += ["missed_i: rows of the described class that the same candidates cover"]
         comments = "".join(f"\\ {line.encode('unicode_escape').decode()[:250]}\n" for line in key)
@@ -62,15 +64,23 @@ def fit(
     return _solution(recipe, problem, answer.selection, answer)
 
 
-def _solution(recipe: Recipe, problem: Problem, selection: Selection, answer: Answer | None = None) -> Solution:
+def _solution(
+    recipe: Recipe, problem: Problem, selection: Selection, answer: Answer | None = None
+) -> Solution:
     """The figures come from the printed rules and the rows, not from the search."""
 
     def experts_first(candidate: Candidate) -> tuple[bool, bool, int]:
-        return candidate.ids not in problem.typed_rules, not candidate.completes, -candidate.caught.bit_count()
+        return (
+            candidate.ids not in problem.typed_rules,
+            not candidate.completes,
+            -candidate.caught.bit_count(),
+        )
 
     rules = RuleSet(map(problem.rule, sorted(selection, key=experts_first)))
     assessment = problem.goal.assess(list(rules))
-    obeys = all(kept or not line.required for line, kept in zip(problem.goal.lines, assessment.kept, strict=True))
+    obeys = all(
+        kept or not line.required for line, kept in zip(problem.goal.lines, assessment.kept, strict=True)
+    )
     if not obeys or rules.complexity > problem.budget:
         raise RuntimeError(f"The solver broke a constraint with these rules; please report it:\n{rules}")
     return Solution(recipe, problem, selection, rules, assessment, answer)

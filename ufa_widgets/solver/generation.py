@@ -46,8 +46,12 @@ class ColumnGeneration:
         self.duals = duals
         self._price(RowWeights.of_duals(guide), duals)
         ranked = self.ranked()
-        added = [(c, cost) for c, cost in ranked if cost < _IMPROVING and c.ids not in self.columns][:_NEW_COLUMNS]
-        used = sorted(((c, float(w)) for c, w in zip(columns, weights, strict=True) if w > 1e-6), key=lambda u: -u[1])
+        added = [(c, cost) for c, cost in ranked if cost < _IMPROVING and c.ids not in self.columns][
+            :_NEW_COLUMNS
+        ]
+        used = sorted(
+            ((c, float(w)) for c, w in zip(columns, weights, strict=True) if w > 1e-6), key=lambda u: -u[1]
+        )
         idle = [c for c, _ in ranked if c.ids in self.columns][: len(used) + _SPARE_COLUMNS]
         self.columns = {c.ids: c for c in columns if c.ids in self.problem.typed_rules}
         self.add([*(c for c, _ in used), *idle, *(c for c, _ in added)])
@@ -57,7 +61,9 @@ class ColumnGeneration:
         """Every rule met so far, with its reduced cost, the most promising first."""
         assert self.duals is not None
         offered = [candidate for offers in self.problem.offers for offer in offers for candidate in offer]
-        known = {c.ids: c for c in (*self.search.pool.values(), *offered) if len(c.ids) <= self.problem.budget}
+        known = {
+            c.ids: c for c in (*self.search.pool.values(), *offered) if len(c.ids) <= self.problem.budget
+        }
         candidates = list(known.values())
         costs = np.round(self.duals.reduced_costs(candidates), 7)
         return [(candidates[index], float(costs[index])) for index in np.argsort(costs, kind="stable")]
@@ -75,7 +81,9 @@ class ColumnGeneration:
     def _price(self, weights: RowWeights, duals: Duals) -> None:
         problem, search = self.problem, self.search
         depth = min(problem.max_conditions, problem.budget)
-        search.remember(beam_search(search.coarse, weights, depth=depth, width=search.width, price=duals.budget))
+        search.remember(
+            beam_search(search.coarse, weights, depth=depth, width=search.width, price=duals.budget)
+        )
         for index in problem.templates:
             fillings = [offer[0] for offer in problem.offers[index]]
             best = np.argsort(np.round(duals.reduced_costs(fillings), 7), kind="stable")[: search.width // 2]

@@ -39,18 +39,23 @@ class LocalSearch:
         useful = [
             candidate
             for candidate in map(problem.candidate, rules)
-            if candidate.standalone and (candidate.completes or problem.miss * candidate.caught.bit_count() > candidate.cost)
+            if candidate.standalone
+            and (candidate.completes or problem.miss * candidate.caught.bit_count() > candidate.cost)
         ]
         self.pool.update((candidate.ids, candidate) for candidate in useful)
         return useful
 
-    def search_completions(self, weights: RowWeights, index: int, roots: list[Candidate], room: int) -> list[Candidate]:
+    def search_completions(
+        self, weights: RowWeights, index: int, roots: list[Candidate], room: int
+    ) -> list[Candidate]:
         """Longer completions of an open template, grown from the given ones."""
         template = self.problem.templates[index]
         depth = min(room, longest_completion(template, self.problem.max_conditions)) - len(template)
         if depth < 1 or not roots:
             return []
-        return self.remember(beam_search(self.coarse, weights, depth=depth, width=self.width, roots=[c.ids for c in roots]))
+        return self.remember(
+            beam_search(self.coarse, weights, depth=depth, width=self.width, roots=[c.ids for c in roots])
+        )
 
     def fill(
         self,
@@ -69,7 +74,9 @@ class LocalSearch:
             if search and uncovered:
                 depth = min(room, problem.max_conditions)
                 generator = self.generator if avoid else None
-                self.remember(beam_search(self.coarse, weights, depth=depth, width=self.width, generator=generator))
+                self.remember(
+                    beam_search(self.coarse, weights, depth=depth, width=self.width, generator=generator)
+                )
             best, best_score = None, _NO_GAIN
             for candidate in self.pool.values():
                 if len(candidate.ids) <= room and candidate.ids not in avoided:
@@ -131,7 +138,9 @@ class LocalSearch:
         pooled = [(candidate,) for candidate in self.pool.values() if index in candidate.completes]
         offers = dict.fromkeys([*self.problem.offers[index], *pooled])
         miss = self.problem.miss
-        return sorted(offers, key=lambda o: sum(c.cost for c in o) - miss * (_caught(o) & uncovered).bit_count())[:3]
+        return sorted(
+            offers, key=lambda o: sum(c.cost for c in o) - miss * (_caught(o) & uncovered).bit_count()
+        )[:3]
 
     def _open_offers(self, selection: Selection, weights: RowWeights | None) -> Iterator[Selection]:
         problem = self.problem
@@ -148,7 +157,9 @@ class LocalSearch:
         """Promising changes, as the rules that go and the rules that come, the best first."""
         problem = self.problem
         changes: list[tuple[float, Candidate | None, Candidate | None]] = []
-        parents: list[tuple[Candidate | None, Ids, int, int]] = [(None, (), -1, problem.everyone & ~_caught(selection))]
+        parents: list[tuple[Candidate | None, Ids, int, int]] = [
+            (None, (), -1, problem.everyone & ~_caught(selection))
+        ]
 
         def note(old: Candidate | None, new: Candidate | None, needed: int) -> None:
             if new is not old and (new is None or new.standalone):

@@ -35,7 +35,9 @@ class FittedModel:
     settings: dict[str, Any]  # the estimator's parameters, apart from the solver
 
     @classmethod
-    def of(cls, recipe: Recipe, solution: Solution, outcome: Outcome, features: list[str], named: bool) -> FittedModel:
+    def of(
+        cls, recipe: Recipe, solution: Solution, outcome: Outcome, features: list[str], named: bool
+    ) -> FittedModel:
         goal, answer = solution.goal, solution.answer
         settings = asdict(recipe.options) | {
             "rules": tuple(line.source for line in recipe.lines),
@@ -87,7 +89,9 @@ def read_model(path: str | PathLike[str]) -> FittedModel:
     except (ValueError, RecursionError):
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise StorageError(f"{path} is not a ufa-widgets model, or is damaged. Use a file that 'fit' or save() wrote.")
+        raise StorageError(
+            f"{path} is not a ufa-widgets model, or is damaged. Use a file that 'fit' or save() wrote."
+        )
     if document.get("version") != VERSION:
         raise StorageError(
             f"{path} has model format version {document.get('version')!r}, and this release reads up to {VERSION}. "
@@ -97,27 +101,31 @@ def read_model(path: str | PathLike[str]) -> FittedModel:
         return _from_document(document)
     except (ValueError, TypeError, KeyError, AttributeError) as failure:
         problem = f"{failure} is missing" if isinstance(failure, KeyError) else failure
-        raise StorageError(f"The model {path} is damaged: {problem}. Save it again from its study or fit.") from None
+        raise StorageError(
+            f"The model {path} is damaged: {problem}. Save it again from its study or fit."
+        ) from None
 
 
 def _from_document(document: dict[str, Any]) -> FittedModel:
     columns: dict[str, Column] = {}
     for column in map(Column.from_dict, document["columns"]):
         if column.name in columns or any(source not in columns for _, source in column.formula):
-            raise ValueError(f"column {column.name!r} is repeated, or derived from one that is not listed before it")
+            raise ValueError(
+                f"column {column.name!r} is repeated, or derived from one that is not listed before it"
+            )
         columns[column.name] = column
     rules = RuleSet.parse(document["rules"])
     if any(rule.is_template or any(c.follows_slider for c in rule.conditions) for rule in rules):
         raise ValueError("a rule is unfinished")
     if unknown := set(rules.variables) - set(columns):
         raise ValueError(f"column {min(unknown)!r} is not described")
-    outcome = Outcome(**document["outcome"])
-    if not all(isinstance(label, str | int | float) for label in (outcome.positive, outcome.negative)):
-        raise ValueError("the labels are not text or numbers")
+    outcome = Outcome.from_dict(document["outcome"])
     saved = document["settings"]
     settings = asdict(Options(**{option.name: saved[option.name] for option in fields(Options)}))
     return FittedModel(
-        model=RuleModel(rules, columns, outcome, {"positive": True, "negative": False}[document["describes"]]),
+        model=RuleModel(
+            rules, columns, outcome, {"positive": True, "negative": False}[document["describes"]]
+        ),
         origins=tuple(map(str, document["origins"])),
         objective=Objective(**document["objective"]),
         budget=int(document["budget"]),
@@ -125,5 +133,6 @@ def _from_document(document: dict[str, Any]) -> FittedModel:
         lower_bound=float(document["lower_bound"]),
         features=list(map(str, document["features"])),
         named_features=bool(document["named_features"]),
-        settings=settings | {"rules": tuple(saved["rules"]), "cuts": saved["cuts"], "positive": saved["positive"]},
+        settings=settings
+        | {"rules": tuple(saved["rules"]), "cuts": saved["cuts"], "positive": saved["positive"]},
     )

@@ -97,7 +97,9 @@ class Goal:
             hits += int(np.count_nonzero(rows & ~described))
         keepers = tuple(self._keepers(line, rules, count) for line in self.lines)
         typed = {rule for line in self.lines if not line.is_template for rule in line.rules}
-        completed = {r for line, found in zip(self.lines, keepers, strict=True) if line.is_template for r in found}
+        completed = {
+            r for line, found in zip(self.lines, keepers, strict=True) if line.is_template for r in found
+        }
         templates = [line.rules[0] for line in self.lines if line.is_template]
         distance = sum(
             template_distance(rule.conditions, templates, lambda a, b: jaccard(rows_of(a), rows_of(b)))
@@ -107,7 +109,9 @@ class Goal:
         left = int(np.count_nonzero(uncovered))
         objective = Objective(
             *((left, hits) if self.describes_positive else (hits, left)),
-            rule_penalty=float(sum(self.worth(u) for u, found in zip(self.lines, keepers, strict=True) if not found)),
+            rule_penalty=float(
+                sum(self.worth(u) for u, found in zip(self.lines, keepers, strict=True) if not found)
+            ),
             distance_penalty=self.options.distance_weight * len(self.table) * distance,
             miss_cost=self.options.cost_of_miss(self.positive),
         )
@@ -121,13 +125,17 @@ class Goal:
         return tuple(rule for rule in rules if completes(rule.conditions, line.rules[0], longest, count))
 
 
-def template_distance(conditions: Sequence[Condition], templates: Sequence[Rule], overlap: BoundOverlap) -> float:
+def template_distance(
+    conditions: Sequence[Condition], templates: Sequence[Rule], overlap: BoundOverlap
+) -> float:
     """d(k, U'): 1 less the largest share of one template that the conditions match."""
     shares = (matched_likeness(t.conditions, conditions, overlap) / len(t) for t in templates)
     return 1 - max(shares, default=1.0)
 
 
-def completes(conditions: Sequence[Condition], template: Rule, max_conditions: int, count: RowCounter) -> bool:
+def completes(
+    conditions: Sequence[Condition], template: Rule, max_conditions: int, count: RowCounter
+) -> bool:
     """Whether the conditions fill in the template, each supplied one doing real work."""
     if not len(template) <= len(conditions) <= longest_completion(template, max_conditions):
         return False

@@ -31,7 +31,9 @@ class Options:
 
     def __post_init__(self) -> None:
         checked = {
-            "budget": self.budget if _is(self.budget, "auto") else _count("budget", self.budget, " or 'auto'"),
+            "budget": self.budget
+            if _is(self.budget, "auto")
+            else _count("budget", self.budget, " or 'auto'"),
             "max_conditions": _count("max_conditions", self.max_conditions),
             "forbidden": _names(self.forbidden),
             "rule_weight": checked_weight("rule_weight", self.rule_weight),
@@ -80,7 +82,9 @@ def _count(name: str, value: Any, other: str = "") -> int:
 
 def _cost(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= _LARGEST_COST:
-        raise OptionError(f"miss_cost must be a number above 0, up to a million, or 'balanced'; not {value!r}.")
+        raise OptionError(
+            f"miss_cost must be a number above 0, up to a million, or 'balanced'; not {value!r}."
+        )
     return float(value)
 
 

@@ -120,7 +120,9 @@ class Problem:
             total += candidate.cost
         total += self.miss * (len(self.described_rows) - caught.bit_count())
         if self.wishes:
-            total += sum(w.reward for w, kept in zip(self.wishes, self.kept(selection), strict=True) if not kept)
+            total += sum(
+                w.reward for w, kept in zip(self.wishes, self.kept(selection), strict=True) if not kept
+            )
         return total
 
     def rank(self, selection: Selection) -> tuple[float, int, int, list[list[int]]]:
@@ -132,7 +134,9 @@ class Problem:
         """The candidates without repeats, and without those that need a group that is not whole."""
         chosen = {candidate.ids: candidate for candidate in candidates}
         if not all(candidate.standalone for candidate in chosen.values()):
-            whole = {ids for w in self.wishes if w.possible and set(w.rules) <= set(chosen) for ids in w.rules}
+            whole = {
+                ids for w in self.wishes if w.possible and set(w.rules) <= set(chosen) for ids in w.rules
+            }
             chosen = {ids: c for ids, c in chosen.items() if c.standalone or ids in whole}
         return tuple(chosen[ids] for ids in sorted(chosen))
 
@@ -151,7 +155,9 @@ class Problem:
                 rest.remove(found)
                 respell = found.op != wanted.op
                 leading.append(
-                    with_operator(self.goal.table, found, wanted.op, found in self.cuts.given) if respell else found
+                    with_operator(self.goal.table, found, wanted.op, found in self.cuts.given)
+                    if respell
+                    else found
                 )
         return Rule((*leading, *rest))
 
@@ -186,7 +192,9 @@ class Problem:
         completed: frozenset[int] = frozenset()
         if self.templates:
             if ids not in self.typed_rules:
-                cost += self.distance_cost * template_distance(conditions, list(self.templates.values()), self.overlap)
+                cost += self.distance_cost * template_distance(
+                    conditions, list(self.templates.values()), self.overlap
+                )
             completed = frozenset(
                 index
                 for index, template in self.templates.items()
@@ -235,5 +243,10 @@ def _is_simple(conditions: list[Condition]) -> bool:
         return True
     bounds = [(c.variable, c.kind) for c in conditions if c.is_bound]
     sets = [c for c in conditions if c.categories]
-    clash = any(a.op == "in" and len(a.categories) == 1 and a.variable == b.variable for a in sets for b in sets if a != b)
+    clash = any(
+        a.op == "in" and len(a.categories) == 1 and a.variable == b.variable
+        for a in sets
+        for b in sets
+        if a != b
+    )
     return len(set(bounds)) == len(bounds) and not clash

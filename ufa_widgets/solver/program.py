@@ -37,9 +37,15 @@ class Program:
     def solve(self, start: Selection, most_nodes: int) -> tuple[Selection | None, float]:
         """HiGHS's answer, if it is a valid model, and its lower bound for these candidates."""
         chosen = np.array([candidate in start for candidate in self.candidates], dtype=bool)
-        values = [*chosen, *~self._patterns[:, chosen].any(axis=1), *(not kept for kept in self.problem.kept(start))]
+        values = [
+            *chosen,
+            *~self._patterns[:, chosen].any(axis=1),
+            *(not kept for kept in self.problem.kept(start)),
+        ]
         variables = [*self.selected, *self.missed, *self.dropped]
-        solver = WarmHighs(list(zip(variables, map(float, values), strict=True)), most_nodes, self.problem.checkpoint)
+        solver = WarmHighs(
+            list(zip(variables, map(float, values), strict=True)), most_nodes, self.problem.checkpoint
+        )
         self.lp.solve(solver)
         return self._answer(), solver.bound
 
@@ -55,8 +61,15 @@ class Program:
             return None
         chosen = [candidate for candidate, value in zip(self.candidates, values, strict=True) if value > 0.5]
         selection = problem.legal(chosen)
-        obeys = all(kept or not w.line.required for w, kept in zip(problem.wishes, problem.kept(selection), strict=True))
-        return selection if obeys and len(selection) == len(chosen) and size(selection) <= problem.budget else None
+        obeys = all(
+            kept or not w.line.required
+            for w, kept in zip(problem.wishes, problem.kept(selection), strict=True)
+        )
+        return (
+            selection
+            if obeys and len(selection) == len(chosen) and size(selection) <= problem.budget
+            else None
+        )
 
     def _minimise_loss_and_penalties(self, break_ties: bool) -> None:
         """Equations 5 and 6. A candidate's cost holds its false hits and its distance from the templates."""
@@ -93,7 +106,11 @@ class Program:
         """A rule that exists only as part of groups needs one of them to be kept."""
         for k, candidate in enumerate(self.candidates):
             if not candidate.standalone:
-                groups = [d for w, d in zip(self.problem.wishes, self.dropped, strict=True) if candidate.ids in w.rules]
+                groups = [
+                    d
+                    for w, d in zip(self.problem.wishes, self.dropped, strict=True)
+                    if candidate.ids in w.rules
+                ]
                 self.lp += pulp.lpSum([self.selected[k], *groups]) <= len(groups), f"group_{k}"
 
 

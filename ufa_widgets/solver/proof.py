@@ -77,7 +77,13 @@ def _undominated(problem: Problem, candidates: list[Candidate]) -> list[Candidat
     """Without each rule that another beats by catching all that it does, at no more cost or length."""
 
     def order(c: Candidate) -> tuple[float, int, int, int, list[int]]:
-        return round(c.cost, 9), len(c.ids), c.negations, -c.caught.bit_count(), sorted(problem.text_rank[i] for i in c.ids)
+        return (
+            round(c.cost, 9),
+            len(c.ids),
+            c.negations,
+            -c.caught.bit_count(),
+            sorted(problem.text_rank[i] for i in c.ids),
+        )
 
     kept: dict[Ids, Candidate] = {}
     rivals: list[tuple[int, int, frozenset[int]]] = []
@@ -85,7 +91,9 @@ def _undominated(problem: Problem, candidates: list[Candidate]) -> list[Candidat
         if count % 500 == 0:
             problem.checkpoint()
         caught, length, completes = candidate.caught, len(candidate.ids), candidate.completes
-        beaten = any(caught & rows == caught and short <= length and done >= completes for rows, short, done in rivals)
+        beaten = any(
+            caught & rows == caught and short <= length and done >= completes for rows, short, done in rivals
+        )
         if not beaten or candidate.ids in problem.typed_rules:
             kept[candidate.ids] = candidate
             if candidate.standalone and len(rivals) < 500:

@@ -101,7 +101,9 @@ class Recipe:
         check_names("forbidden", self.options.forbidden, table)
         listed = self._listed_cuts(table)
         touched = {name for name, _ in self.sliders}
-        blanks = {c.variable for line in self.lines for rule in line.rules for c in rule.conditions if c.is_blank}
+        blanks = {
+            c.variable for line in self.lines for rule in line.rules for c in rule.conditions if c.is_blank
+        }
         names = [
             name
             for name, column in table.columns.items()
@@ -116,7 +118,9 @@ class Recipe:
         numeric = [name for name in names if table.columns[name].kind == NUMBER]
         if listed is not None:
             return cut_points(table, names, listed, (), complete)
-        sliders = {n: [s for side in (BELOW, ABOVE) if (s := self.slider(training, n, side))] for n in numeric}
+        sliders = {
+            n: [s for side in (BELOW, ABOVE) if (s := self.slider(training, n, side))] for n in numeric
+        }
         gridded = set(numeric) - touched if self.cuts == "auto" else set()
         return cut_points(table, names, sliders, gridded, complete)
 
@@ -131,15 +135,23 @@ class Recipe:
 
 def checked_cuts(cuts: Any, table: Table) -> dict[str, list[float]]:
     if not isinstance(cuts, Mapping) or not all(isinstance(values, Iterable) for values in cuts.values()):
-        raise OptionError(f"cuts must be 'auto', 'thresholds' or a dict such as {{'age': [40, 65]}}, not {cuts!r}.")
+        raise OptionError(
+            f"cuts must be 'auto', 'thresholds' or a dict such as {{'age': [40, 65]}}, not {cuts!r}."
+        )
     check_names("cuts", map(str, cuts), table)
     for name in cuts:
         if not table.column(str(name)).numeric:
-            raise OptionError(f"cuts names {name!r}, which holds categories. Remove it: every category is tried.")
-    return {str(name): [checked_number(f"A cut of {name!r}", v) for v in values] for name, values in cuts.items()}
+            raise OptionError(
+                f"cuts names {name!r}, which holds categories. Remove it: every category is tried."
+            )
+    return {
+        str(name): [checked_number(f"A cut of {name!r}", v) for v in values] for name, values in cuts.items()
+    }
 
 
 def check_names(option: str, names: Iterable[str], table: Table) -> None:
     for name in names:
         if name not in table.columns:
-            raise OptionError(f"{option} names {name!r}, which is not a variable. {suggestion(name, table.columns)}")
+            raise OptionError(
+                f"{option} names {name!r}, which is not a variable. {suggestion(name, table.columns)}"
+            )

@@ -55,9 +55,16 @@ class Scanner:
         self.family = np.repeat(np.arange(len(lengths)), lengths)
         negated = np.array([condition.op == "not in" for condition in learnable], dtype=bool)
         # Far too small to outweigh a row, and so decides only ties.
-        self.tie_break = 1e-6 * negated + 1e-6 * np.array(problem.text_rank[: len(learnable)]) / (len(problem.conditions) + 1)
+        self.tie_break = 1e-6 * negated + 1e-6 * np.array(problem.text_rank[: len(learnable)]) / (
+            len(problem.conditions) + 1
+        )
         self._likeness = [
-            np.array([[condition_likeness(a, b, problem.overlap) for b in problem.conditions] + [0] for a in t.conditions])
+            np.array(
+                [
+                    [condition_likeness(a, b, problem.overlap) for b in problem.conditions] + [0]
+                    for a in t.conditions
+                ]
+            )
             for t in problem.templates.values()
         ]
 
@@ -95,7 +102,9 @@ class Scanner:
 
     def _distances(self, rules: np.ndarray) -> np.ndarray:
         shares = [
-            np.maximum(likeness[:, rules].max(axis=2)[:, :, None], likeness[:, None, : self.problem.learnable]).mean(axis=0)
+            np.maximum(
+                likeness[:, rules].max(axis=2)[:, :, None], likeness[:, None, : self.problem.learnable]
+            ).mean(axis=0)
             for likeness in self._likeness
         ]
         return 1 - np.maximum.reduce(shares)

@@ -39,12 +39,17 @@ def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], 
     folds = stratified_folds(training.positive, min(rarer, 3 if len(training.table) > _MANY_ROWS else 5))
     costs = np.zeros((len(settings), len(folds)))
     for fold in range(folds.max() + 1):
-        inner, held = training.take(np.flatnonzero(folds != fold)), training.take(np.flatnonzero(folds == fold))
+        inner, held = (
+            training.take(np.flatnonzero(folds != fold)),
+            training.take(np.flatnonzero(folds == fold)),
+        )
         for side in sides:
             fold_recipe = recipe.for_fold(inner).with_options(describe=side, miss_cost=miss)
             for budget, rules in zip(budgets, _path(inner, fold_recipe, budgets, checkpoint), strict=True):
                 predicted = firing(held.table, list(rules)).any(axis=0) == (side == "positive")
-                costs[settings.index((budget, side)), folds == fold] = row_costs(held.positive, predicted, miss)
+                costs[settings.index((budget, side)), folds == fold] = row_costs(
+                    held.positive, predicted, miss
+                )
 
     behind = costs - costs[costs.sum(axis=1).argmin()]
     near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(len(folds)) + 1e-9
@@ -65,7 +70,9 @@ def row_costs(positive: np.ndarray, predicted: np.ndarray, miss_cost: float) -> 
     return np.where(positive, miss_cost, 1.0) * (positive != predicted)
 
 
-def _path(training: Training, recipe: Recipe, budgets: Sequence[int], checkpoint: Callable[[], None]) -> list[RuleSet]:
+def _path(
+    training: Training, recipe: Recipe, budgets: Sequence[int], checkpoint: Callable[[], None]
+) -> list[RuleSet]:
     """A quick model for each budget. One search serves them all, each starting from the last."""
     recipe = recipe.with_options(budget=max(budgets))
     problem = Problem(recipe.goal(training), recipe.cut_points(training), checkpoint)

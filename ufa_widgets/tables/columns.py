@@ -96,7 +96,9 @@ def describe_storage(name: str, series: pd.Series) -> Column:
 def infer_columns(frame: pd.DataFrame) -> dict[str, Column]:
     """Type every column, and mark those that cannot help a rule."""
     dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
-    is_plain = {d: not isinstance(d, pd.CategoricalDtype) and stored_type(d) == NUMBER for d in set(dtypes.values())}
+    is_plain = {
+        d: not isinstance(d, pd.CategoricalDtype) and stored_type(d) == NUMBER for d in set(dtypes.values())
+    }
     columns: dict[str, Column] = {}
     for names in in_batches([name for name, dtype in dtypes.items() if is_plain[dtype]], len(frame)):
         matrix = frame[names].to_numpy(dtype=np.float64, na_value=np.nan).T
@@ -143,7 +145,12 @@ def _other_column(name: str, series: pd.Series) -> Column:
     if all(_DATE_TEXT.fullmatch(text) for text in examples if text):
         return replace(column, left_out="date")
     is_declared = isinstance(series.dtype, pd.CategoricalDtype)
-    if count > 10 and not is_declared and not _IDENTIFIER_NAME.search(name) and _holds_numbers(name, distinct):
+    if (
+        count > 10
+        and not is_declared
+        and not _IDENTIFIER_NAME.search(name)
+        and _holds_numbers(name, distinct)
+    ):
         return replace(column, kind=NUMBER)
     present = int(np.sum(codes >= 0))
     if count > MAX_CATEGORIES or count > max(20, present / 2) or count == present >= 10:

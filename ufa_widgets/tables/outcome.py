@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,18 @@ class Outcome:
     positive: Any
     negative: Any
     cut: float | None = None
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Outcome:
+        outcome = cls(**fields)
+        labels_are_plain = all(
+            isinstance(label, str | int | float) for label in (outcome.positive, outcome.negative)
+        )
+        if not (
+            isinstance(outcome.name, str) and labels_are_plain and isinstance(outcome.cut, int | float | None)
+        ):
+            raise ValueError("the outcome is not described correctly")
+        return outcome
 
     def __str__(self) -> str:
         return self.statement(True)
@@ -112,7 +125,9 @@ def known_rows(outcome: Outcome, labels: np.ndarray) -> np.ndarray:
     """The rows that have an outcome; a warning counts the others."""
     known = np.flatnonzero(labels != UNKNOWN)
     if lost := len(labels) - len(known):
-        message = f"{lost:,} of {len(labels):,} rows have a missing outcome in {outcome.name!r} and are left out."
+        message = (
+            f"{lost:,} of {len(labels):,} rows have a missing outcome in {outcome.name!r} and are left out."
+        )
         warnings.warn(message, TableWarning, stacklevel=3)
     return known
 

@@ -40,6 +40,9 @@ class SplitPlan:
             raise OptionError(f"split must be 'random', 'group' or 'date', not {self.method!r}.")
         if (self.method in ("group", "date")) != (self.by is not None):
             raise OptionError("split='group' or 'date' and a column in split_by (--split-by) go together.")
+        # NumPy's numbers would not go into a study file.
+        for name, plain in (("validation", float), ("test", float), ("random_state", int)):
+            object.__setattr__(self, name, plain(getattr(self, name)))
 
     def __str__(self) -> str:
         return {

@@ -70,10 +70,15 @@ def to_python(model: RuleModel) -> str:
 def _read(column: Column, names: dict[str, str]) -> str:
     cell = f"row.get({column.name!r})"
     if column.formula:
-        steps = (f"* {names[source]}" if sign == "*" else f"/ nonzero({names[source]})" for sign, source in column.formula)
+        steps = (
+            f"* {names[source]}" if sign == "*" else f"/ nonzero({names[source]})"
+            for sign, source in column.formula
+        )
         cell = " ".join(steps).removeprefix("* ")
     codes = _keys(column, column.missing)
-    options = (f", missing={codes!r}" if codes else "") + ", boolean=True" * (column.stored == BOOLEAN and not column.numeric)
+    options = (f", missing={codes!r}" if codes else "") + ", boolean=True" * (
+        column.stored == BOOLEAN and not column.numeric
+    )
     return f"{'number' if column.numeric else 'category'}({cell}{options})"
 
 
@@ -90,4 +95,6 @@ def _condition(column: Column, condition: Condition, names: dict[str, str]) -> s
 
 def _keys(column: Column, values: tuple[str, ...]) -> tuple[str | float, ...]:
     keys = tuple(value_key(column, value) for value in values)
-    return tuple(number for number in map(to_number, keys) if math.isfinite(number)) if column.numeric else keys
+    return (
+        tuple(number for number in map(to_number, keys) if math.isfinite(number)) if column.numeric else keys
+    )

@@ -19,7 +19,9 @@ def to_sql(model: RuleModel) -> str:
     if not len(model.rules):
         return _literal(model.otherwise)
     branches = [
-        "  WHEN " + "\n   AND ".join(_condition(model, c) for c in rule.conditions) + f" THEN {_literal(model.described)}"
+        "  WHEN "
+        + "\n   AND ".join(_condition(model, c) for c in rule.conditions)
+        + f" THEN {_literal(model.described)}"
         for rule in model.rules
     ]
     return "\n".join(["CASE", *branches, f"  ELSE {_literal(model.otherwise)}", "END"])
@@ -51,7 +53,9 @@ def _number(model: RuleModel, name: str) -> str:
     cell = _identifier(name)
     if column.formula:
         steps = [
-            f"* {_double(_number(model, source))}" if sign == "*" else f"/ NULLIF({_double(_number(model, source))}, 0)"
+            f"* {_double(_number(model, source))}"
+            if sign == "*"
+            else f"/ NULLIF({_double(_number(model, source))}, 0)"
             for sign, source in column.formula
         ]
         cell = f"({' '.join(steps).removeprefix('* ')})"

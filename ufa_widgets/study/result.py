@@ -1,0 +1,138 @@
+"""A model for one state of a study, and all that can be said about it."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..files import draft_beside
+from ..rules.model import RuleModel
+from ..rules.ruleset import RuleSet
+from ..rules.similarity import Similarity, rule_similarity
+from ..solver.complementarity import Complementarity, why_empty
+from ..solver.disagreement import Disagreement, explain
+from ..solver.fitting import Solution, fit
+from ..solver.model_file import FittedModel
+from ..solver.objective import Objective
+from ..solver.recipe import Training
+from .figures import Figures
+from .workspace import Plan
+
+if TYPE_CHECKING:
+    from ..solver.estimator import RuleSetClassifier
+
+Checkpoint = Callable[[], None]
+
+
+class Result:
+    """What `Study.solve` returns. The objective and similarity are on the training rows.
+
+    Attributes: `rules`, `origins`, `objective`, `similarity`, `model`, `training`, `validation`,
+    `disagreements`, `complementarity`, `proven_optimal`, `lower_bound` and `why_empty`.
+    """
+
+    def __init__(self, plan: Plan, solution: Solution, seconds: float) -> None:
+        self.plan, self.solution, self.seconds = plan, solution, seconds
+        self.rules: RuleSet = solution.rules
+        self.origins: tuple[str, ...] = solution.assessment.origins
+        self.objective: Objective = solution.assessment.objective
+        self.proven_optimal = solution.answer is not None and solution.answer.proven_optimal
+        self.lower_bound = 0.0 if solution.answer is None else solution.answer.bound
+        # By the line's place in the recipe. The background solver fills this in after the model is shown.
+        self.explained: dict[int, Disagreement] = {}
+
+    def __repr__(self) -> str:
+        rules = "".join(
+            f"\n  {rule}  ({origin})" for rule, origin in zip(self.rules, self.origins, strict=True)
+        )
+        statement = self.plan.state.outcome.statement(self.solution.goal.describes_positive)
+        return (
+            f"Objective {self.objective.total:g}. Predict {statement} when any holds:{rules or ' (no rules)'}"
+        )
+
+    @property
+    def is_final(self) -> bool:
+        return self.solution.answer is not None
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        """From the expert's rules in use to the model's."""
+        expert = RuleSet(rule for line in self.solution.goal.lines for rule in line.rules)
+        return rule_similarity(expert, self.rules, self.plan.training.table)
+
+    @cached_property
+    def model(self) -> RuleSetClassifier:
+        """A fitted estimator, to predict with, save or export."""
+        from ..solver.estimator import (
+            RuleSetClassifier,
+        )  # scikit-learn is slow to import, and the page can wait
+
+        return RuleSetClassifier._from_fitted(self.fitted)
+
+    @cached_property
+    def fitted(self) -> FittedModel:
+        workspace = self.plan.workspace
+        features = [name for name in workspace.source.columns if name != workspace.outcome.name]
+        return FittedModel.of(self.plan.recipe, self.solution, workspace.outcome, features, named=True)
+
+    @cached_property
+    def rule_model(self) -> RuleModel:
+        goal = self.solution.goal
+        return RuleModel.on(goal.table, self.rules, self.plan.state.outcome, goal.describes_positive)
+
+    @cached_property
+    def training(self) -> Figures:
+        return self.figures_on(self.plan.training)
+
+    @cached_property
+    def validation(self) -> Figures:
+        return self.figures_on(self.plan.workspace.validation)
+
+    @cached_property
+    def complementarity(self) -> Complementarity:
+        return Complementarity.of(self.solution)
+
+    @property
+    def why_empty(self) -> str:
+        return why_empty(self.solution)
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        """Why each dropped line is not in the model. Each takes a few more solves."""
+        return [self.explain(index) for index in self.dropped]
+
+    @property
+    def dropped(self) -> list[int]:
+        return [index for index, kept in enumerate(self.solution.assessment.kept) if not kept]
+
+    def explain(self, index: int, checkpoint: Checkpoint = lambda: None) -> Disagreement:
+        if index not in self.explained:
+            self.explained[index] = explain(self.plan.training, self.solution, index, checkpoint)
+        return self.explained[index]
+
+    def figures_on(self, rows: Training) -> Figures:
+        return Figures.of(
+            rows.positive, self.rules.covers(rows.table) == self.solution.goal.describes_positive
+        )
+
+    def write_lp(self, path: str | os.PathLike[str]) -> None:
+        """Write the final integer program as an LP file, which any solver can read."""
+        with draft_beside(Path(path)) as draft:
+            self.solution.write_lp(draft)
+            draft.replace(path)
+
+
+def solve(
+    plan: Plan, checkpoint: Checkpoint = lambda: None, on_better: Callable[[Result], None] | None = None
+) -> Result:
+    started = time.perf_counter()
+
+    def timed(solution: Solution) -> Result:
+        return Result(plan, solution, time.perf_counter() - started)
+
+    report = None if on_better is None else lambda solution: on_better(timed(solution))
+    return timed(fit(plan.training, plan.recipe, checkpoint=checkpoint, on_better=report))

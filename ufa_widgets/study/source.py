@@ -1,0 +1,153 @@
+"""The part of a study that never changes: its rows, their split, and where they came from."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import TableError, suggestion
+from ..tables.columns import BOOLEAN, DATE, NUMBER, Column, describe_storage, infer_columns
+from ..tables.outcome import Outcome, class_counts, define_outcome, guess_positive, known_rows
+from ..tables.splits import TRAIN, SplitPlan, given_parts, split_rows
+from ..tables.table import Table, as_frame
+from ..tables.values import spelling
+
+
+@dataclass(frozen=True)
+class About:
+    """What the page says about the data."""
+
+    title: str = ""
+    story: str = ""
+    suggested_rules: tuple[str, ...] = ()
+    true_rules: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()  # from reading the file
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    frame: pd.DataFrame
+    parts: np.ndarray
+    plan: SplitPlan
+    columns: Mapping[str, Column]  # as inferred from the training rows
+    outcome: Outcome  # at the start
+    about: About
+    author: str
+    created: str
+
+    @classmethod
+    def create(
+        cls,
+        data: Any,
+        target: str,
+        positive: Any,
+        cut: float | None,
+        plan: SplitPlan,
+        given: Sequence[str] | None,
+        about: About,
+        author: str,
+    ) -> Source:
+        original = as_frame(data).reset_index(drop=True)
+        outcome = choose_outcome(original, target, positive, cut)
+        frame = storable(original)
+        labels = outcome.encode(frame[outcome.name])
+        known_rows(outcome, labels)
+        parts = (
+            split_rows(Table.wrap(frame), labels, plan) if given is None else given_parts(given, len(frame))
+        )
+        columns = infer_columns(original.iloc[np.flatnonzero(parts == TRAIN)])
+        if plan.by is not None:
+            columns[plan.by] = replace(columns[plan.by], left_out="splits the rows")
+        return cls(frame, parts, plan, columns, outcome, about, author, now())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.frame)
+
+    def description(self) -> dict[str, Any]:
+        """All but the rows and their parts, as JSON data."""
+        return {
+            "plan": asdict(self.plan),
+            "columns": [vars(column) for column in self.columns.values()],
+            "outcome": asdict(self.outcome),
+            "about": asdict(self.about),
+            "author": self.author,
+            "created": self.created,
+            "fingerprint": self.fingerprint,
+        }
+
+    @classmethod
+    def from_description(cls, described: Mapping[str, Any], frame: pd.DataFrame, parts: np.ndarray) -> Source:
+        columns = {column.name: column for column in map(Column.from_dict, described["columns"])}
+        if list(columns) != list(frame.columns) or len(parts) != len(frame):
+            raise ValueError("its table does not match its description")
+        about = {k: v if isinstance(v, str) else tuple(map(str, v)) for k, v in described["about"].items()}
+        source = cls(
+            frame,
+            parts,
+            SplitPlan(**described["plan"]),
+            columns,
+            Outcome.from_dict(described["outcome"]),
+            About(**about),  # type: ignore[arg-type]
+            str(described["author"]),
+            str(described["created"]),
+        )
+        vars(source)["fingerprint"] = str(described["fingerprint"])
+        return source
+
+
+def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: float | None) -> Outcome:
+    """With two classes and no `positive`, the one that people most likely want to catch is guessed."""
+    target = str(target)
+    if target not in frame.columns:
+        raise TableError(
+            f"The target {target!r} is not a column of the table. {suggestion(target, frame.columns)}"
+        )
+    if frame.shape[1] < 2:
+        raise TableError(f"The table has no column besides {target!r}. Add the variables to predict it from.")
+    if positive is None and cut is None and len(class_counts(frame[target])) == 2:
+        positive = guess_positive(frame[target])
+    return define_outcome(target, frame[target], positive, cut)
+
+
+def storable(frame: pd.DataFrame) -> pd.DataFrame:
+    """A private copy in the few types that a study file holds, so that a reopened study has the same cells."""
+    frame = frame.reset_index(drop=True).copy()
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, np.dtype) and dtype.kind in "iufbM":
+            continue
+        series = frame[name]
+        stored = describe_storage(str(name), series).stored
+        if stored == NUMBER:
+            frame[name] = series.to_numpy(dtype=np.float64, na_value=np.nan)
+        elif stored == BOOLEAN:
+            frame[name] = series.astype(object).astype("boolean")
+        elif not (stored == DATE and dtype.kind == "M") and not isinstance(dtype, pd.StringDtype):
+            frame[name] = series.astype(object).map(spelling, na_action="ignore").astype("string")
+    return frame
+
+
+def fingerprint(frame: pd.DataFrame) -> str:
+    """A SHA-256 of the names and cells of a storable frame. It does not depend on the file's format."""
+    digest = hashlib.sha256(repr((list(frame.columns), len(frame))).encode(errors="replace"))
+    for _, series in frame.items():
+        if series.dtype.kind in "iuf":
+            values = series.to_numpy(dtype="<f8")
+            digest.update(np.where(np.isnan(values), np.nan, values + 0.0).tobytes())
+        else:
+            codes, distinct = pd.factorize(series)
+            digest.update(
+                codes.astype("<i8").tobytes() + repr(list(map(str, distinct))).encode(errors="replace")
+            )
+    return digest.hexdigest()
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,399 @@
+"""The pair's shared work: a table, a split, and a log of edits."""
+
+from __future__ import annotations
+
+import getpass
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import OptionError, suggestion
+from ..files import write_file
+from ..flags.search import ABOVE, BELOW
+from ..rules.conditions import Condition
+from ..solver.options import checked_number
+from ..tables.datasets import DEFAULT_DATASET, load_dataset
+from ..tables.splits import SplitPlan
+from . import requests
+from .carry_over import carried_edits
+from .edits import Details
+from .figures import Figures
+from .journal import Journal, checked_text
+from .live import Live, Progress
+from .result import Result, solve
+from .source import About, Source
+from .state import ExpertRule, State
+from .storage import StudyFile, refuse_existing
+from .timeline import Step
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from .comparison import Comparison
+
+FilePath = str | os.PathLike[str]
+_UNCHANGED: Any = object()
+
+
+class Study:
+    """A table, split before anything is learned from it, and every edit that the pair has made.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    target : str
+        The outcome's column.
+    positive : label
+        The class to catch. With two classes it is guessed: a word such as "yes", or else the rarer class.
+    cut : float
+        For a numeric outcome, instead of `positive`: values above it are positive.
+    validation, test : float
+        Shares of the rows to hold out. The test rows stay sealed until `reveal_test`.
+    split : "random", "group", "date" or a sequence
+        "group" and "date" use the column `split_by`. A sequence gives "train", "validation" or "test" for each row.
+    path : path
+        A new .ufa file, written at each edit. Use `Study.open` for one that exists.
+    author : str
+        The name on this object's edits; by default the login name.
+
+    Every edit takes ``reason=``, which goes into the history.
+
+    Examples
+    --------
+    >>> study = Study.from_dataset("tictactoe")
+    >>> key = study.add_rule("middle_middle = x and ...")
+    >>> study.solve().similarity.retained
+    1.0
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        target: str,
+        *,
+        positive: Any = None,
+        cut: float | None = None,
+        validation: float = 0.2,
+        test: float = 0.2,
+        split: str | Sequence[str] = "random",
+        split_by: str | None = None,
+        random_state: int = 0,
+        path: FilePath | None = None,
+        author: str | None = None,
+        title: str = "",
+        _about: About | None = None,
+    ) -> None:
+        if path is not None:
+            refuse_existing(Path(path))
+        author = _author(author)
+        method, given = (split, None) if isinstance(split, str) else ("given", split)
+        plan = SplitPlan(method, split_by, validation, test, random_state)
+        about = replace(_about or About(), title=checked_text("title", title))
+        cut = None if cut is None else checked_number("cut", cut)
+        journal = Journal(Source.create(frame, target, positive, cut, plan, given, about, author))
+        _ = journal.plan().training  # raises, before a file is made, if the rows cannot be learned from
+        if path is not None:
+            journal.file = StudyFile.create(path, journal.source)
+        self._attach(journal, author)
+
+    @classmethod
+    def open(cls, path: FilePath, *, author: str | None = None) -> Study:
+        """Resume a study. Others may have it open too. The file is data only: nothing in it is run."""
+        file = StudyFile(path)
+        journal = Journal(file.source(), file)
+        journal.catch_up()
+        study = cls.__new__(cls)
+        study._attach(journal, _author(author))
+        return study
+
+    @classmethod
+    def from_dataset(
+        cls, name: str = DEFAULT_DATASET, *, path: FilePath | None = None, author: str | None = None
+    ) -> Study:
+        """A study of built-in data, with its opening rules and options."""
+        data = load_dataset(name)
+        about = About(story=data.story, suggested_rules=data.suggested_rules, true_rules=data.true_rules)
+        study = cls(
+            data.frame, data.target, positive=data.positive, author="Example", title=data.title, _about=about
+        )
+        source = study._journal.source
+        columns = {
+            name: replace(column, unit=data.units.get(name, "")) for name, column in source.columns.items()
+        }
+        study._attach(Journal(replace(source, columns=columns)), study.author)
+        if data.options:
+            study.set_options(**data.options)
+        for text in data.opening_rules:
+            study.add_rule(text)
+        if path is not None:
+            study.save_copy(path)
+            return cls.open(path, author=author)
+        study.author = _author(author)
+        return study
+
+    def _attach(self, journal: Journal, author: str) -> None:
+        self.author = author
+        self._journal = journal
+        self._live = Live(journal.plan, self._catch_up if journal.file else None)
+
+    def __repr__(self) -> str:
+        state = self.state
+        return f"<Study of {state.outcome}: {len(state.rules)} rules, {len(self.history) - 1} edits>"
+
+    # What the study holds
+
+    @property
+    def path(self) -> Path | None:
+        return self._journal.file.path if self._journal.file else None
+
+    @property
+    def state(self) -> State:
+        """All that has been decided, as one immutable value. Equal states give equal models."""
+        self._catch_up()
+        return self._journal.timeline.state
+
+    @property
+    def rules(self) -> tuple[ExpertRule, ...]:
+        """The expert's rules, each with `key`, `text`, `weight`, `required`, `enabled`, `note` and `author`."""
+        return self.state.rules
+
+    @property
+    def history(self) -> list[Step]:
+        """Each step, with `number`, `summary`, `author`, `time`, `reason` and the `state` after it."""
+        self._catch_up()
+        return list(self._journal.timeline.steps)
+
+    def thresholds(self, variable: str) -> tuple[Condition | None, Condition | None]:
+        """The variable's low and high sliders. A side with no valid tail is None until someone sets it."""
+        plan = self._journal.plan(self.state)
+        requests.reset_threshold(plan, variable, None)
+        return plan.slider(variable, BELOW), plan.slider(variable, ABOVE)
+
+    # Edits
+
+    def set_threshold(
+        self,
+        variable: str,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        inclusive: bool = False,
+        reason: str = "",
+    ) -> None:
+        """Move a slider: `above` is ``>`` and `below` is ``<``; `inclusive` adds "or equal"."""
+        self._edit("set_threshold", reason, variable, below, above, inclusive)
+
+    def reset_threshold(self, variable: str, *, side: str | None = None, reason: str = "") -> None:
+        """Go back to what the search found, on the side "below" or "above", or on both."""
+        self._edit("reset_threshold", reason, variable, side)
+
+    def add_rule(
+        self, text: str, *, weight: float | None = None, required: bool = False, reason: str = ""
+    ) -> str:
+        """Add a rule, group or template. Returns its key."""
+        return self._edit("add_rule", reason, text, weight, required, self.author)["rule"]["key"]
+
+    def update_rule(
+        self,
+        key: str,
+        text: str | None = None,
+        *,
+        weight: float | None = _UNCHANGED,
+        required: bool = _UNCHANGED,
+        enabled: bool = _UNCHANGED,
+        reason: str = "",
+    ) -> None:
+        """Change what is given and keep the rest. ``weight=None`` goes back to the study's `rule_weight`."""
+        given = {"weight": weight, "required": required, "enabled": enabled}
+        self._edit("update_rule", reason, key, text, {k: v for k, v in given.items() if v is not _UNCHANGED})
+
+    def remove_rule(self, key: str, *, reason: str = "") -> None:
+        self._record("remove_rule", {"rule": asdict(self._checked(requests.find_rule, key))}, reason)
+
+    def set_options(self, *, reason: str = "", **options: Any) -> None:
+        """Set `budget`, `max_conditions`, `forbidden`, `rule_weight`, `distance_weight`, `miss_cost`,
+        `describe` or `effort`, as in `RuleSetClassifier`. ``grid=True`` lets the solver try other cuts
+        on variables whose sliders nobody has set.
+        """
+        self._edit("set_options", reason, options)
+
+    def set_missing(self, variable: str, codes: Any, *, reason: str = "") -> None:
+        """Declare the values, such as ``[0, -9]``, that mean "not measured". They are saved with the model."""
+        self._edit("set_column", reason, variable, {"missing": [] if codes is None else codes})
+
+    def set_column(
+        self,
+        variable: str,
+        *,
+        kind: str | None = None,
+        use: bool | None = None,
+        label: str | None = None,
+        unit: str | None = None,
+        reason: str = "",
+    ) -> None:
+        """Retype a column as "number" or "category", leave it out or bring it in, or name it for the page."""
+        given = {"kind": kind, "use": use, "label": label, "unit": unit}
+        self._edit("set_column", reason, variable, {k: v for k, v in given.items() if v is not None})
+
+    def add_variable(self, name: str, formula: str, *, reason: str = "") -> None:
+        """Derive a variable, with sliders of its own, as a product or ratio: ``"heart_rate / systolic_bp"``."""
+        self._edit("add_variable", reason, name, formula)
+
+    def set_outcome(
+        self, target: str, *, positive: Any = None, cut: float | None = None, reason: str = ""
+    ) -> None:
+        """Predict another column or class. The split stays as it is, so the test rows stay sealed."""
+        self._edit("set_outcome", reason, target, positive, cut)
+
+    def carry_over(self, other: Study, *, reason: str = "") -> list[str]:
+        """Take over another study's rules, thresholds and settings in one edit. Returns what did not fit."""
+        self._catch_up()
+        edits, left_behind = carried_edits(other._journal.plan(other.state), self._journal)
+        self._record(
+            "carry_over",
+            {"source": other.path.name if other.path else "another study", "edits": edits},
+            reason,
+        )
+        return left_behind
+
+    # History
+
+    def undo(self) -> bool:
+        """Take back the latest edit, whoever made it. Returns whether there was one."""
+        return self._step_along("undo")
+
+    def redo(self) -> bool:
+        return self._step_along("redo")
+
+    def snapshot(self, name: str, *, reason: str = "") -> None:
+        """Name the current state, to restore it or compare with it later."""
+        if not checked_text("name", name):
+            raise OptionError("A snapshot needs a name, such as 'before lunch'.")
+        self._record("snapshot", {"name": name.strip()}, reason)
+
+    def restore(self, point: int | str, *, reason: str = "") -> None:
+        """Go back to a step's number or a snapshot's name. This is an edit too, and can be undone."""
+        self._record("restore", {"step": self._step(point).number}, reason)
+
+    def give_reason(self, point: int | str, reason: str) -> None:
+        """Add a reason to an earlier step, or change it."""
+        self._record("reason", {"step": self._step(point).number}, reason)
+
+    def reveal_test(self, *, reason: str = "") -> Figures:
+        """The current model's figures on the test rows. Each reveal is logged and listed in the report."""
+        result = self.solve()
+        test_rows = result.plan.workspace.test_rows()
+        if not len(test_rows.table):
+            raise OptionError("This study has no test rows. Start one with test= above 0.")
+        self._record("reveal", {}, reason)
+        return result.figures_on(test_rows)
+
+    # Models
+
+    def solve(self, point: int | str | None = None) -> Result:
+        """The model for the current state, or for a step's number or a snapshot's name."""
+        state = self.state if point is None else self._step(point).state
+        result = self._live.final(state) or solve(self._journal.plan(state))
+        self._live.publish(result)
+        return result
+
+    def watch(self, listener: Callable[[Progress], None]) -> Callable[[], None]:
+        """Solve in the background after each edit, until the returned function is called.
+
+        `listener` hears of every edit and every better model, from any thread. A newer edit cancels an older solve.
+        """
+
+        def relay() -> None:
+            listener(self._live.progress)
+
+        self._live.watch(relay)
+        return lambda: self._live.unwatch(relay)
+
+    def compare(self, before: int | str, after: int | str | None = None) -> Comparison:
+        """Two models rule by rule, with the rows whose prediction changed. `after` is by default the current one."""
+        from .comparison import Comparison
+
+        return Comparison.of(self.solve(before), self.solve(after))
+
+    def evaluate(self, *, folds: int | None = None, n_jobs: int | None = None) -> pd.DataFrame:
+        """This model beside its rivals, on the validation rows or, with `folds`, by cross-validation.
+
+        The work goes through joblib, so ``joblib.parallel_config(backend="dask")`` sends it to a cluster.
+        """
+        from .evaluation import as_table, compare_models
+
+        return as_table(compare_models(self._journal.plan(self.state), folds=folds, n_jobs=n_jobs))
+
+    # Hand-over
+
+    def save_copy(self, path: FilePath) -> None:
+        """Write the whole study to a new file. Later edits do not reach the copy."""
+        self._catch_up()
+        StudyFile.create(path, self._journal.source, list(self._journal.timeline.edits))
+
+    def to_script(self) -> str:
+        """Python source whose ``rebuild(frame)`` gives a study in this state."""
+        from .script import to_script
+
+        return to_script(self._journal.plan(self.state))
+
+    def report(self, path: FilePath | None = None) -> str:
+        """A self-contained, printable HTML report, which holds no data rows. With `path`, it is written there too."""
+        from .report import to_report
+
+        html = to_report(self._journal, self.solve())
+        if path is not None:
+            write_file(path, html.encode())
+        return html
+
+    def _checked(self, request: Callable[..., Any], *arguments: Any) -> Any:
+        # Against the state last seen first: an edit made at the same moment as another still enters the log.
+        try:
+            return request(self._journal.plan(), *arguments)
+        except ValueError:
+            if not self._catch_up():
+                raise
+        return request(self._journal.plan(), *arguments)
+
+    def _edit(self, kind: str, reason: str, *arguments: Any) -> Details:
+        details = self._checked(getattr(requests, kind), *arguments)
+        self._record(kind, details, reason)
+        return details
+
+    def _record(self, kind: str, details: Details, reason: str = "") -> None:
+        self._journal.record(kind, details, self.author, reason)
+        self._live.changed()
+
+    def _catch_up(self) -> bool:
+        if has_grown := self._journal.catch_up():
+            self._live.changed()
+        return has_grown
+
+    def _step_along(self, kind: str) -> bool:
+        self._catch_up()
+        timeline = self._journal.timeline
+        if possible := bool(timeline.undoable if kind == "undo" else timeline.redoable):
+            self._record(kind, {})
+        return possible
+
+    def _step(self, point: int | str) -> Step:
+        steps, snapshots = self.history, self._journal.timeline.snapshots
+        if isinstance(point, str):
+            if point not in snapshots:
+                hint = suggestion(point, snapshots) if snapshots else "Save one with snapshot()."
+                raise OptionError(f"There is no snapshot {point!r}. {hint}")
+            return steps[snapshots[point]]
+        if point not in range(len(steps)):
+            raise OptionError(f"There is no step {point!r}. The history runs from 0 to {len(steps) - 1}.")
+        return steps[int(point)]
+
+
+def _author(name: str | None) -> str:
+    if name is not None:
+        return checked_text("author", name)
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):  # a container may have no login name
+        return "Someone"

@@ -1,0 +1,66 @@
+"""Background work of which only the newest request matters."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable
+
+Checkpoint = Callable[[], None]
+Job = Callable[[Checkpoint], None]
+
+log = logging.getLogger("ufa_widgets")
+
+
+class Cancelled(Exception):
+    """A newer request has replaced this one."""
+
+
+class Worker:
+    """Runs one job at a time. A job calls its checkpoint often, which raises once the job is cancelled.
+
+    There is no queue, and the thread ends when there is nothing to do.
+    """
+
+    def __init__(self, name: str, on_error: Callable[[Exception], None] = lambda _: None) -> None:
+        self._name, self._on_error = name, on_error
+        self._lock = threading.Lock()
+        self._waiting: Job | None = None
+        self._ticket = 0
+        self._thread: threading.Thread | None = None
+
+    def submit(self, job: Job | None) -> None:
+        """Replace whatever is running or waiting."""
+        with self._lock:
+            self._ticket += 1
+            self._waiting = job
+            if job is not None and self._thread is None:
+                self._thread = threading.Thread(target=self._run, name=f"ufa-{self._name}", daemon=True)
+                self._thread.start()
+
+    def cancel(self) -> None:
+        self.submit(None)
+
+    def wait(self, seconds: float | None = None) -> None:
+        if (thread := self._thread) not in (None, threading.current_thread()) and thread is not None:
+            thread.join(seconds)
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                job, ticket, self._waiting = self._waiting, self._ticket, None
+                if job is None:
+                    self._thread = None
+                    return
+
+            def checkpoint(ticket: int = ticket) -> None:
+                if ticket != self._ticket:
+                    raise Cancelled
+
+            try:
+                job(checkpoint)
+            except Cancelled:
+                pass
+            except Exception as failure:
+                log.exception("Background work failed")
+                self._on_error(failure)

@@ -1,0 +1,147 @@
+"""A state applied to a study's rows: the training and validation tables, and the recipe for the solver."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import RuleError, TableError
+from ..flags.search import ABOVE, BELOW
+from ..rules.conditions import Condition, Line
+from ..rules.parser import parse_lines
+from ..solver.recipe import Recipe, Training
+from ..tables.columns import Column
+from ..tables.outcome import UNKNOWN, Outcome
+from ..tables.splits import TEST, TRAIN, VALIDATION
+from ..tables.table import Table
+from .source import Source
+from .state import ExpertRule, State
+
+SWITCHED_OFF = "left out by hand"
+
+
+class Workspace:
+    """The rows under one outcome and one set of column settings. A table's index is its rows' place in the file."""
+
+    def __init__(self, source: Source, outcome: Outcome, edited: tuple[Column, ...]) -> None:
+        self.source, self.outcome = source, outcome
+        columns = {**source.columns, **{column.name: column for column in edited}}
+        self.target = columns.pop(outcome.name)
+        self.columns: dict[str, Column] = {}
+        for name, column in columns.items():
+            # A variable derived from what is now the outcome would give the outcome away.
+            if all(origin in self.columns for _, origin in column.formula):
+                self.columns[name] = column
+        self._parsed: dict[str, list[Line]] = {}
+
+    @cached_property
+    def training(self) -> Training:
+        training = self._part(TRAIN)
+        if training.positive.all() or not training.positive.any():
+            raise TableError(
+                f"The training rows hold only one class of {self.outcome.name!r}. "
+                "Choose another outcome or class, or hold fewer rows out."
+            )
+        return training
+
+    @cached_property
+    def validation(self) -> Training:
+        return self._part(VALIDATION)
+
+    @cached_property
+    def unsealed(self) -> Training:
+        """The training and validation rows together, for cross-validation."""
+        return self._part(TRAIN, VALIDATION)
+
+    @cached_property
+    def without_outcome(self) -> int:
+        """How many training and validation rows are left out for want of an outcome."""
+        return (
+            int(np.count_nonzero(self.source.parts != TEST))
+            - len(self.training.table)
+            - len(self.validation.table)
+        )
+
+    def test_rows(self) -> Training:
+        """The sealed rows. Only a result whose state has been revealed calls this."""
+        return self._part(TEST)
+
+    def parse(self, text: str) -> list[Line]:
+        if text not in self._parsed:
+            if len(self._parsed) > 500:  # the editor parses each keystroke
+                self._parsed.clear()
+            self._parsed[text] = parse_lines(text, self.training.table)
+        return self._parsed[text]
+
+    def _part(self, *parts: int) -> Training:
+        frame = self.source.frame
+        rows = np.flatnonzero(np.isin(self.source.parts, parts))
+        outcomes = frame[self.outcome.name].iloc[rows]
+        labels = self.outcome.encode(outcomes)
+        known = labels != UNKNOWN
+        if self.target.missing:
+            known &= Table(outcomes.to_frame(), {self.target.name: self.target}).present(self.target.name)
+        return Training(Table(frame.iloc[rows[known]], self.columns), labels[known] == 1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the solver is asked for a state. `owners` has the key of the rule behind each of the recipe's lines."""
+
+    state: State
+    workspace: Workspace
+    recipe: Recipe
+    owners: tuple[str, ...]
+    faults: Mapping[str, str]  # by key, why a rule no longer fits the table and is set aside
+
+    @classmethod
+    def of(cls, state: State, workspace: Workspace) -> Plan:
+        columns = workspace.columns
+        switched_off = {c.name for c in state.columns if c.left_out == SWITCHED_OFF} | set(
+            state.options.forbidden
+        )
+        recipe = Recipe(
+            options=replace(state.options, forbidden=tuple(switched_off & columns.keys())),
+            cuts="auto" if state.grid else "thresholds",
+            sliders={
+                (bound.variable, side_of(bound)): bound
+                for bound in state.thresholds
+                if bound.variable in columns and columns[bound.variable].numeric
+            },
+        )
+        lines: list[tuple[str, Line]] = []
+        faults = {}
+        for rule in state.rules:
+            try:
+                parsed = lines_of(rule, workspace)
+                for line in parsed:
+                    recipe.resolve(workspace.training, line)
+            except RuleError as fault:
+                faults[rule.key] = str(fault)
+            else:
+                lines += [(rule.key, line) for line in parsed if rule.enabled]
+        recipe = replace(recipe, lines=tuple(line for _, line in lines))
+        return cls(state, workspace, recipe, tuple(key for key, _ in lines), faults)
+
+    @property
+    def training(self) -> Training:
+        return self.workspace.training
+
+    def slider(self, name: str, side: int) -> Condition | None:
+        return self.recipe.slider(self.training, name, side)
+
+    def moved(self, bound: Condition) -> Plan:
+        """The plan with one slider elsewhere, as it is during a drag."""
+        sliders = {**self.recipe.sliders, (bound.variable, side_of(bound)): bound}
+        return replace(self, recipe=replace(self.recipe, sliders=sliders))
+
+
+def lines_of(rule: ExpertRule, workspace: Workspace) -> list[Line]:
+    return [replace(line, weight=rule.weight, required=rule.required) for line in workspace.parse(rule.text)]
+
+
+def side_of(bound: Condition) -> int:
+    return BELOW if bound.kind == "upper" else ABOVE
