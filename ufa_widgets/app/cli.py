@@ -1,28 +1,195 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that help and mistakes are quick."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import click
 
-from ufa_widgets.errors import UfaError
+from .. import __version__
+from .console import PlainGroup, note
+
+Command = Callable[..., None]
+PATH = click.Path(path_type=Path, readable=False)
+_READING = ("decimal", "missing", "sheet", "separator", "encoding", "header_row", "dayfirst")
 
 
-@click.group(invoke_without_command=True)
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+reader_options = _together(
+    click.option("--decimal", metavar="MARK", help="'.' or ',', for numbers like 1,234 with two readings."),
+    click.option(
+        "--missing", metavar="CODE", multiple=True, help="A value that means 'not measured'. Repeatable."
+    ),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or by position from 1."),
+    click.option("--separator", metavar="CHARACTER", help="One character, or 'tab'."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
+    click.option("--header-row", type=int, metavar="N", help="The row of column names; 0 if there is none."),
+    click.option("--dayfirst/--monthfirst", default=None, help="How to read a date like 01/02/2024."),
+)
+class_options = _together(
+    click.option("--positive", metavar="LABEL", help="The class to catch. With two classes it is guessed."),
+    click.option(
+        "--cut", type=float, metavar="X", help="For a numeric outcome: values above X are positive."
+    ),
+)
+
+
+@click.group(
+    "ufa-widgets",
+    cls=PlainGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, message="ufa-widgets %(version)s")
 @click.pass_context
 def main(context: click.Context) -> None:
-    """Build a small, readable classifier with a domain expert."""
+    """Build a small, readable classifier with a domain expert. With no command, serve the workbench."""
     if context.invoked_subcommand is None:
-        context.invoke(serve)
+        with serve.make_context("serve", [], parent=context) as defaults:
+            serve.invoke(defaults)
 
 
 @main.command()
-@click.option("--port", type=int, help="By default 8866 or the next free port; 0 takes any free port.")
+@click.argument("file", type=PATH, required=False)
+@click.option("--target", metavar="COLUMN", help="The outcome. By default, the last column with two classes.")
+@class_options
+@click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
+@click.option("--study", type=PATH, help="Where to keep the study. By default FILE's name with .ufa, here.")
+@click.option("--carry-over", is_flag=True, help="If the data changed, take over the earlier study's rules.")
+@click.option(
+    "--validation", type=float, metavar="SHARE", help="Rows held out for validation.  [default: 0.2]"
+)
+@click.option("--test", type=float, metavar="SHARE", help="Rows sealed for the final test.  [default: 0.2]")
+@click.option("--split", "method", type=click.Choice(["random", "group", "date"]), help="[default: random]")
+@click.option("--split-by", "by", metavar="COLUMN", help="The column of groups or dates.")
+@click.option(
+    "--seed", "random_state", type=click.IntRange(min=0), metavar="N", help="Of the split.  [default: 0]"
+)
+@reader_options
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help="By default 8866 or the next free port; 0 takes any."
+)
+@click.option("--base-url", default="/", metavar="PATH", help="The path under which a proxy shows the page.")
+@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
 @click.option("--no-browser", is_flag=True, help="Only print the URL.")
-def serve(port: int | None, no_browser: bool) -> None:
-    """Serve the workbench and print its URL."""
-    from ufa_widgets.app import server
+def serve(host: str, port: int | None, base_url: str, theme: str, no_browser: bool, **given: Any) -> None:
+    """Serve the workbench and print its URL. FILE is a table, or a study (.ufa) to resume."""
+    from . import server
 
+    environment = _environment(given)
+    server.serve(
+        environment, host=host, port=port, base_url=base_url, theme=theme, open_browser=not no_browser
+    )
+
+
+@main.command()
+@click.argument("file", type=PATH)
+@click.option("--target", metavar="COLUMN", required=True, help="The outcome.")
+@class_options
+@click.option("--rules", type=PATH, help="A text file of the expert's rules, one a line.")
+@click.option("--budget", metavar="N|auto", default="12", show_default=True, help="Conditions in the model.")
+@click.option("--max-conditions", type=int, default=5, show_default=True, help="In one learned rule.")
+@click.option("--miss-cost", metavar="X|balanced", default="1", show_default=True, help="In false hits.")
+@click.option("--describe", type=click.Choice(["positive", "negative", "auto"]), default="positive")
+@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal")
+@click.option(
+    "--forbid", metavar="COLUMN", multiple=True, help="A variable that no rule may use. Repeatable."
+)
+@click.option("--out", type=PATH, help="Write the model to this JSON file.")
+@reader_options
+def fit(
+    file: Path,
+    budget: str,
+    max_conditions: int,
+    miss_cost: str,
+    describe: str,
+    effort: str,
+    forbid: tuple[str, ...],
+    **given: Any,
+) -> None:
+    """Fit a rule set on all rows of FILE and print it."""
+    from ..solver.options import Options
+    from .batch import fit_file
+
+    options = Options(
+        budget=_number_or_word(budget, int),
+        max_conditions=max_conditions,
+        miss_cost=_number_or_word(miss_cost, float),
+        describe=describe,
+        effort=effort,
+        forbidden=forbid,
+    )
+    reading = {name: given.pop(name) for name in _READING}
+    click.echo(fit_file(file, reading, options, **given))
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("file", type=PATH)
+@reader_options
+def predict(model: Path, file: Path, **reading: Any) -> None:
+    """Write CSV with each row's prediction and the rule that fired."""
+    from .batch import predict_file
+
+    click.echo(predict_file(model, file, reading).encode(), nl=False)
+
+
+def _environment(given: dict[str, Any]) -> dict[str, str]:
+    """What tells the page which study to open."""
+    file, dataset, place = given["file"], given["dataset"], given["study"]
+    if file is not None and file.suffix.lower() != ".ufa":
+        from .resuming import Wanted, environment_for_data
+
+        _refuse(["dataset"], "does not go with a FILE")
+        fields = ("method", "by", "validation", "test", "random_state")
+        split = {field: given[field] for field in fields if given[field] is not None}
+        wanted = Wanted(given["target"], given["positive"], given["cut"], split)
+        reading = {name: given[name] for name in _READING}
+        return environment_for_data(file, reading, wanted, place, given["carry_over"])
+
+    usable = ("file",) if file is not None else ("dataset", "study")
+    _refuse([name for name in given if name not in usable], "needs a FILE of data")
+    if dataset is not None:
+        from ..tables.datasets import check_name
+
+        check_name(dataset)
+    if file is None and place is None:
+        return {} if dataset is None else {"UFA_WIDGETS_DATASET": dataset}
+
+    from ..study.study import Study
+    from ..tables.datasets import DEFAULT_DATASET
+    from .resuming import STUDY, environment_for_study
+
+    if file is not None or place.exists():
+        return environment_for_study(file or place)
+    path = Study.from_dataset(dataset or DEFAULT_DATASET, path=place).path
+    note(f"Your work is saved at each edit in {path}")
+    return {STUDY: str(path)}
+
+
+def _refuse(names: list[str], why: str) -> None:
+    """An option that would have no effect is more likely a mistake than a habit."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in names and source is click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{'/'.join([*option.opts, *option.secondary_opts])} {why}.", context)
+
+
+def _number_or_word(text: str, number: Callable[[str], float]) -> float | str:
+    """`Options` judges the result, so that its message is the only one."""
     try:
-        server.serve({}, port=port, open_browser=not no_browser)
-    except UfaError as error:
-        raise click.ClickException(str(error)) from error
+        return number(text)
+    except ValueError:
+        return text.lower()

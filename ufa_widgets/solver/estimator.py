@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import fields
 from os import PathLike
@@ -11,14 +10,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..errors import SolverWarning
 from ..flags.base import TableClassifier
 from ..rules.exports.python import to_python
 from ..rules.exports.sql import to_sql
 from ..rules.model import RuleModel
 from ..rules.parser import parse_lines
-from .complementarity import why_empty
-from .conflicts import NO_COMPLETION
+from .cautions import warn_of_shortfalls
 from .fitting import fit
 from .model_file import FittedModel, read_model, write_model
 from .options import Options
@@ -111,14 +108,9 @@ class RuleSetClassifier(TableClassifier):
         options = Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
         table, positive = self._training_rows(X, y)
         recipe = Recipe(tuple(parse_lines(self.rules or (), table)), options, self.cuts)
-        solution = fit(Training(table, positive), recipe, solver=self.solver)
-        for line, wish, offers in zip(
-            recipe.lines, solution.problem.wishes, solution.problem.offers, strict=True
-        ):
-            if wish.possible and not offers:
-                warnings.warn(f"The template '{line}' {NO_COMPLETION}.", SolverWarning, stacklevel=2)
-        if reason := why_empty(solution):
-            warnings.warn(reason, SolverWarning, stacklevel=2)
+        training = Training(table, positive)
+        solution = fit(training, recipe, solver=self.solver)
+        warn_of_shortfalls(training, solution)
         named = hasattr(self, "feature_names_in_")
         return self._adopt(FittedModel.of(recipe, solution, self._outcome, self._names, named))
 

@@ -17,6 +17,10 @@ DEFAULT_DATASET = "breast_cancer"
 
 def load_dataset(name: str = DEFAULT_DATASET) -> Dataset:
     """A built-in table: `.frame`, `.X`, `.y`, `.target`, `.positive`, `.story` and, if known, `.true_rules`."""
+    check_name(name)
+    return import_module(f".{name}", __name__).load()
+
+
+def check_name(name: str) -> None:
     if name not in DATASETS:
         raise OptionError(f"There is no built-in data set {name!r}. {suggestion(str(name), DATASETS)}")
-    return import_module(f".{name}", __name__).load()

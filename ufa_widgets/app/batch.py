@@ -1,0 +1,106 @@
+"""The work of `fit` and `predict`. Neither imports scikit-learn, which takes longer than a small fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import StorageError
+from ..rules.exports.spreadsheet import column_types, predictions_csv
+from ..rules.parser import parse_lines
+from ..rules.ruleset import RuleSet
+from ..rules.similarity import rule_similarity
+from ..solver.cautions import warn_of_shortfalls
+from ..solver.fitting import Solution, fit
+from ..solver.model_file import FittedModel, read_model, write_model
+from ..solver.options import Options
+from ..solver.recipe import Recipe, Training
+from ..study.figures import Figures
+from ..tables.columns import infer_columns
+from ..tables.outcome import Outcome, known_rows
+from ..tables.reading import read_table
+from ..tables.table import Table
+from .inputs import announce_guesses, outcome_of, read_rules, with_missing_codes
+
+
+def fit_file(
+    file: Path,
+    reading: Mapping[str, Any],
+    options: Options,
+    *,
+    target: str,
+    positive: str | None,
+    cut: float | None,
+    rules: Path | None,
+    out: Path | None,
+) -> str:
+    """Fit on every row, as `RuleSetClassifier` does, and describe the model."""
+    if out is not None:
+        _check_destination(out, [file, *filter(None, [rules])])
+    text = "" if rules is None else read_rules(rules)
+    frame = read_table(file, **reading)
+    outcome = outcome_of(frame, target, positive, cut)
+    labels = outcome.encode(frame[outcome.name])
+    known = known_rows(outcome, labels)
+    variables = frame.drop(columns=outcome.name).iloc[known]
+    table = Table(variables, with_missing_codes(infer_columns(variables), reading["missing"]))
+    recipe = Recipe(tuple(parse_lines(text, table)), options)
+    training = Training(table, labels[known] == 1)
+    solution = fit(training, recipe)
+    if out is not None:
+        write_model(FittedModel.of(recipe, solution, outcome, list(table.columns), named=True), out)
+    announce_guesses(outcome, target, positive)
+    warn_of_shortfalls(training, solution)
+    return "\n".join(_summary(solution, outcome))
+
+
+def predict_file(model_file: Path, file: Path, reading: Mapping[str, Any]) -> str:
+    model = read_model(model_file).model
+    return predictions_csv(model, read_table(file, types=column_types(model), **reading))
+
+
+def _check_destination(out: Path, inputs: list[Path]) -> None:
+    """Before the fit, which may be long."""
+    if out.is_dir() or not out.absolute().parent.is_dir():
+        raise StorageError(f"Cannot write {out}. Give --out a file name in a folder that exists.")
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise StorageError(f"{out} is an input and was not changed. Give --out another name.")
+
+
+def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
+    goal, assessment, rules = solution.goal, solution.assessment, solution.rules
+    objective = assessment.objective
+    if len(rules):
+        yield f"Predict {outcome.statement(goal.describes_positive)} when any of these holds:"
+        yield from (f"  {rule}  # {origin}" for rule, origin in zip(rules, assessment.origins, strict=True))
+    else:
+        yield f"No rules: predict {outcome.statement(not goal.describes_positive)} for every row."
+    figures = Figures.of(goal.positive, rules.covers(goal.table) == goal.describes_positive)
+    yield (
+        f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
+        f"with {outcome}; false alarms: {figures.false_alarms}"
+    )
+    yield (
+        f"Objective: {_amount(objective.total)} = {objective.missed} missed x {_amount(objective.miss_cost)} "
+        f"+ {objective.false_hits} false hits + {_amount(objective.rule_penalty)} for dropped lines "
+        f"+ {_amount(objective.distance_penalty)} for distance from templates"
+    )
+    assert solution.answer is not None
+    proof = "proven optimal" if solution.answer.proven_optimal else "the best found, not proven optimal"
+    yield f"Conditions: {rules.complexity} of a budget of {goal.options.budget}; {proof}"
+    if goal.lines:
+        similarity = rule_similarity(RuleSet(r for line in goal.lines for r in line.rules), rules, goal.table)
+        yield (
+            f"Similarity to your rules: {similarity.score:.2f}; retained: {similarity.retained:.2f}; "
+            f"kept {sum(assessment.kept)} of {len(goal.lines)} lines"
+        )
+        lines = zip(solution.recipe.lines, assessment.kept, strict=True)
+        yield from (f"Dropped: {line}" for line, kept in lines if not kept)
+    if left_out := [f"{c.name} ({c.left_out})" for c in goal.table.columns.values() if c.left_out]:
+        more = f" and {len(left_out) - 30} more" if len(left_out) > 30 else ""
+        yield f"Columns left out: {', '.join(left_out[:30])}{more}"
+
+
+def _amount(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").removesuffix(".")
