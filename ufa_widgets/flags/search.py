@@ -15,7 +15,7 @@ from ..tables.table import Table
 BELOW, ABOVE = 0, 1
 SIDES = ("below", "above")
 # The search starts this many values in from each end, as in the paper.
-_OUTERMOST = 5
+OUTERMOST = 5
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,20 @@ class Thresholds:
 
 
 def search_thresholds(
-    table: Table, names: Sequence[str], y: np.ndarray, *, candidates: int | str = 50, min_support: int = 5
+    table: Table,
+    names: Sequence[str],
+    y: np.ndarray,
+    *,
+    candidates: int | str = 50,
+    min_support: int = 5,
+    rows: np.ndarray | slice = slice(None),
 ) -> Thresholds:
     """Search the named columns. `y` is Boolean for a binary outcome and float for a continuous one."""
+    y = y[rows]
     batches = [
-        Tails(table.matrix(batch), candidates, min_support).best(y)
+        Tails(table.matrix(batch)[:, rows], candidates, min_support).best(y)
         for batch in in_batches(list(names), max(len(table), 200))
-    ] or [Tails(np.empty((0, len(table))), candidates, min_support).best(y)]
+    ] or [Tails(np.empty((0, len(y))), candidates, min_support).best(y)]
     arrays = (np.concatenate([batch[i] for batch in batches]) for i in range(len(fields(Thresholds)) - 1))
     return Thresholds(list(names), *arrays)
 
@@ -64,12 +71,12 @@ class Tails:
         self.sorted = np.take_along_axis(sortable, self.order, axis=1)
         self.sorted[self.present[:, 0] == 0] = 0
         first_quartile, median, third_quartile = (self._quantile(share) for share in (0.25, 0.5, 0.75))
-        lowest = np.minimum(self._at(np.full_like(self.present, _OUTERMOST - 1)), median)
-        highest = np.maximum(self._at(self.present - _OUTERMOST), median)
+        lowest = np.minimum(self._at(np.full_like(self.present, OUTERMOST - 1)), median)
+        highest = np.maximum(self._at(self.present - OUTERMOST), median)
         if isinstance(candidates, str):
             lower, upper = np.clip(self.sorted, lowest, median), np.clip(self.sorted, median, highest)
         else:
-            lower, upper = _evenly(lowest, median, candidates), _evenly(median, highest, candidates)
+            lower, upper = evenly(lowest, median, candidates), evenly(median, highest, candidates)
         ends = self._rank(np.hstack([first_quartile, lower]), "left")
         starts = self._rank(np.hstack([third_quartile, upper]), "right")
         self.baseline = ends[:, :1], starts[:, :1]
@@ -165,7 +172,7 @@ def finite_range(matrix: np.ndarray) -> np.ndarray:
     return np.clip(matrix, *ends)
 
 
-def _evenly(start: np.ndarray, stop: np.ndarray, segments: int) -> np.ndarray:
+def evenly(start: np.ndarray, stop: np.ndarray, segments: int) -> np.ndarray:
     points = np.arange(segments + 1) * ((stop - start) / segments) + start
     points[:, -1:] = stop
     return points

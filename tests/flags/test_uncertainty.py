@@ -1,0 +1,71 @@
+"""Corrections for many tests, and bootstrap intervals."""
+
+import numpy as np
+import pytest
+
+import ufa_widgets as ufa
+from ufa_widgets.flags.bootstrap import intervals_by_rows, threshold_intervals
+from ufa_widgets.flags.options import SearchOptions
+
+
+def flagged(X, y, correction, **options):
+    found = ufa.find_thresholds(X, y, correction=correction, **options)
+    return set(zip(found.variable, found.side, strict=True))
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_corrections_are_nested(continuous):
+    generator = np.random.default_rng(0)
+    score = generator.normal(size=400)
+    X = generator.normal(size=(400, 60)) + np.linspace(0, 0.9, 60) * score[:, None]
+    y = score if continuous else score > 0
+    assert set() < flagged(X, y, "bonferroni") < flagged(X, y, "fdr") < flagged(X, y, None)
+    assert set() < flagged(X, y, "permutation") < flagged(X, y, None)
+
+
+def test_permutation_holds_its_level_on_noise():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(150, 20))
+    outcomes = generator.random((40, 150)) < 0.15
+    assert sum(bool(flagged(X, y, "permutation", alpha=0.1)) for y in outcomes) <= 8
+    assert sum(bool(flagged(X, y, None, alpha=0.1)) for y in outcomes) == 40
+
+
+def step(rows):
+    generator = np.random.default_rng(1)
+    x = generator.normal(size=rows)
+    return x, generator.random(rows) < np.where(x > 1, 0.7, np.where(x < -0.8, 0.05, 0.3))
+
+
+@pytest.mark.parametrize("rows", [400, 5000])
+def test_resampling_counts_agrees_with_resampling_rows(rows):
+    x, y = step(rows)
+    expected = intervals_by_rows(x[None], y, SearchOptions(), 1000)[0]
+    assert threshold_intervals(x, y, resamples=1000) == pytest.approx(expected, abs=3 / rows**0.5)
+
+
+def test_intervals_repeat_and_narrow_around_the_true_step():
+    few, many = threshold_intervals(*step(300)), threshold_intervals(*step(200_000))
+    assert np.array_equal(few, threshold_intervals(*step(300)))
+    assert (np.diff(many) < np.diff(few)).all()
+    assert many == pytest.approx(np.array([[-0.8, -0.8], [1, 1]]), abs=0.08)
+
+
+@pytest.mark.parametrize("values", [[], [np.nan] * 20, [3.0] * 20, [1.0, 2.0], [np.inf] * 20])
+def test_no_tail_means_no_interval(values):
+    assert np.isnan(threshold_intervals(np.array(values), np.arange(len(values)) % 2 == 0)).all()
+
+
+def test_a_floor_that_most_rows_share_has_only_an_upper_interval():
+    x, y = step(20_000)
+    below, above = threshold_intervals(np.maximum(x, 0.2), y)
+    assert np.isnan(below).all()
+    assert above == pytest.approx([1, 1], abs=0.1)
+
+
+@pytest.mark.parametrize("options", [{}, {"candidates": "all"}])
+def test_find_thresholds_adds_the_interval(options):
+    x, y = step(2000)
+    found = ufa.find_thresholds(x[:, None], y, bootstrap=100, **options)
+    assert len(found) == 2
+    assert found.threshold.between(found.interval_low, found.interval_high).all()

@@ -1,0 +1,150 @@
+"""The flags of one table, with any thresholds that someone has set by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..rules.conditions import Condition
+from ..rules.evaluator import COMPARE
+from ..tables.columns import NUMBER, in_batches
+from ..tables.splits import stratified_folds
+from ..tables.table import Table
+from .corrections import largest_chance_z, significant
+from .flag import Flag, flag_counts, raised
+from .options import SearchOptions
+from .search import ABOVE, BELOW, Tails, Thresholds, finite_range, proportion_z, search_thresholds
+
+Checkpoint = Callable[[], None]
+
+_FOLDS = 5
+# With more rows than this, one row has next to no say in the thresholds.
+_MOST_ROWS_TO_CROSS_FIT = 20_000
+
+
+class FlagFinder:
+    """Keeps the searches, so that moving a threshold or changing the correction repeats none of them.
+
+    `y` is Boolean or, for a continuous outcome, float. Thresholds set by hand need a Boolean one.
+    """
+
+    def __init__(
+        self, table: Table, y: np.ndarray, options: SearchOptions, names: Sequence[str] | None = None
+    ) -> None:
+        self.table, self.y, self.options = table, y, options
+        self.names = table.usable(NUMBER) if names is None else list(names)
+        self._place = {name: index for index, name in enumerate(self.names)}
+        self._searches: dict[int | None, Thresholds] = {}
+        self._chance_z: dict[float, float] = {}
+
+    def corrected(self, correction: str | None) -> FlagFinder:
+        """The same searches under another correction."""
+        other = FlagFinder(self.table, self.y, replace(self.options, correction=correction), self.names)
+        other._searches, other._chance_z = self._searches, self._chance_z
+        return other
+
+    def flags(self, by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = lambda: None) -> list[Flag]:
+        """Strongest first. A threshold set by hand replaces the search's, and faces the same test."""
+        return self._flags(None, slice(None), by_hand, checkpoint)
+
+    def honest_counts(
+        self, flags: Sequence[Flag], by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = lambda: None
+    ) -> np.ndarray:
+        """The counts of `flags` that each row would have as a new case.
+
+        A row raises too many of the flags that it helped to choose. So each fold is flagged by a search
+        of the other folds, and its share of those flags is scaled to the number of `flags`.
+        """
+        rarer = min(np.count_nonzero(self.y), np.count_nonzero(~self.y))
+        if not flags or rarer < _FOLDS or len(self.y) > _MOST_ROWS_TO_CROSS_FIT:
+            return flag_counts(raised(self.table, flags), flags)
+        folds = stratified_folds(self.y, _FOLDS)
+        counts = np.zeros((len(folds), 2))
+        for fold in range(_FOLDS):
+            held = folds == fold
+            inner = self._flags(fold, ~held, by_hand, checkpoint)
+            # Where fewer rows find no flag of a kind, the real flags of that kind stand in.
+            kinds = {flag.risk for flag in inner}
+            inner += [flag for flag in flags if flag.risk not in kinds]
+            shares = flag_counts(raised(self.table, inner, held), inner) / np.maximum(_totals(inner), 1)
+            counts[held] = shares * _totals(flags)
+        return counts
+
+    def _flags(
+        self, fold: int | None, rows: np.ndarray | slice, by_hand: Sequence[Condition], checkpoint: Checkpoint
+    ) -> list[Flag]:
+        checkpoint()
+        options = self.options
+        if fold not in self._searches:
+            self._searches[fold] = search_thresholds(
+                self.table,
+                self.names,
+                self.y,
+                candidates=options.candidates,
+                min_support=options.min_support,
+                rows=rows,
+            )
+        bounds = {
+            (self._place[bound.variable], BELOW if bound.kind == "upper" else ABOVE): bound
+            for bound in by_hand
+            if bound.variable in self._place
+        }
+        found = self._retested(self._searches[fold], bounds, rows) if bounds else self._searches[fold]
+        chosen = significant(found, options, self._chance(checkpoint))
+        figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z)
+        flags = [
+            Flag(bounds.get((index, side)) or Condition(self.names[index], "<>"[side], threshold), *rest)
+            for (index, side), threshold, *rest in zip(
+                np.argwhere(chosen).tolist(), *(array[chosen].tolist() for array in figures), strict=True
+            )
+        ]
+        return sorted(flags, key=lambda flag: -abs(flag.z))
+
+    def _retested(
+        self, found: Thresholds, bounds: dict[tuple[int, int], Condition], rows: np.ndarray | slice
+    ) -> Thresholds:
+        changed = {
+            name: getattr(found, name).copy()
+            for name in ("threshold", "support", "rate", "baseline_rate", "z")
+        }
+        for place, bound in bounds.items():
+            figures = _test(self.table.numbers(bound.variable)[rows], self.y[rows], bound, self.options)
+            for array, figure in zip(changed.values(), figures, strict=True):
+                array[place] = figure
+        return replace(found, **changed)
+
+    def _chance(self, checkpoint: Checkpoint) -> float:
+        """Shuffling is slow, so the folds borrow the value of all the rows."""
+        alpha = self.options.alpha
+        if self.options.correction != "permutation":
+            return 0.0
+        if alpha not in self._chance_z:
+            self._chance_z[alpha] = largest_chance_z(self._tails(), self.y, alpha, checkpoint)
+        return self._chance_z[alpha]
+
+    def _tails(self) -> Iterator[Tails]:
+        for batch in in_batches(self.names, max(len(self.table), 4000)):
+            yield Tails(self.table.matrix(batch), self.options.candidates, self.options.min_support)
+
+
+def _totals(flags: Sequence[Flag]) -> np.ndarray:
+    high = sum(flag.is_high_risk for flag in flags)
+    return np.array([high, len(flags) - high])
+
+
+def _test(
+    values: np.ndarray, positive: np.ndarray, bound: Condition, options: SearchOptions
+) -> tuple[float, int, float, float, float]:
+    """Threshold, support, rate, baseline rate and z of one given tail."""
+    present = ~np.isnan(values)
+    values, positive = values[present], positive[present]
+    tail = positive[COMPARE[bound.op](values, bound.number)]
+    if len(tail) >= options.min_support:
+        values = finite_range(values)
+        first, third = np.quantile(values, [0.25, 0.75])
+        if len(baseline := positive[(values >= first) & (values <= third)]):
+            z = proportion_z(tail.sum(), np.array(len(tail)), baseline.sum(), np.array(len(baseline)))
+            return bound.number, len(tail), tail.mean(), baseline.mean(), float(z)
+    return np.nan, 0, 0.0, 0.0, 0.0

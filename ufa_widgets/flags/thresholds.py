@@ -1,0 +1,119 @@
+"""`find_thresholds`: the flags of a table, as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import TableError
+from ..tables.columns import in_batches
+from ..tables.outcome import UNKNOWN, Outcome, as_series, define_outcome, is_continuous, known_rows
+from ..tables.table import Table, as_frame
+from .bootstrap import intervals_by_rows, threshold_intervals
+from .finder import FlagFinder
+from .flag import Flag, flag_table
+from .options import SearchOptions, whole_number
+
+
+def find_thresholds(
+    X: Any,
+    y: Any,
+    *,
+    positive: Any = None,
+    candidates: int | str = 50,
+    min_support: int = 5,
+    alpha: float = 0.01,
+    correction: str | None = None,
+    bootstrap: int = 0,
+) -> pd.DataFrame:
+    """Find, for each numeric variable, the low and the high tail whose outcome differs most from mid-range.
+
+    Parameters
+    ----------
+    X : DataFrame or 2-d array
+        Gaps are left out, variable by variable. Text and 0/1 columns have no thresholds.
+    y : one outcome a row
+        Two classes, or numbers with more than two values for a continuous outcome.
+    positive : label
+        The class whose rate is reported; by default the second in sorted order.
+    candidates : int or "all"
+        The number of equal steps between the fifth value from each end and the median.
+    min_support : int
+        The fewest rows in a tail.
+    alpha : float
+        The level of the two-sided test.
+    correction : None, "fdr", "bonferroni" or "permutation"
+        How to allow for the many tails tried.
+    bootstrap : int
+        Resamples for a 90% interval of each threshold, in the columns `interval_low` and `interval_high`.
+
+    Returns
+    -------
+    One row for each flag, strongest first: variable, side, threshold, risk, support, rate, baseline_rate,
+    z and p_value. The p-value is nominal under every correction.
+
+    Examples
+    --------
+    >>> flags = find_thresholds(pd.DataFrame({"age": range(100)}), [age > 89 for age in range(100)])
+    >>> flags[["variable", "side", "threshold", "risk"]].values.tolist()
+    [['age', 'above', 89.0, 'high']]
+    """
+    options = SearchOptions(candidates, min_support, alpha, correction)
+    resamples = whole_number("bootstrap", bootstrap or 0, 0)
+    frame = as_frame(X.to_frame() if isinstance(X, pd.Series) else X)
+    outcomes = as_series(y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) else y)
+    finder = FlagFinder(*rows_with_outcome(frame, outcomes, positive)[:2], options)
+    flags = finder.flags()
+    found = flag_table(flags)
+    if resamples:
+        found["interval_low"], found["interval_high"] = _intervals(finder, flags, resamples).T
+    return found
+
+
+def rows_with_outcome(
+    frame: pd.DataFrame, outcomes: pd.Series, positive: Any
+) -> tuple[Table, np.ndarray, Outcome | None]:
+    """The rows that have an outcome, and that outcome: Boolean, or float with no classes to name."""
+    if len(outcomes) != len(frame):
+        raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
+    name = "y" if outcomes.name is None else str(outcomes.name)
+    if positive is None and is_continuous(outcomes):
+        outcome, values = None, outcomes.to_numpy(dtype=np.float64, na_value=np.nan)
+        if np.isinf(values).any():
+            raise TableError(f"The outcome {name!r} holds infinity. Remove those rows, or cap their values.")
+        known = known_rows(Outcome(name, None, None), np.where(np.isnan(values), UNKNOWN, 0))
+    else:
+        outcome = define_outcome(name, outcomes, positive)
+        labels = outcome.encode(outcomes)
+        known, values = known_rows(outcome, labels), labels == 1
+    frame = _in_one_block(frame)
+    return Table.infer(frame if len(known) == len(frame) else frame.iloc[known]), values[known], outcome
+
+
+def _in_one_block(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas may keep each column apart, which makes every later selection from a wide table slow."""
+    if frame.shape[1] < len(frame) or not all(
+        isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes)
+    ):
+        return frame
+    return pd.DataFrame(frame.to_numpy(dtype=np.float64), columns=frame.columns.astype(object), copy=False)
+
+
+def _intervals(finder: FlagFinder, flags: Sequence[Flag], resamples: int) -> np.ndarray:
+    table, y, options = finder.table, finder.y, finder.options
+    names = list(dict.fromkeys(flag.condition.variable for flag in flags))
+    is_default = replace(options, alpha=SearchOptions.alpha, correction=None) == SearchOptions()
+    intervals: dict[str, np.ndarray] = {}
+    for batch in in_batches(names, max(len(table), 200)):
+        matrix = table.matrix(batch)
+        found = (
+            [threshold_intervals(values, y, resamples=resamples) for values in matrix]
+            if is_default and y.dtype == bool
+            else list(intervals_by_rows(matrix, y, options, resamples))
+        )
+        intervals.update(zip(batch, found, strict=True))
+    return np.array([intervals[flag.condition.variable][flag.side] for flag in flags]).reshape(-1, 2)
