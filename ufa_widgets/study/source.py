@@ -15,7 +15,7 @@ import pandas as pd
 from ..errors import TableError, suggestion
 from ..tables.columns import BOOLEAN, DATE, NUMBER, Column, describe_storage, infer_columns
 from ..tables.outcome import Outcome, class_counts, define_outcome, guess_positive, known_rows
-from ..tables.splits import TRAIN, SplitPlan, given_parts, split_rows
+from ..tables.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
 from ..tables.table import Table, as_frame
 from ..tables.values import spelling
 
@@ -70,6 +70,10 @@ class Source:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.frame)
+
+    @cached_property
+    def test_size(self) -> int:
+        return int(np.count_nonzero(self.parts == TEST))
 
     def description(self) -> dict[str, Any]:
         """All but the rows and their parts, as JSON data."""

@@ -1,0 +1,46 @@
+"""Jinja with escaping on, and the number formats that the page and the report share."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+
+def amount(value: float) -> str:
+    """A count or a cost, with a decimal only where it tells something."""
+    return f"{value:,.1f}".removesuffix(".0").replace("-", "−") if round(value, 1) else "0"
+
+
+def percent(value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    return f"{value:.1%}" if 0 < value < 0.095 or 0.995 <= value < 1 else f"{value:.0%}"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{amount(count)} {noun if amount(count) == '1' else plural or noun + 's'}"
+
+
+def action(name: str, /, **arguments: Any) -> Markup:
+    """The attributes that make an element call a panel's `on_<name>`."""
+    return Markup('data-action="{}" data-args="{}"').format(name, json.dumps(arguments))
+
+
+def environment(package: str) -> jinja2.Environment:
+    """For the `templates` folder of `package`."""
+    made = jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.filters.update(amount=amount, percent=percent, counted=counted)
+    made.filters["exact"] = lambda value: repr(float(value)).removesuffix(".0")
+    made.globals.update(action=action, zip=zip)
+    return made

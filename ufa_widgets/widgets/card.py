@@ -1,0 +1,154 @@
+"""One variable's card. Cards are reused for other variables, since charts are slow to build."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import ipywidgets
+import numpy as np
+
+from ..flags.search import ABOVE, BELOW, SIDES
+from ..rules.conditions import Condition
+from ..solver.recipe import Training
+from ..study.variables import NumberProfile, category_rates
+from ..study.workspace import Plan
+from ..tables.columns import NUMBER
+from .histogram import Histogram
+from .link import Link
+from .panel import Panel, box, set_visible
+from .view import typed_number
+
+_WORDS = ("low", "high")
+_MOST_CATEGORIES_SHOWN = 12
+
+
+class Card(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-card")
+        self.name = ""
+        self.intervals: np.ndarray | None = None
+        self._training: Training | None = None
+        self._profile: NumberProfile | None = None
+        self._drawn: object = None
+        self._is_drawing = False
+        self._head, self._foot = self.view("card_head.html"), self.view("card_foot.html")
+        self._chart: Histogram | None = None
+        self._sliders: list[ipywidgets.FloatSlider] = []
+        self._numeric_part = box(classes="ufa-card-numbers")
+        self.children = [self._head, self._numeric_part, self._foot]
+
+    def show_variable(self, name: str, intervals: np.ndarray | None) -> None:
+        training = self.link.plan.training
+        self.intervals = intervals
+        if (name, training) != (self.name, self._training):
+            self.name, self._training, self._drawn = name, training, None
+            is_number = training.table.column(name).kind == NUMBER
+            self._profile = NumberProfile(training, name) if is_number else None
+            if self._profile is not None:
+                self._build_numeric_part().show_profile(self._profile)
+            set_visible(self._numeric_part, is_number)
+
+    def draw(self) -> None:
+        plan, name, result = self.link.plan, self.name, self.link.progress.result
+        bounds = [plan.slider(name, side) for side in (BELOW, ABOVE)]
+        users = [
+            n for n, rule in enumerate(result.rules if result else (), start=1) if name in rule.variables
+        ]
+        situation = plan.state, bounds, users, self.intervals is None, self._is_dragged
+        if situation == self._drawn:
+            return
+        self._drawn = situation
+        used = name not in plan.recipe.options.forbidden
+        gaps = int(np.count_nonzero(~plan.training.table.present(name)))
+        self._head.show(column=plan.workspace.columns[name], users=users, used=used, gaps=gaps)
+        if self._profile is None:
+            rates = category_rates(plan.training, name)
+            shown, base = rates[:_MOST_CATEGORIES_SHOWN], plan.training.positive.mean()
+            self._foot.show(name=name, sides=None, rates=shown, more=len(rates) - len(shown), base=base)
+        else:
+            self._draw_numbers(plan, self._profile, bounds)
+
+    @property
+    def _is_dragged(self) -> bool:
+        return self.link.dragged is not None and self.link.dragged.variable == self.name
+
+    def on_use(self, name: str, value: bool) -> None:
+        others = set(self.study.state.options.forbidden) & self.link.plan.workspace.columns.keys() - {name}
+        self.study.set_options(forbidden=others if value else {*others, name})
+
+    def on_type(self, name: str, side: int, value: str) -> None:
+        self.link.move_slider(self._bound(name, side, typed_number("A threshold", value)))
+
+    def on_reset(self, name: str, side: int) -> None:
+        self.study.reset_threshold(name, side=SIDES[side])
+
+    def on_make_rule(self, name: str, side: int) -> None:
+        self.study.add_rule(str(Condition(name, _WORDS[side])))
+
+    def on_make_category_rule(self, name: str, category: str) -> None:
+        self.study.add_rule(str(Condition(name, "in", (category,))))
+
+    def _draw_numbers(self, plan: Plan, profile: NumberProfile, bounds: list[Condition | None]) -> None:
+        tails = [profile.tail(bound) if bound else None for bound in bounds]
+        values = [bound.number for bound in bounds if bound]
+        low, high = min([profile.low, *values]), max([profile.high, *values])
+        typed = {rule.text for rule in plan.state.rules}
+        sides = [
+            {
+                "word": word,
+                "tail": tails[side],
+                "is_set": (self.name, side) in plan.recipe.sliders,
+                "is_rule": str(Condition(self.name, word)) in typed,
+                "interval": None
+                if self.intervals is None or np.isnan(self.intervals[side]).any()
+                else [profile.snap(end) for end in self.intervals[side]],
+            }
+            for side, word in enumerate(_WORDS)
+        ]
+        self._foot.show(name=self.name, sides=sides, baseline=profile.baseline)
+        chart = self._build_numeric_part()
+        chart.show_tails(low, high, tails)
+        chart.show_intervals(self.intervals)
+        self._is_drawing = True
+        try:
+            for slider, bound, end in zip(self._sliders, bounds, (low, high), strict=True):
+                with slider.hold_sync(), slider.hold_trait_notifications():
+                    slider.min, slider.max, slider.step = low, high, profile.step
+                    if bound is None or bound != self.link.dragged:
+                        slider.value = bound.number if bound else end
+                (slider.remove_class if bound else slider.add_class)("ufa-slider-off")
+        finally:
+            self._is_drawing = False
+
+    def _build_numeric_part(self) -> Histogram:
+        if self._chart is None:
+            self._chart = Histogram()
+            for side, word in enumerate(_WORDS):
+                slider = ipywidgets.FloatSlider(
+                    description=word,
+                    readout=False,
+                    behavior="tap",
+                    _dom_classes=["ufa-slider", f"ufa-slider-{word}"],
+                )
+                slider.observe(partial(self._slider_changed, side), "value")
+                self._sliders.append(slider)
+            self._numeric_part.children = [self._chart.figure, *self._sliders]
+        return self._chart
+
+    def _slider_changed(self, side: int, change: Any) -> None:
+        if not self._is_drawing:
+            self.link.guard(lambda: self._drag(side, change.new))
+
+    def _drag(self, side: int, position: float) -> None:
+        if self._profile is None or not np.isfinite(position):
+            return
+        value = self._profile.snap(position)
+        if other := self.link.plan.slider(self.name, 1 - side):
+            value = (min if side == BELOW else max)(value, other.number)
+        self.link.drag(self._bound(self.name, side, value))
+
+    def _bound(self, name: str, side: int, value: float) -> Condition:
+        """A slider keeps its sign, which Python may have set to "or equal"."""
+        current = self.link.plan.slider(name, side)
+        return Condition(name, current.op if current else "<>"[side], value)
