@@ -31,6 +31,12 @@ def test_permutation_holds_its_level_on_noise():
     assert sum(bool(flagged(X, y, None, alpha=0.1)) for y in outcomes) == 40
 
 
+def test_bonferroni_holds_its_level_for_a_rare_outcome():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(1000, 40))
+    assert sum(bool(flagged(X, y, "bonferroni")) for y in generator.random((20, 1000)) < 0.02) <= 1
+
+
 def step(rows):
     generator = np.random.default_rng(1)
     x = generator.normal(size=rows)

@@ -19,7 +19,7 @@ def p_values(z: np.ndarray) -> np.ndarray:
     return np.array([math.erfc(abs(value) / math.sqrt(2)) for value in z.ravel().tolist()]).reshape(z.shape)
 
 
-def significant(found: Thresholds, options: SearchOptions, chance_z: float = 0.0) -> np.ndarray:
+def significant(found: Thresholds, options: SearchOptions, chance_z: float, is_binary: bool) -> np.ndarray:
     """A Boolean for each variable and side. A flag's |z| must also beat `chance_z`."""
     exists = ~np.isnan(found.threshold)
     # The margin keeps rounding from breaking a tie with a shuffle.
@@ -27,13 +27,29 @@ def significant(found: Thresholds, options: SearchOptions, chance_z: float = 0.0
     passes = exists & (np.abs(found.z) >= critical)
     if options.correction not in ("bonferroni", "fdr") or not passes.any():
         return passes
+    p = p_values(found.z)
+    if is_binary:
+        p[passes] = np.maximum(p[passes], _exact_p_values(found, passes))
     # Both first pay for the tails tried on one side, then differ in how they treat the many sides.
-    p = p_values(found.z) * np.maximum(found.tails_tried, 1)
+    p *= np.maximum(found.tails_tried, 1)
     level = options.alpha / np.count_nonzero(exists)
     if options.correction == "fdr":  # Benjamini and Hochberg's step-up
         ranks = np.arange(1, np.count_nonzero(exists) + 1)
         level *= ranks[np.sort(p[exists]) <= level * ranks].max(initial=1)
     return passes & (p <= level)
+
+
+def _exact_p_values(found: Thresholds, chosen: np.ndarray) -> np.ndarray:
+    """Fisher's test. For a small tail and a rare outcome, the normal curve is far too generous."""
+    from scipy.stats import hypergeom  # slow to import
+
+    tail, middle = found.support[chosen], found.baseline_support[chosen]
+    hits = np.rint(found.rate[chosen] * tail)
+    all_hits = hits + np.rint(found.baseline_rate[chosen] * middle)
+    is_high = found.z[chosen] > 0
+    # Too few positives are too many negatives, so one tail of the distribution serves both kinds.
+    drawn, among = np.where(is_high, [hits, all_hits], [tail - hits, tail + middle - all_hits])
+    return 2 * hypergeom.sf(drawn - 1, tail + middle, among, tail)
 
 
 def largest_chance_z(

@@ -19,7 +19,8 @@ from .search import ABOVE, BELOW, Tails, Thresholds, finite_range, proportion_z,
 
 Checkpoint = Callable[[], None]
 
-_FOLDS = 5
+# On a small table, five folds give a boundary that depends on how the rows fell.
+_FEWEST_FOLDS, _MOST_FOLDS, _SMALL_TABLE = 5, 10, 1000
 # With more rows than this, one row has next to no say in the thresholds.
 _MOST_ROWS_TO_CROSS_FIT = 20_000
 
@@ -58,11 +59,12 @@ class FlagFinder:
         of the other folds, and its share of those flags is scaled to the number of `flags`.
         """
         rarer = min(np.count_nonzero(self.y), np.count_nonzero(~self.y))
-        if not flags or rarer < _FOLDS or len(self.y) > _MOST_ROWS_TO_CROSS_FIT:
+        if not flags or rarer < _FEWEST_FOLDS or len(self.y) > _MOST_ROWS_TO_CROSS_FIT:
             return flag_counts(raised(self.table, flags), flags)
-        folds = stratified_folds(self.y, _FOLDS)
+        count = _MOST_FOLDS if len(self.y) <= _SMALL_TABLE else _FEWEST_FOLDS
+        folds = stratified_folds(self.y, count)
         counts = np.zeros((len(folds), 2))
-        for fold in range(_FOLDS):
+        for fold in range(count):
             held = folds == fold
             inner = self._flags(fold, ~held, by_hand, checkpoint)
             # Where fewer rows find no flag of a kind, the real flags of that kind stand in.
@@ -92,7 +94,7 @@ class FlagFinder:
             if bound.variable in self._place
         }
         found = self._retested(self._searches[fold], bounds, rows) if bounds else self._searches[fold]
-        chosen = significant(found, options, self._chance(checkpoint))
+        chosen = significant(found, options, self._chance(checkpoint), self.y.dtype == bool)
         figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z)
         flags = [
             Flag(bounds.get((index, side)) or Condition(self.names[index], "<>"[side], threshold), *rest)

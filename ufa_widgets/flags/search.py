@@ -32,6 +32,7 @@ class Thresholds:
     baseline_rate: np.ndarray
     z: np.ndarray
     tails_tried: np.ndarray
+    baseline_support: np.ndarray
 
     def condition(self, index: int, side: int) -> Condition | None:
         value = float(self.threshold[index, side])
@@ -123,7 +124,11 @@ class Tails:
         threshold[found] = shortest_decimal(self._at(edge - 1)[found], self._at(edge)[found], is_below[found])
         distinct = self.valid & (np.diff(self.edges, axis=2, prepend=-1) != 0)
         baseline_rate = np.broadcast_to(baseline_rate[:, :, 0], edge.shape)
-        return threshold, np.where(found, support, 0), rate, baseline_rate, z, distinct.sum(axis=2)
+        support, middle = (
+            np.where(found, support, 0),
+            np.broadcast_to(self.baseline_size[:, :, 0], edge.shape),
+        )
+        return threshold, support, rate, baseline_rate, z, distinct.sum(axis=2), middle
 
     def _sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         running = np.zeros((len(self.order), self.order.shape[1] + 1))

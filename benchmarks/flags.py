@@ -1,0 +1,116 @@
+"""Accuracy and speed of the flag classifiers on public tables.
+
+    python benchmarks/flags.py --data FOLDER
+
+FlagGAM, the method's successor, is measured on the same folds where it is installed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+import ufa_widgets as ufa
+
+# The outcome is each file's last column.
+POSITIVE = {
+    "pima": "yes",
+    "wisconsin": "malignant",
+    "wdbc": "malignant",
+    "support2_sepsis": "yes",
+    "ozone": "yes",
+}
+
+
+def numeric_part(frame: pd.DataFrame, positive: str) -> tuple[pd.DataFrame, np.ndarray]:
+    return frame.iloc[:, :-1].select_dtypes("number"), (frame.iloc[:, -1] == positive).to_numpy(dtype=int)
+
+
+def half_blanked(X: pd.DataFrame) -> pd.DataFrame:
+    return X.mask(np.random.default_rng(0).random(X.shape) < 0.5)
+
+
+def cross_validate(make: Callable[[], Any], X: pd.DataFrame, y: np.ndarray) -> tuple[float, float]:
+    """Mean accuracy in percent, and mean AUROC, over ten stratified folds."""
+    scores = []
+    for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(X, y):
+        risk = make().fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])[:, 1]
+        scores.append((100 * np.mean((risk > 0.5) == y[test]), roc_auc_score(y[test], risk)))
+    accuracy, auroc = np.mean(scores, axis=0)
+    return accuracy, auroc
+
+
+def golub_errors(frame: pd.DataFrame) -> int:
+    X, y = numeric_part(frame, "AML")
+    train = (frame["split"] == "train").to_numpy()
+    return int(np.sum(ufa.NUFAClassifier().fit(X[train], y[train]).predict(X[~train]) != y[~train]))
+
+
+def shuffles_with_a_flag(frame: pd.DataFrame, correction: str | None, shuffles: int) -> int:
+    X, y = numeric_part(frame, "yes")
+    generator = np.random.default_rng(1)
+    return sum(
+        not ufa.find_thresholds(X, generator.permutation(y), correction=correction).empty
+        for _ in range(shuffles)
+    )
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path, required=True, help="the folder of the tables' CSV files")
+    folder = parser.parse_args().data
+    paths = {name: folder / f"{name}.csv" for name in (*POSITIVE, "golub")}
+    if absent := [path.name for path in paths.values() if not path.is_file()]:
+        parser.error(f"{folder} lacks {', '.join(absent)}")
+    frames = {name: pd.read_csv(path) for name, path in paths.items()}
+    models: dict[str, Callable[[], Any]] = {
+        "N-UFA": ufa.NUFAClassifier,
+        "N-UFA, half blanked": ufa.NUFAClassifier,
+        "Weighted flags": lambda: ufa.NUFAClassifier(weights="logistic"),
+        "RF-UFA": ufa.RFUFAClassifier,
+    }
+    if find_spec("flaggam"):
+        from flaggam import FlagGAMClassifier
+
+        models["FlagGAM"] = FlagGAMClassifier
+
+    print("Accuracy in percent, and AUROC\n")
+    print(f"| Model | {' | '.join(POSITIVE)} | Mean AUROC |\n{'|---' * (len(POSITIVE) + 2)}|")
+    for label, make in models.items():
+        tables = (numeric_part(frames[name], positive) for name, positive in POSITIVE.items())
+        scores = [cross_validate(make, half_blanked(X) if "blanked" in label else X, y) for X, y in tables]
+        cells = " | ".join(f"{accuracy:.1f}, {auroc:.3f}" for accuracy, auroc in scores)
+        print(f"| {label} | {cells} | {np.mean(scores, axis=0)[1]:.3f} |", flush=True)
+
+    golub = frames["golub"]
+    X, y = numeric_part(golub[golub["split"] == "train"], "AML")
+    print(
+        f"\ngolub: {len(ufa.find_thresholds(X, y)):,} flags; N-UFA makes {golub_errors(golub)} errors in 34"
+    )
+    print(f"golub: find_thresholds takes {cpu_seconds(lambda: ufa.find_thresholds(X, y)):.2f} CPU seconds")
+    if "FlagGAM" in models:
+        print(
+            f"golub: FlagGAM's fit takes {cpu_seconds(lambda: models['FlagGAM']().fit(X, y)):.1f} CPU seconds"
+        )
+    for correction in (None, "fdr", "bonferroni", "permutation"):
+        flagged = shuffles_with_a_flag(frames["ozone"], correction, 30)
+        print(f"ozone, shuffled labels, correction={correction}: a flag in {flagged} of 30 shuffles")
+
+
+if __name__ == "__main__":
+    main()

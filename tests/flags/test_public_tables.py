@@ -1,0 +1,56 @@
+"""The figures that the flag classifiers must keep on public tables, measured as the benchmark does."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+import ufa_widgets as ufa
+
+benchmark = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "flags.py")))
+
+# A direct implementation of the paper on the same folds: as given, and with half of the cells blanked.
+REFERENCE_ACCURACY = {
+    "pima": (72.4, 67.2),
+    "wisconsin": (95.7, 92.8),
+    "wdbc": (92.6, 92.3),
+    "support2_sepsis": (67.4, 66.0),
+    "ozone": (96.2, 95.4),
+}
+FLAGGAM_MEAN_AUROC = 0.8734
+
+
+@pytest.mark.parametrize("name", REFERENCE_ACCURACY)
+def test_equal_weights_keep_their_accuracy(public_table, name):
+    X, y = benchmark.numeric_part(public_table(name), benchmark.POSITIVE[name])
+    for table, reference in zip((X, benchmark.half_blanked(X)), REFERENCE_ACCURACY[name], strict=True):
+        assert benchmark.cross_validate(ufa.NUFAClassifier, table, y)[0] >= reference - 1.5
+
+
+def test_golub(public_table):
+    assert benchmark.golub_errors(public_table("golub")) <= 4
+
+
+def test_weighted_flags_reach_flaggam(public_table):
+    tables = [benchmark.numeric_part(public_table(name), label) for name, label in benchmark.POSITIVE.items()]
+    scores = [benchmark.cross_validate(lambda: ufa.NUFAClassifier(weights="logistic"), *t) for t in tables]
+    assert np.mean(scores, axis=0)[1] >= FLAGGAM_MEAN_AUROC
+
+
+def test_permutation_leaves_no_flags_on_shuffled_labels(public_table):
+    assert benchmark.shuffles_with_a_flag(public_table("ozone"), "permutation", 10) <= 1
+
+
+def test_balanced_rules_find_a_rare_event(public_table):
+    X, y = benchmark.numeric_part(public_table("ozone"), "yes")
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    predicted = cross_val_predict(ufa.RuleSetClassifier(miss_cost="balanced"), X, y, cv=folds)
+    assert y[predicted == 1].mean() >= 3 * y.mean()
+
+
+def test_an_empty_model_of_a_rare_event_explains_itself(public_table):
+    result = ufa.Study(public_table("ozone"), "ozone_day").solve()
+    assert len(result.rules) or "miss" in result.why_empty

@@ -1,0 +1,101 @@
+"""Two ways from flags to a risk: a line through the two counts, or points for each flag."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, logit
+
+from .flag import Flag, flag_table
+
+# Keeps the line finite when a count never varies within a class.
+_RIDGE = 0.01
+MOST_POINTS = 20
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Log odds = intercept + per_high × high-risk flags + per_low × low-risk flags."""
+
+    intercept: float
+    per_high: float
+    per_low: float
+
+    @classmethod
+    def fit(cls, counts: np.ndarray, positive: np.ndarray) -> Discriminant:
+        """Fisher's linear discriminant, in which no flag may count against its own name."""
+        means = np.array([counts[~positive].mean(axis=0), counts[positive].mean(axis=0)])
+        within = counts - means[positive.astype(int)]
+        covariance = within.T @ within / max(len(counts) - 2, 1) + _RIDGE * np.eye(2)
+        gap = means[1] - means[0]
+        alone = gap / covariance.diagonal()
+        options = [np.linalg.solve(covariance, gap), alone * [1, 0], alone * [0, 1], np.zeros(2)]
+        weights = max((w for w in options if w[0] >= 0 >= w[1]), key=lambda w: w @ gap)
+        return cls(float(logit(positive.mean()) - weights @ means.mean(axis=0)), *weights.tolist())
+
+    def log_odds(self, counts: np.ndarray) -> np.ndarray:
+        return self.intercept + counts @ np.array([self.per_high, self.per_low])
+
+    def as_points(self, flags: Sequence[Flag]) -> Points:
+        unit = self.per_high or -self.per_low or 1.0
+        weights = np.array([self.per_high if flag.is_high_risk else self.per_low for flag in flags])
+        return Points(self.intercept, unit, weights / unit)
+
+
+@dataclass(frozen=True)
+class Points:
+    """Log odds = intercept + per_point × the points of the flags raised."""
+
+    intercept: float
+    per_point: float
+    points: np.ndarray
+
+    @classmethod
+    def fit(cls, up: np.ndarray, positive: np.ndarray) -> Points:
+        """Whole points, so that the table that is printed is the model that runs."""
+        weights = _logistic_weights(up, positive)
+        per_point = float(np.abs(weights).max(initial=0)) / MOST_POINTS or 1.0
+        points = np.rint(weights / per_point).astype(np.int64)
+        # Rounding shifts the scores, so the mean risk is brought back to the outcome's rate.
+        scores = per_point * (up @ points)
+        reach = np.abs(scores).max() + 50
+        intercept = brentq(lambda b: expit(b + scores).mean() - positive.mean(), -reach, reach)
+        return cls(float(intercept), per_point, points)
+
+    def log_odds(self, up: np.ndarray) -> np.ndarray:
+        return self.of_total(up @ self.points)
+
+    def of_total(self, total: np.ndarray) -> np.ndarray:
+        return self.intercept + self.per_point * total
+
+
+def points_table(flags: Sequence[Flag], points: np.ndarray) -> pd.DataFrame:
+    table = flag_table(flags)[["variable", "side", "threshold", "risk"]].assign(points=points)
+    return table.sort_values("points", ascending=False, kind="stable", ignore_index=True)
+
+
+def _logistic_weights(up: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """Logistic regression with a standard normal prior on each weight."""
+    if not up.shape[1]:
+        return np.zeros(0)
+    # Rows with the same flags are one term of the likelihood.
+    packed = np.ascontiguousarray(np.packbits(up, axis=1))
+    _, first, pattern = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    design = up[first] - up.mean(axis=0)
+    rows, hits = np.bincount(pattern), np.bincount(pattern, weights=positive)
+
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = coefficients[1:]
+        scores = coefficients[0] + design @ weights
+        excess = rows * expit(scores) - hits
+        value = rows @ np.logaddexp(0, scores) - hits @ scores + weights @ weights / 2
+        return value, np.append(excess.sum(), excess @ design + weights)
+
+    start = np.append(logit(positive.mean()), np.zeros(up.shape[1]))
+    return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x[1:]

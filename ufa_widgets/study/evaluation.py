@@ -1,0 +1,134 @@
+"""The pair's model beside its rivals, on rows that none of them was fitted on. Test rows are never read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+
+from ..errors import OptionError
+from ..solver.tuning import budgets_to_try
+from .figures import Figures
+from .folds import cross_validation, holdout
+from .rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
+from .worker import Checkpoint
+from .workspace import Plan
+
+MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts are pooled over the folds. `conditions` is the mean size of a rule model, and NaN for others."""
+
+    figures: Figures
+    cost: float
+    conditions: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`curve` has the joint model at each budget. `folds` is None where the validation rows were used."""
+
+    plan: Plan
+    folds: int | None
+    miss_cost: float
+    models: dict[str, Score]
+    curve: dict[int, Score]
+
+    @property
+    def best_budget(self) -> int | None:
+        """The smallest of the budgets with the lowest cost."""
+        return min(self.curve, key=lambda budget: (self.curve[budget].cost, budget), default=None)
+
+
+def compare_models(
+    plan: Plan,
+    *,
+    folds: int | None = None,
+    n_jobs: int | None = None,
+    curve: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    checkpoint: Checkpoint = lambda: None,
+) -> Evaluation:
+    """Score every model on the validation rows or, with `folds`, across the training and validation rows.
+
+    `checkpoint` cancels the work by raising. The backend is whichever joblib is configured to use.
+    """
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise OptionError(f"n_jobs must be a number of workers, or -1 for every core; not {n_jobs!r}.")
+    splits = holdout(plan) if folds is None else cross_validation(plan, folds)
+    miss_cost = plan.recipe.options.cost_of_miss(plan.training.positive)
+    recipe = plan.recipe.with_options(miss_cost=miss_cost)
+
+    jobs: dict[str | int, tuple[Rival, Any]] = {name: (rival, recipe) for name, rival in RIVALS.items()}
+    same_as: dict[str | int, str] = {}
+    if not expert_rules(plan.training, recipe):
+        del jobs[EXPERT]
+    if not recipe.lines and not recipe.sliders:
+        same_as[MACHINE] = JOINT
+    if curve:
+        budgets = {*budgets_to_try(plan.training, recipe)}
+        if recipe.options.budget != "auto":
+            budgets.add(recipe.options.budget)
+            same_as[recipe.options.budget] = JOINT
+        jobs |= {b: (rule_model, recipe.with_options(budget=b)) for b in sorted(budgets) if b > 0}
+
+    # Other processes cannot see the checkpoint, so their work stops between fits instead of within one.
+    inner = (checkpoint,) if effective_n_jobs(n_jobs) == 1 else ()
+    keys = [key for key in jobs if key not in same_as]
+    calls = [
+        delayed(jobs[key][0])(fitted_on, held.table, jobs[key][1], *inner)
+        for key in keys
+        for fitted_on, held in splits
+    ]
+    predictions: list[Prediction] = []
+    on_progress(0, len(calls))
+    for prediction in _run(calls, n_jobs):
+        checkpoint()
+        predictions.append(prediction)
+        on_progress(len(predictions), len(calls))
+
+    truth = np.concatenate([held.positive for _, held in splits])
+
+    def score(key: str | int) -> Score:
+        start = keys.index(same_as.get(key, key)) * len(splits)
+        parts = predictions[start : start + len(splits)]
+        figures = Figures.of(truth, np.concatenate([part.positive for part in parts]))
+        return Score(figures, figures.cost(miss_cost), float(np.mean([part.conditions for part in parts])))
+
+    return Evaluation(
+        plan,
+        None if folds is None else len(splits),
+        miss_cost,
+        {key: score(key) for key in jobs if isinstance(key, str)},
+        {key: score(key) for key in jobs if isinstance(key, int)},
+    )
+
+
+def as_table(evaluation: Evaluation) -> pd.DataFrame:
+    """One row a model: each measure with its 95% interval, the counts, the cost and the size."""
+
+    def cells(score: Score) -> dict[str, float]:
+        row: dict[str, float] = {}
+        for measure in MEASURES:
+            share = getattr(score.figures, measure)
+            row[measure] = share.value
+            row[f"{measure}_low"], row[f"{measure}_high"] = share.interval
+        return row | vars(score.figures) | {"cost": score.cost, "conditions": score.conditions}
+
+    models = evaluation.models
+    return pd.DataFrame(map(cells, models.values()), index=pd.Index(list(models), name="model"))
+
+
+def _run(calls: Sequence[Any], n_jobs: int | None) -> Iterable[Prediction]:
+    try:
+        parallel = Parallel(n_jobs=n_jobs, return_as="generator")
+    except ValueError:  # some backends hand over their results only at the end
+        parallel = Parallel(n_jobs=n_jobs)
+    return parallel(calls)
