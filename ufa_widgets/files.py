@@ -14,7 +14,7 @@ from .errors import StorageError
 @contextmanager
 def draft_beside(path: Path) -> Iterator[Path]:
     """A scratch path in the same folder, so that it can be renamed onto `path`. It is removed afterwards."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    draft = path.parent / f".{path.name[:40]}.{secrets.token_hex(4)}.tmp"
     try:
         yield draft
     except OSError as failure:
@@ -28,6 +28,15 @@ def draft_beside(path: Path) -> Iterator[Path]:
 
 
 def write_file(path: str | os.PathLike[str], content: bytes) -> None:
-    with draft_beside(Path(path)) as draft:
-        draft.write_bytes(content)
-        draft.replace(path)
+    """A link is followed, and a pipe or device is written to: renaming would replace the thing itself."""
+    given = Path(path)
+    target = Path(os.path.realpath(given)) if os.path.islink(given) else given
+    with draft_beside(target) as draft:
+        if given.exists() and not given.is_file():
+            given.write_bytes(content)
+            return
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)

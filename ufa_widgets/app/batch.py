@@ -46,12 +46,11 @@ def fit_file(
     variables = frame.drop(columns=outcome.name).iloc[known]
     table = Table(variables, with_missing_codes(infer_columns(variables), reading["missing"]))
     recipe = Recipe(tuple(parse_lines(text, table)), options)
-    training = Training(table, labels[known] == 1)
-    solution = fit(training, recipe)
+    solution = fit(Training(table, labels[known] == 1), recipe)
     if out is not None:
         write_model(FittedModel.of(recipe, solution, outcome, list(table.columns), named=True), out)
     announce_guesses(outcome, target, positive)
-    warn_of_shortfalls(training, solution)
+    warn_of_shortfalls(solution)
     return "\n".join(_summary(solution, outcome))
 
 

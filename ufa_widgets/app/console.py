@@ -21,12 +21,13 @@ class PlainGroup(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a console may lack the letters of a column's name
                 stream.reconfigure(errors="backslashreplace")
+        options["standalone_mode"] = False
         with warnings.catch_warnings():
             for category in (TableWarning, SolverWarning):
                 warnings.simplefilter("default", category)
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
             try:
-                sys.exit(super().main(args, *rest, **options | {"standalone_mode": False}) or 0)
+                sys.exit(super().main(args, *rest, **options) or 0)
             except click.UsageError as failure:
                 command = failure.ctx.command_path if failure.ctx else "ufa-widgets"
                 _fail(f"{failure.format_message()} See '{command} --help'.", 2)

@@ -22,7 +22,7 @@ _LARGEST_RULES_BYTES = 1024**2
 
 
 def column_named(frame: pd.DataFrame, name: str) -> str:
-    """The column that `name` means, whatever its letter case. An unknown name is left for the caller to refuse."""
+    """The column that `name` means, whatever its letter case. An unknown name is returned as it is."""
     alike = [column for column in frame.columns if loose_key(column) == loose_key(name)]
     return alike[0] if name not in frame.columns and len(alike) == 1 else name
 
@@ -46,12 +46,13 @@ def announce_guesses(outcome: Outcome, target: str | None, positive: str | None)
         note(f"Guessed that the outcome is {outcome.name!r}. Name another with --target.")
     if positive is None and outcome.cut is None:
         note(
-            f"Guessed that the positive class is {spelling(outcome.positive)!r}. Name another with --positive."
+            f"Guessed that the positive class is {spelling(outcome.positive)!r}. "
+            "Name another with --positive."
         )
 
 
 def with_missing_codes(columns: Mapping[str, Column], codes: Sequence[str]) -> dict[str, Column]:
-    """The reader has blanked these codes. The model must know them too, or it would take them as values later."""
+    """The reader has blanked these codes. The model needs them too, to read new data alike."""
     texts = tuple(dict.fromkeys(filter(None, map(spelling, codes))))
     numbers = tuple(text for text in texts if math.isfinite(to_number(text)))
     return {name: replace(c, missing=numbers if c.numeric else texts) for name, c in columns.items()}

@@ -20,6 +20,7 @@ from ..study.study import Study
 from ..tables.outcome import Outcome
 from ..tables.reading import read_with_notices
 from .console import note, warn
+from .home import studies_folder
 from .inputs import announce_guesses, column_named, outcome_of, with_missing_codes
 
 STUDY, PREDECESSOR = "UFA_WIDGETS_STUDY", "UFA_WIDGETS_PREDECESSOR"
@@ -90,8 +91,6 @@ def _default_folder() -> Path:
         with tempfile.TemporaryFile(dir=Path.cwd()):
             return Path.cwd()
     except OSError:
-        from .home import studies_folder
-
         return studies_folder()
 
 
@@ -132,7 +131,7 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
 
 
 def _with_outcome_of(predecessor: Study, frame: pd.DataFrame, wanted: Wanted) -> Wanted:
-    """Carried rules must describe the same class as before, so that class is a better guess than any other."""
+    """Carried rules must describe the same class as before, so that class is the best guess."""
     old = predecessor.state.outcome
     if (wanted.positive, wanted.cut) != (None, None) or column_named(
         frame, wanted.target or old.name

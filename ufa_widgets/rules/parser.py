@@ -40,7 +40,7 @@ _Alternatives = list[list[Any]]
 
 def parse_lines(text: str | Iterable[str], table: Table | None = None) -> list[Line]:
     """The lines in `text`, one rule a line. `or` splits a line in two; notes and empty lines are skipped."""
-    pieces = [text] if isinstance(text, str) else list(text)
+    pieces = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else [text]
     if not all(isinstance(piece, str | Rule) for piece in pieces):
         raise RuleError("Rules must be text, such as 'age > 60 and smoker = yes'.")
     texts = [line for piece in pieces for line in re.split(r"\r\n|\r|\n", str(piece))]

@@ -40,7 +40,7 @@ class RuleSet:
 
     def covers(self, frame: Any) -> np.ndarray:
         """A Boolean for each row of `frame`: whether some rule fires. A template raises."""
-        return firing(Table.wrap(frame), self._rules).any(axis=0)
+        return np.asarray(firing(Table.wrap(frame), self._rules).any(axis=0))
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules)

@@ -29,7 +29,7 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Similarity:
-    """`score` runs from 0 to 1 and is symmetric; `retained` is the share of the first set that the second keeps.
+    """`score` is symmetric, from 0 to 1; `retained` is the share of the first set that the second keeps.
 
     `row_overlap` compares the rows that the rules cover instead of their wording. It is None without data.
     """
@@ -45,7 +45,7 @@ def rule_similarity(
 ) -> Similarity:
     """The semantic similarity of two rule sets, from the best one-to-one matching of their rules.
 
-    `a` is the expert's set. With `data`, two different bounds on one variable score by the rows that they share.
+    `a` is the expert's set. With `data`, two different bounds on one variable score by their shared rows.
 
     >>> round(rule_similarity("a = x and b = x and c = x", "a = x and b != o and c = x").score, 3)
     0.667

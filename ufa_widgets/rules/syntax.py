@@ -35,7 +35,7 @@ _EXPECTED = (
     ("LPAR", "an opening bracket"),
     ("TIMES", "* or /"),
 )
-_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|'[^']*'|#.*")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’|#.*")
 
 
 @cache

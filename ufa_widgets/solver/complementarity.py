@@ -45,8 +45,9 @@ def why_empty(solution: Solution) -> str:
         return "No variable is available to the solver. Switch one on, or write a rule of your own."
     miss, hit = goal.costs
     return (
-        f"No rule pays for itself. A rule lowers the cost only if more than {hit / (miss + hit):.0%} of its rows "
-        f"are in the class that it describes, and just {goal.described.mean():.1%} of all rows are. "
+        f"No rule pays for itself. A rule lowers the cost only if more than {hit / (miss + hit):.0%} "
+        f"of its rows are in the class that it describes, "
+        f"and just {goal.described.mean():.1%} of all rows are. "
         + (
             "Raise the cost of a miss (miss_cost), for instance to 'balanced'."
             if goal.describes_positive

@@ -20,8 +20,8 @@ def check_required(problem: Problem) -> Selection:
     if size(selection) > problem.budget:
         names = "; ".join(f"'{wish.line}'" for wish in problem.wishes if wish.line.required)
         raise ConflictError(
-            f"The required lines need {size(selection)} conditions, but the budget is {problem.budget}: {names}. "
-            f"Raise the budget to {size(selection)}, or stop requiring one of them.",
+            f"The required lines need {size(selection)} conditions, but the budget is {problem.budget}: "
+            f"{names}. Raise the budget to {size(selection)}, or stop requiring one of them.",
             budget=size(selection),
         )
     return selection

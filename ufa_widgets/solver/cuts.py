@@ -47,7 +47,7 @@ def cut_points(
             complete &= len(table.categories(name).keys) <= _MOST_CATEGORIES
             continue
         pairs = {side for bound in given.get(name, ()) for side in (bound, bound.opposite())}
-        fixed |= pairs
+        fixed |= set() if name in gridded else pairs
         for kind, op in (("lower", ">="), ("upper", "<")):
             conditions += sorted(bound for bound in pairs if bound.kind == kind)
             conditions += [Condition(name, op, value) for value in grids.get(name, ())]

@@ -23,12 +23,13 @@ from .recipe import Recipe, Training
 
 
 class RuleSetClassifier(TableClassifier):
-    """A short list of if-then rules, chosen by an integer program that weighs an expert's rules against the data.
+    """A few if-then rules, chosen by an integer program that weighs an expert's rules against the data.
 
     Parameters
     ----------
     budget : int or "auto"
-        Conditions in the whole model. "auto" cross-validates a few budgets and prefers the smaller on near ties.
+        Conditions in the whole model. "auto" cross-validates a few budgets and prefers the smaller
+        on near ties.
     max_conditions : int
         Conditions in one learned rule. The expert's rules may be longer.
     rules : str or list of str
@@ -47,7 +48,7 @@ class RuleSetClassifier(TableClassifier):
     describe : "positive", "negative" or "auto"
         The class that the rules describe. With expert lines, "auto" means "positive".
     positive : label
-        The positive class; by default the second of ``classes_``. Needed when there are more than two classes.
+        The positive class; by default the second of ``classes_``. Needed with more than two classes.
     effort : "quick", "normal" or "thorough"
         How much to search. It counts work, not time, so the same input always gives the same model.
     solver : PuLP solver
@@ -62,7 +63,8 @@ class RuleSetClassifier(TableClassifier):
         What is predicted when some rule fires.
     budget_ : int
     objective_ : Objective
-        ``missed``, ``false_hits``, ``rule_penalty``, ``distance_penalty`` and ``total``, on the training rows.
+        ``missed``, ``false_hits``, ``rule_penalty``, ``distance_penalty`` and ``total``, on the training
+        rows.
     proven_optimal_ : bool
         Whether no model on the same cut-points is better. ``lower_bound_`` is what was proved, or 0.
 
@@ -107,10 +109,11 @@ class RuleSetClassifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> RuleSetClassifier:
         options = Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
         table, positive = self._training_rows(X, y)
-        recipe = Recipe(tuple(parse_lines(self.rules or (), table)), options, self.cuts)
-        training = Training(table, positive)
-        solution = fit(training, recipe, solver=self.solver)
-        warn_of_shortfalls(training, solution)
+        recipe = Recipe(
+            tuple(parse_lines(() if self.rules is None else self.rules, table)), options, self.cuts
+        )
+        solution = fit(Training(table, positive), recipe, solver=self.solver)
+        warn_of_shortfalls(solution)
         named = hasattr(self, "feature_names_in_")
         return self._adopt(FittedModel.of(recipe, solution, self._outcome, self._names, named))
 

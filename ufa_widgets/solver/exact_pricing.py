@@ -36,7 +36,7 @@ class ExactPricing:
                 else variable_end[c.variable]
                 if c.op == "in"
                 else scanner.members(family).stop
-                for index, (c, family) in enumerate(zip(conditions, scanner.family, strict=True))
+                for index, (c, family) in enumerate(zip(conditions, scanner.family.tolist(), strict=True))
             ],
             dtype=int,
         )
@@ -101,7 +101,7 @@ class ExactPricing:
         allowed: np.ndarray,
         completing: bool,
     ) -> None:
-        """Look at each way to add one condition, numbered `first` or above, to rules of `length` conditions."""
+        """Try each way to add one condition, numbered `first` or above, to rules of `length` conditions."""
         problem, described, others = self.problem, self.scanner.described, self.scanner.others
         if length >= min(longest, problem.budget) or not problem.learnable:
             return

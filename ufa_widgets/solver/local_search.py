@@ -12,7 +12,7 @@ from .pricing import RowWeights, beam_search
 from .problem import Candidate, Ids, Problem, Selection, size
 from .scanner import Scanner
 
-# Rows of each class that the beam looks at, and that edits to conditions look at. Moves are judged on all rows.
+# Rows of each class that the beam sees, and that edits to conditions see. Moves are judged on all rows.
 _BEAM_ROWS, _EDIT_ROWS = 2048, 32768
 _NO_GAIN = 1e-9
 
@@ -77,7 +77,8 @@ class LocalSearch:
                 self.remember(
                     beam_search(self.coarse, weights, depth=depth, width=self.width, generator=generator)
                 )
-            best, best_score = None, _NO_GAIN
+            best: Selection | None = None
+            best_score = _NO_GAIN
             for candidate in self.pool.values():
                 if len(candidate.ids) <= room and candidate.ids not in avoided:
                     gain = problem.miss * (candidate.caught & uncovered).bit_count() - candidate.cost

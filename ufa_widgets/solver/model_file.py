@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import asdict, dataclass, fields
 from os import PathLike
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Any
 
 from ..errors import StorageError
 from ..files import write_file
+from ..rules.conditions import Condition
 from ..rules.model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
+from ..tables.values import to_number
 from .fitting import Solution
 from .objective import Objective
 from .options import Options
@@ -92,21 +95,30 @@ def read_model(path: str | PathLike[str]) -> FittedModel:
         raise StorageError(
             f"{path} is not a ufa-widgets model, or is damaged. Use a file that 'fit' or save() wrote."
         )
-    if document.get("version") != VERSION:
+    if isinstance(version := document.get("version"), int) and version > VERSION:
         raise StorageError(
-            f"{path} has model format version {document.get('version')!r}, and this release reads up to {VERSION}. "
+            f"{path} has model format version {version}, and this release reads up to {VERSION}. "
             "Upgrade ufa-widgets to open this newer file."
         )
     try:
         return _from_document(document)
-    except (ValueError, TypeError, KeyError, AttributeError) as failure:
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as failure:
         problem = f"{failure} is missing" if isinstance(failure, KeyError) else failure
         raise StorageError(
             f"The model {path} is damaged: {problem}. Save it again from its study or fit."
         ) from None
 
 
+def _suits(condition: Condition, columns: dict[str, Column]) -> bool:
+    if isinstance(condition.value, float):
+        return all(columns[name].numeric for name in condition.variables)
+    numbers = map(to_number, condition.categories)
+    return not columns[condition.variable].numeric or not any(map(math.isnan, numbers))
+
+
 def _from_document(document: dict[str, Any]) -> FittedModel:
+    if document["version"] != VERSION:
+        raise ValueError("its version is not one that was ever written")
     columns: dict[str, Column] = {}
     for column in map(Column.from_dict, document["columns"]):
         if column.name in columns or any(source not in columns for _, source in column.formula):
@@ -119,6 +131,9 @@ def _from_document(document: dict[str, Any]) -> FittedModel:
         raise ValueError("a rule is unfinished")
     if unknown := set(rules.variables) - set(columns):
         raise ValueError(f"column {min(unknown)!r} is not described")
+    for condition in (condition for rule in rules for condition in rule.conditions):
+        if not _suits(condition, columns):
+            raise ValueError(f"'{condition}' mixes numbers and text")
     outcome = Outcome.from_dict(document["outcome"])
     saved = document["settings"]
     settings = asdict(Options(**{option.name: saved[option.name] for option in fields(Options)}))

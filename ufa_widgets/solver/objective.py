@@ -26,7 +26,7 @@ RowCounter = Callable[[Collection[Condition]], tuple[int, int]]
 
 @dataclass(frozen=True)
 class Objective:
-    """The terms of the objective, in errors. `missed` and `false_hits` are counts about the positive class."""
+    """The terms of the objective, in errors. `missed` and `false_hits` speak of the positive class."""
 
     missed: int
     false_hits: int

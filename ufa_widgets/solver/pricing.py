@@ -27,7 +27,7 @@ class RowWeights(NamedTuple):
 
     @classmethod
     def of_duals(cls, duals: np.ndarray) -> RowWeights:
-        """Rounded to a few bits. That only steers the search: reduced costs are computed exactly afterwards."""
+        """Rounded to a few bits. That only steers the search: reduced costs are made exact afterwards."""
         step = max(duals.max(initial=0), 1e-9) / (2**_WEIGHT_BITS - 1)
         levels = np.rint(duals / step).astype(np.uint8)
         powers = 1 << np.arange(_WEIGHT_BITS, dtype=np.uint8)
@@ -63,9 +63,11 @@ def beam_search(
     problem = scanner.problem
     if not problem.learnable:
         return []
-    # A broad condition that later ones will sharpen looks poor by its gain, so half the beam discounts false hits.
+    # A broad condition that later ones will sharpen looks poor by its gain,
+    # so half the beam discounts false hits.
     discount = min(0.6, weights.total / max(problem.hit * len(problem.other_rows), 1e-9))
-    beam, found = list(roots), []
+    beam = list(roots)
+    found: list[Ids] = []
     for step in range(depth):
         rules = scanner.padded(beam)
         worth = weights.of_extensions(scanner, rules)
@@ -85,7 +87,7 @@ def beam_search(
 def _best_extensions(
     scanner: Scanner, beam: list[Ids], scores: np.ndarray, count: int, taken: dict[Ids, None]
 ) -> dict[Ids, None]:
-    """`taken`, filled up to `count`. A rule gets one condition from a family, as its neighbours are too alike."""
+    """`taken`, filled up to `count`. A rule gets one condition from a family: neighbours are too alike."""
     chosen = dict(taken)
     by_family = np.maximum.reduceat(scores, scanner.family_edges[:-1], axis=1)
     families = by_family.shape[1]

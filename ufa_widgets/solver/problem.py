@@ -38,7 +38,7 @@ Selection = tuple[Candidate, ...]
 
 @dataclass(frozen=True)
 class Wish:
-    """An expert's line. A template has no `rules`, and a line that uses a forbidden variable is not `possible`."""
+    """An expert's line. A template has no `rules`, and one with a forbidden variable is not `possible`."""
 
     line: Line
     reward: float

@@ -39,7 +39,7 @@ class Program:
         chosen = np.array([candidate in start for candidate in self.candidates], dtype=bool)
         values = [
             *chosen,
-            *~self._patterns[:, chosen].any(axis=1),
+            *(self._patterns[:, chosen].sum(axis=1) == 0),
             *(not kept for kept in self.problem.kept(start)),
         ]
         variables = [*self.selected, *self.missed, *self.dropped]

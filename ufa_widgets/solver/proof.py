@@ -40,7 +40,7 @@ def count_rules(scanner: Scanner) -> float:
 
 
 def prove(generation: ColumnGeneration, best: float, work: float) -> Proof:
-    """Generate columns with exact pricing, then list the rules whose reduced cost fits in the gap to `best`."""
+    """Generate columns with exact pricing, then list the rules whose reduced cost fits the gap to `best`."""
     problem, scanner = generation.problem, generation.search.fine
     if not problem.cuts.complete or not scanner.sees_all_rows:
         return Proof(0.0, None)

@@ -53,7 +53,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`sliders` holds the thresholds that someone has set, by variable and side. The search finds the others."""
+    """`sliders` holds the thresholds that someone has set, by variable and side; the rest are searched."""
 
     lines: tuple[Line, ...] = ()
     options: Options = field(default_factory=Options)
@@ -76,8 +76,8 @@ class Recipe:
         def follow(name: str, word: str) -> Condition:
             if (bound := self.slider(training, name, SIDE_OF[word])) is None:
                 raise RuleError(
-                    f"'{quote_name(name)} is {word}' has no threshold to follow, as too few rows lie on that side. "
-                    "Set the threshold, or compare with a number."
+                    f"'{quote_name(name)} is {word}' has no threshold to follow, "
+                    "as too few rows lie on that side. Set the threshold, or compare with a number."
                 )
             return bound
 

@@ -29,7 +29,7 @@ def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], 
     sides = ["positive", "negative"] if recipe.options.describe == "auto" else [recipe.options.describe]
     budgets = budgets_to_try(training, recipe) if options.budget == "auto" else [options.budget]
     settings = [(budget, side) for budget in budgets for side in sides]
-    rarer = min(np.count_nonzero(training.positive), np.count_nonzero(~training.positive))
+    rarer = int(min(np.count_nonzero(training.positive), np.count_nonzero(~training.positive)))
     if len(settings) == 1 or rarer < 2:
         return recipe.with_options(budget=budgets[-1], describe=sides[0])
 

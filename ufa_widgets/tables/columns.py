@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from pandas.api import types
 from ..errors import TableError, TableWarning
 from ..limits import MAX_CATEGORIES
 from .reading import parse_numbers
-from .values import category_key, factorize, spelling
+from .values import category_key, factorize, format_number, spelling, to_number
 
 NUMBER, CATEGORY = "number", "category"
 TEXT, BOOLEAN, DATE = "text", "boolean", "date"
@@ -165,10 +166,15 @@ def _holds_numbers(name: str, distinct: list[Any]) -> bool:
     texts = pd.Series([spelling(value) for value in distinct])
     if texts.str.fullmatch(r"0\d+").any():
         return False
-    unread = np.isnan(parse_numbers(texts))
-    if unread.mean() > 0.2:
+    numbers = parse_numbers(texts)
+    if np.isnan(numbers).mean() > 0.2:
         return False
-    if strays := [repr(text) for text in texts[unread] if text]:
-        message = f"Column {name!r} is read as numbers; {', '.join(strays[:5])} counts as missing."
+    readings = (
+        f"{text!r} as {'missing' if np.isnan(number) else format_number(number)}"
+        for text, number in sorted(zip(texts, numbers, strict=True), key=lambda cell: not np.isnan(cell[1]))
+        if text and to_number(text) != number
+    )
+    if strays := ", ".join(islice(readings, 5)):
+        message = f"Column {name!r} is text and is read as numbers, with {strays}."
         warnings.warn(message, TableWarning, stacklevel=2)
     return True

@@ -101,6 +101,8 @@ def guess_positive(y: Any) -> Any:
 def define_outcome(name: str, y: Any, positive: Any = None, cut: float | None = None) -> Outcome:
     """Check that `y` gives two classes. Without `positive`, it is the second in sorted order."""
     if cut is not None:
+        if positive is not None:
+            raise TableError(f"Give the outcome {name!r} a positive class or a cut, not both.")
         return _cut_outcome(name, y, cut)
     labels = list(class_counts(y))
     if len(labels) < 2:
@@ -146,6 +148,8 @@ def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
 def _cut_outcome(name: str, y: Any, cut: float) -> Outcome:
     if describe_storage(name, as_series(y)).stored != NUMBER:
         raise TableError(f"The outcome {name!r} is not numeric, so it takes a positive class, not a cut.")
+    if not np.isfinite(cut):
+        raise TableError(f"The cut must be a finite number, not {cut}.")
     outcome = Outcome(name, f"above {format_number(cut)}", f"up to {format_number(cut)}", float(cut))
     if not {0, 1} <= set(np.unique(outcome.encode(y))):
         raise TableError(f"A cut at {cut:g} leaves {name!r} with one class. Choose a cut inside its range.")

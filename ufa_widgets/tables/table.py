@@ -91,7 +91,7 @@ class Table:
         matrix = np.empty((len(names), len(self)))
         plain_names = [name for name, plain in zip(names, is_plain, strict=True) if plain]
         matrix[is_plain] = self.frame[plain_names].to_numpy(dtype=np.float64).T
-        for index in np.flatnonzero(~is_plain):
+        for index in np.flatnonzero(~is_plain).tolist():
             matrix[index] = self.numbers(names[index])
         return matrix
 

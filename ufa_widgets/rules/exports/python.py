@@ -9,8 +9,9 @@ from ...tables.table import value_key
 from ...tables.values import PADDING, to_number
 from ..conditions import Condition
 from ..model import RuleModel
+from .caveats import warn_of_numbers_in_text
 
-_READERS = f'''"""A rule set exported by ufa-widgets. Call predict() with a dict of column names and values."""
+_READERS = f'''"""A rule set exported by ufa-widgets. Call predict() with a dict of values by column."""
 
 NAN = float("nan")  # a gap: every comparison with it is false
 
@@ -45,6 +46,7 @@ def known(value):
 
 
 def to_python(model: RuleModel) -> str:
+    warn_of_numbers_in_text(model)
     names = {name: f"v{index}" for index, name in enumerate(model.columns)}
     body = [f"    {names[name]} = {_read(column, names)}" for name, column in model.columns.items()]
     for rule in model.rules:

@@ -7,15 +7,17 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ...tables.columns import BOOLEAN, Column
+from ...tables.columns import BOOLEAN, TEXT, Column
 from ...tables.table import value_key
 from ...tables.values import BOOLEAN_KEYS, PADDING, format_number, to_number
 from ..conditions import Condition
 from ..model import RuleModel
+from .caveats import warn_of_numbers_in_text
 
 
 def to_sql(model: RuleModel) -> str:
     """A comparison with NULL is never true, which is just how rules treat a gap."""
+    warn_of_numbers_in_text(model)
     if not len(model.rules):
         return _literal(model.otherwise)
     branches = [
@@ -30,7 +32,7 @@ def to_sql(model: RuleModel) -> str:
 def _condition(model: RuleModel, condition: Condition) -> str:
     column = model.columns[condition.variable]
     if condition.value is not None and not condition.categories:
-        bound = _literal(condition.number)
+        bound = _double_literal(condition.number)
         if condition.other is not None:
             bound += f" * {_double(_number(model, condition.other))}"
         return f"{_number(model, column.name)} {condition.op} {bound}"
@@ -59,7 +61,19 @@ def _number(model: RuleModel, name: str) -> str:
             for sign, source in column.formula
         ]
         cell = f"({' '.join(steps).removeprefix('* ')})"
+    elif column.stored == TEXT:
+        cell = _number_in_text(cell)
+    elif column.stored == BOOLEAN:
+        cell = f"CAST({cell} AS INTEGER)"
     return _unless_listed(cell, _numbers(column.missing))
+
+
+def _number_in_text(cell: str) -> str:
+    """SQLite would compare the text itself, and casts a word to 0; other engines refuse to cast one."""
+    text = f"LOWER(TRIM(CAST({cell} AS VARCHAR)))"
+    exponent = f"RTRIM(LTRIM(LTRIM({text}, '+-'), '0123456789.'), '0123456789')"
+    is_number = f"{exponent} IN ('', 'e', 'e-', 'e+') AND TRIM({text}, '.+-e') <> ''"
+    return f"(CASE WHEN {is_number} THEN {_double(cell)} END)"
 
 
 def _text(column: Column, keys: list[str]) -> str:
@@ -85,7 +99,7 @@ def _texts(column: Column, keys: Iterable[str]) -> list[str]:
 
 
 def _numbers(keys: Iterable[str]) -> list[str]:
-    return [_literal(number) for number in map(to_number, keys) if math.isfinite(number)]
+    return [_double_literal(number) for number in map(to_number, keys) if math.isfinite(number)]
 
 
 def _unless_listed(cell: str, literals: list[str]) -> str:
@@ -107,6 +121,11 @@ def _literal(value: Any) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
-    text = format_number(value) if isinstance(value, float) else str(value)
-    # Some engines read a long decimal as fixed-point and round it differently. An exponent makes it a double.
-    return f"{text}e0" if len(text) > 15 and "e" not in text else text
+    return _double_literal(value) if isinstance(value, float) else str(value)
+
+
+def _double_literal(number: float) -> str:
+    """Without an exponent, some engines read a decimal as fixed-point, or round it to single precision."""
+    text = format_number(number)
+    is_exact = abs(number) < 2**16 and (number * 2**8).is_integer()
+    return text if is_exact or "e" in text else f"{text}e0"

@@ -16,7 +16,7 @@ DEFAULT_DATASET = "breast_cancer"
 
 
 def load_dataset(name: str = DEFAULT_DATASET) -> Dataset:
-    """A built-in table: `.frame`, `.X`, `.y`, `.target`, `.positive`, `.story` and, if known, `.true_rules`."""
+    """A built-in table: `.frame`, `.X`, `.y`, `.target`, `.positive`, `.story` and `.true_rules`."""
     check_name(name)
     return import_module(f".{name}", __name__).load()
 
