@@ -20,6 +20,11 @@ def carried_edits(old: Plan, journal: Journal) -> tuple[list[tuple[str, Details]
     """The edits that fit the journal's table, and a sentence for each that does not."""
     edits, left_behind = [], []
     state = journal.timeline.state
+    if str(old.state.outcome).lower() != str(state.outcome).lower():
+        left_behind.append(
+            f"Outcome {old.state.outcome}: this study predicts {state.outcome}. "
+            "Check that the rules still apply."
+        )
     for label, kind, request in _requests(old):
         try:
             details = request(journal.plan(state))

@@ -150,7 +150,7 @@ def _weight(weight: Any) -> float | None:
 
 def _column(plan: Plan, variable: str) -> Column:
     columns = plan.workspace.columns
-    if variable not in columns:
+    if not isinstance(variable, str) or variable not in columns:
         raise TableError(f"There is no variable {variable!r}. {suggestion(str(variable), columns)}")
     return columns[variable]
 

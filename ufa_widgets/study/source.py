@@ -125,7 +125,7 @@ def storable(frame: pd.DataFrame) -> pd.DataFrame:
     """A private copy in the few types that a study file holds, so that a reopened study has the same cells."""
     frame = frame.reset_index(drop=True).copy()
     for name, dtype in frame.dtypes.items():
-        if isinstance(dtype, np.dtype) and dtype.kind in "iufbM":
+        if isinstance(dtype, np.dtype) and dtype.kind in "iufbM" and dtype.itemsize <= 8:
             continue
         series = frame[name]
         stored = describe_storage(str(name), series).stored

@@ -165,7 +165,7 @@ def refuse_existing(path: Path) -> None:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as failure:
+    except (sqlite3.Error, UnicodeDecodeError) as failure:  # SQLite's message may quote damaged bytes
         code = getattr(failure, "sqlite_errorname", "")
         remedies = {
             "SQLITE_FULL": "The disk is full: free some space and try again.",

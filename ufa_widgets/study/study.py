@@ -5,16 +5,18 @@ from __future__ import annotations
 import getpass
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import OptionError, suggestion
+from ..errors import OptionError, StorageError, suggestion
 from ..files import write_file
 from ..flags.search import ABOVE, BELOW
 from ..rules.conditions import Condition
 from ..solver.options import checked_number
 from ..tables.datasets import DEFAULT_DATASET, load_dataset
+from ..tables.leaks import warn_of_leaks
 from ..tables.splits import SplitPlan
 from . import requests
 from .carry_over import carried_edits
@@ -93,7 +95,8 @@ class Study:
         about = replace(_about or About(), title=checked_text("title", title))
         cut = None if cut is None else checked_number("cut", cut)
         journal = Journal(Source.create(frame, target, positive, cut, plan, given, about, author))
-        _ = journal.plan().training  # raises, before a file is made, if the rows cannot be learned from
+        training = journal.plan().training  # raises, before a file is made, if it holds one class
+        warn_of_leaks(training.table, training.positive)
         if path is not None:
             journal.file = StudyFile.create(path, journal.source)
         self._attach(journal, author)
@@ -330,7 +333,8 @@ class Study:
 
     def save_copy(self, path: FilePath) -> None:
         """Write the whole study to a new file. Later edits do not reach the copy."""
-        self._catch_up()
+        with suppress(StorageError):  # a copy is the way out when the file is lost or damaged
+            self._catch_up()
         StudyFile.create(path, self._journal.source, list(self._journal.timeline.edits))
 
     def to_script(self) -> str:

@@ -63,4 +63,5 @@ class Worker:
                 pass
             except Exception as failure:
                 log.exception("Background work failed")
-                self._on_error(failure)
+                if ticket == self._ticket:
+                    self._on_error(failure)
