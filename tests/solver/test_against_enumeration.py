@@ -44,7 +44,7 @@ def redundant(rule):
 
 
 class Enumeration:
-    """A line is (kind, content, weight, required): its rules, or a template's conditions and whether it is open."""
+    """A line is (kind, content, weight, required): its rules, or a template's conditions and `open`."""
 
     def __init__(self, frame, y, lines, budget, longest, miss_cost, describe, forbidden):
         self.lines, self.budget, self.longest, self.n = lines, budget, longest, len(frame)
