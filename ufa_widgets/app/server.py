@@ -55,8 +55,8 @@ def serve(
             from ufa_widgets.app.voila_app import WorkbenchVoila
 
         # The page puts the token into the link that it offers for sharing.
-        environment = {**environment, "UFA_WIDGETS_TOKEN": token}
-        voila = WorkbenchVoila(environment, private_folder, token=token, base_url=base_url, theme=theme)
+        with_token = {**environment, "UFA_WIDGETS_TOKEN": token}
+        voila = WorkbenchVoila(with_token, private_folder, token=token, base_url=base_url, theme=theme)
         async with voila.serving(sockets):
             print(f"ufa-widgets is running (Ctrl-C stops it) at {url}", flush=True)
             if open_browser:

@@ -84,8 +84,13 @@ def explain(
     added = forced.assessment.objective.total - (now.total - worth)
     keepers = forced.assessment.keepers[index]
     together = RuleSet([*solution.rules, *keepers])
-    caught = RuleSet(keepers).covers(goal.table) & goal.described
-    if caught.any() and not (caught & ~solution.rules.covers(goal.table)).any():
+    covered = RuleSet(keepers).covers(goal.table)
+    caught, (miss, hit) = covered & goal.described, goal.costs
+    # A rule that would not pay even alone is wrong rather than redundant.
+    if (
+        miss * caught.sum() > hit * (covered & ~caught).sum()
+        and not (caught & ~solution.rules.covers(goal.table)).any()
+    ):
         reason = REDUNDANT
     elif (
         together.complexity > recipe.options.budget
