@@ -25,6 +25,11 @@ def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{amount(count)} {noun if amount(count) == '1' else plural or noun + 's'}"
 
 
+def moment(time: str) -> str:
+    """A time from the log, to the minute."""
+    return f"{time[:16].replace('T', ' ')} UTC"
+
+
 def action(name: str, /, **arguments: Any) -> Markup:
     """The attributes that make an element call a panel's `on_<name>`."""
     return Markup('data-action="{}" data-args="{}"').format(name, json.dumps(arguments))
@@ -40,7 +45,7 @@ def environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters.update(amount=amount, percent=percent, counted=counted)
+    made.filters.update(amount=amount, percent=percent, counted=counted, moment=moment)
     made.filters["exact"] = lambda value: repr(float(value)).removesuffix(".0")
     made.globals.update(action=action, zip=zip)
     return made

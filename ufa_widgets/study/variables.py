@@ -79,6 +79,12 @@ class NumberProfile:
         """A slider's position without floating-point dust."""
         return round(float(value), self.decimals) + 0.0
 
+    def range_with(self, values: list[float]) -> tuple[float, float]:
+        """The sliders' ends, widened for thresholds that were typed beyond them."""
+        low = [self.snap(value - self.step) for value in values if value < self.low]
+        high = [self.snap(value + self.step) for value in values if value > self.high]
+        return min([self.low, *low]), max([self.high, *high])
+
     def tail(self, bound: Condition) -> Tail:
         edge = self._sorted.searchsorted(bound.number, "left" if bound.op in ("<", ">=") else "right")
         share = self._between(0, edge) if bound.kind == "upper" else self._between(edge, len(self._sorted))

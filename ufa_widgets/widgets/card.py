@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
-import ipywidgets
 import numpy as np
 
 from ..flags.search import ABOVE, BELOW, SIDES
@@ -17,6 +15,7 @@ from ..tables.columns import NUMBER
 from .histogram import Histogram
 from .link import Link
 from .panel import Panel, box, set_visible
+from .slider import ThresholdSlider
 from .view import typed_number
 
 _WORDS = ("low", "high")
@@ -31,10 +30,9 @@ class Card(Panel):
         self._training: Training | None = None
         self._profile: NumberProfile | None = None
         self._drawn: object = None
-        self._is_drawing = False
         self._head, self._foot = self.view("card_head.html"), self.view("card_foot.html")
         self._chart: Histogram | None = None
-        self._sliders: list[ipywidgets.FloatSlider] = []
+        self._sliders: list[ThresholdSlider] = []
         self._numeric_part = box(classes="ufa-card-numbers")
         self.children = [self._head, self._numeric_part, self._foot]
 
@@ -92,7 +90,7 @@ class Card(Panel):
     def _draw_numbers(self, plan: Plan, profile: NumberProfile, bounds: list[Condition | None]) -> None:
         tails = [profile.tail(bound) if bound else None for bound in bounds]
         values = [bound.number for bound in bounds if bound]
-        low, high = min([profile.low, *values]), max([profile.high, *values])
+        low, high = profile.range_with(values)
         typed = {rule.text for rule in plan.state.rules}
         sides = [
             {
@@ -110,35 +108,22 @@ class Card(Panel):
         chart = self._build_numeric_part()
         chart.show_tails(low, high, tails)
         chart.show_intervals(self.intervals)
-        self._is_drawing = True
-        try:
-            for slider, bound, end in zip(self._sliders, bounds, (low, high), strict=True):
-                with slider.hold_sync(), slider.hold_trait_notifications():
-                    slider.min, slider.max, slider.step = low, high, profile.step
-                    if bound is None or bound != self.link.dragged:
-                        slider.value = bound.number if bound else end
-                (slider.remove_class if bound else slider.add_class)("ufa-slider-off")
-        finally:
-            self._is_drawing = False
+        for slider, bound, end in zip(self._sliders, bounds, (low, high), strict=True):
+            is_held = bound is not None and bound == self.link.dragged
+            slider.place(
+                None if is_held else profile.snap(bound.number) if bound else end, low, high, profile.step
+            )
+            (slider.remove_class if bound else slider.add_class)("ufa-slider-off")
 
     def _build_numeric_part(self) -> Histogram:
         if self._chart is None:
             self._chart = Histogram()
-            for side, word in enumerate(_WORDS):
-                slider = ipywidgets.FloatSlider(
-                    description=word,
-                    readout=False,
-                    behavior="tap",
-                    _dom_classes=["ufa-slider", f"ufa-slider-{word}"],
-                )
-                slider.observe(partial(self._slider_changed, side), "value")
-                self._sliders.append(slider)
+            self._sliders = [
+                ThresholdSlider(word, self.guarded(partial(self._drag, side)))
+                for side, word in enumerate(_WORDS)
+            ]
             self._numeric_part.children = [self._chart.figure, *self._sliders]
         return self._chart
-
-    def _slider_changed(self, side: int, change: Any) -> None:
-        if not self._is_drawing:
-            self.link.guard(lambda: self._drag(side, change.new))
 
     def _drag(self, side: int, position: float) -> None:
         if self._profile is None or not np.isfinite(position):

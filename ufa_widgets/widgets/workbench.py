@@ -11,17 +11,28 @@ from ..solver.options import one_of
 from ..study.study import Study
 from .banner import Banner
 from .build import BuildPanel, RulesPanel
+from .data import DataPanel
+from .evaluate import EvaluatePanel
+from .flags import FlagsPanel
 from .header import Header
+from .history import HistoryPanel
 from .host import Host
 from .link import Link
 from .model import ModelPanel
 from .panel import Panel, box, close_all, set_visible
+from .rows import RowsPanel
+from .start import StartPanel
 from .thresholds import ThresholdsPanel
 from .view import StyleSheet
 
 # The tabs, in order. Each is built when it is first opened.
 PANELS: dict[str, Callable[[Link], Panel]] = {
     "build": BuildPanel,
+    "flags": FlagsPanel,
+    "evaluate": EvaluatePanel,
+    "rows": RowsPanel,
+    "history": HistoryPanel,
+    "data": DataPanel,
 }
 # The columns of the Build tab, which a notebook cell can show alone.
 _COLUMNS: dict[str, Callable[[Link], Panel]] = {
@@ -103,7 +114,9 @@ class Workbench(ipywidgets.Box):
 
     def _panel(self, name: str) -> Panel:
         assert self._link is not None
-        if name not in self._panels:
+        if name not in self._panels and name == "start":
+            self._panels[name] = StartPanel(self._link, self._switch_study, self._host.notice)
+        elif name not in self._panels:
             self._panels[name] = (PANELS | _COLUMNS)[name](self._link)
         return self._panels[name]
 

@@ -22,6 +22,6 @@ def load() -> Dataset:
         frame=frame,
         target="diagnosis",
         positive="malignant",
-        opening_rules=("worst_radius is high and worst_concave_points > 0.1", "worst_texture > ? and ..."),
+        opening_rules=("worst_perimeter is high and mean_texture > 15", "worst_texture > ? and ..."),
         suggested_rules=("mean_concavity is high and mean_area > ?", "mean_symmetry > 0.18"),
     )

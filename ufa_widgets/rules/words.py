@@ -1,0 +1,37 @@
+"""Rules in plain words, for readers who have not seen the rule language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..tables.columns import Column
+from ..tables.values import format_number
+from .conditions import Condition, Rule
+
+_WORDS = {
+    "<": "is below",
+    "<=": "is at most",
+    ">": "is above",
+    ">=": "is at least",
+    "in": "is",
+    "not in": "is recorded and is not",
+    "missing": "is not recorded",
+    "present": "is recorded",
+}
+
+
+def in_words(rule: Rule, columns: Mapping[str, Column]) -> str:
+    return ", and ".join(_condition(condition, columns) for condition in rule.conditions)
+
+
+def _condition(condition: Condition, columns: Mapping[str, Column]) -> str:
+    column = columns[condition.variable]
+    value = " or ".join(f"“{category}”" for category in condition.categories)
+    if condition.other is not None:
+        other = columns[condition.other]
+        value = f"{format_number(condition.number)} times " * (condition.value != 1) + (
+            other.label or other.name
+        )
+    elif condition.is_bound:
+        value = f"{format_number(condition.number)} {column.unit}"
+    return f"{column.label or column.name} {_WORDS[condition.op]} {value}".strip()
