@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import ufa_widgets as ufa
 
@@ -64,6 +64,13 @@ def shuffles_with_a_flag(frame: pd.DataFrame, correction: str | None, shuffles: 
     )
 
 
+def ozone_lift(frame: pd.DataFrame) -> float:
+    X, y = numeric_part(frame, "yes")
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    predicted = cross_val_predict(ufa.RuleSetClassifier(miss_cost="balanced"), X, y, cv=folds)
+    return y[predicted == 1].mean() / y.mean()
+
+
 def cpu_seconds(work: Callable[[], object]) -> float:
     started = time.process_time()
     work()
@@ -102,11 +109,15 @@ def main() -> None:
     print(
         f"\ngolub: {len(ufa.find_thresholds(X, y)):,} flags; N-UFA makes {golub_errors(golub)} errors in 34"
     )
-    print(f"golub: find_thresholds takes {cpu_seconds(lambda: ufa.find_thresholds(X, y)):.2f} CPU seconds")
+    X, y = numeric_part(golub, "AML")  # on the 38 training rows, FlagGAM finds no rule and stops early
+    seconds = cpu_seconds(lambda: ufa.find_thresholds(X, y))
+    print(f"golub, all rows: find_thresholds takes {seconds:.2f} CPU seconds")
     if "FlagGAM" in models:
-        print(
-            f"golub: FlagGAM's fit takes {cpu_seconds(lambda: models['FlagGAM']().fit(X, y)):.1f} CPU seconds"
-        )
+        seconds = cpu_seconds(lambda: models["FlagGAM"]().fit(X, y))
+        print(f"golub, all rows: FlagGAM's fit takes {seconds:.1f} CPU seconds")
+    print(
+        f"ozone: balanced rules find {ozone_lift(frames['ozone']):.1f} times the base rate on held-out rows"
+    )
     for correction in (None, "fdr", "bonferroni", "permutation"):
         flagged = shuffles_with_a_flag(frames["ozone"], correction, 30)
         print(f"ozone, shuffled labels, correction={correction}: a flag in {flagged} of 30 shuffles")

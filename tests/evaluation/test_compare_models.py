@@ -71,6 +71,7 @@ def test_thresholds_are_refitted_in_each_fold():
     assert study_of(noise, split="random").evaluate(folds=2).accuracy.max() < 0.7
 
 
+@pytest.mark.filterwarnings("ignore:The outcome follows")
 def test_a_variable_that_is_switched_off_reaches_no_model(frame):
     study = study_of(frame.assign(leak=frame.died + np.linspace(0, 0.5, 300), word=frame.died.map(str)))
     study.set_options(forbidden=["leak", "word"])
@@ -89,6 +90,10 @@ def test_the_curve_is_what_setting_the_budget_gives(frame):
     for budget in (2, 4, evaluation.best_budget):
         study.set_options(budget=budget)
         assert evaluation.curve[budget].figures == study.solve().validation
+    for change in ({"budget": 6}, {"miss_cost": 3}):
+        study.set_options(**change)
+        reused = compare_models(plan_of(study), earlier=evaluation)
+        pd.testing.assert_frame_equal(as_table(reused), study.evaluate())
 
 
 def test_folds_keep_groups_whole(frame):

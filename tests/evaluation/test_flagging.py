@@ -35,7 +35,7 @@ def test_a_slider_replaces_its_flag_and_faces_the_same_test(study):
     study.set_threshold("noise", above=0.5)
     flagging = flagging_of(study)
     (checked,) = [checked for checked in flagging.flags if checked.by_hand]
-    assert checked.sentence.startswith("For a, a value at or above 1 is")
+    assert checked.flag.tail == "at or above 1"
     held = flagging.validation.rows.table.frame.query("a >= 1")
     assert checked.validation == (held.died.sum(), len(held))
     assert list(map(str, flagging.not_significant)) == ["noise > 0.5"]
@@ -70,5 +70,5 @@ def test_a_dearer_miss_moves_the_boundary(study):
     study.set_options(miss_cost=10)
     after = flagging_of(study)
     assert after.figures(after.training).caught > before.figures(before.training).caught
-    corners = np.array(after.positive_region(3, 3, -0.5))
+    corners = np.array(after.positive_region(np.zeros(2), np.full(2, 3)))[:, :2]
     assert after.discriminant.log_odds(corners[:, ::-1]).min() == pytest.approx(after.cut)

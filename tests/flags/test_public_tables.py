@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import ufa_widgets as ufa
 
@@ -45,12 +44,10 @@ def test_permutation_leaves_no_flags_on_shuffled_labels(public_table):
 
 
 def test_balanced_rules_find_a_rare_event(public_table):
-    X, y = benchmark.numeric_part(public_table("ozone"), "yes")
-    folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    predicted = cross_val_predict(ufa.RuleSetClassifier(miss_cost="balanced"), X, y, cv=folds)
-    assert y[predicted == 1].mean() >= 3 * y.mean()
+    assert benchmark.ozone_lift(public_table("ozone")) >= 3
 
 
 def test_an_empty_model_of_a_rare_event_explains_itself(public_table):
-    result = ufa.Study(public_table("ozone"), "ozone_day").solve()
-    assert len(result.rules) or "miss" in result.why_empty
+    study = ufa.Study(public_table("ozone"), "ozone_day")
+    study.set_options(budget=1)
+    assert "cost of a miss" in study.solve().why_empty

@@ -43,11 +43,11 @@ class Flag(NamedTuple):
     def tail(self) -> str:
         return f"{_WORDS[self.condition.op]} {format_number(self.condition.number)}"
 
-    def sentence(self, outcome: str | None, title: str = "") -> str:
+    def sentence(self, outcome: str | None) -> str:
         """The flag in the paper's form. A continuous outcome has no class to name."""
         measure = "mean outcome" if outcome is None else f"incidence of {outcome}"
         return (
-            f"For {title or self.condition.variable}, a value {self.tail} is associated with a significantly "
+            f"For {self.condition.variable}, a value {self.tail} is associated with a significantly "
             f"{'higher' if self.is_high_risk else 'lower'} {measure}."
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +14,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from ..errors import OptionError
 from ..solver.tuning import budgets_to_try
 from .figures import Figures
+from .flagging import flag_finder
 from .folds import cross_validation, holdout
 from .rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
 from .worker import Checkpoint
@@ -42,6 +43,10 @@ class Evaluation:
     curve: dict[int, Score]
 
     @property
+    def can_flag(self) -> bool:
+        return bool(flag_finder(self.plan.training, self.plan.recipe).names)
+
+    @property
     def best_budget(self) -> int | None:
         """The smallest of the budgets with the lowest cost."""
         return min(self.curve, key=lambda budget: (self.curve[budget].cost, budget), default=None)
@@ -53,12 +58,14 @@ def compare_models(
     folds: int | None = None,
     n_jobs: int | None = None,
     curve: bool = False,
+    earlier: Evaluation | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     checkpoint: Checkpoint = lambda: None,
 ) -> Evaluation:
     """Score every model on the validation rows or, with `folds`, across the training and validation rows.
 
     `checkpoint` cancels the work by raising. The backend is whichever joblib is configured to use.
+    An `earlier` evaluation saves most of the work when only the budget has changed.
     """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise OptionError(f"n_jobs must be a number of workers, or -1 for every core; not {n_jobs!r}.")
@@ -81,7 +88,8 @@ def compare_models(
 
     # Other processes cannot see the checkpoint, so their work stops between fits instead of within one.
     inner = (checkpoint,) if effective_n_jobs(n_jobs) == 1 else ()
-    keys = [key for key in jobs if key not in same_as]
+    known = _still_true(earlier, plan, None if folds is None else len(splits))
+    keys = [key for key in jobs if key not in same_as and key not in known]
     calls = [
         delayed(jobs[key][0])(fitted_on, held.table, jobs[key][1], *inner)
         for key in keys
@@ -97,7 +105,9 @@ def compare_models(
     truth = np.concatenate([held.positive for _, held in splits])
 
     def score(key: str | int) -> Score:
-        start = keys.index(same_as.get(key, key)) * len(splits)
+        if (key := same_as.get(key, key)) in known:
+            return known[key]
+        start = keys.index(key) * len(splits)
         parts = predictions[start : start + len(splits)]
         figures = Figures.of(truth, np.concatenate([part.positive for part in parts]))
         return Score(figures, figures.cost(miss_cost), float(np.mean([part.conditions for part in parts])))
@@ -124,6 +134,17 @@ def as_table(evaluation: Evaluation) -> pd.DataFrame:
 
     models = evaluation.models
     return pd.DataFrame(map(cells, models.values()), index=pd.Index(list(models), name="model"))
+
+
+def _still_true(earlier: Evaluation | None, plan: Plan, folds: int | None) -> dict[str | int, Score]:
+    if earlier is None or earlier.folds != folds or earlier.plan.workspace is not plan.workspace:
+        return {}
+    budget, before = plan.state.options.budget, earlier.plan.state
+    if replace(before, options=replace(before.options, budget=budget)) != plan.state:
+        return {}
+    known: dict[str | int, Score] = {k: v for k, v in earlier.models.items() if k not in (MACHINE, JOINT)}
+    known.update(earlier.curve.items())
+    return known | ({JOINT: known[budget]} if budget in known else {})
 
 
 def _run(calls: Sequence[Any], n_jobs: int | None) -> Iterable[Prediction]:

@@ -20,7 +20,7 @@ from ..rules.conditions import Condition
 from ..solver.recipe import Recipe, Training
 from ..tables.columns import NUMBER
 from ..tables.table import Table
-from ..tables.values import to_number
+from ..tables.values import format_number, to_number
 from .figures import Figures, Share
 from .workspace import Plan
 
@@ -33,7 +33,6 @@ class CheckedFlag:
 
     flag: Flag
     title: str
-    sentence: str
     points: int
     by_hand: bool
     training: Share
@@ -61,7 +60,14 @@ class Case:
     predicted: bool
     points: int
     points_risk: float
-    not_measured: int
+    values: Mapping[str, float]
+
+    @property
+    def not_measured(self) -> int:
+        return sum(map(math.isnan, self.values.values()))
+
+    def as_typed(self) -> dict[str, str]:
+        return {name: format_number(value) for name, value in self.values.items() if not math.isnan(value)}
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,10 @@ class FlaggedRows:
     rows: Training
     up: np.ndarray  # a Boolean for each row and flag
     counts: np.ndarray  # each row's high-risk and low-risk flags
+
+    def number_and_outcome(self, index: int) -> tuple[int, bool]:
+        """A row's number in the file, counted from 1, and whether it is positive."""
+        return int(self.rows.table.frame.index[index]) + 1, bool(self.rows.positive[index])
 
 
 def flag_finder(training: Training, recipe: Recipe) -> FlagFinder:
@@ -129,6 +139,11 @@ class Flagging:
         """The title of each variable that has a flag, strongest first."""
         return {checked.flag.condition.variable: checked.title for checked in self.flags}
 
+    @cached_property
+    def scoring_flags(self) -> list[CheckedFlag]:
+        """The flags that have points, most first."""
+        return sorted((checked for checked in self.flags if checked.points), key=lambda c: -c.points)
+
     @property
     def high_risk_flags(self) -> int:
         return sum(flag.is_high_risk for flag in self._flags)
@@ -142,8 +157,11 @@ class Flagging:
         return Share(int(part.rows.positive.sum()), len(part.rows.positive))
 
     def figures(self, part: FlaggedRows, *, weighted: bool = False) -> Figures:
-        odds = self.points.log_odds(part.up) if weighted else self.discriminant.log_odds(part.counts)
-        return Figures.of(part.rows.positive, odds > self.cut)
+        predicted = self.points.log_odds(part.up) > self.cut if weighted else self.predicts(part.counts)
+        return Figures.of(part.rows.positive, predicted)
+
+    def predicts(self, counts: np.ndarray) -> np.ndarray:
+        return self.discriminant.log_odds(counts) > self.cut
 
     @cached_property
     def by_count(self) -> list[Band]:
@@ -154,18 +172,21 @@ class Flagging:
     def by_points(self) -> list[Band]:
         return self._bands(self.training.up @ self.points.points, self.validation.up @ self.points.points)
 
-    def positive_region(self, most_low: float, most_high: float, least: float) -> list[tuple[float, float]]:
-        """The corners, as (low, high), of the part of a plot in which rows are called positive."""
-        box = [(least, least), (most_low, least), (most_low, most_high), (least, most_high)]
-        margins = (self.discriminant.log_odds(np.array(box)[:, ::-1]) - self.cut).tolist()
+    def positive_region(self, least: np.ndarray, most: np.ndarray) -> list[tuple[float, float, bool]]:
+        """The part of a plot of (low, high) counts in which rows are called positive.
+
+        Each of its corners comes with whether it lies on the boundary.
+        """
+        box = np.array([least, (most[0], least[1]), most, (least[0], most[1])], dtype=float)
+        margins = self.discriminant.log_odds(box[:, ::-1]) - self.cut
         corners = []
         for index in range(4):
-            (x0, y0), (x1, y1), before, after = box[index - 1], box[index], margins[index - 1], margins[index]
+            before, after = margins[index - 1], margins[index]
             if (before > 0) != (after > 0):
-                share = before / (before - after)
-                corners.append((x0 + share * (x1 - x0), y0 + share * (y1 - y0)))
+                low, high = box[index - 1] + before / (before - after) * (box[index] - box[index - 1])
+                corners.append((low, high, True))
             if after > 0:
-                corners.append((x1, y1))
+                corners.append((box[index, 0], box[index, 1], False))
         return corners
 
     def row(self, part: FlaggedRows, index: int) -> Case:
@@ -181,7 +202,7 @@ class Flagging:
 
     def _typed_number(self, name: str, text: str) -> float:
         value = to_number(text)
-        if text and not math.isfinite(value):
+        if text and math.isnan(value):
             raise TableError(f"{self.variables[name]}: {text!r} is not a number. Write it like 1250 or 4.5.")
         return math.nan if value in map(to_number, self.plan.workspace.columns[name].missing) else value
 
@@ -196,7 +217,7 @@ class Flagging:
             predicted=odds > self.cut,
             points=int(up @ self.points.points),
             points_risk=float(expit(self.points.log_odds(up))),
-            not_measured=sum(map(math.isnan, values.values())),
+            values=values,
         )
 
     def _flagged(self, rows: Training) -> FlaggedRows:
@@ -207,8 +228,7 @@ class Flagging:
         flag = self._flags[index]
         title = self.plan.workspace.columns[flag.condition.variable].title
         shares = (Share.among(p.rows.positive, p.up[:, index]) for p in (self.training, self.validation))
-        sentence = flag.sentence(str(self.plan.state.outcome), title)
-        return CheckedFlag(flag, title, sentence, int(self.points.points[index]), by_hand, *shares)
+        return CheckedFlag(flag, title, int(self.points.points[index]), by_hand, *shares)
 
     def _bands(self, training: np.ndarray, validation: np.ndarray) -> list[Band]:
         """Bands of equal width. The two at the ends take in the few rows beyond them."""
