@@ -31,7 +31,7 @@ class Histogram:
         self._intervals = bqplot.Lines(scales=scales, colors=[NEUTRAL], stroke_width=4)
         self._axis = bqplot.Axis(scale=self._x, grid_lines="none", tick_format="~g")
         rate_axis = bqplot.Axis(
-            scale=share, orientation="vertical", tick_values=[0, 0.5, 1], tick_format=".0%", grid_lines="none"
+            scale=share, side="left", tick_values=[0, 0.5, 1], tick_format=".0%", grid_lines="none"
         )
         marks = [self._tails, self._bars, self._rate, self._intervals]
         self.figure = figure(

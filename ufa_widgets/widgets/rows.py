@@ -13,7 +13,7 @@ from .link import Link
 from .paging import Page
 from .panel import Panel, box
 
-_ROWS = 15
+_ROWS = 20
 
 
 class RowsPanel(Panel):

@@ -40,7 +40,7 @@ class RuleEntry(Panel):
         drafts: list[Draft] = []
         error = None
         try:
-            drafts = preview_rule(plan, self._text)
+            drafts = preview_rule(plan, self._text) if self._text else []
         except RuleError as fault:
             error = fault
         # An unfinished rule is no mistake until it is submitted.

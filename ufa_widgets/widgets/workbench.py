@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 
 import ipywidgets
 
@@ -10,35 +11,27 @@ from ..errors import OptionError
 from ..solver.options import one_of
 from ..study.study import Study
 from .banner import Banner
-from .build import BuildPanel, RulesPanel
-from .data import DataPanel
-from .evaluate import EvaluatePanel
-from .flags import FlagsPanel
 from .header import Header
-from .history import HistoryPanel
 from .host import Host
 from .link import Link
-from .model import ModelPanel
 from .panel import Panel, box, close_all, set_visible
-from .rows import RowsPanel
 from .start import StartPanel
-from .thresholds import ThresholdsPanel
 from .view import StyleSheet
 
-# The tabs, in order. Each is built when it is first opened.
-PANELS: dict[str, Callable[[Link], Panel]] = {
-    "build": BuildPanel,
-    "flags": FlagsPanel,
-    "evaluate": EvaluatePanel,
-    "rows": RowsPanel,
-    "history": HistoryPanel,
-    "data": DataPanel,
+# Each panel's module and class. A panel is imported and built when it is first shown, so the page opens sooner.
+_TABS = {
+    "build": ("build", "BuildPanel"),
+    "flags": ("flags", "FlagsPanel"),
+    "evaluate": ("evaluate", "EvaluatePanel"),
+    "rows": ("rows", "RowsPanel"),
+    "history": ("history", "HistoryPanel"),
+    "data": ("data", "DataPanel"),
 }
 # The columns of the Build tab, which a notebook cell can show alone.
-_COLUMNS: dict[str, Callable[[Link], Panel]] = {
-    "thresholds": ThresholdsPanel,
-    "rules": RulesPanel,
-    "model": ModelPanel,
+_COLUMNS = {
+    "thresholds": ("thresholds", "ThresholdsPanel"),
+    "rules": ("build", "RulesPanel"),
+    "model": ("model", "ModelPanel"),
 }
 
 
@@ -62,7 +55,7 @@ class Workbench(ipywidgets.Box):
         _host: Host | None = None,
     ) -> None:
         names = [show] if isinstance(show, str) else list(show or ())
-        self._only = [one_of("show", name, (*_COLUMNS, *PANELS)) for name in names]
+        self._only = [one_of("show", name, (*_COLUMNS, *_TABS)) for name in names]
         if not isinstance(study, Study) and (study is not None or self._only):
             raise OptionError("A Workbench needs a Study, as in Workbench(Study(frame, target='died')).")
         super().__init__(_dom_classes=["ufa-workbench", *["ufa-partial"] * bool(self._only)])
@@ -92,7 +85,7 @@ class Workbench(ipywidgets.Box):
         self._banner, self._body = Banner(link, self._host), box(classes="ufa-body")
         self._header = None
         if study is not None and not self._only:
-            self._header = Header(link, self._host, {name: name.title() for name in PANELS}, self._open_tab)
+            self._header = Header(link, self._host, {name: name.title() for name in _TABS}, self._open_tab)
         link.attach(self._draw)
         self.children = [self._style, *filter(None, [self._header]), self._banner, self._body]
 
@@ -110,14 +103,15 @@ class Workbench(ipywidgets.Box):
         self._open_study(kept)
 
     def _open_tab(self, name: str) -> None:
-        self._visible = [one_of("The tab", name, (*PANELS, "start"))]
+        self._visible = [one_of("The tab", name, (*_TABS, "start"))]
 
     def _panel(self, name: str) -> Panel:
         assert self._link is not None
         if name not in self._panels and name == "start":
             self._panels[name] = StartPanel(self._link, self._switch_study, self._host.notice)
         elif name not in self._panels:
-            self._panels[name] = (PANELS | _COLUMNS)[name](self._link)
+            module, panel = (_TABS | _COLUMNS)[name]
+            self._panels[name] = getattr(import_module(f".{module}", __package__), panel)(self._link)
         return self._panels[name]
 
     def _draw(self) -> None:

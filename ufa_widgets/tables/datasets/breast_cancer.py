@@ -22,6 +22,7 @@ def load() -> Dataset:
         frame=frame,
         target="diagnosis",
         positive="malignant",
-        opening_rules=("worst_perimeter is high and mean_texture > 15", "worst_texture > ? and ..."),
+        opening_rules=("worst_perimeter is high", "worst_concave_points > ? and ..."),
         suggested_rules=("mean_concavity is high and mean_area > ?", "mean_symmetry > 0.18"),
+        options={"budget": 8},
     )

@@ -1,0 +1,151 @@
+"""The live loop, on real Voila and in JupyterLab."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from browsing import drag, jupyterlab, run_notebook, served
+from playwright.sync_api import expect
+from workbench_page import add_rule, open_workbench, shown_rules, step_number, type_rule, wait_for_model
+
+import ufa_widgets as ufa
+
+
+@pytest.fixture(scope="module")
+def demo():
+    with served() as server:
+        yield server
+
+
+def drag_and_watch(page):
+    """The first card's variable is in the opening rule, so the objective must follow its slider."""
+    tail, total = page.locator(".ufa-tail-high").first, page.locator(".ufa-total").first
+    before, step = (tail.inner_text(), total.inner_text()), step_number(page)
+    drag(page, page.locator(".ufa-slider-high").first, 0.75, release=False)
+    expect(tail).not_to_have_text(before[0], use_inner_text=True)
+    expect(total).not_to_have_text(before[1])
+    page.mouse.up()
+    expect(page.locator(".ufa-status").first).not_to_have_attribute("data-step", str(step))
+    wait_for_model(page)
+
+
+def test_the_loop_from_slider_and_rules_to_model(demo, page):
+    open_workbench(page, demo.url)
+    study = ufa.Study.from_dataset()
+    assert shown_rules(page) == list(map(str, study.solve().rules))
+    expect(page.locator(".ufa-similarity")).to_contain_text("Kept 2 of your 2 rules")
+    assert step_number(page) == len(study.history) - 1, "opening the page must not edit the study"
+
+    drag_and_watch(page)
+    value = float(page.get_by_label("High threshold of worst_perimeter").first.input_value())
+    study.set_threshold("worst_perimeter", above=value)
+    for text in ("area_error > 50 and mean_concavity > 0.05", "mean_smoothness > ? and ..."):
+        add_rule(page, text)
+        study.add_rule(text)
+    result = study.solve()
+    assert shown_rules(page) == list(map(str, result.rules))
+    expect(page.locator(".ufa-score")).to_have_text(f"{result.similarity.score:.2f}")
+    expect(page.locator(".ufa-model .ufa-badge")).to_have_text(list(result.origins))
+    expect(page.locator(".ufa-rule-input input")).to_have_value("")
+
+    step = step_number(page)
+    type_rule(page, "mean_radus > 15")
+    expect(page.locator(".ufa-error")).to_contain_text("Did you mean 'mean_radius'?")
+    expect(page.locator(".ufa-rule-input input")).to_have_value("mean_radus > 15")
+    type_rule(page, "mean_radius > 20 and mean_radius < 10")
+    expect(page.locator(".ufa-error")).to_contain_text("contradict")
+    type_rule(page, "mean_concavity > 0.05 and area_error > 50")
+    expect(page.locator(".ufa-error")).to_contain_text("already in your list")
+    page.get_by_label("Low threshold of worst_perimeter").first.fill("1000")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ufa-banner .ufa-error")).to_contain_text("cannot cross")
+    assert step_number(page) == step
+
+
+def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
+    open_workbench(page, demo.url)
+    page.get_by_label("Variable", exact=True).select_option("mean_symmetry")
+    page.get_by_label("Test", exact=True).select_option(label="below")
+    page.get_by_label("Value", exact=True).fill("0.16")
+    page.get_by_role("button", name="Insert").click()
+    expect(page.locator(".ufa-preview")).to_contain_text(
+        re.compile(r"mean_symmetry < 0.16\s+covers \d+ rows")
+    )
+    page.get_by_role("button", name="Add", exact=True).click()
+
+    line = page.locator(".ufa-line").nth(2)
+    expect(line).to_contain_text("dropped")
+    expect(line).to_contain_text(re.compile(r"adds [\d.]+ errors"))
+    line.get_by_role("button", name="Keep it").click()
+    expect(line.locator(".ufa-badge")).to_have_text("✓ kept")
+    expect(page.locator(".ufa-model")).to_contain_text("mean_symmetry < 0.16")
+
+    line.get_by_role("button", name="Edit").click()
+    line.get_by_label("Rule", exact=True).fill("mean_symmetry < 0.15")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ufa-model")).to_contain_text("mean_symmetry < 0.15")
+    line.get_by_label("Use this rule").click()
+    expect(page.locator(".ufa-model")).not_to_contain_text("mean_symmetry < 0.15")
+    line.get_by_role("button", name="Delete").click()
+    expect(page.locator(".ufa-line")).to_have_count(2)
+    page.get_by_label("Undo").click()
+    expect(page.locator(".ufa-line")).to_have_count(3)
+
+    for index in (0, 1):
+        page.locator(".ufa-line").nth(index).get_by_label("required").click()
+    page.get_by_label("Budget", exact=True).fill("1")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Set the budget to 2").click()
+    expect(page.locator(".ufa-model .ufa-rule")).to_have_count(2)
+
+
+def test_two_edits_during_a_solve_give_only_the_newest_model(page, tmp_path):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(generator.normal(size=(4000, 12)).round(2), columns=list("abcdefghijkl"))
+    frame["sick"] = np.where(frame.a + frame.b * frame.c + generator.normal(size=4000) > 0.5, "yes", "no")
+    study = ufa.Study(frame, "sick", path=tmp_path / "slow.ufa")
+    with served(study.path) as server:
+        open_workbench(page, server.url)
+        page.evaluate(
+            """() => { window.finished = new Set(); new MutationObserver(() => {
+                const { status, step } = document.querySelector(".ufa-status").dataset;
+                if (status === "solved") finished.add(step);
+            }).observe(document.body, { subtree: true, attributes: true }); }"""
+        )
+        study.set_options(effort="thorough", grid=True, budget=40)
+        expect(page.locator(".ufa-status[data-step='1']")).to_have_attribute("data-status", "solving")
+        type_rule(page, "k > 2 [required]")
+        expect(page.locator(".ufa-status[data-step='2']")).to_have_attribute("data-status", "solving")
+        study.set_options(effort="quick", budget=5)
+        wait_for_model(page, 3)
+        assert set(page.evaluate("[...finished]")) - {"0"} == {"3"}
+        assert shown_rules(page) == list(map(str, study.solve().rules))
+
+
+def test_a_table_without_numbers_gets_a_full_workbench(demo, page):
+    open_workbench(page, demo.url + "&dataset=tictactoe")
+    expect(page.locator(".ufa-slider")).to_have_count(0)
+    expect(page.locator(".ufa-similarity")).to_contain_text("Add a rule of your own")
+    expect(page.locator(".ufa-similarity")).to_contain_text("Similarity to the true rules")
+    page.get_by_role("button", name="Make it a rule").first.click()
+    expect(page.locator(".ufa-line")).to_have_count(1)
+
+
+def test_in_jupyterlab_cells_and_panels_stay_in_step(page, tmp_path):
+    cells = [
+        "import ufa_widgets as ufa\nstudy = ufa.Study.from_dataset()\nufa.Workbench(study)",
+        "key = study.add_rule('area_error > 50 [required]')\nufa.Workbench(study, show='model')",
+    ]
+    with jupyterlab(cells, tmp_path) as lab:
+        run_notebook(page, lab)
+        wait_for_model(page, 4)
+        expect(page.locator(".ufa-model").first).to_contain_text("area_error > 50")
+        drag_and_watch(page)
+        page.locator(".ufa-rule-input input").click()
+        # These letters are JupyterLab's own shortcuts outside a field.
+        page.keyboard.type("mean_area > ? and ...\n")
+        expect(page.locator(".ufa-similarity").nth(1)).to_contain_text("of your 4 rules")
+        expect(page.locator(".jp-CodeCell")).to_have_count(2)
+        type_rule(page, "mean_radus > 15")
+        expect(page.locator(".ufa-error")).to_contain_text("mean_radius")

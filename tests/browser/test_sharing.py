@@ -1,0 +1,109 @@
+"""Two screens on one study, private visitors, reloads, history and downloads."""
+
+import re
+import sqlite3
+
+import pandas as pd
+from browsing import served
+from playwright.sync_api import expect
+from workbench_page import (
+    add_rule,
+    download,
+    open_tab,
+    open_workbench,
+    shown_rules,
+    step_number,
+    wait_for_model,
+)
+
+import ufa_widgets as ufa
+
+
+def test_two_pages_share_a_study_and_a_third_has_its_own(new_page):
+    with served() as server:
+        first = open_workbench(new_page(), server.url)
+        first.get_by_label("Your name").fill("Expert <b>")
+        first.keyboard.press("Enter")
+        link = first.locator(".ufa-share").input_value()
+        assert re.search(r"study=[0-9a-f]{32}", link)
+        second, third = open_workbench(new_page(), link), open_workbench(new_page(), server.url)
+
+        half_typed = second.locator(".ufa-rule-input input")
+        half_typed.fill("mean_area > 7")
+        add_rule(first, "area_error > 50 [required]")
+        wait_for_model(second, step_number(first))
+        expect(second.locator(".ufa-news")).to_contain_text("Expert <b>: Added the rule area_error > 50")
+        assert shown_rules(second) == shown_rules(first)
+        expect(half_typed).to_have_value("mean_area > 7")
+        expect(third.locator(".ufa-line")).to_have_count(2)
+
+        first.reload()
+        expect(first.locator(".ufa-line")).to_have_count(3)
+        expect(first.get_by_label("Your name")).to_have_value("Expert <b>")
+        wait_for_model(first)
+        model = ufa.RuleSetClassifier.load(download(first, "Model as JSON"))
+        assert list(map(str, model.rules_)) == shown_rules(second)
+
+        third.goto(server.url + "&study=../../outside")
+        expect(third.locator(".ufa-error")).to_contain_text("names no study")
+
+
+def test_history_rows_reveal_and_hand_over(page, tmp_path):
+    data = ufa.load_dataset()
+    data.frame.to_csv(tmp_path / "cohort.csv", index=False)
+    with served("cohort.csv", "--target", "diagnosis", cwd=tmp_path) as server:
+        open_workbench(page, server.url)
+        study = ufa.Study.open(tmp_path / "cohort.ufa")
+        original = shown_rules(page)
+        add_rule(page, "mean_symmetry > 0.2 [required]")
+
+        page.get_by_role("button", name="false alarms").click()
+        expect(page.locator(".ufa-rows .ufa-pager")).to_contain_text(
+            f"of {study.solve().training.false_alarms} rows"
+        )
+        expect(page.locator("td.ufa-because").first).to_contain_text("hold")
+        expect(page.get_by_label("Part of the data")).not_to_contain_text("Test")
+
+        open_tab(page, "History")
+        page.get_by_label("Reason for step 1").fill("Seen in clinic")
+        page.keyboard.press("Enter")
+        page.get_by_label("Snapshot name").fill("with symmetry")
+        page.keyboard.press("Enter")
+        start = page.locator(".ufa-steps tr[data-key='0']")
+        expect(page.locator(".ufa-snapshots")).to_contain_text("with symmetry")
+        start.get_by_role("button", name="Compare").click()
+        expect(page.locator(".ufa-comparison")).to_contain_text(
+            f"{len(study.compare(0).changed)} predictions changed"
+        )
+        start.get_by_role("button", name="Restore").click()
+        open_tab(page, "Build")
+        wait_for_model(page, 3)
+        assert shown_rules(page) == original
+
+        expect(page.locator(".ufa-validation tbody tr")).to_have_count(1)
+        page.get_by_role("button", name="Reveal…").click()
+        page.get_by_role("button", name="Reveal the test figures").click()
+        expect(page.locator(".ufa-validation tbody tr")).to_have_count(2)
+
+        report = download(page, "Report").read_text(encoding="utf-8")
+        assert "Seen in clinic" in report and "revealed <b>1 time</b>" in report
+        predicted = study.solve().model.predict(data.X).tolist()
+        with sqlite3.connect(":memory:") as database:
+            data.X.to_sql("cases", database)
+            rows = database.execute(f"SELECT {download(page, 'Model as SQL').read_text()} FROM cases")
+            assert [label for (label,) in rows] == predicted
+        assert "def predict(row)" in download(page, "Model as Python").read_text()
+        assert "Subject To" in download(page, "Integer program").read_text()
+        assert "def rebuild(frame)" in download(page, "Script").read_text()
+        assert ufa.Study.open(download(page, "Study, with")).state == study.state
+        with page.expect_download() as started:
+            page.locator(".ufa-export input[type=file]").set_input_files(tmp_path / "cohort.csv")
+        assert pd.read_csv(started.value.path()).prediction.tolist() == predicted
+        add_rule(page, "mean_area > 900")
+        expect(page.locator(".ufa-validation tbody tr")).to_have_count(1)
+
+    data.frame.iloc[10:].to_csv(tmp_path / "cohort.csv", index=False)
+    with served("cohort.csv", "--target", "diagnosis", cwd=tmp_path) as server:
+        open_workbench(page, server.url)
+        page.get_by_role("button", name="Carry over").click()
+        expect(page.locator(".ufa-line")).to_contain_text("mean_area > 900")

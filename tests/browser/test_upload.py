@@ -1,0 +1,103 @@
+"""From a file as people save it to a first model, with no code."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from browsing import served
+from playwright.sync_api import expect
+from workbench_page import add_rule, open_tab, open_workbench, shown_rules, wait_for_model
+
+import ufa_widgets as ufa
+from ufa_widgets.limits import MAX_UPLOAD_BYTES
+
+MARKUP = "<img src=x onerror=window.hacked=1>"
+
+
+@pytest.fixture(scope="module")
+def demo():
+    with served() as server:
+        yield server
+
+
+def clinic(*names):
+    generator = np.random.default_rng(1)
+    frame = pd.DataFrame({name: generator.normal(50, 8, 300).round(1) for name in names})
+    frame["Ausgang"] = np.where(frame[names[0]] + generator.normal(0, 4, 300) > 55, "tot", "lebt")
+    return frame
+
+
+def upload(page, path):
+    page.locator(".ufa-start input[type=file]").set_input_files(path)
+
+
+def start_screen(page, demo):
+    open_workbench(page, demo.url)
+    page.get_by_role("button", name="New study").click()
+
+
+def test_a_semicolon_file_after_an_oversized_one(demo, page, tmp_path):
+    frame = clinic("Größe", "Puls")
+    frame.loc[::10, "Puls"] = 999
+    frame.to_csv(tmp_path / "klinik.csv", sep=";", decimal=",", index=False, encoding="cp1252")
+    with (tmp_path / "huge.csv").open("wb") as huge:
+        huge.truncate(MAX_UPLOAD_BYTES + 1)
+    start_screen(page, demo)
+    upload(page, tmp_path / "huge.csv")
+    expect(page.locator(".ufa-error")).to_contain_text("too large")
+
+    upload(page, tmp_path / "klinik.csv")
+    expect(page.get_by_label("Outcome", exact=True)).to_have_value("Ausgang")
+    expect(page.get_by_label("Positive class")).to_contain_text("our guess")
+    page.get_by_role("button", name="Start modelling").click()
+    expect(page.locator(".ufa-title")).to_contain_text("Ausgang = tot")
+    wait_for_model(page, 0)
+    assert shown_rules(page) == list(map(str, ufa.Study(frame, "Ausgang").solve().rules))
+
+    open_tab(page, "Data")
+    page.get_by_role("button", name="Treat 999 as missing").click()
+    expect(page.get_by_label("Missing codes of Puls")).to_have_value("999")
+    page.get_by_role("button", name="Add variable").click()
+    expect(page.locator(".ufa-column-table")).to_contain_text("Größe_per_Puls")
+    page.get_by_label("Outcome", exact=True).select_option("Größe")
+    page.get_by_label("Cut", exact=True).fill("52.5")
+    page.get_by_role("button", name="Use this outcome").click()
+    expect(page.locator(".ufa-title")).to_contain_text("Größe above 52.5")
+    page.get_by_label("Undo").click()
+    expect(page.locator(".ufa-title")).to_contain_text("Ausgang = tot")
+
+    page.reload()
+    expect(page.locator(".ufa-title")).to_contain_text("klinik.csv")
+    expect(page.locator(".ufa-thresholds")).to_contain_text("Größe_per_Puls")
+
+
+def test_markup_in_a_workbook_is_shown_as_typed_on_every_tab(demo, page, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        clinic("other").to_excel(book, sheet_name="first", index=False)
+        clinic(MARKUP, "$5 to $10").replace({"tot": MARKUP}).to_excel(book, sheet_name="second", index=False)
+    start_screen(page, demo)
+    upload(page, tmp_path / "book.xlsx")
+    page.get_by_label("Sheet").select_option("second")
+    expect(page.locator(".ufa-start thead")).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Start modelling").click()
+    expect(page.locator(".ufa-card h3")).to_have_text([MARKUP, "$5 to $10"])
+    wait_for_model(page, 0)
+    add_rule(page, f"`{MARKUP}` is high # {MARKUP}")
+    for name in ("Flags", "Evaluate", "Rows", "History", "Data"):
+        open_tab(page, name)
+        expect(page.locator(".ufa-body > :not(.ufa-hidden)")).to_contain_text(MARKUP)
+    assert page.locator(".ufa-workbench img").count() == 0
+    assert page.evaluate("window.hacked") is None
+
+
+def test_an_ambiguous_file_is_settled_on_the_page_and_a_study_opens(demo, page, tmp_path):
+    rows = [f"{n % 9 + 1},{n + 100};{'yes' if n % 9 > 5 else 'no'}" for n in range(100)]
+    (tmp_path / "dose.tsv").write_text("\n".join(["dose;sick", *rows]).replace(";", "\t"))
+    start_screen(page, demo)
+    upload(page, tmp_path / "dose.tsv")
+    expect(page.locator(".ufa-start .ufa-error")).to_contain_text("dose")
+    page.get_by_label("Decimal mark").select_option(",")
+    expect(page.locator(".ufa-start tbody td").first).to_have_text("1.1")
+
+    ufa.Study.from_dataset("tictactoe", path=tmp_path / "saved.ufa")
+    upload(page, tmp_path / "saved.ufa")
+    expect(page.locator(".ufa-title")).to_contain_text("x_wins = yes")

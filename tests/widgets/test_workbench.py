@@ -1,0 +1,221 @@
+"""The workbench without a browser: messages in, HTML out."""
+
+import asyncio
+import gc
+import subprocess
+import sys
+import threading
+import tracemalloc
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+
+import ufa_widgets as ufa
+from ufa_widgets.widgets.slider import ThresholdSlider
+from ufa_widgets.widgets.view import View
+
+TABS = ("flags", "evaluate", "rows", "history", "data", "start", "build")
+
+
+def parts(widget, kind):
+    found = [widget] if isinstance(widget, kind) else []
+    return found + [part for child in getattr(widget, "children", ()) for part in parts(child, kind)]
+
+
+def html(bench):
+    return "\n".join(view.value for view in parts(bench, View))
+
+
+def click(bench, action, **args):
+    view = next(view for view in parts(bench, View) if f'data-action="{action}"' in view.value)
+    view._handle_custom_msg({"action": action, "args": args}, [])
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while True:
+            await asyncio.sleep(0.01)
+            if condition():
+                return
+
+
+def background_threads():
+    return [thread.name for thread in threading.enumerate() if thread.name.startswith("ufa-")]
+
+
+async def settled(bench):
+    await until(lambda: 'data-status="solving"' not in html(bench) and not background_threads())
+
+
+def on_page(study, scenario):
+    async def run():
+        bench = ufa.Workbench(study)
+        try:
+            await settled(bench)
+            await scenario(bench)
+        finally:
+            bench.close()
+
+    asyncio.run(run())
+
+
+def widget_count():
+    return len(ipywidgets.widgets.widget._instances)
+
+
+def test_importing_the_package_loads_no_widgets():
+    code = "import sys, ufa_widgets as u; u.Study, u.RuleSetClassifier; sys.exit('ipywidgets' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_hundreds_of_quick_edits_leave_nothing_behind():
+    study, outside = ufa.Study.from_dataset(), widget_count()
+
+    async def burst(bench, count):
+        slider = parts(bench, ThresholdSlider)[1]
+        for number in range(count):
+            slider.value = 100 + number % 50
+            study.set_threshold("mean_radius", above=15 + number / 100)
+            await asyncio.sleep(0)
+        await settled(bench)
+        gc.collect()
+
+    async def scenario(bench):
+        await burst(bench, 20)
+        widgets = widget_count()
+        tracemalloc.start()
+        await burst(bench, 20)
+        before = tracemalloc.get_traced_memory()[0]
+        await burst(bench, 200)
+        grown = tracemalloc.get_traced_memory()[0] - before
+        tracemalloc.stop()
+        assert widget_count() == widgets
+        assert grown < 200 * 5000, "only the log may grow"
+        cold = ufa.Study.from_dataset()
+        cold.set_threshold("mean_radius", above=16.99)
+        cold.set_threshold("worst_perimeter", above=149)
+        assert study.solve().rules == cold.solve().rules
+
+    on_page(study, scenario)
+    assert widget_count() == outside
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        None,
+        {"action": "msg", "args": {}},
+        {"action": "trait_change", "args": {}},
+        {"action": "use", "args": []},
+        {"action": "use", "args": {"name": 3, "value": True}},
+        {"action": "use", "args": {"name": "no such column", "value": False}},
+        {"action": "type", "args": {"name": "mean_radius", "side": 1, "value": "nan"}},
+        {"action": "type", "args": {"name": "mean_radius", "side": 7, "value": "3"}},
+        {"action": "number", "args": {"name": "budget", "value": "-4"}},
+        {"action": "choice", "args": {"name": "solver", "value": "x"}},
+    ],
+)
+def test_a_bad_message_shows_an_error_and_changes_nothing(message):
+    study = ufa.Study.from_dataset()
+    steps = len(study.history)
+
+    async def scenario(bench):
+        wanted = f'data-action="{(message or {}).get("action")}"'
+        views = parts(bench, View)
+        next((view for view in views if wanted in view.value), views[0])._handle_custom_msg(message, [])
+        await until(lambda: "ufa-error" in html(bench))
+        assert len(study.history) == steps
+
+    on_page(study, scenario)
+
+
+def test_an_unexpected_error_in_a_handler_reaches_the_page(monkeypatch):
+    study = ufa.Study.from_dataset()
+    state = study.state
+    monkeypatch.setattr(ufa.Study, "undo", lambda _: 1 / 0)
+
+    async def scenario(bench):
+        click(bench, "undo")
+        await until(lambda: "ZeroDivisionError" in html(bench))
+        assert study.state == state
+
+    on_page(study, scenario)
+
+
+def test_the_browsers_rounding_of_a_slider_is_no_edit():
+    study = ufa.Study.from_dataset()
+    steps = len(study.history)
+
+    async def scenario(bench):
+        for slider in parts(bench, ThresholdSlider):
+            slider.value += slider.step * 1e-9
+        await settled(bench)
+        assert len(study.history) == steps
+
+    on_page(study, scenario)
+
+
+def awkward_table():
+    generator = np.random.default_rng(0)
+    rows = 90
+    return pd.DataFrame(
+        {
+            "tiny": generator.normal(size=rows) * 1e-12,
+            "huge": generator.normal(size=rows) * 1e15,
+            "endless": np.where(generator.random(rows) < 0.2, np.inf, generator.normal(size=rows)),
+            "two": generator.choice([3, 4], rows),
+            "sparse": np.where(generator.random(rows) < 0.08, generator.normal(size=rows), np.nan),
+            "empty": np.nan,
+            "same": 7,
+            "day": pd.date_range("2020-01-01", periods=rows),
+            "flag": generator.choice([0, 1, np.nan], rows),
+            "y": generator.choice(["yes", "no", None], rows, p=[0.3, 0.6, 0.1]),
+        }
+    )
+
+
+@pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
+@pytest.mark.parametrize(
+    ("columns", "held_out"), [(None, 0.2), (None, 0), (["same", "y"], 0.2), (["flag", "y"], 0.2)]
+)
+def test_every_tab_draws_an_awkward_table(columns, held_out):
+    frame = awkward_table()
+    study = ufa.Study(frame[columns or frame.columns], "y", validation=held_out, test=held_out)
+    if columns is None:
+        for name in ("empty", "same"):
+            study.set_column(name, use=True)
+
+    async def scenario(bench):
+        for action, arguments in [("page", {"number": 1}), *(("tab", {"name": name}) for name in TABS)]:
+            click(bench, action, **arguments)
+            await settled(bench)
+            assert "ufa-error" not in html(bench), arguments
+        assert "Fingerprint" in study.report()
+
+    on_page(study, scenario)
+
+
+@pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
+def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed():
+    data = ufa.load_dataset()
+    split = np.random.default_rng(0).choice(["train", "train", "validation", "test"], len(data.frame))
+    flipped = data.frame.copy()
+    flipped.loc[split == "test", "diagnosis"] = "benign"
+    pages, figures = [], []
+
+    async def scenario(bench):
+        for name in TABS:
+            click(bench, "tab", name=name)
+            await settled(bench)
+        # Apart from the clock.
+        pages.append(
+            [line for line in html(bench).splitlines() if "UTC" not in line and "Solved in" not in line]
+        )
+        figures.append(bench.study.reveal_test())
+
+    for frame in (data.frame, flipped):
+        on_page(ufa.Study(frame, "diagnosis", split=split), scenario)
+    assert pages[0] == pages[1]
+    assert figures[0] != figures[1]

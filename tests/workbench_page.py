@@ -1,0 +1,51 @@
+"""What a user does on the workbench, for the browser tests."""
+
+import re
+
+from playwright.sync_api import expect
+
+
+def open_workbench(page, url):
+    page.goto(url)
+    expect(page.locator(".ufa-card").first).to_be_visible()
+    wait_for_model(page)
+    return page
+
+
+def step_number(page):
+    return int(page.locator(".ufa-status").first.get_attribute("data-step"))
+
+
+def wait_for_model(page, step=None):
+    """Wait for the final model, of the given step if there is one."""
+    at_step = "" if step is None else f"[data-step='{step}']"
+    expect(page.locator(f".ufa-status[data-status=solved]{at_step}").first).to_be_visible()
+
+
+def type_rule(page, text):
+    page.locator(".ufa-rule-input input").first.fill(text)
+    page.keyboard.press("Enter")
+
+
+def add_rule(page, text):
+    step = step_number(page)
+    type_rule(page, text)
+    wait_for_model(page, step + 1)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+
+
+def shown_rules(page):
+    texts = page.locator(".ufa-model .ufa-rule").all_inner_texts()
+    return [re.sub(r"\s+", " ", text) for text in texts]
+
+
+def download(page, words):
+    if not page.locator(".ufa-export details[open]").count():
+        page.get_by_text("Export", exact=True).click()
+    with page.expect_download() as started:
+        page.get_by_role("button", name=words).click()
+    return started.value.path()
