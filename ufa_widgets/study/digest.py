@@ -19,7 +19,7 @@ from .timeline import Timeline
 
 @dataclass(frozen=True)
 class RuleReach:
-    """The rows of the described class among those that a rule covers, and among those that it alone covers."""
+    """The described class among the rows that a rule covers, and among those that it alone covers."""
 
     rule: Rule
     covered: Share

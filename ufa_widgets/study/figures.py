@@ -40,7 +40,7 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True)
 class Figures:
-    """Counts of rows. Unlike the objective's false hits, a false alarm counts once however many rules fire."""
+    """Counts of rows. Unlike a false hit, a false alarm counts once however many rules fire."""
 
     caught: int
     missed: int

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import OptionError, TableError
 from ..flags.options import whole_number
 from ..solver.recipe import Training
-from ..tables.splits import _dates, group_codes, stratified_folds
+from ..tables.splits import date_ranks, group_codes, stratified_folds
 from .workspace import Plan
 
 Split = tuple[Training, Training]
@@ -32,7 +32,7 @@ def cross_validation(plan: Plan, count: int) -> list[Split]:
             )
         folds = stratified_folds(rows.positive, count, how.random_state)
     else:
-        values = _dates(rows.table, how.by) if by_date else group_codes(rows.table, how.by)
+        values = date_ranks(rows.table, how.by) if by_date else group_codes(rows.table, how.by)
         blocks = np.unique(values, return_inverse=True)[1]
         if blocks.max() + 1 < count + by_date:
             raise OptionError(f"{how.by!r} has too few values for {count:,} folds. Use fewer folds.")

@@ -128,5 +128,6 @@ def _unseen_category(table: Table, rules: RuleSet) -> str:
             found = table.categories(condition.variable)
             for value in condition.categories:
                 if table.key(condition.variable, value) not in found.keys:
-                    return f"No training row has {condition.variable} = {value}. {suggestion(value, found.labels)}"
+                    hint = suggestion(value, found.labels)
+                    return f"No training row has {condition.variable} = {value}. {hint}"
     return ""

@@ -38,8 +38,8 @@ def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: 
     } | given
     if values.get(BELOW, -np.inf) > values.get(ABOVE, np.inf):
         raise OptionError(
-            f"The low threshold of {variable!r} ({values[BELOW]:g}) cannot cross its high one ({values[ABOVE]:g}). "
-            "Move or reset the other one first."
+            f"The low threshold of {variable!r} ({values[BELOW]:g}) cannot cross its high one "
+            f"({values[ABOVE]:g}). Move or reset the other one first."
         )
     return {
         "variable": variable,
@@ -53,7 +53,7 @@ def reset_threshold(plan: Plan, variable: str, side: str | None) -> Details:
 
 def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> Details:
     typed = _read_rule(plan, text)
-    explicit = {"weight": _weight(weight)} if weight is not None else {}
+    explicit: dict[str, Any] = {"weight": _weight(weight)} if weight is not None else {}
     rule = ExpertRule(secrets.token_hex(6), **typed | explicit, author=author)
     return {"rule": asdict(replace(rule, required=rule.required or bool(required)))}
 

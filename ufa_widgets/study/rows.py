@@ -27,7 +27,7 @@ _MOST_SUBGROUPS = 30
 
 @dataclass(frozen=True)
 class ExplainedRow:
-    """`fired` has the numbers of the rules that fire. Without any, `nearest` is the rule that came closest."""
+    """`fired` numbers the rules that fire. Without any, `nearest` is the rule that came closest."""
 
     number: int  # from 1, in the order of the file
     positive: bool
@@ -46,7 +46,7 @@ class RowBrowser:
         self.predicted = self._fired.any(axis=0) == result.solution.goal.describes_positive
 
     def select(self, selection: str, alone: bool = False) -> np.ndarray:
-        """The places of the rows in one of SELECTIONS, or of those that a rule covers, given its index as text."""
+        """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""
         positive, predicted = self.rows.positive, self.predicted
         if selection in SELECTIONS:
             is_positive, is_flagged = (

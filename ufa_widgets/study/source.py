@@ -122,7 +122,7 @@ def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: float |
 
 
 def storable(frame: pd.DataFrame) -> pd.DataFrame:
-    """A private copy in the few types that a study file holds, so that a reopened study has the same cells."""
+    """A private copy in the types that a study file holds, so that reopening gives the same cells."""
     frame = frame.reset_index(drop=True).copy()
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, np.dtype) and dtype.kind in "iufbM" and dtype.itemsize <= 8:

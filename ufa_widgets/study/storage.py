@@ -31,7 +31,9 @@ _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 CREATE TABLE study (id TEXT NOT NULL);
-CREATE TABLE content (name TEXT, chunk INTEGER, bytes BLOB NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (name, chunk));
+CREATE TABLE content (
+    name TEXT, chunk INTEGER, bytes BLOB NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (name, chunk)
+);
 CREATE TABLE edits (number INTEGER PRIMARY KEY, json TEXT NOT NULL, crc32 INTEGER NOT NULL);
 """
 # What damaged content raises while it is decoded or replayed.

@@ -54,7 +54,8 @@ class Study:
     validation, test : float
         Shares of the rows to hold out. The test rows stay sealed until `reveal_test`.
     split : "random", "group", "date" or a sequence
-        "group" and "date" use the column `split_by`. A sequence gives "train", "validation" or "test" for each row.
+        "group" and "date" use the column `split_by`. A sequence gives "train", "validation" or "test"
+        for each row.
     path : path
         A new .ufa file, written at each edit. Use `Study.open` for one that exists.
     author : str
@@ -136,6 +137,14 @@ class Study:
         study.author = _author(author)
         return study
 
+    @classmethod
+    def _read_into_memory(cls, path: FilePath) -> Study:
+        """For a file that will not last, such as an upload."""
+        study = cls.open(path)
+        study._journal.file = None
+        study._attach(study._journal, study.author)
+        return study
+
     def _attach(self, journal: Journal, author: str) -> None:
         self.author = author
         self._journal = journal
@@ -159,7 +168,7 @@ class Study:
 
     @property
     def rules(self) -> tuple[ExpertRule, ...]:
-        """The expert's rules, each with `key`, `text`, `weight`, `required`, `enabled`, `note` and `author`."""
+        """The expert's rules, with `key`, `text`, `weight`, `required`, `enabled`, `note` and `author`."""
         return self.state.rules
 
     @property
@@ -223,7 +232,7 @@ class Study:
         self._edit("set_options", reason, options)
 
     def set_missing(self, variable: str, codes: Any, *, reason: str = "") -> None:
-        """Declare the values, such as ``[0, -9]``, that mean "not measured". They are saved with the model."""
+        """Declare values, such as ``[0, -9]``, that mean "not measured". The model keeps them."""
         self._edit("set_column", reason, variable, {"missing": [] if codes is None else codes})
 
     def set_column(
@@ -241,7 +250,7 @@ class Study:
         self._edit("set_column", reason, variable, {k: v for k, v in given.items() if v is not None})
 
     def add_variable(self, name: str, formula: str, *, reason: str = "") -> None:
-        """Derive a variable, with sliders of its own, as a product or ratio: ``"heart_rate / systolic_bp"``."""
+        """Derive a product or ratio, such as ``"heart_rate / systolic_bp"``, with sliders of its own."""
         self._edit("add_variable", reason, name, formula)
 
     def set_outcome(
@@ -305,7 +314,8 @@ class Study:
     def watch(self, listener: Callable[[Progress], None]) -> Callable[[], None]:
         """Solve in the background after each edit, until the returned function is called.
 
-        `listener` hears of every edit and every better model, from any thread. A newer edit cancels an older solve.
+        `listener` hears of every edit and every better model, from any thread.
+        A newer edit cancels an older solve.
         """
 
         def relay() -> None:
@@ -315,7 +325,7 @@ class Study:
         return lambda: self._live.unwatch(relay)
 
     def compare(self, before: int | str, after: int | str | None = None) -> Comparison:
-        """Two models rule by rule, with the rows whose prediction changed. `after` is by default the current one."""
+        """Two models rule by rule, with the rows whose prediction changed. `after` defaults to now."""
         from .comparison import Comparison
 
         return Comparison.of(self.solve(before), self.solve(after))
@@ -344,7 +354,7 @@ class Study:
         return to_script(self._journal.plan(self.state))
 
     def report(self, path: FilePath | None = None) -> str:
-        """A self-contained, printable HTML report, which holds no data rows. With `path`, it is written there too."""
+        """A self-contained, printable HTML report with no data rows, also written to `path` if given."""
         from .report import to_report
 
         html = to_report(self._journal, self.solve())

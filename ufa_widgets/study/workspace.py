@@ -24,7 +24,7 @@ SWITCHED_OFF = "left out by hand"
 
 
 class Workspace:
-    """The rows under one outcome and one set of column settings. A table's index is its rows' place in the file."""
+    """The rows under one outcome and one set of columns. Tables are indexed by place in the file."""
 
     def __init__(self, source: Source, outcome: Outcome, edited: tuple[Column, ...]) -> None:
         self.source, self.outcome = source, outcome
@@ -89,7 +89,7 @@ class Workspace:
 
 @dataclass(frozen=True)
 class Plan:
-    """What the solver is asked for a state. `owners` has the key of the rule behind each of the recipe's lines."""
+    """What the solver is asked for a state. `owners` has the rule's key for each of the recipe's lines."""
 
     state: State
     workspace: Workspace

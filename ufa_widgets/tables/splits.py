@@ -66,7 +66,7 @@ def split_rows(table: Table, labels: np.ndarray, plan: SplitPlan) -> np.ndarray:
         blocks = group_codes(table, plan.by)
         blocks = generator.permutation(blocks.max() + 1)[blocks]
     else:
-        blocks = np.unique(_dates(table, plan.by), return_inverse=True)[1]
+        blocks = np.unique(date_ranks(table, plan.by), return_inverse=True)[1]
     parts = _parts_in_order(np.bincount(blocks), plan)[blocks]
     if (plan.validation and VALIDATION not in parts) or (plan.test and TEST not in parts):
         raise TableError(f"{plan.by!r} has too few values to fill every part. Split by another column.")
@@ -96,7 +96,7 @@ def _parts_in_order(sizes: np.ndarray, plan: SplitPlan) -> np.ndarray:
     return parts.astype(np.int8)
 
 
-def _dates(table: Table, name: str) -> np.ndarray:
+def date_ranks(table: Table, name: str) -> np.ndarray:
     column = table.column(name)
     if column.numeric:
         dates = pd.Series(table.numbers(name))

@@ -1,4 +1,4 @@
-"""The Build tab: thresholds, rules and model side by side, so that cause and effect are on screen together."""
+"""The Build tab: thresholds, rules and model side by side, so that cause and effect show together."""
 
 from __future__ import annotations
 

@@ -150,4 +150,5 @@ class Link:
 def explain(failure: Exception) -> str:
     if isinstance(failure, UfaError):
         return str(failure)
-    return f"Something went wrong ({type(failure).__name__}: {failure}). Your study is unharmed; try again, or undo."
+    cause = f"{type(failure).__name__}: {failure}"
+    return f"Something went wrong ({cause}). Your study is unharmed; try again, or undo."

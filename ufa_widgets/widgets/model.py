@@ -1,4 +1,4 @@
-"""The model: its rules, its objective, its similarity to the expert's rules, and how it does on held-out rows."""
+"""The model: its rules, objective, similarity to the expert's rules, and figures on held-out rows."""
 
 from __future__ import annotations
 

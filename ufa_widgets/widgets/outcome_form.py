@@ -15,6 +15,8 @@ from .view import typed_number
 class OutcomeForm:
     """What is picked so far. The `outcome_fields` macro draws it. An empty `positive` means "above a cut"."""
 
+    cut: float | None
+
     def __init__(self, frame: pd.DataFrame, target: str, chosen: Outcome | None = None) -> None:
         self._frame = frame
         self.columns = {name: name for name in frame.columns}

@@ -17,7 +17,7 @@ class Panel(ipywidgets.Box):
     """A panel sends edits to the study and redraws from it. It holds only what is being looked at.
 
     `draw` runs after every edit, drag, handler and solve while the panel is visible, so it must be quick.
-    A method `on_<name>` handles a template's `action("<name>")`; its annotations are checked against the message.
+    A method `on_<name>` handles a template's `action("<name>")`, once the message fits its annotations.
     """
 
     def __init__(self, link: Link, *classes: str) -> None:
@@ -43,7 +43,7 @@ class Panel(ipywidgets.Box):
         return lambda *arguments: self.link.guard(lambda: handler(*arguments))
 
     def worker(self, name: str) -> Worker:
-        """For long work. A job stores plain data and calls `link.redraw_soon()`; it never touches a widget."""
+        """For long work. A job stores plain data and calls `link.redraw_soon()`, but touches no widget."""
 
         def fail(failure: Exception) -> None:
             self.link.report(failure)

@@ -16,6 +16,8 @@ _ECHO_SECONDS = 5
 class ThresholdSlider(ipywidgets.FloatSlider):
     """The browser rounds a position that it is sent and sends it back, which must not pass for a drag."""
 
+    value: float
+
     def __init__(self, word: str, on_drag: Callable[[float], None]) -> None:
         classes = ["ufa-slider", f"ufa-slider-{word}"]
         super().__init__(description=word, readout=False, behavior="snap", _dom_classes=classes)

@@ -70,7 +70,7 @@ class StartPanel(Panel):
         if (file := self._upload.receive(name, size, start, content)) is None:
             self._received = (start + len(content)) / size
         elif file.getbuffer()[:15] == b"SQLite format 3" or name.lower().endswith(".ufa"):
-            self._begin(_detached_study(file))
+            self._begin(_uploaded_study(file))
         else:
             self._file, self._options, self._sheets = file, {}, []
             self._read()
@@ -136,15 +136,11 @@ class StartPanel(Panel):
         return {name: read(self._options[name]) for name, read in readers.items() if self._options.get(name)}
 
 
-def _detached_study(file: io.BytesIO) -> Study:
-    """An uploaded study, in memory, since the upload is no file that could be written back to."""
+def _uploaded_study(file: io.BytesIO) -> Study:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload.ufa")
         path.write_bytes(file.getbuffer())
         try:
-            study = Study.open(path)
+            return Study._read_into_memory(path)
         except StorageError as failure:
             raise StorageError(str(failure).replace(str(path), file.name)) from None
-    study._journal.file = None
-    study._attach(study._journal, study.author)
-    return study

@@ -10,8 +10,8 @@ from ..solver.recipe import Training
 from ..study.worker import Checkpoint
 from .card import Card
 from .link import Link
-from .panel import Panel, box, set_visible
 from .paging import Page
+from .panel import Panel, box, set_visible
 
 _CARDS = 4
 _ORDERS = {"strength": "Strongest first", "used": "In rules first", "name": "By name"}

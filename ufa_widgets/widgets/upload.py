@@ -15,7 +15,7 @@ class Upload:
         self._file = io.BytesIO()
 
     def receive(self, name: str, size: int, start: int, content: bytes) -> io.BytesIO | None:
-        """The whole file, once its last piece is in. The browser sends no content for a file over the limit."""
+        """The whole file, once its last piece is in. The browser sends none of a file over the limit."""
         if size > self.LIMIT:
             raise TableError(
                 f"{name} is too large to upload: {size / 1024**2:,.0f} MB, and the limit is "

@@ -46,7 +46,7 @@ class View(anywidget.AnyWidget):
         )
 
     def _dispatch(self, message: Any, buffers: list[Any]) -> None:
-        """A message is input like any other: only declared actions run, and only with their declared types."""
+        """A message is input like any other: only declared actions run, with their declared types."""
         message = message if isinstance(message, dict) else {}
         handler = getattr(self._owner, f"on_{message.get('action')}", None)
         given = message.get("args")
@@ -54,7 +54,8 @@ class View(anywidget.AnyWidget):
             raise OptionError("The page sent a request that is not understood. Reload it and try again.")
         assert handler is not None
         given = given | ({"content": bytes(buffers[0])} if buffers else {})
-        hints, arguments = get_type_hints(handler), {}
+        hints = get_type_hints(handler)
+        arguments: dict[str, Any] = {}
         for name, parameter in inspect.signature(handler).parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 arguments |= {

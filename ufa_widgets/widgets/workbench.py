@@ -18,7 +18,7 @@ from .panel import Panel, box, close_all, set_visible
 from .start import StartPanel
 from .view import StyleSheet
 
-# Each panel's module and class. A panel is imported and built when it is first shown, so the page opens sooner.
+# Each panel's module and class. It is imported and built when first shown, so the page opens sooner.
 _TABS = {
     "build": ("build", "BuildPanel"),
     "flags": ("flags", "FlagsPanel"),
