@@ -11,6 +11,9 @@ from .dataset import Dataset
 DATASETS = {
     "breast_cancer": "Breast cancer biopsies",
     "tictactoe": "Tic-tac-toe",
+    "sepsis": "Sepsis cohort (simulated)",
+    "mortgage": "Mortgage applications (simulated)",
+    "landslide": "Landslide weather (simulated)",
 }
 DEFAULT_DATASET = "breast_cancer"
 
