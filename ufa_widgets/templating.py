@@ -15,6 +15,11 @@ def amount(value: float) -> str:
     return f"{value:,.1f}".removesuffix(".0").replace("-", "−") if round(value, 1) else "0"
 
 
+def rough(errors: float) -> float:
+    """What a rule is worth, to the precision that anyone means it."""
+    return round(errors, 1 if errors < 100 else 0)
+
+
 def percent(value: float) -> str:
     if math.isnan(value):
         return "–"
@@ -45,7 +50,7 @@ def environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters.update(amount=amount, percent=percent, counted=counted, moment=moment)
+    made.filters.update(amount=amount, percent=percent, counted=counted, moment=moment, rough=rough)
     made.filters["exact"] = lambda value: repr(float(value)).removesuffix(".0")
     made.globals.update(action=action, zip=zip)
     return made

@@ -80,10 +80,10 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
         wait_for_model(page, 3)
         assert shown_rules(page) == original
 
-        expect(page.locator(".ufa-validation tbody tr")).to_have_count(1)
+        expect(page.locator(".ufa-validation tbody")).to_have_count(1)
         page.get_by_role("button", name="Reveal…").click()
         page.get_by_role("button", name="Reveal the test figures").click()
-        expect(page.locator(".ufa-validation tbody tr")).to_have_count(2)
+        expect(page.locator(".ufa-validation tbody")).to_have_count(2)
 
         report = download(page, "Report").read_text(encoding="utf-8")
         assert "Seen in clinic" in report and "revealed <b>1 time</b>" in report
@@ -100,7 +100,7 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
             page.locator(".ufa-export input[type=file]").set_input_files(tmp_path / "cohort.csv")
         assert pd.read_csv(started.value.path()).prediction.tolist() == predicted
         add_rule(page, "mean_area > 900")
-        expect(page.locator(".ufa-validation tbody tr")).to_have_count(1)
+        expect(page.locator(".ufa-validation tbody")).to_have_count(1)
 
     data.frame.iloc[10:].to_csv(tmp_path / "cohort.csv", index=False)
     with served("cohort.csv", "--target", "diagnosis", cwd=tmp_path) as server:

@@ -73,7 +73,7 @@ def summarise(table: Table, name: str) -> ColumnSummary:
     present = table.present(name)
     if column.kind == NUMBER:
         values = table.numbers(name)[present]
-        contents = f"{values.min():,.6g} to {values.max():,.6g}" if len(values) else ""
+        contents = f"{values.min():,.9g} to {values.max():,.9g}" if len(values) else ""
     else:
         labels = table.categories(name).labels
         contents = ", ".join(label[:30] for label in labels[:4]) + (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..templating import rough
 from .link import Link
 from .panel import Panel
 from .view import typed_number
@@ -31,8 +32,8 @@ class OptionsPanel(Panel):
         values = {
             "budget": budget,
             "max_conditions": options.max_conditions,
-            "rule_weight": round(options.rule_weight * rows, 1),
-            "distance_weight": round(options.distance_weight * rows, 1),
+            "rule_weight": rough(options.rule_weight * rows),
+            "distance_weight": rough(options.distance_weight * rows),
             "miss_cost": round(options.cost_of_miss(plan.training.positive), 2),
         } | self._sliding
         if self._drawn != (situation := (options, plan.state.outcome, rows, values)):

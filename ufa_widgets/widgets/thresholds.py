@@ -13,8 +13,9 @@ from .link import Link
 from .paging import Page
 from .panel import Panel, box, set_visible
 
-_CARDS = 4
-_ORDERS = {"strength": "Strongest first", "used": "In rules first", "name": "By name"}
+# Charts are slow to build, so a page has few cards unless none of them has one.
+_CARDS, _CARDS_WITHOUT_CHARTS = 4, 12
+_ORDERS = {"strength": "Strongest", "used": "In rules", "name": "By name"}
 
 
 class ThresholdsPanel(Panel):
@@ -33,7 +34,10 @@ class ThresholdsPanel(Panel):
 
     def draw(self) -> None:
         plan = self.link.plan
-        page = Page.of(self._names(plan.training), self._page, _CARDS)
+        has_sliders = bool(plan.training.place)
+        page = Page.of(
+            self._names(plan.training), self._page, _CARDS if has_sliders else _CARDS_WITHOUT_CHARTS
+        )
         self._page = page.number
         while len(self._cards) < len(page.items):
             self._cards.append(Card(self.link))
@@ -43,7 +47,6 @@ class ThresholdsPanel(Panel):
                 card.draw()
             set_visible(card, place < len(page.items))
         self._list.children = self._cards
-        has_sliders = bool(plan.training.place)
         self._toolbar.show(
             orders=_ORDERS, order=self._order, outcome=plan.state.outcome, has_sliders=has_sliders
         )
