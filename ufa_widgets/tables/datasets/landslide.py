@@ -39,8 +39,8 @@ def load() -> Dataset:
         frame=with_gaps(random, frame, GAPS),
         target="landslide",
         positive="yes",
-        opening_rules=("rain_3_days is high and ...",),
-        suggested_rules=("rain_today is high and wind is high", "temperature < 0"),
+        opening_rules=("rain_3_days > ? and ...",),
+        suggested_rules=("rain_today > ? and wind > ?", "temperature < 0"),
         true_rules=TRUE_RULES,
         # At the default weight, a rule would be worth more errors than there are landslides.
         # For a rare outcome the largest z lies far out in the tail, so the solver gets other cuts too.
