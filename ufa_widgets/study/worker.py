@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import atexit
 import logging
 import threading
+import weakref
 from collections.abc import Callable
 
 Checkpoint = Callable[[], None]
 Job = Callable[[Checkpoint], None]
 
 log = logging.getLogger("ufa_widgets")
+
+
+_workers: weakref.WeakSet[Worker] = weakref.WeakSet()
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A thread that is still inside HiGHS when Python shuts down can crash the process."""
+    for worker in list(_workers):
+        worker.cancel()
+        worker.wait(5)
 
 
 class Cancelled(Exception):
@@ -28,6 +41,7 @@ class Worker:
         self._waiting: Job | None = None
         self._ticket = 0
         self._thread: threading.Thread | None = None
+        _workers.add(self)
 
     def submit(self, job: Job | None) -> None:
         """Replace whatever is running or waiting."""
@@ -42,7 +56,7 @@ class Worker:
         self.submit(None)
 
     def wait(self, seconds: float | None = None) -> None:
-        if (thread := self._thread) not in (None, threading.current_thread()) and thread is not None:
+        if (thread := self._thread) is not None and thread is not threading.current_thread():
             thread.join(seconds)
 
     def _run(self) -> None:
