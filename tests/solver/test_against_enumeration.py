@@ -208,16 +208,18 @@ def test_objective_is_the_enumerated_optimum(kinds, seed):
     assert not set(model.rules_.variables) & set(forbidden)
 
 
-@pytest.mark.parametrize("work", [2e3, 3e4, 1e9])
+@pytest.mark.parametrize(
+    "limits", [{"words": 2e3}, {"words": 1e5}, {"rules": 20}, {"node_work": 1}, {"tree_work": 1}, {}], ids=str
+)
 @pytest.mark.parametrize("seed", range(8))
-def test_a_proof_claims_no_more_than_is_true(seed, work, monkeypatch):
+def test_a_proof_claims_no_more_than_is_true(seed, limits, monkeypatch):
     """With the heuristics all but off and the proof starved, the bound must still hold."""
     from ufa_widgets.solver import engine
 
-    monkeypatch.setattr(engine, "_PROOF_WORK", work)
-    monkeypatch.setitem(
-        engine.STAGES, "thorough", [engine.Stage(width=2, rounds=1, shakes=0, columns=0, nodes=1)]
-    )
+    for name in ("_BRIEF_PROOF", "_LONG_PROOF"):
+        monkeypatch.setattr(engine, name, getattr(engine, name)._replace(**limits))
+    for name in ("_NORMAL", "_FURTHER"):
+        monkeypatch.setattr(engine, name, engine.Stage(width=2, rounds=1, shakes=0, columns=0, nodes=1))
     generator = np.random.default_rng(seed)
     frame, y = random_table(generator)
     lines = [(*line[:3], False) for line in random_lines(generator, ["rule", "open"][: seed % 3])]
@@ -232,4 +234,4 @@ def test_a_proof_claims_no_more_than_is_true(seed, work, monkeypatch):
     ).fit(frame, y)
     assert model.lower_bound_ <= expected + 1e-6 <= model.objective_.total + 2e-6
     assert not model.proven_optimal_ or model.objective_.total == pytest.approx(expected)
-    assert model.proven_optimal_ or work < 1e9
+    assert model.proven_optimal_ or limits

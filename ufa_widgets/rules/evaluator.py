@@ -69,10 +69,16 @@ def many_condition_rows(
 ) -> Iterator[np.ndarray]:
     """`condition_rows` of many conditions on chosen rows, as blocks with one condition a line.
 
-    Neighbouring bounds on one variable are compared in one step.
+    Neighbouring bounds, or single categories, of one variable are compared in one step.
     """
-    for (name, op, is_bound), run in groupby(conditions, lambda c: (c.variable, c.op, c.is_bound)):
+    runs = groupby(conditions, lambda c: (c.variable, c.op, c.is_bound, len(c.categories)))
+    for (name, op, is_bound, categories), run in runs:
         if is_bound:
             yield COMPARE[op](table.numbers(name)[rows], np.array([[condition.value] for condition in run]))
+        elif categories == 1 and not table.column(name).numeric:
+            found = table.categories(name)
+            codes, code_of = found.codes[rows], {key: code for code, key in enumerate(found.keys)}
+            wanted = np.array([[code_of.get(table.key(name, c.categories[0]), len(code_of))] for c in run])
+            yield codes == wanted if op == "in" else (codes != wanted) & (codes >= 0)
         else:
             yield from (condition_rows(table, condition)[None, rows] for condition in run)

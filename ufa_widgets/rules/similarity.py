@@ -78,6 +78,9 @@ def condition_likeness(a: Condition, b: Condition, overlap: BoundOverlap) -> flo
 def matched_likeness(a: Sequence[Condition], b: Sequence[Condition], overlap: BoundOverlap) -> float:
     """The sum of likenesses in the best one-to-one matching of two lists of conditions."""
     scores = [[condition_likeness(x, y, overlap) for y in b] for x in a]
+    favourites = [(row.index(best), best) for row in scores if (best := max(row, default=0)) > 0]
+    if len(dict(favourites)) == len(favourites):  # no two want the same partner, as is usual
+        return sum(best for _, best in favourites)
     return sum(score for _, _, score in best_matching(scores))
 
 

@@ -12,8 +12,8 @@ from .conflicts import check_required
 from .generation import ColumnGeneration
 from .local_search import LocalSearch
 from .problem import Candidate, Problem, Selection, size
-from .program import Program
-from .proof import count_rules, prove, tightened
+from .program import Program, node_work
+from .proof import Allowance, count_rules, prove, tightened
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Stage:
 _QUICK = Stage(width=6, rounds=3, shakes=2, columns=4, nodes=10)
 _NORMAL = Stage(width=8, rounds=10, shakes=12, columns=8, nodes=20)
 _FURTHER = Stage(width=24, rounds=60, shakes=200, columns=50, nodes=300)
-# "thorough" begins with all that "normal" does, so it is never worse.
-STAGES = {"quick": [_QUICK], "normal": [_NORMAL], "thorough": [_NORMAL, _FURTHER]}
 
-# A problem with at most this many rules, times 64-row words, is solved exactly at any effort.
+# A problem with at most this many rules, times 64-row words, gets a brief try at a proof at any effort.
 _SMALL_PROBLEM = 500_000
-_PROOF_WORK, _PROOF_NODES = 3e9, 2000
+_BRIEF_PROOF = Allowance(words=3e8, rules=12_000, node_work=35_000, tree_work=2e6)
+_LONG_PROOF = Allowance(words=5e9, rules=60_000, node_work=250_000, tree_work=5e7)
+_MOST_NODES = 5000
 _CLOSED = 1e-6
 
 
@@ -58,14 +58,19 @@ class Engine:
 
     def solve(self, solver: Any = None) -> Answer:
         problem, effort = self.problem, self.problem.goal.options.effort
-        for stage in STAGES[effort]:
-            self._explore(stage)
-            candidates = self._select(stage)
+        # "thorough" begins with all that "normal" does, so it is never worse.
+        stage = _QUICK if effort == "quick" else _NORMAL
+        self._explore(stage)
+        candidates = self._select(stage)
         bound = 0.0
         words = len(problem.goal.table) / 64 + 4
         is_small = count_rules(self.search.fine) * words <= _SMALL_PROBLEM
-        if is_small or (effort == "thorough" and problem.value(self.best) > 0):
-            bound, candidates = self._close_gap(candidates, _FURTHER)
+        if is_small:
+            bound, candidates = self._close_gap(candidates, _BRIEF_PROOF)
+        if effort == "thorough" and problem.value(self.best) - tightened(problem, bound) > _CLOSED:
+            self._explore(_FURTHER)
+            further, candidates = self._close_gap(self._select(_FURTHER), _LONG_PROOF)
+            bound = max(bound, further)
         trusted = solver is None or self._defer_to(solver, candidates)
         value = problem.value(self.best)
         bound = min(tightened(problem, bound), value)
@@ -115,27 +120,33 @@ class Engine:
         while True:
             promising = [candidate for candidate, _ in self.generation.ranked()[: stage.columns]]
             candidates = self._with_essentials(promising)
-            self._consider(Program(self.problem, candidates).solve(self.best, stage.nodes)[0])
+            nodes = min(stage.nodes, self._nodes_within(_LONG_PROOF, candidates) // 4)
+            self._consider(Program(self.problem, candidates).solve(self.best, nodes)[0])
             self._consider(self.search.settle(self.best))
             if set(self.best) <= set(candidates):
                 return candidates
 
-    def _close_gap(self, candidates: list[Candidate], stage: Stage) -> tuple[float, list[Candidate]]:
+    def _close_gap(self, candidates: list[Candidate], allowance: Allowance) -> tuple[float, list[Candidate]]:
         problem = self.problem
-        proof = prove(self.generation, problem.value(self.best), _PROOF_WORK)
+        proof = prove(self.generation, problem.value(self.best), allowance)
         if proof.contenders is None:
             return proof.bound, candidates
         candidates = self._with_essentials(proof.contenders)
-        answer, bound = Program(problem, candidates).solve(self.best, _PROOF_NODES)
+        nodes = self._nodes_within(allowance, candidates)
+        answer, bound = Program(problem, candidates).solve(self.best, nodes)
         self._consider(answer)
         if answer is None or bound > problem.value(self.best) + _CLOSED:
             return proof.bound, candidates
-        self._consider(Program(problem, candidates, break_ties=True).solve(self.best, stage.nodes)[0])
+        if problem.value(self.best) - tightened(problem, bound) <= _CLOSED:
+            self._consider(Program(problem, candidates, break_ties=True).solve(self.best, nodes // 4)[0])
         self._consider(self.search.polish(self.best))
         # Without an integer variable HiGHS solves a plain linear program, whose answer is the only model.
         return max(proof.bound, bound if candidates else problem.value(self.best)), self._with_essentials(
             candidates
         )
+
+    def _nodes_within(self, allowance: Allowance, candidates: list[Candidate]) -> int:
+        return max(4, min(_MOST_NODES, int(allowance.tree_work / node_work(self.problem, candidates))))
 
     def _defer_to(self, solver: Any, candidates: list[Candidate]) -> bool:
         """Let the user's solver answer the final program. Returns whether its answer stood."""

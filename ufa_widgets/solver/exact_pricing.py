@@ -35,7 +35,7 @@ class ExactPricing:
                 if c.op == "not in"
                 else variable_end[c.variable]
                 if c.op == "in"
-                else scanner.members(family).stop
+                else scanner.members[family].stop
                 for index, (c, family) in enumerate(zip(conditions, scanner.family.tolist(), strict=True))
             ],
             dtype=int,

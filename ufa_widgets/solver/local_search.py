@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -68,6 +69,9 @@ class LocalSearch:
         """Add rules greedily, by gain over length to the power `thrift`, while any fits and helps."""
         problem = self.problem
         avoided = {candidate.ids for candidate in avoid}
+        # A rule's gain and the room only shrink, so one that fails once is not looked at again.
+        hopeful: list[Candidate] = []
+        seen = 0
         while (room := problem.budget - size(selection)) > 0:
             uncovered = problem.everyone & ~_caught(selection)
             weights = RowWeights.of_uncovered(self.coarse, uncovered)
@@ -79,15 +83,22 @@ class LocalSearch:
                 )
             best: Selection | None = None
             best_score = _NO_GAIN
-            for candidate in self.pool.values():
-                if len(candidate.ids) <= room and candidate.ids not in avoided:
+            waiting = [*hopeful, *(c for c in islice(self.pool.values(), seen, None) if c.ids not in avoided)]
+            hopeful, seen = [], len(self.pool)
+            most_gain = problem.miss * uncovered.bit_count()
+            for candidate in waiting:
+                if len(candidate.ids) <= room and candidate.cost < most_gain:
                     gain = problem.miss * (candidate.caught & uncovered).bit_count() - candidate.cost
-                    if gain > best_score and (score := gain / len(candidate.ids) ** thrift) > best_score:
-                        best, best_score = (candidate,), score
+                    if gain > _NO_GAIN:
+                        hopeful.append(candidate)
+                        if (score := gain / len(candidate.ids) ** thrift) > best_score:
+                            best, best_score = (candidate,), score
+            value = problem.value(selection) if problem.wishes else 0.0
             for offer in self._open_offers(selection, weights if search else None):
-                added = size({*offer} - {*selection})
+                new = [candidate for candidate in offer if candidate not in selection]
+                added = size(new)
                 if 0 < added <= room and avoided.isdisjoint(candidate.ids for candidate in offer):
-                    gain = problem.value(selection) - problem.value({*selection, *offer})
+                    gain = value - problem.value((*selection, *new))
                     if (score := gain / added**thrift) > best_score:
                         best, best_score = offer, score
             if best is None:
@@ -127,6 +138,7 @@ class LocalSearch:
     def force(self, selection: Selection, offer: Selection) -> Selection:
         """Put `offer` in, giving up the least useful rules to make room."""
         problem = self.problem
+        problem.checkpoint()
         selection = problem.legal((*selection, *offer))
         while size(selection) > problem.budget and (spare := [c for c in selection if c not in offer]):
             smaller = (problem.legal(c for c in selection if c is not gone) for gone in spare)
@@ -135,13 +147,13 @@ class LocalSearch:
 
     def best_offer(self, index: int, selection: Selection) -> list[Selection]:
         """The few ways to keep a line that fit `selection` best."""
+        if index not in self.problem.templates:
+            return self.problem.offers[index]
         uncovered = self.problem.everyone & ~_caught(selection)
         pooled = [(candidate,) for candidate in self.pool.values() if index in candidate.completes]
         offers = dict.fromkeys([*self.problem.offers[index], *pooled])
         miss = self.problem.miss
-        return sorted(
-            offers, key=lambda o: sum(c.cost for c in o) - miss * (_caught(o) & uncovered).bit_count()
-        )[:3]
+        return sorted(offers, key=lambda o: o[0].cost - miss * (o[0].caught & uncovered).bit_count())[:3]
 
     def _open_offers(self, selection: Selection, weights: RowWeights | None) -> Iterator[Selection]:
         problem = self.problem
@@ -179,10 +191,13 @@ class LocalSearch:
             for candidate in self.remember(tuple(sorted({*rest, added})) for added in additions):
                 note(parent, candidate, needed)
 
-        moves = [(gain, [old] if old else [], [new] if new else []) for gain, old, new in changes]
+        moves = sorted(
+            ((gain, [old] if old else [], [new] if new else []) for gain, old, new in changes),
+            key=lambda m: -m[0],
+        )
         # With the budget spent, a rule can grow only if another shrinks.
-        growing = sorted((m for m in moves if size(m[2]) > size(m[1]) and m[0] > 0), key=lambda m: -m[0])[:3]
-        shrinking = sorted((m for m in moves if size(m[2]) < size(m[1])), key=lambda m: -m[0])[:3]
+        growing = [m for m in moves if m[0] > 0 and size(m[2]) > size(m[1])][:3]
+        shrinking = list(islice((m for m in moves if size(m[2]) < size(m[1])), 3 if growing else 0))
         moves += [(a[0] + b[0], a[1] + b[1], a[2] + b[2]) for a in growing for b in shrinking if a[1] != b[1]]
         return [(old, new) for gain, old, new in sorted(moves, key=lambda m: -m[0]) if gain > -_NO_GAIN]
 
@@ -193,14 +208,14 @@ class LocalSearch:
             return [[] for _ in parents]
         rules = scanner.padded([rest for _, rest, _, _ in parents])
         needed = ints_to_words([rows for *_, rows in parents], scanner.described.rows)
-        caught = scanner.described.extended(scanner.described.covered(rules) & needed)
+        caught = scanner.described.recalled(scanner.described.covered(rules) & needed)
         hits, extras = scanner.extension_costs(rules)
         gains = caught * (problem.miss * scanner.described.scale) - hits - extras
         additions = [[best] for best in gains.argmax(axis=1).tolist()]
         for place, (_, _, removed, _) in enumerate(parents):
             if 0 <= removed < problem.learnable:
-                members = scanner.members(scanner.family[removed])
-                additions[place].append(int(members.start + gains[place, members].argmax()))
+                members = scanner.members[scanner.family[removed]]
+                additions[place].append(members.start + int(gains[place, members].argmax()))
         return additions
 
     def _worth(self, candidate: Candidate | None, needed: int) -> float:

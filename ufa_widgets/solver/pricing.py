@@ -35,10 +35,8 @@ class RowWeights(NamedTuple):
 
     def of_extensions(self, scanner: Scanner, rules: np.ndarray) -> np.ndarray:
         covered = scanner.described.covered(rules)
-        return sum(
-            (worth * scanner.described.extended(covered & plane) for plane, worth in zip(*self, strict=True)),
-            start=np.zeros(1),
-        )
+        counts = scanner.described.recalled(np.concatenate(covered & self.planes[:, None]))
+        return (counts.reshape(len(self.worth), len(rules), -1) * self.worth[:, None, None]).sum(axis=0)
 
     @property
     def total(self) -> float:
@@ -92,15 +90,22 @@ def _best_extensions(
     by_family = np.maximum.reduceat(scores, scanner.family_edges[:-1], axis=1)
     families = by_family.shape[1]
     flat = by_family.ravel()
-    for place in np.argsort(-flat, kind="stable")[: 4 * count].tolist():
-        if len(chosen) >= count or flat[place] == -np.inf:
+    for place in _largest(flat, 4 * count):
+        if len(chosen) >= count:
             break
         parent, family = divmod(place, families)
-        members = scanner.members(family)
-        added = int(members.start + scores[parent, members].argmax())
+        members = scanner.members[family]
+        added = members.start + int(scores[parent, members].argmax())
         kept = beam[parent]
-        if scanner.problem.conditions[added].is_bound:
+        if kept and scanner.problem.conditions[added].is_bound:
             # A tighter bound replaces the looser one.
-            kept = tuple(index for index in kept if not members.start <= index < members.stop)
+            kept = tuple([index for index in kept if not members.start <= index < members.stop])
         chosen[tuple(sorted((*kept, added)))] = None
     return chosen
+
+
+def _largest(scores: np.ndarray, count: int) -> list[int]:
+    """The places of the largest finite scores, the earlier first on a tie."""
+    floor = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    places = (scores >= floor if floor > -np.inf else scores > floor).nonzero()[0]
+    return places[(-scores[places]).argsort(kind="stable")[:count]].tolist()

@@ -65,6 +65,10 @@ class Problem:
         self.conditions = list(dict.fromkeys([*cuts.conditions, *typed]))
         self.id_of = {condition: index for index, condition in enumerate(self.conditions)}
         self.templates = {index: line.rules[0] for index, line in enumerate(goal.lines) if line.is_template}
+        self._template_variables = {
+            index: {condition.variable for condition in template.conditions}
+            for index, template in self.templates.items()
+        }
         self.wishes = [self._wish(line) for line in goal.lines]
         self.typed_rules = {
             self.ids(rule): rule for line in goal.lines if not line.is_template for rule in line.rules
@@ -83,9 +87,9 @@ class Problem:
         return tuple(sorted(self.id_of[condition] for condition in rule.known_part().conditions))
 
     def candidate(self, ids: Ids) -> Candidate:
-        if ids not in self._candidates:
-            self._candidates[ids] = self._build_candidate(ids)
-        return self._candidates[ids]
+        if (candidate := self._candidates.get(ids)) is None:
+            candidate = self._candidates[ids] = self._build_candidate(ids)
+        return candidate
 
     @cached_property
     def offers(self) -> list[list[Selection]]:
@@ -174,6 +178,7 @@ class Problem:
         return Wish(line, reward, rules, possible=not set(line.variables) & set(goal.options.forbidden))
 
     def _fillings(self, index: int) -> list[Candidate]:
+        self.checkpoint()
         template = self.templates[index]
         blanks = [condition for condition in template.conditions if condition.is_blank]
         choices = [[i for i in range(self.learnable) if fills(self.conditions[i], blank)] for blank in blanks]
@@ -191,14 +196,20 @@ class Problem:
         simple = _is_simple(conditions)
         completed: frozenset[int] = frozenset()
         if self.templates:
+            variables = {condition.variable for condition in conditions}
+            related = {
+                index: template
+                for index, template in self.templates.items()
+                if not variables.isdisjoint(self._template_variables[index])
+            }
             if ids not in self.typed_rules:
-                cost += self.distance_cost * template_distance(
-                    conditions, list(self.templates.values()), self.overlap
-                )
+                distance = template_distance(conditions, [*related.values()], self.overlap) if related else 1
+                cost += self.distance_cost * distance
             completed = frozenset(
                 index
-                for index, template in self.templates.items()
+                for index, template in related.items()
                 if self.wishes[index].possible
+                and variables >= self._template_variables[index]
                 and (ids in self.typed_rules or self._may_supply(conditions, template))
                 and completes(conditions, template, self.max_conditions, self._count)
             )
@@ -221,7 +232,7 @@ class Problem:
     def _covered(self, conditions: Collection[Condition]) -> tuple[int, int]:
         caught, others = self.everyone, (1 << len(self.other_rows)) - 1
         for condition in conditions:
-            bits = self._condition_bits(condition)
+            bits = self._bits.get(condition) or self._condition_bits(condition)
             caught &= bits[0]
             others &= bits[1]
         return caught, others
@@ -234,7 +245,7 @@ class Problem:
 
 
 def size(selection: Iterable[Candidate]) -> int:
-    return sum(len(candidate.ids) for candidate in selection)
+    return sum([len(candidate.ids) for candidate in selection])
 
 
 def _is_simple(conditions: list[Condition]) -> bool:

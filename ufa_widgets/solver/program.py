@@ -19,10 +19,7 @@ class Program:
     def __init__(self, problem: Problem, candidates: Sequence[Candidate], break_ties: bool = False) -> None:
         self.problem, self.candidates = problem, list(candidates)
         self.lp = pulp.LpProblem("rule_set", pulp.LpMinimize)
-        rows = len(problem.described_rows)
-        covers = to_rows(ints_to_words([candidate.caught for candidate in candidates], rows), rows)
-        # Rows that the same candidates cover share one constraint.
-        self._patterns, self._sizes, _ = merge_rows(covers)
+        self._patterns, self._sizes = _merged_rows(problem, candidates)
 
         add = self.lp.add_variable
         self.selected = [add(f"rule_{k}", 0, 1, pulp.LpInteger) for k in range(len(candidates))]
@@ -112,6 +109,19 @@ class Program:
                     if candidate.ids in w.rules
                 ]
                 self.lp += pulp.lpSum([self.selected[k], *groups]) <= len(groups), f"group_{k}"
+
+
+def node_work(problem: Problem, candidates: Sequence[Candidate]) -> int:
+    """Roughly what one node of branch and bound costs, in coefficients. A constraint weighs about 30."""
+    patterns, _ = _merged_rows(problem, candidates)
+    return 1 + int(np.count_nonzero(patterns)) + 30 * len(patterns)
+
+
+def _merged_rows(problem: Problem, candidates: Sequence[Candidate]) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that the same candidates cover share one constraint. Returns its candidates and its size."""
+    rows = len(problem.described_rows)
+    covers = to_rows(ints_to_words([candidate.caught for candidate in candidates], rows), rows)
+    return merge_rows(covers)[:2]
 
 
 def _weighted(variables: Sequence[Any], weights: Iterable[float]) -> Any:

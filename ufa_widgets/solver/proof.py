@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .exact_pricing import ExactPricing
 from .generation import ColumnGeneration
 from .problem import Candidate, Ids, Problem
+from .program import node_work
 from .relaxation import relax
 from .scanner import Scanner
 
 _MOST_ROUNDS = 60
-_MOST_RULES = 60_000
-_MOST_CELLS = 1_500_000  # candidates times described rows, in a program that is still worth solving
+_MOST_CELLS = 20_000_000  # contenders times described rows, which are unpacked to build a program
 _TOLERANCE = 1e-6
+
+
+class Allowance(NamedTuple):
+    """What a proof may cost. Beyond it, the answer has a weaker bound or none."""
+
+    words: float  # looked at in pricing, with the relaxations charged at the same rate
+    rules: int  # listed as contenders
+    node_work: int  # of the largest program that is started: its first node cannot be cut short
+    tree_work: float  # of all its nodes
 
 
 @dataclass(frozen=True)
@@ -39,16 +49,17 @@ def count_rules(scanner: Scanner) -> float:
     return float(ways.sum())
 
 
-def prove(generation: ColumnGeneration, best: float, work: float) -> Proof:
+def prove(generation: ColumnGeneration, best: float, allowance: Allowance) -> Proof:
     """Generate columns with exact pricing, then list the rules whose reduced cost fits the gap to `best`."""
     problem, scanner = generation.problem, generation.search.fine
     if not problem.cuts.complete or not scanner.sees_all_rows:
         return Proof(0.0, None)
-    pricing = ExactPricing(scanner, work)
+    pricing = ExactPricing(scanner, allowance.words)
     columns, proven = dict(generation.columns), None
     for _ in range(_MOST_ROUNDS):
         duals, _ = relax(problem, list(columns.values()), scanner.described.rows)
-        improving, exhaustive = pricing.rules_within(duals, -_TOLERANCE, _MOST_RULES // 20)
+        pricing.work -= 50 * len(columns) * min(scanner.described.rows, 2000)
+        improving, exhaustive = pricing.rules_within(duals, -_TOLERANCE, allowance.rules // 20)
         if exhaustive:
             # At a higher price for the budget, no rule has a negative reduced cost, so the value is a bound.
             shortfall = max((-cost / len(c.ids) for c, cost in improving), default=0) + _TOLERANCE
@@ -60,9 +71,13 @@ def prove(generation: ColumnGeneration, best: float, work: float) -> Proof:
         columns.update(new)
     if proven is None:
         return Proof(0.0, None)
-    within, exhaustive = pricing.rules_within(proven, best - proven.value + _TOLERANCE, _MOST_RULES)
+    within, exhaustive = pricing.rules_within(proven, best - proven.value + _TOLERANCE, allowance.rules)
     contenders = _undominated(problem, [candidate for candidate, _ in within]) if exhaustive else []
-    affordable = exhaustive and len(contenders) * len(problem.described_rows) <= _MOST_CELLS
+    affordable = (
+        exhaustive
+        and len(contenders) * len(problem.described_rows) <= _MOST_CELLS
+        and node_work(problem, contenders) <= allowance.node_work
+    )
     return Proof(max(0.0, proven.value), contenders if affordable else None)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from ..rules.evaluator import many_condition_rows
 from ..rules.similarity import condition_likeness
 from .bitsets import WORD, count_pairs, to_words
 from .problem import Ids, Problem
+
+_REMEMBERED_BYTES = 8_000_000
 
 
 class ClassBits:
@@ -22,6 +24,8 @@ class ClassBits:
         self.by_word = np.ascontiguousarray(words[:learnable].T)
         self.rows = rows
         self.scale = class_rows / max(rows, 1)
+        self._counts: dict[bytes, np.ndarray] = {}
+        self._most_counts = _REMEMBERED_BYTES // (4 * learnable + 8 * words.shape[1] + 200)
 
     def covered(self, rules: np.ndarray) -> np.ndarray:
         return np.bitwise_and.reduce(self.words[rules], axis=1)
@@ -29,6 +33,15 @@ class ClassBits:
     def extended(self, sets: np.ndarray) -> np.ndarray:
         """For each set of rows and each learnable condition, how many of the rows meet the condition."""
         return count_pairs(sets, self.by_word)
+
+    def recalled(self, sets: np.ndarray) -> np.ndarray:
+        """`extended`, for a search that keeps coming back to the same sets."""
+        if len(self._counts) > self._most_counts:
+            self._counts.clear()
+        keys = [words.tobytes() for words in sets]
+        if new := {key: place for place, key in enumerate(keys) if key not in self._counts}:
+            self._counts.update(zip(new, self.extended(sets[list(new.values())]), strict=True))
+        return np.array([self._counts[key] for key in keys])
 
 
 class Scanner:
@@ -52,6 +65,7 @@ class Scanner:
         # A family is one variable's bounds in one direction, or its equalities, or its inequalities.
         lengths = [len(list(run)) for _, run in groupby(learnable, lambda c: (c.variable, c.kind))]
         self.family_edges = np.cumsum([0, *lengths])
+        self.members = [slice(*ends) for ends in pairwise(self.family_edges.tolist())]
         self.family = np.repeat(np.arange(len(lengths)), lengths)
         negated = np.array([condition.op == "not in" for condition in learnable], dtype=bool)
         # Far too small to outweigh a row, and so decides only ties.
@@ -76,9 +90,6 @@ class Scanner:
         width = max(1, *map(len, rules))
         return np.array([ids + (-1,) * (width - len(ids)) for ids in rules])
 
-    def members(self, family: int) -> slice:
-        return slice(self.family_edges[family], self.family_edges[family + 1])
-
     def extension_costs(self, rules: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each rule and added condition: the cost of its false hits, and its other costs.
 
@@ -86,7 +97,7 @@ class Scanner:
         """
         self.problem.checkpoint()
         covered = self.others.covered(rules)
-        hits = self.others.extended(covered)
+        hits = self.others.recalled(covered)
         before = np.bitwise_count(covered).sum(axis=1, dtype=np.int32) + (rules[:, 0] < 0)
         extras = np.where(hits < before[:, None], self.tie_break, np.inf)
         if self._likeness:

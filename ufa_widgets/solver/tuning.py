@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..errors import ConflictError
-from ..rules.evaluator import firing
 from ..rules.ruleset import RuleSet
 from ..tables.splits import stratified_folds
 from .conflicts import smallest_required
@@ -20,6 +19,8 @@ BUDGETS = (1, 2, 4, 6, 9, 12, 16, 24)
 _MANY_ROWS, _MOST_ROWS = 5000, 50_000
 # A smaller budget wins unless a larger one is better by this many standard errors of their difference.
 _NEAR_TIE = 0.5
+# Large budgets take longest. They are not tried once this many in a row, past the first few, gained nothing.
+_PATIENCE, _ALWAYS_TRIED = 2, 5
 
 
 def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], None]) -> Recipe:
@@ -28,28 +29,23 @@ def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], 
         recipe = recipe.with_options(describe="positive")
     sides = ["positive", "negative"] if recipe.options.describe == "auto" else [recipe.options.describe]
     budgets = budgets_to_try(training, recipe) if options.budget == "auto" else [options.budget]
-    settings = [(budget, side) for budget in budgets for side in sides]
     rarer = int(min(np.count_nonzero(training.positive), np.count_nonzero(~training.positive)))
-    if len(settings) == 1 or rarer < 2:
+    if len(budgets) * len(sides) == 1 or rarer < 2:
         return recipe.with_options(budget=budgets[-1], describe=sides[0])
 
     miss = options.cost_of_miss(training.positive)
     if len(training.table) > _MOST_ROWS:
         training = training.take(np.random.default_rng(0).permutation(len(training.table))[:_MOST_ROWS])
     folds = stratified_folds(training.positive, min(rarer, 3 if len(training.table) > _MANY_ROWS else 5))
-    costs = np.zeros((len(settings), len(folds)))
-    for fold in range(folds.max() + 1):
-        inner, held = (
-            training.take(np.flatnonzero(folds != fold)),
-            training.take(np.flatnonzero(folds == fold)),
-        )
-        for side in sides:
-            fold_recipe = recipe.for_fold(inner).with_options(describe=side, miss_cost=miss)
-            for budget, rules in zip(budgets, _path(inner, fold_recipe, budgets, checkpoint), strict=True):
-                predicted = firing(held.table, list(rules)).any(axis=0) == (side == "positive")
-                costs[settings.index((budget, side)), folds == fold] = row_costs(
-                    held.positive, predicted, miss
-                )
+    parts = [
+        (training.take(np.flatnonzero(folds != fold)), training.take(np.flatnonzero(folds == fold)))
+        for fold in range(folds.max() + 1)
+    ]
+    tried: dict[tuple[int, str], np.ndarray] = {}
+    for side in sides:
+        path = _held_out_costs(parts, recipe.with_options(describe=side, miss_cost=miss), budgets, checkpoint)
+        tried |= {(budget, side): costs for budget, costs in zip(budgets, path, strict=False)}
+    settings, costs = list(tried), np.array(list(tried.values()))
 
     behind = costs - costs[costs.sum(axis=1).argmin()]
     near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(len(folds)) + 1e-9
@@ -70,14 +66,37 @@ def row_costs(positive: np.ndarray, predicted: np.ndarray, miss_cost: float) -> 
     return np.where(positive, miss_cost, 1.0) * (positive != predicted)
 
 
+def _held_out_costs(
+    parts: Sequence[tuple[Training, Training]],
+    recipe: Recipe,
+    budgets: Sequence[int],
+    checkpoint: Callable[[], None],
+) -> Iterator[np.ndarray]:
+    """For one budget after another, while they gain, what each row costs when it is held out."""
+    options, totals = recipe.options, []
+    paths = [_path(inner, recipe.for_fold(inner), budgets, checkpoint) for inner, _ in parts]
+    positive = np.concatenate([held.positive for _, held in parts])
+    for models in zip(*paths, strict=True):
+        fired = [rules.covers(held.table) for rules, (_, held) in zip(models, parts, strict=True)]
+        costs = row_costs(
+            positive, np.concatenate(fired) == (options.describe == "positive"), options.miss_cost
+        )
+        yield costs
+        totals.append(costs.sum())
+        if len(totals) >= _ALWAYS_TRIED and np.argmin(totals) < len(totals) - _PATIENCE:
+            return
+
+
 def _path(
     training: Training, recipe: Recipe, budgets: Sequence[int], checkpoint: Callable[[], None]
-) -> list[RuleSet]:
+) -> Iterator[RuleSet]:
     """A quick model for each budget. One search serves them all, each starting from the last."""
     recipe = recipe.with_options(budget=max(budgets))
     problem = Problem(recipe.goal(training), recipe.cut_points(training), checkpoint)
     try:
         engine = Engine(problem)
     except ConflictError:  # a required template may have no completion on fewer rows
-        return [RuleSet()] * len(budgets)
-    return [RuleSet(map(problem.rule, engine.explore_within(budget))) for budget in budgets]
+        yield from [RuleSet()] * len(budgets)
+        return
+    for budget in budgets:
+        yield RuleSet(map(problem.rule, engine.explore_within(budget)))

@@ -22,12 +22,13 @@ def format_number(value: float) -> str:
 
 def spelling(value: Any) -> str:
     """A cell as text, without padding."""
-    if isinstance(value, bool | np.bool_):
-        return "true" if value else "false"
-    if isinstance(value, int | np.integer):
-        return str(value)
-    if isinstance(value, Real):
-        return format_number(float(value))
+    if not isinstance(value, str):
+        if isinstance(value, bool | np.bool_):
+            return "true" if value else "false"
+        if isinstance(value, int | np.integer):
+            return str(value)
+        if isinstance(value, Real):
+            return format_number(float(value))
     text = str(value).strip(PADDING)
     return text[:-2] if _WHOLE_NUMBER.fullmatch(text) else text
 
@@ -57,4 +58,4 @@ def factorize(series: pd.Series) -> tuple[np.ndarray, list[Any]]:
         codes, distinct = pd.factorize(series)
     except TypeError:
         codes, distinct = pd.factorize(series.map(str, na_action="ignore"))
-    return codes, list(distinct)
+    return codes, distinct.tolist() if isinstance(distinct.dtype, pd.StringDtype) else list(distinct)

@@ -1,0 +1,83 @@
+"""Each fast path gives what the plain way gives, and work stays bounded."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ufa_widgets import RuleSetClassifier
+from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.rules.evaluator import condition_rows, many_condition_rows
+from ufa_widgets.solver import engine, scanner
+from ufa_widgets.solver.bitsets import to_words
+from ufa_widgets.solver.fitting import fit
+from ufa_widgets.solver.options import Options
+from ufa_widgets.solver.recipe import Recipe, Training
+from ufa_widgets.tables.table import Table
+
+pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
+
+
+def coin_flips(rows, columns):
+    flips = np.random.default_rng(0).random((rows, columns + 1)) < 0.5
+    return pd.DataFrame(flips[:, 1:]).add_prefix("v"), flips[:, 0]
+
+
+def test_conditions_in_blocks_equal_conditions_one_by_one():
+    table = Table.infer({"text": ["a", " A", None, "b", "c", ""], "flag": [0, 1, 1, None, 0, 1]})
+    values = {"text": [("a",), ("B",), ("unseen",), ("a", "c")], "flag": [("1",), ("0",)]}
+    conditions = [Condition(name, op, v) for name in values for op in ("in", "not in") for v in values[name]]
+    rows = np.array([5, 2, 0, 1, 3])
+    expected = [condition_rows(table, condition)[rows] for condition in conditions]
+    assert np.array_equal(np.vstack(list(many_condition_rows(table, conditions, rows))), expected)
+
+
+@pytest.mark.parametrize("memory", [0, 10**6])
+def test_recalled_counts_equal_fresh_ones(memory, monkeypatch):
+    monkeypatch.setattr(scanner, "_REMEMBERED_BYTES", memory)
+    generator = np.random.default_rng(0)
+    conditions, sets = generator.random((2, 7, 150)) < 0.5
+    bits = scanner.ClassBits(to_words(conditions), 150, 150, 7)
+    for chosen in generator.integers(7, size=(5, 4)):
+        assert np.array_equal(bits.recalled(to_words(sets[chosen])), sets[chosen].astype(int) @ conditions.T)
+
+
+@pytest.mark.parametrize("signal", [False, True])
+def test_large_budgets_are_tried_only_while_they_gain(signal, monkeypatch):
+    tried, explore = set(), engine.Engine.explore_within
+    monkeypatch.setattr(engine.Engine, "explore_within", lambda self, n: tried.add(n) or explore(self, n))
+    X, _ = coin_flips(400, 12)
+    y = (
+        np.any([X[f"v{i}"] & X[f"v{i + 1}"] & X[f"v{i + 2}"] for i in (0, 3, 6, 9)], axis=0)
+        if signal
+        else X.v0
+    )
+    model = RuleSetClassifier(budget="auto").fit(X, y)
+    assert (model.budget_, max(tried)) == ((12, 24) if signal else (1, 9))
+
+
+def test_a_small_problem_with_many_contenders_keeps_to_small_programs(monkeypatch):
+    works, program = [], engine.Program
+
+    def measured(problem, candidates, **options):
+        works.append(engine.node_work(problem, candidates))
+        return program(problem, candidates, **options)
+
+    monkeypatch.setattr(engine, "Program", measured)
+    model = RuleSetClassifier(budget=60).fit(*coin_flips(250, 11))
+    assert max(works) <= engine._BRIEF_PROOF.node_work
+    assert 0 < model.lower_bound_ <= model.objective_.total
+
+
+@pytest.mark.parametrize("share", [0.1, 0.9, 1.0])
+def test_a_thorough_solve_stops_at_the_checkpoint_that_raises(share):
+    X, y = coin_flips(120, 7)
+    training, recipe = Training(Table.infer(X), y), Recipe(options=Options(effort="thorough"))
+    calls = []
+    fit(training, recipe, checkpoint=lambda: calls.append(None))
+    del calls[int(share * (len(calls) - 1)) :]
+
+    def checkpoint():
+        calls.pop()
+
+    with pytest.raises(IndexError):
+        fit(training, recipe, checkpoint=checkpoint)
