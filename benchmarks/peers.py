@@ -1,0 +1,124 @@
+"""Other rule learners behind one interface, untuned. Each `fit` includes the preprocessing that it needs."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+
+class Peer:
+    package = "sklearn"
+    conditions: int
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Peer:
+        self.medians = X.median(numeric_only=True)
+        with warnings.catch_warnings(action="ignore"):
+            self._fit(self._filled(X), y)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(self._predict(self._filled(X)), dtype=int).ravel()
+
+    def _filled(self, X: pd.DataFrame) -> pd.DataFrame:
+        texts = [name for name in X if name not in self.medians]
+        filled = X.fillna(dict(self.medians) | dict.fromkeys(texts, "missing"))
+        return filled.astype(dict.fromkeys(texts, object)).reset_index(drop=True)
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _predict(self, X: pd.DataFrame) -> object:
+        raise NotImplementedError
+
+
+class BRCG(Peer):
+    """AIX360's column generation, on deciles with negations."""
+
+    package = "aix360"
+
+    def __init__(self) -> None:
+        import ecos  # noqa: F401  (imported here so that no fit is charged for it)
+        from aix360.algorithms.rbm import BooleanRuleCG, boolean_rule_cg, features
+
+        # AIX360 still uses an argument that scikit-learn has renamed.
+        features.OneHotEncoder = lambda sparse, **rest: OneHotEncoder(sparse_output=sparse, **rest)
+        # Its time limit then counts CPU seconds, so a busy machine does not cut its search short.
+        boolean_rule_cg.time = SimpleNamespace(time=time.process_time)
+        self.binarizer = features.FeatureBinarizer(negations=True)
+        self.model = BooleanRuleCG(lambda0=0.001, lambda1=0.001, silent=True)
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        self.model.fit(self.binarizer.fit_transform(X), pd.Series(y))
+        self.conditions = int(self.model.z.loc[:, self.model.w > 0.5].to_numpy().sum())
+
+    def _predict(self, X: pd.DataFrame) -> object:
+        return self.model.predict(self.binarizer.transform(X))
+
+
+class RIPPER(Peer):
+    """wittgenstein's, with rules for the rarer class."""
+
+    package = "wittgenstein"
+
+    def __init__(self) -> None:
+        import wittgenstein
+
+        self.model = wittgenstein.RIPPER(random_state=0)
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        self.rarer = int(y.mean() < 0.5)
+        self.model.fit(X, (y == self.rarer).astype(int), pos_class=1)
+        self.conditions = self.model.ruleset_.count_conds()
+
+    def _predict(self, X: pd.DataFrame) -> object:
+        return np.where(self.model.predict(X), self.rarer, 1 - self.rarer)
+
+
+class CART(Peer):
+    """A tree of 8 leaves. Its conditions are its splits."""
+
+    def __init__(self) -> None:
+        self.model = DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        dummies = pd.get_dummies(X)
+        self.columns = dummies.columns
+        self.model.fit(dummies.to_numpy(dtype=float), y)
+        self.conditions = self._splits()
+
+    def _predict(self, X: pd.DataFrame) -> object:
+        dummies = pd.get_dummies(X).reindex(columns=self.columns, fill_value=0)
+        return self.model.predict(dummies.to_numpy(dtype=float))
+
+    def _splits(self) -> int:
+        return int(self.model.get_n_leaves()) - 1
+
+
+class FIGS(CART):
+    """imodels' sum of trees, with 12 splits."""
+
+    package = "imodels"
+
+    def __init__(self) -> None:
+        from imodels import FIGSClassifier
+
+        self.model = FIGSClassifier(max_rules=12, random_state=0)
+
+    def _splits(self) -> int:
+        return int(self.model.complexity_)
+
+
+PEERS: dict[str, type[Peer]] = {peer.__name__: peer for peer in (BRCG, RIPPER, FIGS, CART)}
+
+
+def require(*packages: str) -> None:
+    if absent := [package for package in packages if not find_spec(package)]:
+        raise SystemExit(f"Install {', '.join(absent)} first, as docs/performance.md describes.")
