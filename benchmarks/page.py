@@ -13,6 +13,8 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import sync_playwright
 
+from ufa_widgets import Study
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browsing import launch_browser, running, served
 
@@ -82,7 +84,7 @@ def measure(browser, path, target, variable, folder):
         loaded = time.perf_counter() - started
         page.wait_for_selector(SOLVED)
         if variable is None:
-            return loaded, None, None
+            return loaded, None, None, None
         page.get_by_label("Find a variable").fill(variable)
         page.get_by_label("New rule").fill(f"{variable} is high [required]")
         page.wait_for_selector(".ufa-preview :text('covers')")
@@ -91,7 +93,13 @@ def measure(browser, path, target, variable, folder):
         page.wait_for_function(f"document.querySelector('{SOLVED}')?.dataset.step === '1'")
         solved = time.perf_counter() - started
         slider = page.locator(".ufa-slider-high").first
-        return loaded, solved, drag_milliseconds(page, slider, [".ufa-tail-high", ".ufa-objective"])
+        drag = drag_milliseconds(page, slider, [".ufa-tail-high", ".ufa-objective"])
+        page.wait_for_selector(SOLVED)
+        partner = Study.open(Path(folder, f"{path.stem}.ufa"), author="Partner")
+        started = time.perf_counter()
+        partner.set_options(budget=10)
+        page.wait_for_function("document.querySelector('.ufa-news')?.textContent.includes('Partner')")
+        return loaded, solved, drag, time.perf_counter() - started
 
 
 def main():
@@ -103,10 +111,11 @@ def main():
         bare_load, bare = bare_round_trip(browser, Path(scratch))
         print(f"bare slider: loads in {bare_load:.1f} s, round trip {bare:.0f} ms")
         for name, (target, variable) in TABLES.items():
-            loaded, solved, drag = measure(browser, data / f"{name}.csv", target, variable, scratch)
+            loaded, solved, drag, shared = measure(browser, data / f"{name}.csv", target, variable, scratch)
             line = f"{name}: first cards in {loaded:.1f} s"
             if drag is not None:
                 line += f", new model in {solved:.2f} s, drag {drag:.0f} ms = {drag / bare:.1f} times bare"
+                line += f", a partner's edit shown in {shared:.2f} s"
             print(line)
 
 

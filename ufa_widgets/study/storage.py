@@ -91,7 +91,7 @@ class StudyFile:
         description = self.description()
         with self.damage_explained():
             return Source.from_description(
-                description, _from_parquet(table), np.frombuffer(parts, dtype=np.int8)
+                description, _from_parquet(table, len(parts)), np.frombuffer(parts, dtype=np.int8)
             )
 
     def edits_after(self, count: int) -> list[Edit]:
@@ -122,10 +122,9 @@ class StudyFile:
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         # With mode=rw, a file that has gone missing is an error instead of a new, empty database.
-        address = (
-            self.path.as_uri().replace("file://", "file:////", self.path.drive.startswith("\\\\"))
-            + "?mode=rw"
-        )
+        address = self.path.as_uri() + "?mode=rw"
+        if not address.startswith("file:///"):  # SQLite takes a Windows share as a path, not as a host
+            address = address.replace("file://", "file:////", 1)
         with (
             _explained(self.path),
             closing(
@@ -221,7 +220,10 @@ def _to_parquet(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def _from_parquet(content: bytes) -> pd.DataFrame:
+def _from_parquet(content: bytes, rows: int) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
-    return pq.ParquetFile(io.BytesIO(content)).read(use_threads=False).to_pandas(ignore_metadata=True)
+    file = pq.ParquetFile(io.BytesIO(content))
+    if file.metadata.num_rows != rows:  # before unpacking what may be far larger than the file
+        raise ValueError("its table does not match its split")
+    return file.read(use_threads=False).to_pandas(ignore_metadata=True)
