@@ -86,7 +86,7 @@ def explain(
     together = RuleSet([*solution.rules, *keepers])
     covered = RuleSet(keepers).covers(goal.table)
     caught, (miss, hit) = covered & goal.described, goal.costs
-    # A rule that would not pay even alone is wrong rather than redundant.
+    # A rule that would do harm even alone is wrong rather than redundant.
     if (
         miss * caught.sum() > hit * (covered & ~caught).sum()
         and not (caught & ~solution.rules.covers(goal.table)).any()
