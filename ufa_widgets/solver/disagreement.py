@@ -87,10 +87,8 @@ def explain(
     covered = RuleSet(keepers).covers(goal.table)
     caught, (miss, hit) = covered & goal.described, goal.costs
     # A rule that would do harm even alone is wrong rather than redundant.
-    if (
-        miss * caught.sum() > hit * (covered & ~caught).sum()
-        and not (caught & ~solution.rules.covers(goal.table)).any()
-    ):
+    pays = caught.any() and miss * caught.sum() >= hit * (covered & ~caught).sum()
+    if pays and not (caught & ~solution.rules.covers(goal.table)).any():
         reason = REDUNDANT
     elif (
         together.complexity > recipe.options.budget
