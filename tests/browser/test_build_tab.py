@@ -68,7 +68,7 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     page.get_by_label("Variable", exact=True).select_option("mean_symmetry")
     page.get_by_label("Test", exact=True).select_option(label="below")
     page.get_by_label("Value", exact=True).fill("0.16")
-    page.get_by_role("button", name="Insert").click()
+    page.keyboard.press("Enter")
     expect(page.locator(".ufa-preview")).to_contain_text(
         re.compile(r"mean_symmetry < 0.16\s+covers \d+ rows")
     )

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from ..errors import UfaError
 from .figures import Figures
 from .journal import Journal
-from .result import Checkpoint, Result, solve
+from .result import Result, solve
 from .state import State
+from .worker import Checkpoint
 
 
 @dataclass(frozen=True)

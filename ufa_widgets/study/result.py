@@ -20,12 +20,11 @@ from ..solver.model_file import FittedModel
 from ..solver.objective import Objective
 from ..solver.recipe import Training
 from .figures import Figures
+from .worker import Checkpoint
 from .workspace import Plan
 
 if TYPE_CHECKING:
     from ..solver.estimator import RuleSetClassifier
-
-Checkpoint = Callable[[], None]
 
 
 class Result:

@@ -50,6 +50,7 @@ class RuleEntry(Panel):
             drafts=drafts,
             error=error,
             is_unfinished=at_end and not self._was_submitted,
+            was_submitted=self._was_submitted,
             rule=conditions,
             outcome=plan.state.outcome,
             base=plan.training.positive.mean(),

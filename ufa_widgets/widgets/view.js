@@ -1,7 +1,8 @@
 // Shows the HTML that Python renders, and reports what the user does in it.
 //
 // An element with data-action sends that action with its data-args: a button on a click, a field on a change
-// (with its value), and a form on submit (with all its fields). data-live names an action sent while typing.
+// (with its value), and a form on submit (with all its fields). data-live names an action sent while typing,
+// and data-enter the button of its form that Enter presses.
 
 const FIELDS = "input, select, textarea";
 const TYPING_PAUSE_MS = 60;
@@ -146,6 +147,10 @@ function render({ model, el }) {
   });
   el.addEventListener("keydown", (event) => {
     if (event.key === "Escape") el.querySelectorAll(".ufa-menu[open]").forEach((menu) => (menu.open = false));
+    if (event.key === "Enter" && event.target.dataset.enter) {
+      event.preventDefault();
+      event.target.form.querySelector(`[data-action="${event.target.dataset.enter}"]`).click();
+    }
     // JupyterLab would take these keys for its own shortcuts.
     if (event.target.matches(`${FIELDS}, button, summary`)) event.stopPropagation();
   });
