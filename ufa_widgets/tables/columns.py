@@ -96,18 +96,23 @@ def describe_storage(name: str, series: pd.Series) -> Column:
 
 def infer_columns(frame: pd.DataFrame) -> dict[str, Column]:
     """Type every column, and mark those that cannot help a rule."""
-    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_plain = {
         d: not isinstance(d, pd.CategoricalDtype) and stored_type(d) == NUMBER for d in set(dtypes.values())
     }
     columns: dict[str, Column] = {}
     for names in in_batches([name for name, dtype in dtypes.items() if is_plain[dtype]], len(frame)):
-        matrix = frame[names].to_numpy(dtype=np.float64, na_value=np.nan).T
+        matrix = selected(frame, names).to_numpy(dtype=np.float64, na_value=np.nan).T
         columns.update(_number_columns(names, matrix))
     for name in dtypes:
         if name not in columns:
             columns[name] = _other_column(name, frame[name])
     return {name: columns[name] for name in dtypes}
+
+
+def selected(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """`frame[names]`, without looking up thousands of names when they are all of its columns."""
+    return frame if len(names) == frame.shape[1] and names == frame.columns.tolist() else frame[names]
 
 
 def in_batches(names: list[str], rows: int) -> Iterator[list[str]]:
@@ -118,15 +123,15 @@ def in_batches(names: list[str], rows: int) -> Iterator[list[str]]:
 
 def _number_columns(names: list[str], matrix: np.ndarray) -> Iterator[tuple[str, Column]]:
     gaps = np.isnan(matrix)
-    lowest = np.fmin.reduce(matrix, axis=1, initial=np.inf)
-    highest = np.fmax.reduce(matrix, axis=1, initial=-np.inf)
-    empty = gaps.all(axis=1)
+    lowest = np.fmin.reduce(matrix, axis=1, initial=np.inf).tolist()
+    highest = np.fmax.reduce(matrix, axis=1, initial=-np.inf).tolist()
+    empty = gaps.all(axis=1).tolist()
     for index, name in enumerate(names):
-        row, low, high = matrix[index], lowest[index], highest[index]
-        binary = low == 0 and high == 1 and bool(np.all((row == 0) | (row == 1) | gaps[index]))
+        low, high = lowest[index], highest[index]
+        binary = low == 0 and high == 1 and not np.any((matrix[index] > 0) & (matrix[index] < 1))
         reason = "empty" if empty[index] else "constant" if low == high else ""
         if not reason and not binary and _IDENTIFIER_NAME.search(name):
-            present = row[~gaps[index]]
+            present = matrix[index, ~gaps[index]]
             if np.all(present == np.round(present)) and len(np.unique(present)) > min(20, len(present) - 1):
                 reason = "identifier"
         yield name, Column(name, CATEGORY if binary else NUMBER, NUMBER, reason)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import TableError, suggestion
-from .columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, describe_storage, infer_columns
+from .columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, describe_storage, infer_columns, selected
 from .reading import parse_numbers
 from .values import BOOLEAN_KEYS, category_key, factorize, format_number, spelling, to_number
 
@@ -33,11 +33,12 @@ def as_frame(data: Any) -> pd.DataFrame:
             raise TableError("Expected a table of rows and columns, such as a pandas DataFrame.")
         frame = pd.DataFrame(data).infer_objects()
         data = frame if isinstance(data, Mapping) else frame.add_prefix("x")
-    names = [str(name) for name in data.columns]
+    given = data.columns.tolist()
+    names = list(map(str, given))
     if len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise TableError(f"Two columns are named {repeated!r}. Rename or remove one of them.")
-    return data if names == list(data.columns) else data.set_axis(names, axis="columns")
+    return data if names == given else data.set_axis(names, axis="columns")
 
 
 class Table:
@@ -90,7 +91,7 @@ class Table:
         is_plain = np.array([c.name in self._float_like and not (c.missing or c.formula) for c in columns])
         matrix = np.empty((len(names), len(self)))
         plain_names = [name for name, plain in zip(names, is_plain, strict=True) if plain]
-        matrix[is_plain] = self.frame[plain_names].to_numpy(dtype=np.float64).T
+        matrix[is_plain] = selected(self.frame, plain_names).to_numpy(dtype=np.float64).T
         for index in np.flatnonzero(~is_plain).tolist():
             matrix[index] = self.numbers(names[index])
         return matrix
@@ -118,7 +119,7 @@ class Table:
 
     @cached_property
     def _float_like(self) -> set[str]:
-        dtypes = zip(self.frame.columns, self.frame.dtypes, strict=True)
+        dtypes = zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True)
         return {name for name, dtype in dtypes if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
 
     def _series(self, name: str) -> pd.Series:
