@@ -1,0 +1,114 @@
+"""Each lesson runs, shows no error, and prints what its text says that it prints."""
+
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+LESSONS = sorted(FOLDER.glob("*.ipynb"))
+
+# Run after a lesson's last cell. When one fails, the lesson's text has to change with it.
+CLAIMS = {
+    "1-tour": """
+alone = study.solve("solver alone")
+assert [dropped.line for dropped in result.disagreements] == ["temperature > 38.5"]
+assert result.disagreements[0].worth == 60 and "completed" in result.origins
+assert result.validation.accuracy.interval[0] < alone.validation.accuracy.interval[1]
+assert truth > ufa.rule_similarity(data.true_rules, alone.rules, data.X).score
+""",
+    "2-thresholds-and-flags": """
+assert flags.loc[0, ["variable", "threshold"]].tolist() == ["temperature", 36]
+assert "heart_rate" in set(flags.variable) and "sodium" not in set(flags.variable)
+assert flags.support[flags.variable == "white_cells"].tolist() == [6]
+auroc = on_sepsis.groupby(["cells damaged", "model"]).median()
+whole, gaps, noise = auroc.loc["0%"].iloc[:, 0], auroc.loc["50%"].iloc[:, 0], auroc.loc["50%"].iloc[:, 1]
+assert (whole - gaps).sort_values().index.tolist() == ["logistic regression", "N-UFA", "random forest"]
+assert gaps["N-UFA"] < gaps["random forest"] and (noise > gaps).all()
+assert on_biopsies.groupby(["cells damaged", "model"]).median().loc["50%"].min().min() > 0.95
+assert round(counts.iloc[0, 1]) == 2 and counts.iloc[1:, 0].max() <= 2
+""",
+    "3-objective": """
+assert (ledger.objective.loss, ledger.errors) == (3, 1)
+ledger.on_solve()
+ledger.draw()
+assert (ledger.objective.loss, ledger.errors) == (3, 3) and plain.solve().rules.complexity < 6
+terms = guided_ledger.objective
+assert (terms.loss, terms.rule_penalty, terms.distance_penalty) == (3, 2, 0.5)
+steps = stepper.generation
+assert [round(step.value, 6) for step in (steps.rounds[0], steps.rounds[-1], steps.final)] == [10, 2.5, 3]
+assert len(steps.rules) == 26 and len(steps.final.known) < 10
+assert result.objective.total == 3 and result.proven_optimal
+""",
+    "4-tic-tac-toe": """
+assert len(results) == 180 and round(won.mean(), 2) == 0.65
+for measure in ("accuracy", "similarity"):
+    by_rules = beside[measure].tolist()
+    assert by_rules[:5] == sorted(by_rules[:5]) and by_rules[0] < by_rules[5] < by_rules[4] == 1
+assert 0.6 < beside.accuracy.iloc[0] < 0.68 and beside.loss.iloc[0] == 0 < beside.loss.iloc[5]
+similarity = results.groupby(["known rules", "% of boards"], sort=False).similarity.median().to_dict()
+assert similarity[0, 10] < similarity[0, 20] == similarity[0, 80] == similarity[6, 10] == 1
+short, padded = medians.median()
+assert 0.015 < short - padded <= np.ptp(medians["short model"]) and abs(padded - 0.59) < 0.035
+assert won[ufa.RuleSet.parse(game.true_rules[-1].replace("= x", "!= o")).covers(X)].all()
+""",
+    "5-pair-modelling": """
+assert with_qsofa.disagreements and not sensible.disagreements
+assert sorted(parts.died.round(1)) == [0.5, 0.5, 0.8] and parts.died.idxmax() == expert[0]
+assert ufa.rule_similarity(expert[1], sensible.rules, X).retained > 0.8
+assert "temperature > 38.5" in map(str, stubborn.rules)
+gained = sensible.validation.missed - stubborn.validation.missed
+assert 0 < 2 * gained < stubborn.validation.false_alarms - sensible.validation.false_alarms
+assert (accuracy.loc["with the expert"] - accuracy.loc["solver alone"]).abs().max() < 0.04
+assert (accuracy[[15, 25, 30]].max(axis=1) - accuracy[10]).max() < 0.01
+assert accuracy[10].min() >= accuracy[10]["random forest"] - 0.005
+alike = results.groupby(["model", "budget"])["similarity to the expert"].median()
+assert (alike["with the expert"] > alike["solver alone"]).all()
+assert alike["with the expert"][30] < alike["with the expert"][5]
+""",
+    "6-rare-events-and-regulation": """
+days = sweep.set_index("cost of a miss")
+assert days.caught[1] < days.missed[1] and days.caught[10] > days.missed[10]
+assert days.accuracy[1] > days.accuracy[10] > days.accuracy[100] and days.caught[100] <= days.caught[10] + 3
+assert len(as_advice.disagreements) == 2 and not as_law.disagreements
+advice, law = scores.to_numpy()
+assert law[0] < advice[0] - 0.15 and law[1] > advice[1] + 0.15 and law[2] == 0 < advice[2]
+""",
+}
+
+# Panels redraw on the kernel's event loop, once the solver's thread has answered.
+SETTLE = "import asyncio\nawait asyncio.sleep(1.5)"
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_a_lesson_runs_and_its_text_is_true(path, tmp_path, monkeypatch):
+    # The user's own kernels and start-up scripts stay out of it.
+    for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    lesson = nbformat.read(path, as_version=4)
+    lesson.cells += [nbformat.v4.new_code_cell(source) for source in (SETTLE, CLAIMS[path.stem])]
+    NotebookClient(lesson, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+
+    [widgets] = lesson.metadata.widgets.values()
+    states = [widget["state"] for widget in widgets["state"].values()]
+    pages = [state["value"] for state in states if isinstance(state.get("value"), str)]
+    assert any(pages)
+    assert not [page for page in pages if "ufa-error" in page]
+    outputs = [output for holder in (*lesson.cells, *states) for output in holder.get("outputs", [])]
+    assert not [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_a_lesson_is_whole_listed_and_saved_without_outputs(path):
+    lesson = nbformat.read(path, as_version=4)
+    nbformat.validate(lesson)
+    assert "widgets" not in lesson.metadata
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in lesson.cells)
+    text = "\n".join(cell.source for cell in lesson.cells)
+    assert all(part in text for part in ("?**", "## Conclusion", "## Exercise"))
+    assert f"({path.name})" in (FOLDER / "README.md").read_text(encoding="utf-8")
+
+
+def test_no_lesson_is_missing():
+    assert [path.stem for path in LESSONS] == list(CLAIMS)
