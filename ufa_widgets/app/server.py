@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import errno
 import html
+import os
 import re
 import secrets
 import signal
@@ -45,8 +46,8 @@ def serve(
     if theme not in THEMES:
         raise OptionError(f"There is no theme {theme!r}. Choose 'light' or 'dark'.")
     base_url = _normalised(base_url)
+    token = _token()
     sockets = _bind(host, port)
-    token = secrets.token_hex(24)
     url = f"http://{_url_host(host)}:{sockets[0].getsockname()[1]}{base_url}?token={token}"
 
     async def run(private_folder: Path, stop: threading.Event) -> None:
@@ -72,6 +73,16 @@ def serve(
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
     ):
         runner.run(run(Path(folder), stop))
+
+
+def _token() -> str:
+    """Random, unless a proxy has chosen it. That comes as a variable, since anyone can read arguments."""
+    token = os.environ.get("UFA_WIDGETS_TOKEN") or secrets.token_hex(24)
+    if not re.fullmatch(r"[A-Za-z0-9]{32,}", token):
+        raise OptionError(
+            "UFA_WIDGETS_TOKEN must be at least 32 letters and digits. Unset it for a random one."
+        )
+    return token
 
 
 def _normalised(base_url: str) -> str:
