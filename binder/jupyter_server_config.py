@@ -3,6 +3,8 @@ import secrets
 import sysconfig
 from pathlib import Path
 
+import tornado.websocket
+
 c = get_config()  # noqa: F821
 
 # Others on the machine can reach the workbench's port, so it keeps its token, and the proxy supplies it.
@@ -22,3 +24,6 @@ c.ServerProxy.servers.update(
         }
     }
 )
+
+# A download is one message. The proxy has no option for their size, and reads this one, of 10 MiB.
+tornado.websocket._default_max_message_size = 300 * 2**20

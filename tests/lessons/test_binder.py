@@ -22,7 +22,10 @@ def test_the_workbench_takes_the_proxys_token():
         assert server.address.endswith("/user/a/workbench/")
         with fetch(server.address) as refused:
             assert "/login" in refused.url
-        with fetch(Request(server.address, headers=proxy["request_headers_override"])) as page:
+        # Binder sends its visitor to an address with the Jupyter server's token in it.
+        with fetch(
+            Request(f"{server.address}?token=binders", headers=proxy["request_headers_override"])
+        ) as page:
             assert "/login" not in page.url and b"ufa-served" in page.read()
 
 

@@ -11,9 +11,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from jupyter_server.auth.identity import PasswordIdentityProvider
 from jupyter_server.base.handlers import FileFindHandler, Template404
 from tornado.httpserver import HTTPServer
-from tornado.web import Application, RedirectHandler
+from tornado.web import Application, RedirectHandler, RequestHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.configuration import VoilaConfiguration
@@ -62,6 +63,17 @@ class ExtensionHandler(FileFindHandler):
             self.set_header("Cache-Control", "private, max-age=31536000, immutable")
 
 
+class TokenLogin(PasswordIdentityProvider):
+    """Works behind another Jupyter server, as on Binder, whose own token and cookie arrive here too."""
+
+    def get_token(self, handler: RequestHandler) -> str | None:
+        from_proxy = self.auth_header_pat.match(handler.request.headers.get("Authorization", ""))
+        return from_proxy[2] if from_proxy and from_proxy[1] == "token" else super().get_token(handler)
+
+    def get_cookie_name(self, handler: RequestHandler) -> str:
+        return f"ufa-{super().get_cookie_name(handler)}"
+
+
 class WorkbenchVoila(Voila):
     """Set up in code alone: `initialize`, which reads voila.json and voila.py, is never called."""
 
@@ -73,6 +85,7 @@ class WorkbenchVoila(Voila):
         config = _page_config(theme)
         config.merge(kernel_config(environment, private_folder))
         super().__init__(config=config, token=token, base_url=base_url, log_level=logging.ERROR)
+        self.identity_provider_class = TokenLogin
         self.notebook_path = str(TEMPLATE_FOLDER / "workbench.ipynb")
         self.connection_dir = str(private_folder)
         self.voila_configuration = VoilaConfiguration(parent=self)
