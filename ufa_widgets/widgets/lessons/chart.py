@@ -40,7 +40,9 @@ class Chart(Exhibit):
         scales = {"x": bqplot.LinearScale(min=-0.3, max=len(places) - 0.7), "y": bqplot.LinearScale()}
         marks = []
         for number, (name, colour) in enumerate(self._colours.items()):
-            line = results[results[self._by] == name].groupby(x, sort=False)[y]
+            line = results[(results[self._by] == name) & results[y].notna()].groupby(x, sort=False)[y]
+            if not line.ngroups:
+                continue
             low, median, high = (line.quantile(share) for share in (0.25, 0.5, 0.75))
             # Side by side, so that equal results do not hide each other.
             nudge = 0.045 * (number - (len(self._colours) - 1) / 2) * (self._repeats > 1)
