@@ -255,3 +255,14 @@ def test_a_watcher_sees_edits_made_through_the_file(tmp_path):
         assert seen.wait(10)
         stop()
     assert study.history[-1].author == "Ben"
+
+
+def test_a_rule_on_the_outcome_is_told_so():
+    with pytest.raises(UfaError, match="'diagnosis' is the outcome"):
+        Study.from_dataset().add_rule("diagnosis = malignant")
+
+
+def test_the_history_gives_a_weight_its_unit():
+    study = Study.from_dataset()
+    study.set_options(rule_weight=0.0512091)
+    assert study.history[-1].summary == "Set trust in rules: 5.12% of the training rows"

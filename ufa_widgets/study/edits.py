@@ -182,7 +182,14 @@ def _changes(changes: Details) -> str:
             else str(value) or "no"
         )
 
-    return "; ".join(f"{_OPTION_WORDS.get(name, name)}: {shown(value)}" for name, value in changes.items())
+    def amount(name: str, value: Any) -> str:
+        """The page shows weights as errors, so a bare share would look like another number."""
+        is_share = name in ("rule_weight", "distance_weight") and isinstance(value, float)
+        return f"{100 * value:.3g}% of the training rows" if is_share else shown(value)
+
+    return "; ".join(
+        f"{_OPTION_WORDS.get(name, name)}: {amount(name, value)}" for name, value in changes.items()
+    )
 
 
 def _text(value: Any) -> str:

@@ -73,7 +73,14 @@ class Workspace:
         if text not in self._parsed:
             if len(self._parsed) > 500:  # the editor parses each keystroke
                 self._parsed.clear()
-            self._parsed[text] = parse_lines(text, self.training.table)
+            try:
+                self._parsed[text] = parse_lines(text, self.training.table)
+            except RuleError as fault:
+                # The parser sees no outcome, and would suggest some other column in its place.
+                if str(fault).startswith(f"There is no variable {self.outcome.name!r}."):
+                    message = f"{self.outcome.name!r} is the outcome, so a rule cannot use it."
+                    raise RuleError(message, fault.text, fault.position) from None
+                raise
         return self._parsed[text]
 
     def _part(self, *parts: int) -> Training:
