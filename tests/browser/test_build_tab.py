@@ -149,3 +149,38 @@ def test_in_jupyterlab_cells_and_panels_stay_in_step(page, tmp_path):
         expect(page.locator(".jp-CodeCell")).to_have_count(2)
         type_rule(page, "mean_radus > 15")
         expect(page.locator(".ufa-error")).to_contain_text("mean_radius")
+
+
+def test_quick_paging_and_searching_edit_nothing(demo, page):
+    open_workbench(page, demo.url)
+    step, search = step_number(page), page.get_by_label("Find a variable")
+    for _ in range(6):
+        page.get_by_label("Next page").first.click()
+    for word in ("area", "smooth", "texture", "mean_radius"):
+        search.fill("")
+        search.press_sequentially(word, delay=80)
+    expect(page.locator(".ufa-card:visible h3")).to_have_text(["mean_radius"])
+    expect(page.locator(".ufa-slider:visible")).to_have_count(2)
+    add_rule(page, "mean_radius > 20")
+    assert step_number(page) == step + 1
+
+
+def test_option_sliders_keep_every_key_and_refused_values_go_back(demo, page):
+    open_workbench(page, demo.url)
+    budget = page.get_by_label("Budget", exact=True)
+    step, before = step_number(page), budget.input_value()
+    page.get_by_label("Budget slider").evaluate(
+        """(slider) => { for (let key = 0; key < 4; key++) {
+            slider.stepUp();
+            for (const name of ["input", "change"]) slider.dispatchEvent(new Event(name, { bubbles: true }));
+        } }"""
+    )
+    wait_for_model(page, step + 1)
+    expect(budget).to_have_value(str(int(before) + 4))
+    page.get_by_label("Undo").click()
+    expect(budget).to_have_value(before)
+
+    budget.fill("0")
+    budget.press("Enter")
+    expect(page.locator(".ufa-banner .ufa-error")).to_contain_text("whole number")
+    expect(budget).to_have_value(before)

@@ -219,3 +219,34 @@ def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed():
         on_page(ufa.Study(frame, "diagnosis", split=split), scenario)
     assert pages[0] == pages[1]
     assert figures[0] != figures[1]
+
+
+@pytest.mark.parametrize(
+    ("action", "arguments", "edits"),
+    [("page", {"number": 1}, 0), ("type", {"name": "worst_perimeter", "side": 1, "value": "9000"}, 1)],
+)
+def test_a_slider_is_deaf_to_late_messages_once_its_variable_or_range_changes(action, arguments, edits):
+    study = ufa.Study.from_dataset()
+    steps = len(study.history) + edits
+
+    async def scenario(bench):
+        slider = parts(bench, ThresholdSlider)[1]
+        click(bench, action, **arguments)
+        await settled(bench)
+        assert slider.comm is None
+        assert slider not in parts(bench, ThresholdSlider)
+        assert len(study.history) == steps
+
+    on_page(study, scenario)
+
+
+def test_emptying_a_threshold_resets_it():
+    study = ufa.Study.from_dataset()
+    before = study.state
+    study.set_threshold("mean_radius", above=20)
+
+    async def scenario(bench):
+        click(bench, "type", name="mean_radius", side=1, value=" ")
+        assert study.state == before
+
+    on_page(study, scenario)

@@ -14,7 +14,7 @@ from ..study.workspace import Plan
 from ..tables.columns import NUMBER
 from .histogram import Histogram
 from .link import Link
-from .panel import Panel, box, set_visible
+from .panel import Panel, box, close_all, set_visible
 from .slider import ThresholdSlider
 from .view import typed_number
 
@@ -43,6 +43,7 @@ class Card(Panel):
             self.name, self._training, self._drawn = name, training, None
             is_number = training.table.column(name).kind == NUMBER
             self._profile = NumberProfile(training, name) if is_number else None
+            self._retire_sliders()
             if self._profile is not None:
                 self._build_numeric_part().show_profile(self._profile)
             set_visible(self._numeric_part, is_number)
@@ -76,7 +77,12 @@ class Card(Panel):
         self.study.set_options(forbidden=others if value else {*others, name})
 
     def on_type(self, name: str, side: int, value: str) -> None:
-        self.link.move_slider(self._bound(name, side, typed_number("A threshold", value)))
+        if value.strip():
+            self.link.move_slider(self._bound(name, side, typed_number("A threshold", value)))
+        elif (name, side) in self.link.plan.recipe.sliders:
+            self.on_reset(name, side)
+        else:
+            self._foot.revert()
 
     def on_reset(self, name: str, side: int) -> None:
         self.study.reset_threshold(name, side=SIDES[side])
@@ -108,21 +114,30 @@ class Card(Panel):
         chart = self._build_numeric_part()
         chart.show_tails(low, high, tails)
         chart.show_intervals(self.intervals)
+        if not self._is_dragged and any((slider.min, slider.max) != (low, high) for slider in self._sliders):
+            self._retire_sliders()
+        self._sliders = self._sliders or [
+            ThresholdSlider(word, self.guarded(partial(self._drag, side))) for side, word in enumerate(_WORDS)
+        ]
         for slider, bound, end in zip(self._sliders, bounds, (low, high), strict=True):
             is_held = bound is not None and bound == self.link.dragged
             slider.place(
                 None if is_held else profile.snap(bound.number) if bound else end, low, high, profile.step
             )
             (slider.remove_class if bound else slider.add_class)("ufa-slider-off")
+        self._numeric_part.children = [chart.figure, *self._sliders]
+
+    def _retire_sliders(self) -> None:
+        """The browser echoes positions late. With another variable or range, they would pass for drags."""
+        retired, self._sliders = self._sliders, []
+        self._numeric_part.children = self._numeric_part.children[:1]
+        for slider in retired:
+            close_all(slider)
 
     def _build_numeric_part(self) -> Histogram:
         if self._chart is None:
             self._chart = Histogram()
-            self._sliders = [
-                ThresholdSlider(word, self.guarded(partial(self._drag, side)))
-                for side, word in enumerate(_WORDS)
-            ]
-            self._numeric_part.children = [self._chart.figure, *self._sliders]
+            self._numeric_part.children = [self._chart.figure]
         return self._chart
 
     def _drag(self, side: int, position: float) -> None:

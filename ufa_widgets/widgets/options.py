@@ -16,12 +16,16 @@ class OptionsPanel(Panel):
         super().__init__(link, "ufa-options")
         self._controls = self.view("options.html")
         self._sliding: dict[str, float] = {}
+        self._state: object = None
         self._drawn: object = None
         self.children = [self._controls]
 
     def draw(self) -> None:
         plan, result = self.link.plan, self.link.progress.result
         options, rows = plan.state.options, len(plan.training.table)
+        # A slider that is let go where it began reports no change, so any edit ends its preview.
+        if plan.state is not self._state:
+            self._state, self._sliding = plan.state, {}
         budget = (
             options.budget
             if options.budget != "auto"

@@ -6,6 +6,7 @@
 
 const FIELDS = "input, select, textarea";
 const TYPING_PAUSE_MS = 60;
+const SLIDER_REST_MS = 200;
 const UPLOAD_CHUNK_BYTES = 4 * 1024 * 1024;
 
 const keyOf = (node) => node.nodeName + ":" + (node.dataset?.key ?? "");
@@ -108,6 +109,14 @@ function render({ model, el }) {
       link.click();
       setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
     },
+    // A refused value must not look as if it were in force. Free text stays, to be corrected.
+    revert() {
+      for (const field of el.querySelectorAll(":is(select, [type=checkbox], [inputmode=decimal])[data-action]")) {
+        if (field.type === "checkbox") field.checked = field.defaultChecked;
+        else if (field.options) field.selectedIndex = Math.max(0, [...field.options].findIndex((o) => o.defaultSelected));
+        else if (!field.isBeingTyped) field.value = field.defaultValue;
+      }
+    },
     // With `replacing`, only that text is replaced: whatever has been typed after it stays.
     fill({ name, text, replacing }) {
       const field = el.querySelector(`[name="${name}"]`);
@@ -133,11 +142,17 @@ function render({ model, el }) {
     const source = event.submitter?.dataset.action ? event.submitter : event.target;
     send(source, source.dataset.action, Object.fromEntries(named.map((field) => [field.name, valueOf(field)])));
   });
+  function commit(field, value) {
+    field.isBeingTyped = false;
+    if (field.dataset.remember) remembered(field.dataset.remember, value);
+    if (field.type === "file") upload(field);
+    else if (field.dataset.action) send(field, field.dataset.action, { value });
+  }
   el.addEventListener("change", ({ target }) => {
-    target.isBeingTyped = false;
-    if (target.dataset.remember) remembered(target.dataset.remember, target.value);
-    if (target.type === "file") upload(target);
-    else if (target.dataset.action) send(target, target.dataset.action, { value: valueOf(target) });
+    if (target.type !== "range") return commit(target, valueOf(target));
+    // Each arrow key is a change, but a run of them is one edit.
+    clearTimeout(target.restTimer);
+    target.restTimer = setTimeout(commit, SLIDER_REST_MS, target, target.value);
   });
   el.addEventListener("input", ({ target }) => {
     target.isBeingTyped = true;

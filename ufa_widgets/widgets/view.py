@@ -45,6 +45,10 @@ class View(anywidget.AnyWidget):
             {"command": "fill", "view": self._asker, "name": name, "text": text, "replacing": replacing}
         )
 
+    def revert(self) -> None:
+        """Have the browser that sent the last action show the study's numbers and choices again."""
+        self.send({"command": "revert", "view": self._asker})
+
     def _dispatch(self, message: Any, buffers: list[Any]) -> None:
         """A message is input like any other: only declared actions run, with their declared types."""
         message = message if isinstance(message, dict) else {}
@@ -68,7 +72,11 @@ class View(anywidget.AnyWidget):
                     f"The page sent a request without a valid {name!r}. Reload it and try again."
                 )
         self._asker = str(message.get("view"))
-        handler(**arguments)
+        try:
+            handler(**arguments)
+        except Exception:
+            self.revert()
+            raise
 
 
 class StyleSheet(anywidget.AnyWidget):
