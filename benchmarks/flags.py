@@ -8,7 +8,6 @@ FlagGAM, the method's successor, is measured on the same folds where it is insta
 from __future__ import annotations
 
 import argparse
-import time
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -71,12 +70,6 @@ def ozone_lift(frame: pd.DataFrame) -> float:
     return y[predicted == 1].mean() / y.mean()
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, help="the folder of the tables' CSV files")
@@ -109,12 +102,6 @@ def main() -> None:
     print(
         f"\ngolub: {len(ufa.find_thresholds(X, y)):,} flags; N-UFA makes {golub_errors(golub)} errors in 34"
     )
-    X, y = numeric_part(golub, "AML")  # on the 38 training rows, FlagGAM finds no rule and stops early
-    seconds = cpu_seconds(lambda: ufa.find_thresholds(X, y))
-    print(f"golub, all rows: find_thresholds takes {seconds:.2f} CPU seconds")
-    if "FlagGAM" in models:
-        seconds = cpu_seconds(lambda: models["FlagGAM"]().fit(X, y))
-        print(f"golub, all rows: FlagGAM's fit takes {seconds:.1f} CPU seconds")
     print(
         f"ozone: balanced rules find {ozone_lift(frames['ozone']):.1f} times the base rate on held-out rows"
     )

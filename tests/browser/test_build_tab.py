@@ -38,6 +38,8 @@ def test_the_loop_from_slider_and_rules_to_model(demo, page):
     assert step_number(page) == len(study.history) - 1, "opening the page must not edit the study"
 
     drag_and_watch(page)
+    page.locator(".ufa-slider-high .noUi-handle").first.focus()
+    expect(page.get_by_role("slider", name="worst_perimeter: high slider")).to_be_focused()
     value = float(page.get_by_label("High threshold of worst_perimeter").first.input_value())
     study.set_threshold("worst_perimeter", above=value)
     for text in ("area_error > 50 and mean_concavity > 0.05", "mean_smoothness > ? and ..."):

@@ -42,6 +42,7 @@ def test_data_scores_bounds_and_rows():
     assert rule_similarity("a > 1", "a > 3", DATA).score == 6 / 8
     twins = rule_similarity("a > 1", "b > 1", DATA)
     assert (twins.score, twins.row_overlap, twins.pairs) == (0, 1, ())
+    assert rule_similarity("a > ? and ...", "a > 5 and b > 1", DATA).row_overlap == 1
 
 
 def best_sum(left, right, likeness):

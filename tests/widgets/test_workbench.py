@@ -250,3 +250,17 @@ def test_emptying_a_threshold_resets_it():
         assert study.state == before
 
     on_page(study, scenario)
+
+
+def test_a_rare_outcome_that_is_mostly_missed_offers_a_balanced_cost():
+    frame = pd.DataFrame({"kind": ["sure"] * 6 + ["likely"] * 60 + ["other"] * 334})
+    frame["y"] = ["yes"] * 20 + ["no"] * 380
+    study = ufa.Study(frame, "y", validation=0, test=0)
+
+    async def scenario(bench):
+        assert "The outcome is rare" in html(bench)
+        click(bench, "balance")
+        await settled(bench)
+        assert study.solve().training.missed == 0 and "The outcome is rare" not in html(bench)
+
+    on_page(study, scenario)

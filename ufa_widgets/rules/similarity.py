@@ -60,7 +60,10 @@ def rule_similarity(
     total = sum(score for _, _, score in matches)
     pairs = tuple(Pair(first[i], second[j], score) for i, j, score in matches)
     larger = max(len(first), len(second))
-    rows = None if table is None else _shared_rows(table, first, second) / larger
+    # A template has no rows of its own, so it borrows those of a rule that matches it in full.
+    filled = {x: y for a, b, score in pairs if score == 1 for x, y in ((a, b), (b, a)) if not y.is_template}
+    left, right = ([filled.get(r, r) if r.is_template else r for r in rules] for rules in (first, second))
+    rows = None if table is None else _shared_rows(table, left, right) / larger
     return Similarity(total / larger, total / len(first), pairs, rows)
 
 
@@ -101,7 +104,7 @@ def _rule_likeness(a: Rule, b: Rule, overlap: BoundOverlap) -> float:
 
 
 def _shared_rows(table: Table, first: list[Rule], second: list[Rule]) -> float:
-    """A template covers the rows of the conditions that it fixes."""
+    """An unmatched template covers the rows of the conditions that it fixes."""
 
     def rows(rule: Rule) -> np.ndarray:
         return rule_rows(table, Rule(tuple(c for c in rule.known_part().conditions if not c.follows_slider)))

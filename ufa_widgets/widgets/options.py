@@ -42,7 +42,13 @@ class OptionsPanel(Panel):
         } | self._sliding
         if self._drawn != (situation := (options, plan.state.outcome, rows, values)):
             self._drawn = situation
-            self._controls.show(options=options, values=values, rows=rows, outcome=plan.state.outcome)
+            self._controls.show(
+                highest_miss_cost=max(10, round(2 / plan.training.positive.mean())),
+                options=options,
+                values=values,
+                rows=rows,
+                outcome=plan.state.outcome,
+            )
 
     def on_slide(self, name: str, value: str) -> None:
         self._sliding = {name: typed_number("The value", value)}

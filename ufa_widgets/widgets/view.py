@@ -82,7 +82,7 @@ class View(anywidget.AnyWidget):
 class StyleSheet(anywidget.AnyWidget):
     """All of styles/, put into the page once."""
 
-    _esm = "export default { render({ el }) { el.style.display = 'none'; } };"
+    _esm = _RESOURCES.joinpath("style_sheet.js").read_text(encoding="utf-8")
     _css = "\n".join(
         sheet.read_text(encoding="utf-8")
         for sheet in sorted(_RESOURCES.joinpath("styles").iterdir(), key=lambda sheet: sheet.name)
