@@ -44,6 +44,9 @@ def test_two_pages_share_a_study_and_a_third_has_its_own(new_page):
         model = ufa.RuleSetClassifier.load(download(first, "Model as JSON"))
         assert list(map(str, model.rules_)) == shown_rules(second)
 
+        guest = third.get_by_label("Your name").input_value()
+        third.reload()
+        expect(third.get_by_label("Your name")).to_have_value(guest)
         third.goto(server.url + "&study=../../outside")
         expect(third.locator(".ufa-error")).to_contain_text("names no study")
 

@@ -72,6 +72,7 @@ function render({ model, el }) {
     for (const field of el.querySelectorAll("[data-remember]")) {
       const value = field.wasRecalled ? null : remembered(field.dataset.remember);
       if (value) send(field, field.dataset.action, { value });
+      else if (!field.wasRecalled) remembered(field.dataset.remember, field.value);
       field.wasRecalled = true;
     }
     for (const link of el.querySelectorAll("[data-address]")) showAddress(link);
