@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ufa_widgets import RuleSetClassifier
-from ufa_widgets.errors import StorageError, TableError
+from ufa_widgets.errors import OptionError, StorageError, TableError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -90,3 +90,11 @@ def test_saving_writes_through_a_link_or_pipe(tmp_path):
     assert link.is_symlink() and pipe.is_fifo()
     with pytest.raises(StorageError, match="Cannot write"):
         model.save(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "options", [{"miss_cost": 10**400}, {"rule_weight": 10**400}, {"cuts": {"age": [-(10**400)]}}]
+)
+def test_a_whole_number_too_large_for_a_float_is_refused_by_name(options):
+    with pytest.raises(OptionError, match="miss_cost|rule_weight|cut of .age."):
+        RuleSetClassifier(**options).fit(X, Y)

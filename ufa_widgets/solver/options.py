@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -59,9 +60,10 @@ def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
 
 
 def checked_number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise OptionError(f"{name} must be a finite number, not {value!r}.")
-    return float(value) + 0.0
+    with suppress(OverflowError):  # a whole number beyond the range of floats
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value) + 0.0
+    raise OptionError(f"{name} must be a finite number, not {value!r}.")
 
 
 def checked_weight(name: str, value: Any) -> float:
@@ -81,11 +83,10 @@ def _count(name: str, value: Any, other: str = "") -> int:
 
 
 def _cost(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= _LARGEST_COST:
-        raise OptionError(
-            f"miss_cost must be a number above 0, up to a million, or 'balanced'; not {value!r}."
-        )
-    return float(value)
+    with suppress(OptionError):
+        if 0 < checked_number("miss_cost", value) <= _LARGEST_COST:
+            return float(value)
+    raise OptionError(f"miss_cost must be a number above 0, up to a million, or 'balanced'; not {value!r}.")
 
 
 def _names(value: Any) -> tuple[str, ...]:
