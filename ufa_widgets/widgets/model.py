@@ -6,8 +6,10 @@ from typing import Any
 
 from ..errors import ConflictError
 from ..study.digest import likeness, likeness_to_truth, reach, revealed_figures
+from ..study.live import Progress
 from ..study.preview import rescore
 from ..study.result import Result
+from ..study.workspace import Plan
 from .link import Link, explain
 from .panel import Panel, box
 
@@ -17,12 +19,20 @@ class ModelPanel(Panel):
         super().__init__(link, "ufa-column", "ufa-result")
         # The first changes with every move of a slider; the second only with a new model.
         self._model, self._quality = self.view("model.html"), self.view("model_quality.html")
+        self._drawn_model: object = None
         self._drawn_quality: object = None
         self._is_confirming = False
         self.children = [box(self._model, self._quality, classes="ufa-scroll")]
 
     def draw(self) -> None:
         progress, plan = self.link.progress, self.link.plan
+        # Every keystroke on the page redraws, and scoring a model reads all the training rows.
+        if self._drawn_model != (progress, plan, self.link.dragged):
+            self._draw_model(progress, plan)
+            self._drawn_model = progress, plan, self.link.dragged
+        self._draw_quality(progress.result, progress.previous, not progress.is_current)
+
+    def _draw_model(self, progress: Progress, plan: Plan) -> None:
         result, error = progress.result, progress.error
         is_stale = not progress.is_current or self.link.dragged is not None
         context: dict[str, Any] = {
@@ -45,7 +55,6 @@ class ModelPanel(Panel):
                 "outcome": result.plan.state.outcome,
             }
         self._model.show(**context)
-        self._draw_quality(result, progress.previous, not progress.is_current)
 
     def on_budget(self, budget: int) -> None:
         self.study.set_options(budget=budget)
