@@ -27,7 +27,7 @@ from .workspace import SWITCHED_OFF, Plan
 
 
 def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> Details:
-    _numeric(plan, variable)
+    numeric_column(plan, variable)
     given = {
         side: checked_number(SIDES[side], v) for side, v in ((BELOW, below), (ABOVE, above)) if v is not None
     }
@@ -48,7 +48,7 @@ def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: 
 
 
 def reset_threshold(plan: Plan, variable: str, side: str | None) -> Details:
-    return {"variable": _numeric(plan, variable).name, "side": one_of("side", side, (None, *SIDES))}
+    return {"variable": numeric_column(plan, variable).name, "side": one_of("side", side, (None, *SIDES))}
 
 
 def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> Details:
@@ -155,7 +155,7 @@ def _column(plan: Plan, variable: str) -> Column:
     return columns[variable]
 
 
-def _numeric(plan: Plan, variable: str) -> Column:
+def numeric_column(plan: Plan, variable: str) -> Column:
     column = _column(plan, variable)
     if column.kind != NUMBER:
         raise TableError(

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 _UNCHANGED: Any = object()
+# On the edits that a built-in study opens with.
+EXAMPLE_AUTHOR = "Example"
 
 
 class Study:
@@ -120,7 +122,12 @@ class Study:
         data = load_dataset(name)
         about = About(story=data.story, suggested_rules=data.suggested_rules, true_rules=data.true_rules)
         study = cls(
-            data.frame, data.target, positive=data.positive, author="Example", title=data.title, _about=about
+            data.frame,
+            data.target,
+            positive=data.positive,
+            author=EXAMPLE_AUTHOR,
+            title=data.title,
+            _about=about,
         )
         source = study._journal.source
         columns = {
@@ -180,7 +187,7 @@ class Study:
     def thresholds(self, variable: str) -> tuple[Condition | None, Condition | None]:
         """The variable's low and high sliders. A side with no valid tail is None until someone sets it."""
         plan = self._journal.plan(self.state)
-        requests.reset_threshold(plan, variable, None)
+        requests.numeric_column(plan, variable)
         return plan.slider(variable, BELOW), plan.slider(variable, ABOVE)
 
     # Edits

@@ -38,7 +38,6 @@ class NumberProfile:
     def __init__(self, training: Training, name: str) -> None:
         values = training.table.numbers(name)
         present = ~np.isnan(values)
-        self.gaps = int(np.count_nonzero(~present))
         order = np.argsort(values[present])
         self._sorted = values[present][order]
         self._positives_before = np.concatenate([[0], np.cumsum(training.positive[present][order])])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from ..study.journal import checked_text
+from ..study.study import EXAMPLE_AUTHOR
 from .export import ExportMenu
 from .host import Host
 from .link import Link
@@ -31,15 +32,14 @@ class Header(Panel):
         link = self.link
         plan, timeline, progress = link.plan, link.journal.timeline, link.progress
         last = timeline.steps[-1]
+        is_news = last.number and last.author not in (self.study.author, EXAMPLE_AUTHOR)
         self._title.show(
             title=plan.workspace.source.about.title,
             outcome=plan.state.outcome,
             rows=len(plan.training.table),
             tabs=self._tabs,
             current=self.current,
-            news=last
-            if last.number and last.author != self.study.author and last.author != "Example"
-            else None,
+            news=last if is_news else None,
         )
         self._status.show(
             status="error"
