@@ -1,0 +1,50 @@
+"""All that a saved study or model says, as JSON data, through public names alone."""
+
+import numpy as np
+import pandas as pd
+
+NEW_ROWS = pd.DataFrame(
+    {
+        "age": [81, 45, 999, 72, 66, np.nan, 90, 30],
+        "pulse": [130, 70, 125, 0, 140, 150, 60, 135],
+        "pressure": [80, 125, 85, 90, 0, 70, 140, 90],
+        "ward": ["Süd", "north", "refused", " NORTH ", "east", None, "süd", "east"],
+        "grade": [3, 1, 2, 3, 1, 2, 3, 1],
+    }
+)
+
+
+def counts(figures):
+    return [figures.caught, figures.missed, figures.false_alarms, figures.cleared]
+
+
+def of_model(model):
+    return {
+        "rules": list(map(str, model.rules_)),
+        "origins": list(model.origins_),
+        "classes": model.classes_.tolist(),
+        "described": model.described_class_,
+        "budget": model.budget_,
+        "objective": model.objective_.total,
+        "proven_optimal": model.proven_optimal_,
+        "features": model.feature_names_in_.tolist(),
+        "settings": {name: model.get_params()[name] for name in ("budget", "miss_cost", "cuts", "positive")},
+        "predictions": model.predict(NEW_ROWS).tolist(),
+        "fired": model.fired_rule(NEW_ROWS).tolist(),
+    }
+
+
+def of_study(study):
+    state, result = study.state, study.solve()
+    return {
+        "history": [[s.number, s.kind, s.summary, s.author, s.time, s.reason] for s in study.history],
+        "rules": [[r.key, r.text, r.weight, r.required, r.enabled, r.note, r.author] for r in study.rules],
+        "outcome": str(state.outcome),
+        "thresholds": {name: list(map(str, study.thresholds(name))) for name in ("age", "pulse", "shock")},
+        "columns": [[c.name, c.kind, c.left_out, list(c.missing), c.label, c.unit] for c in state.columns],
+        "options": [state.options.budget, state.options.miss_cost, list(state.options.forbidden), state.grid],
+        "training": counts(result.training),
+        "validation": counts(result.validation),
+        "model": of_model(result.model),
+        "snapshot": list(map(str, study.solve("first draft").rules)),
+    }

@@ -1,0 +1,33 @@
+"""Work saved by a release opens whole. Each sample lies beside what that release read from it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from released import contents
+
+import ufa_widgets as ufa
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def expected(sample):
+    return json.loads(sample.with_suffix(".expected.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("study-*-every-edit.ufa")), ids=lambda path: path.name)
+def test_a_study_opens_whole_and_unchanged(sample, tmp_path):
+    copy = Path(shutil.copy(sample, tmp_path))
+    study = ufa.Study.open(copy)
+    found = contents.of_study(study)
+    assert copy.read_bytes() == sample.read_bytes()
+    assert found | {"test": contents.counts(study.reveal_test())} == expected(sample)
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("model-*-derived.json")), ids=lambda path: path.name)
+def test_a_model_opens_whole_and_survives_another_save(sample, tmp_path):
+    model = ufa.RuleSetClassifier.load(sample)
+    assert contents.of_model(model) == expected(sample)
+    model.save(tmp_path / "again.json")
+    assert contents.of_model(ufa.RuleSetClassifier.load(tmp_path / "again.json")) == expected(sample)
