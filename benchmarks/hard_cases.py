@@ -18,7 +18,7 @@ import pandas as pd
 from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.solver.fitting import fit
 from ufa_widgets.solver.options import Options
-from ufa_widgets.solver.recipe import Recipe, Training
+from ufa_widgets.solver.spec import Recipe, Training
 from ufa_widgets.tables.table import Table
 
 Case = tuple[str, pd.DataFrame, np.ndarray, dict[str, Any]]

@@ -20,7 +20,7 @@ import common
 
 import ufa_widgets as ufa
 from ufa_widgets.solver.fitting import fit
-from ufa_widgets.solver.recipe import Training
+from ufa_widgets.solver.spec import Training
 from ufa_widgets.study.live import Progress
 from ufa_widgets.study.result import Result
 from ufa_widgets.tables.table import Table

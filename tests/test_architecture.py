@@ -8,7 +8,18 @@ import pytest
 import ufa_widgets
 
 ROOT = Path(ufa_widgets.__file__).parent
-ORDER = ["tables", "rules", "flags", "solver", "study", "widgets", "app"]
+ORDER = [
+    "tables",
+    "rules",
+    "models",
+    "flags",
+    "solver",
+    "estimators",
+    "evaluation",
+    "study",
+    "widgets",
+    "app",
+]
 WIDGET_LIBRARIES = {"ipywidgets", "bqplot", "anywidget"}
 
 

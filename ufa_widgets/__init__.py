@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from .errors import SolverWarning, TableWarning, UfaError
 
 if TYPE_CHECKING:
-    from .flags.estimators import FlagTransformer, NUFAClassifier, RFUFAClassifier
+    from .estimators.flags import FlagTransformer, NUFAClassifier, RFUFAClassifier
+    from .estimators.rule_set import RuleSetClassifier
     from .flags.thresholds import find_thresholds
     from .rules.ruleset import RuleSet
     from .rules.similarity import rule_similarity
-    from .solver.estimator import RuleSetClassifier
     from .study.study import Study
     from .tables.datasets import load_dataset
     from .tables.reading import read_table
@@ -39,11 +39,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "FlagTransformer": "flags.estimators",
-    "NUFAClassifier": "flags.estimators",
-    "RFUFAClassifier": "flags.estimators",
+    "FlagTransformer": "estimators.flags",
+    "NUFAClassifier": "estimators.flags",
+    "RFUFAClassifier": "estimators.flags",
     "RuleSet": "rules.ruleset",
-    "RuleSetClassifier": "solver.estimator",
+    "RuleSetClassifier": "estimators.rule_set",
     "Study": "study.study",
     "Workbench": "widgets.workbench",
     "find_thresholds": "flags.thresholds",

@@ -41,9 +41,9 @@ def action(name: str, /, **arguments: Any) -> Markup:
 
 
 def environment(package: str) -> jinja2.Environment:
-    """For the `templates` folder of `package`."""
+    """For the templates that lie among the modules of `package`."""
     made = jinja2.Environment(
-        loader=jinja2.PackageLoader(package),
+        loader=jinja2.PackageLoader(package, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.study.flagging import Flagger
+from ufa_widgets.study.views.flagging import Flagger
 
 
 @pytest.fixture

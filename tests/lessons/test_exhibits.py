@@ -6,7 +6,7 @@ import pytest
 
 import ufa_widgets as ufa
 from ufa_widgets.widgets import lessons
-from ufa_widgets.widgets.view import View
+from ufa_widgets.widgets.core.view import View
 
 SEPSIS = ufa.load_dataset("sepsis")
 DIED = SEPSIS.y == "yes"

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from ufa_widgets import RuleSet, RuleSetClassifier, Study, TableWarning
-from ufa_widgets.rules.exports.spreadsheet import predictions_csv
-from ufa_widgets.rules.model import RuleModel
+from ufa_widgets.models.exports.spreadsheet import predictions_csv
+from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.tables.outcome import Outcome
 from ufa_widgets.tables.table import Table
 

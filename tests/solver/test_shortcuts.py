@@ -7,11 +7,12 @@ import pytest
 from ufa_widgets import RuleSetClassifier
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import condition_rows, many_condition_rows
-from ufa_widgets.solver import engine, scanner
+from ufa_widgets.solver import engine
 from ufa_widgets.solver.bitsets import to_words
 from ufa_widgets.solver.fitting import fit
 from ufa_widgets.solver.options import Options
-from ufa_widgets.solver.recipe import Recipe, Training
+from ufa_widgets.solver.pricing import scanner
+from ufa_widgets.solver.spec import Recipe, Training
 from ufa_widgets.tables.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")

@@ -8,9 +8,9 @@ import pytest
 
 import ufa_widgets as ufa
 from ufa_widgets.rules.conditions import Condition
-from ufa_widgets.study.inspection import suspicions
-from ufa_widgets.study.preview import preview_rule, rescore
-from ufa_widgets.study.rows import RowBrowser
+from ufa_widgets.study.views.inspection import suspicions
+from ufa_widgets.study.views.preview import preview_rule, rescore
+from ufa_widgets.study.views.rows import RowBrowser
 
 ODD = 'it\'s "<b>" \\ `odd`'
 

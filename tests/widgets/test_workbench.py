@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.widgets.slider import ThresholdSlider
-from ufa_widgets.widgets.view import View
+from ufa_widgets.widgets.build.slider import ThresholdSlider
+from ufa_widgets.widgets.core.view import View
 
 TABS = ("flags", "evaluate", "rows", "history", "data", "start", "build")
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StorageError
-from ..rules.exports.spreadsheet import column_types, predictions_csv
+from ..evaluation.metrics import Figures
+from ..models.exports.spreadsheet import column_types, predictions_csv
 from ..rules.parser import parse_lines
 from ..rules.ruleset import RuleSet
 from ..rules.similarity import rule_similarity
@@ -15,8 +16,7 @@ from ..solver.cautions import warn_of_shortfalls
 from ..solver.fitting import Solution, fit
 from ..solver.model_file import FittedModel, read_model, write_model
 from ..solver.options import Options
-from ..solver.recipe import Recipe, Training
-from ..study.figures import Figures
+from ..solver.spec import Recipe, Training
 from ..tables.columns import infer_columns
 from ..tables.outcome import Outcome, known_rows
 from ..tables.reading import read_table

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs
 from ..errors import StorageError, UfaError
 from ..study.study import Study
 from ..tables.datasets import DEFAULT_DATASET
-from ..widgets.host import Host
+from ..widgets.core.host import Host
 from ..widgets.workbench import Workbench
 from .home import studies_folder
 

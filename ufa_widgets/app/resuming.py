@@ -14,8 +14,8 @@ from typing import Any
 import pandas as pd
 
 from ..errors import StorageError, UfaError
+from ..study.log.storage import StudyFile
 from ..study.source import About, fingerprint, storable
-from ..study.storage import StudyFile
 from ..study.study import Study
 from ..tables.outcome import Outcome
 from ..tables.reading import read_with_notices

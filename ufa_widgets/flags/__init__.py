@@ -1,1 +1,1 @@
-"""The Univariate Flagging Algorithm and its estimators."""
+"""The Univariate Flagging Algorithm: the threshold search, its corrections, and scores from flags."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ..checkpoints import Checkpoint
 from ..rules.conditions import Condition
 from ..rules.evaluator import COMPARE
 from ..tables.columns import NUMBER, in_batches
@@ -16,8 +17,6 @@ from .corrections import largest_chance_z, significant
 from .flag import Flag, flag_counts, raised
 from .options import SearchOptions
 from .search import ABOVE, BELOW, Tails, Thresholds, finite_range, proportion_z, search_thresholds
-
-Checkpoint = Callable[[], None]
 
 # On a small table, five folds give a boundary that depends on how the rows fell.
 _FEWEST_FOLDS, _MOST_FOLDS, _SMALL_TABLE = 5, 10, 1000

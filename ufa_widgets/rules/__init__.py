@@ -1,1 +1,1 @@
-"""The rule language: conditions, parser, evaluator, similarity and exports."""
+"""The rule language: conditions, parser, evaluator and similarity."""

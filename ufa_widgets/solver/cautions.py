@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from ..errors import SolverWarning
 from ..rules.evaluator import firing
 from ..tables.leaks import warn_of_leaks
-from .complementarity import why_empty
 from .conflicts import NO_COMPLETION
 from .fitting import Solution
 
@@ -31,3 +30,23 @@ def _shortfalls(solution: Solution) -> Iterator[str]:
             yield f"The line '{line}' covers no training row. Check its numbers and its spelling."
     if reason := why_empty(solution):
         yield reason
+
+
+def why_empty(solution: Solution) -> str:
+    """Why the model has no rules, and what to change. Empty when it has some."""
+    if len(solution.rules):
+        return ""
+    goal = solution.goal
+    if not solution.problem.learnable:
+        return "No variable is available to the solver. Switch one on, or write a rule of your own."
+    miss, hit = goal.costs
+    return (
+        f"No rule pays for itself. A rule lowers the cost only if more than {hit / (miss + hit):.0%} "
+        f"of its rows are in the class that it describes, "
+        f"and just {goal.described.mean():.1%} of all rows are. "
+        + (
+            "Raise the cost of a miss (miss_cost), for instance to 'balanced'."
+            if goal.describes_positive
+            else "Lower the cost of a miss (miss_cost), or describe the other class."
+        )
+    )

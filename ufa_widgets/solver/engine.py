@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import SolverWarning
+from .bounds import Allowance, count_rules, prove, tightened
+from .column_generation import ColumnGeneration
 from .conflicts import check_required
-from .generation import ColumnGeneration
 from .local_search import LocalSearch
+from .master_mip import Program, node_work
 from .problem import Candidate, Problem, Selection, size
-from .program import Program, node_work
-from .proof import Allowance, count_rules, prove, tightened
 
 
 @dataclass(frozen=True)

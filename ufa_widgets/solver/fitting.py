@@ -9,10 +9,10 @@ from typing import Any
 
 from ..rules.ruleset import RuleSet
 from .engine import Answer, Engine
-from .objective import Assessment, Goal
+from .formulation import Assessment, Goal
+from .master_mip import Program
 from .problem import Candidate, Problem, Selection
-from .program import Program
-from .recipe import Recipe, Training
+from .spec import Recipe, Training
 from .tuning import settle_options
 
 

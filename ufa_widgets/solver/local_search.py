@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 
 from .bitsets import ints_to_words
-from .objective import longest_completion
-from .pricing import RowWeights, beam_search
+from .formulation import longest_completion
+from .pricing.beam import RowWeights, beam_search
+from .pricing.scanner import Scanner
 from .problem import Candidate, Ids, Problem, Selection, size
-from .scanner import Scanner
 
 # Rows of each class that the beam sees, and that edits to conditions see. Moves are judged on all rows.
 _BEAM_ROWS, _EDIT_ROWS = 2048, 32768

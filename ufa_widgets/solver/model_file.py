@@ -11,16 +11,16 @@ from typing import Any
 
 from ..errors import StorageError
 from ..files import write_file
+from ..models.rule_model import RuleModel
 from ..rules.conditions import Condition
-from ..rules.model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from ..tables.values import to_number
 from .fitting import Solution
-from .objective import Objective
+from .formulation import Objective
 from .options import Options
-from .recipe import Recipe, checked_cuts
+from .spec import Recipe, checked_cuts
 
 FORMAT, VERSION = "ufa-widgets model", 1
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from ..rules.conditions import Condition, Line, Rule
 from ..rules.evaluator import condition_rows
+from .binarisation import CutPoints, with_operator
 from .bitsets import to_int
-from .cuts import CutPoints, with_operator
-from .objective import Goal, completes, fills, template_distance
+from .formulation import Goal, completes, fills, template_distance
 
 Ids = tuple[int, ...]  # a rule, as the sorted numbers of its conditions
 

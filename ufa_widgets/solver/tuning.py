@@ -12,7 +12,7 @@ from ..tables.splits import stratified_folds
 from .conflicts import smallest_required
 from .engine import Engine
 from .problem import Problem, size
-from .recipe import Recipe, Training
+from .spec import Recipe, Training
 
 BUDGETS = (1, 2, 4, 6, 9, 12, 16, 24)
 # Large tables need fewer folds to tell budgets apart, and no more rows than this.

@@ -1,1 +1,1 @@
-"""A pair's state, its log of edits, storage, evaluation and background solving."""
+"""A pair's state, its log of edits and background solving."""

@@ -9,7 +9,7 @@ from functools import partial
 from ..errors import UfaError
 from . import requests
 from .edits import Details, apply, formula_text
-from .journal import Journal
+from .log.journal import Journal
 from .state import ExpertRule
 from .workspace import Plan
 

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 
+from ..checkpoints import Checkpoint
 from ..errors import OptionError
+from ..evaluation.metrics import Figures
+from ..evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
+from ..evaluation.slider_flags import flag_finder
 from ..solver.tuning import budgets_to_try
-from .figures import Figures
-from .flagging import flag_finder
 from .folds import cross_validation, holdout
-from .rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
-from .worker import Checkpoint
 from .workspace import Plan
 
 MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import OptionError, TableError
 from ..flags.options import whole_number
-from ..solver.recipe import Training
+from ..solver.spec import Training
 from ..tables.splits import date_ranks, group_codes, stratified_folds
 from .workspace import Plan
 

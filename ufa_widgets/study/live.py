@@ -6,10 +6,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ..checkpoints import Checkpoint
 from ..errors import StorageError, UfaError
 from .result import Result, solve
 from .state import State
-from .worker import Checkpoint, Worker, log
+from .worker import Worker, log
 from .workspace import Plan
 
 _POLL_SECONDS = 0.2

@@ -9,12 +9,12 @@ from ..flags.search import ABOVE, BELOW
 from ..rules.words import in_words
 from ..tables.splits import PART_NAMES
 from ..templating import environment
-from .digest import reach, revealed_figures
 from .edits import formula_text
-from .journal import Journal
+from .log.journal import Journal
 from .result import Result, solve
 from .source import now
-from .variables import NumberProfile
+from .views.digest import reach, revealed_figures
+from .views.variables import NumberProfile
 
 
 def to_report(journal: Journal, result: Result) -> str:

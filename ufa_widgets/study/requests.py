@@ -14,13 +14,13 @@ from ..flags.search import ABOVE, BELOW, SIDES
 from ..limits import MAX_CATEGORIES
 from ..rules.parser import parse_formula
 from ..solver.options import Options, checked_number, checked_weight, one_of
-from ..solver.recipe import check_names
+from ..solver.spec import check_names
 from ..tables.columns import CATEGORY, DATE, NUMBER, Column
 from ..tables.splits import TEST
 from ..tables.table import Table
 from ..tables.values import spelling, to_number
 from .edits import Details
-from .journal import checked_text
+from .log.journal import checked_text
 from .source import choose_outcome
 from .state import ExpertRule
 from .workspace import SWITCHED_OFF, Plan

@@ -9,22 +9,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..checkpoints import Checkpoint
+from ..evaluation.complementarity import Complementarity
+from ..evaluation.disagreement import Disagreement, explain
+from ..evaluation.metrics import Figures
 from ..files import draft_beside
-from ..rules.model import RuleModel
+from ..models.rule_model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..rules.similarity import Similarity, rule_similarity
-from ..solver.complementarity import Complementarity, why_empty
-from ..solver.disagreement import Disagreement, explain
+from ..solver.cautions import why_empty
 from ..solver.fitting import Solution, fit
+from ..solver.formulation import Objective
 from ..solver.model_file import FittedModel
-from ..solver.objective import Objective
-from ..solver.recipe import Training
-from .figures import Figures
-from .worker import Checkpoint
+from ..solver.spec import Training
 from .workspace import Plan
 
 if TYPE_CHECKING:
-    from ..solver.estimator import RuleSetClassifier
+    from ..estimators.rule_set import RuleSetClassifier
 
 
 class Result:
@@ -66,9 +67,9 @@ class Result:
     @cached_property
     def model(self) -> RuleSetClassifier:
         """A fitted estimator, to predict with, save or export."""
-        from ..solver.estimator import (
-            RuleSetClassifier,
-        )  # scikit-learn is slow to import, and the page can wait
+        from ..estimators.rule_set import (
+            RuleSetClassifier,  # scikit-learn is slow to import, and the page can wait
+        )
 
         return RuleSetClassifier._from_fitted(self.fitted)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import OptionError, StorageError, suggestion
+from ..evaluation.metrics import Figures
 from ..files import write_file
 from ..flags.search import ABOVE, BELOW
 from ..rules.conditions import Condition
@@ -21,19 +22,18 @@ from ..tables.splits import SplitPlan
 from . import requests
 from .carry_over import carried_edits
 from .edits import Details
-from .figures import Figures
-from .journal import Journal, checked_text
 from .live import Live, Progress
+from .log.journal import Journal, checked_text
+from .log.storage import StudyFile, refuse_existing
+from .log.timeline import Step
 from .result import Result, solve
 from .source import About, Source
 from .state import ExpertRule, State
-from .storage import StudyFile, refuse_existing
-from .timeline import Step
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .comparison import Comparison
+    from .views.comparison import Comparison
 
 FilePath = str | os.PathLike[str]
 _UNCHANGED: Any = object()
@@ -333,7 +333,7 @@ class Study:
 
     def compare(self, before: int | str, after: int | str | None = None) -> Comparison:
         """Two models rule by rule, with the rows whose prediction changed. `after` defaults to now."""
-        from .comparison import Comparison
+        from .views.comparison import Comparison
 
         return Comparison.of(self.solve(before), self.solve(after))
 

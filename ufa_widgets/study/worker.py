@@ -8,7 +8,8 @@ import threading
 import weakref
 from collections.abc import Callable
 
-Checkpoint = Callable[[], None]
+from ..checkpoints import Checkpoint
+
 Job = Callable[[Checkpoint], None]
 
 log = logging.getLogger("ufa_widgets")

@@ -12,7 +12,7 @@ from ..errors import RuleError, TableError
 from ..flags.search import ABOVE, BELOW
 from ..rules.conditions import Condition, Line
 from ..rules.parser import parse_lines
-from ..solver.recipe import Recipe, Training
+from ..solver.spec import Recipe, Training
 from ..tables.columns import Column
 from ..tables.outcome import UNKNOWN, Outcome
 from ..tables.splits import TEST, TRAIN, VALIDATION

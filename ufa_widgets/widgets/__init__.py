@@ -1,1 +1,1 @@
-"""The page: one panel a file. Panels send edits to the study and redraw from it."""
+"""The page: a folder for each tab. Panels send edits to the study and redraw from it."""

@@ -10,28 +10,28 @@ import ipywidgets
 from ..errors import OptionError
 from ..solver.options import one_of
 from ..study.study import Study
-from .banner import Banner
-from .header import Header
-from .host import Host
-from .link import Link
-from .panel import Panel, box, close_all, set_visible
-from .start import StartPanel
-from .view import StyleSheet
+from .core.host import Host
+from .core.link import Link
+from .core.panel import Panel, box, close_all, set_visible
+from .core.view import StyleSheet
+from .header.banner import Banner
+from .header.panel import Header
+from .start.panel import StartPanel
 
 # Each panel's module and class. It is imported and built when first shown, so the page opens sooner.
 _TABS = {
-    "build": ("build", "BuildPanel"),
-    "flags": ("flags", "FlagsPanel"),
-    "evaluate": ("evaluate", "EvaluatePanel"),
-    "rows": ("rows", "RowsPanel"),
-    "history": ("history", "HistoryPanel"),
-    "data": ("data", "DataPanel"),
+    "build": ("build.panel", "BuildPanel"),
+    "flags": ("flags.panel", "FlagsPanel"),
+    "evaluate": ("evaluate.panel", "EvaluatePanel"),
+    "rows": ("rows.panel", "RowsPanel"),
+    "history": ("history.panel", "HistoryPanel"),
+    "data": ("data.panel", "DataPanel"),
 }
 # The columns of the Build tab, which a notebook cell can show alone.
 _COLUMNS = {
-    "thresholds": ("thresholds", "ThresholdsPanel"),
-    "rules": ("build", "RulesPanel"),
-    "model": ("model", "ModelPanel"),
+    "thresholds": ("build.thresholds", "ThresholdsPanel"),
+    "rules": ("build.panel", "RulesPanel"),
+    "model": ("build.model", "ModelPanel"),
 }
 
 

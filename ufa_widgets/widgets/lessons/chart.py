@@ -10,8 +10,8 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from ..charts import ACCENT, NEGATIVE, NEUTRAL, POSITIVE, figure
-from ..panel import box
+from ..core.charts import ACCENT, NEGATIVE, NEUTRAL, POSITIVE, figure
+from ..core.panel import box
 from .exhibit import Exhibit
 
 # The rest of Okabe and Ito's palette follows the workbench's colours.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ipywidgets
 
 from ...study.study import Study
-from ..link import Link
-from ..panel import Panel, close_all
-from ..view import StyleSheet
+from ..core.link import Link
+from ..core.panel import Panel, close_all
+from ..core.view import StyleSheet
 
 
 class Exhibit(Panel):

@@ -15,7 +15,7 @@ from scipy.optimize import linprog
 from ...errors import OptionError
 from ...rules.conditions import Condition, Rule
 from ...rules.evaluator import firing
-from ...solver.objective import Goal
+from ...solver.formulation import Goal
 from ...tables.columns import NUMBER
 
 _MOST_RULES = 5000

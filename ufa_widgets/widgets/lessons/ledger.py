@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ...errors import OptionError
 from ...rules.evaluator import firing
 from ...rules.ruleset import RuleSet
-from ...solver.objective import Goal
+from ...solver.formulation import Goal
 from ...study.study import Study
 from .exhibit import Exhibit
 

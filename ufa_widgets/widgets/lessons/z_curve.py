@@ -13,10 +13,10 @@ from ...errors import OptionError
 from ...flags.search import Tails
 from ...rules.decimals import shortest_decimal
 from ...solver.options import one_of
-from ...study.variables import CRITICAL_Z
+from ...study.views.variables import CRITICAL_Z
 from ...tables.columns import NUMBER
 from ...tables.table import Table
-from ..charts import NEGATIVE, NEUTRAL, POSITIVE, figure
+from ..core.charts import NEGATIVE, NEUTRAL, POSITIVE, figure
 from .exhibit import Exhibit
 
 

@@ -1,0 +1,237 @@
+"""The flagging algorithm as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..errors import OptionError, TableError
+from ..flags.finder import FlagFinder
+from ..flags.flag import flag_counts, flag_table, raised
+from ..flags.forest import fit_forest, forest_risk, with_a_column
+from ..flags.options import SearchOptions, whole_number
+from ..flags.scores import Discriminant, Points, points_table
+from ..flags.thresholds import rows_with_outcome
+from ..tables.outcome import Outcome
+from ..tables.table import Table
+from .base import TableClassifier, TableEstimator
+
+
+class _FlagEstimator(TableEstimator):
+    """Finds flags at `fit` and raises them on new rows."""
+
+    def __init__(
+        self,
+        *,
+        positive: Any = None,
+        candidates: int | str = 50,
+        min_support: int = 5,
+        alpha: float = 0.01,
+        correction: str | None = None,
+    ) -> None:
+        self.positive = positive
+        self.candidates = candidates
+        self.min_support = min_support
+        self.alpha = alpha
+        self.correction = correction
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Each flag as a condition, such as ``glucose < 101``."""
+        check_is_fitted(self)
+        names = self._names if input_features is None else [str(name) for name in input_features]
+        if len(names) != len(self._names):
+            raise TableError(
+                f"input_features should have length equal to the {len(self._names)} columns of X."
+            )
+        if hasattr(self, "feature_names_in_") and names != self._names:
+            raise TableError("input_features is not equal to feature_names_in_. Leave it out.")
+        renamed = dict(zip(self._names, names, strict=True))
+        conditions = (flag.condition for flag in self._flags)
+        texts = [str(c._replace(variable=renamed[c.variable])) for c in conditions]
+        return np.array(texts or ["no_flags"], dtype=object)
+
+    def _find_flags(self, table: Table, y: np.ndarray, outcome: Outcome | None) -> FlagFinder:
+        options = SearchOptions(self.candidates, self.min_support, self.alpha, self.correction)
+        finder = FlagFinder(table, y, options)
+        self._flags = finder.flags()
+        self._columns = {f.condition.variable: table.columns[f.condition.variable] for f in self._flags}
+        self.thresholds_ = flag_table(self._flags)
+        self.sentences_ = [flag.sentence(None if outcome is None else str(outcome)) for flag in self._flags]
+        return finder
+
+    def _raised(self, X: Any) -> np.ndarray:
+        frame = self._predict_input(X)
+        return raised(Table(frame, self._columns), self._flags)
+
+
+class FlagTransformer(TransformerMixin, _FlagEstimator):
+    """One 0/1 column for each flag. A missing value raises no flag; text columns have none.
+
+    The parameters are those of `find_thresholds`, and the outcome may be continuous. Where no flag is found,
+    the output is one column of zeros, ``no_flags``, so that the next step of a pipeline still fits.
+
+    Attributes
+    ----------
+    thresholds_ : DataFrame
+        What `find_thresholds` returns: one row for each output column.
+    sentences_ : list of str
+        Each flag in words.
+
+    Examples
+    --------
+    >>> ages = pd.DataFrame({"age": range(100)})
+    >>> FlagTransformer().fit(ages, ages.age > 89).get_feature_names_out().tolist()
+    ['age > 89']
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> FlagTransformer:
+        self._find_flags(*rows_with_outcome(*self._fit_input(X, y), self.positive))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        return with_a_column(self._raised(X)).astype(np.float64)
+
+
+class _FlagClassifier(TableClassifier, _FlagEstimator):
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each of `classes_`."""
+        return self._probabilities(self._risk(self._raised(X)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        likelier = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likelier]
+
+    def flag_counts(self, X: Any) -> pd.DataFrame:
+        """Each row's number of high-risk and of low-risk flags."""
+        counts = flag_counts(self._raised(X), self._flags)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(counts, index=index, columns=["high_risk", "low_risk"])
+
+    def _fit_flags(self, X: Any, y: Any) -> FlagFinder:
+        table, positive = self._training_rows(X, y)
+        return self._find_flags(table, positive, self._outcome)
+
+    def _risk(self, up: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class NUFAClassifier(_FlagClassifier):
+    """Classifies a row by the flags that it raises. With no flags, it predicts the base rate.
+
+    Parameters
+    ----------
+    weights : "equal" or "logistic"
+        "equal" is the paper's N-UFA: a linear discriminant on the numbers of high-risk and low-risk flags.
+        "logistic" gives each flag from -20 to 20 whole points, by logistic regression.
+
+    The other parameters are those of `find_thresholds`.
+
+    Attributes
+    ----------
+    thresholds_, sentences_
+        The flags, as in `FlagTransformer`.
+    points_ : DataFrame
+        The points of each flag. The log odds of `positive` are ``intercept_ + per_point_ * total``.
+        With equal weights, a high-risk flag has one point and all low-risk flags share another value.
+
+    Examples
+    --------
+    >>> ages = pd.DataFrame({"age": range(100)})
+    >>> NUFAClassifier().fit(ages, ages.age > 89).predict(pd.DataFrame({"age": [30, 95]})).tolist()
+    [False, True]
+    """
+
+    def __init__(
+        self,
+        *,
+        weights: str = "equal",
+        positive: Any = None,
+        candidates: int | str = 50,
+        min_support: int = 5,
+        alpha: float = 0.01,
+        correction: str | None = None,
+    ) -> None:
+        super().__init__(
+            positive=positive,
+            candidates=candidates,
+            min_support=min_support,
+            alpha=alpha,
+            correction=correction,
+        )
+        self.weights = weights
+
+    def fit(self, X: Any, y: Any) -> NUFAClassifier:
+        if not isinstance(self.weights, str) or self.weights not in ("equal", "logistic"):
+            raise OptionError(f"weights must be 'equal' or 'logistic', not {self.weights!r}.")
+        finder = self._fit_flags(X, y)
+        self._scoring = (
+            Discriminant.fit(finder.honest_counts(self._flags), finder.y).as_points(self._flags)
+            if self.weights == "equal"
+            else Points.fit(raised(finder.table, self._flags), finder.y)
+        )
+        self.intercept_, self.per_point_ = self._scoring.intercept, self._scoring.per_point
+        self.points_ = points_table(self._flags, self._scoring.points)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log odds of the second of `classes_`."""
+        up = self._raised(X)
+        return self._scoring.log_odds(up) * (1 if self._positive_index else -1)
+
+    def _risk(self, up: np.ndarray) -> np.ndarray:
+        return expit(self._scoring.log_odds(up))
+
+
+class RFUFAClassifier(_FlagClassifier):
+    """A random forest on the flags. With no flags, it predicts about the base rate.
+
+    `n_estimators`, `min_samples_leaf`, `random_state` and `n_jobs` go to the forest, which is `forest_`.
+    The other parameters are those of `find_thresholds`; `thresholds_` and `sentences_` hold the flags.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        min_samples_leaf: int = 3,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        positive: Any = None,
+        candidates: int | str = 50,
+        min_support: int = 5,
+        alpha: float = 0.01,
+        correction: str | None = None,
+    ) -> None:
+        super().__init__(
+            positive=positive,
+            candidates=candidates,
+            min_support=min_support,
+            alpha=alpha,
+            correction=correction,
+        )
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> RFUFAClassifier:
+        sizes = {
+            name: whole_number(name, getattr(self, name), 1) for name in ("n_estimators", "min_samples_leaf")
+        }
+        finder = self._fit_flags(X, y)
+        up = raised(finder.table, self._flags)
+        self.forest_ = fit_forest(up, finder.y, random_state=self.random_state, n_jobs=self.n_jobs, **sizes)
+        return self
+
+    def _risk(self, up: np.ndarray) -> np.ndarray:
+        return forest_risk(self.forest_, up)

@@ -1,0 +1,1 @@
+"""How good a model is: metrics, rivals, subgroups, and where it disagrees with the expert."""

@@ -1,0 +1,163 @@
+"""The models that an evaluation compares. Each is fitted on some rows and predicts others.
+
+All of them leave out the same variables, and those that give a risk weigh a miss as the rules do.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..checkpoints import Checkpoint, carry_on
+from ..flags.flag import flag_counts, raised
+from ..flags.scores import Discriminant, Points
+from ..rules.ruleset import RuleSet
+from ..solver.fitting import fit
+from ..solver.spec import Recipe, Training
+from ..tables.columns import CATEGORY, NUMBER
+from ..tables.table import Table
+from .slider_flags import flag_finder, log_odds_cut, moved_sliders
+
+EXPERT, MACHINE, JOINT = "expert-only", "machine-only", "joint"
+
+_TREES, _TREES_AT_ONCE = 100, 20
+_MOST_ROWS_A_TREE = 20_000
+_MOST_CATEGORIES = 30
+
+
+class Prediction(NamedTuple):
+    positive: np.ndarray
+    conditions: float = math.nan
+
+
+Rival = Callable[..., Prediction]
+
+
+def expert_rules(training: Training, recipe: Recipe) -> RuleSet:
+    """The expert's full rules, as written. A template predicts nothing until the solver completes it."""
+    lines = (recipe.resolve(training, line) for line in recipe.for_fold(training).lines)
+    return RuleSet(rule for line in lines if not line.is_template for rule in line.rules)
+
+
+def expert_only(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    rules = expert_rules(training, recipe)
+    return Prediction(rules.covers(held) == (recipe.options.describe != "negative"), rules.complexity)
+
+
+def machine_only(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    return rule_model(training, held, replace(recipe, lines=(), sliders={}), checkpoint)
+
+
+def rule_model(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    solution = fit(training, recipe.for_fold(training), checkpoint=checkpoint)
+    return Prediction(
+        solution.rules.covers(held) == solution.goal.describes_positive, solution.rules.complexity
+    )
+
+
+def counted_flags(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    finder, moved = flag_finder(training, recipe), moved_sliders(training, recipe)
+    flags = finder.flags(moved)
+    line = Discriminant.fit(finder.honest_counts(flags, moved, checkpoint), training.positive)
+    return Prediction(line.log_odds(flag_counts(raised(held, flags), flags)) > _cut(training, recipe))
+
+
+def weighted_flags(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    known, new = _raised_flags(training, held, recipe)
+    return Prediction(Points.fit(known, training.positive).log_odds(new) > _cut(training, recipe))
+
+
+def forest_on_flags(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    return _forest(*_raised_flags(training, held, recipe), training, recipe, checkpoint)
+
+
+def forest_on_values(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    table = training.table
+    numeric, categorical = (
+        [name for name in table.usable(kind) if name not in recipe.options.forbidden]
+        for kind in (NUMBER, CATEGORY)
+    )
+    common = {}
+    for name in categorical:
+        found = table.categories(name)
+        order = np.argsort(-np.bincount(found.codes[found.codes >= 0]), kind="stable")
+        common[name] = [found.keys[code] for code in order[:_MOST_CATEGORIES]]
+
+    def features(rows: Table) -> np.ndarray:
+        # The forest works in float32 and takes gaps as they are.
+        blocks = [np.clip(rows.matrix(numeric), -1e30, 1e30)]
+        for name, keys in common.items():
+            found = rows.categories(name)
+            codes = [found.keys.index(key) if key in found.keys else -2 for key in keys]
+            blocks.append(np.array(codes)[:, None] == found.codes)
+        return np.vstack(blocks, dtype=np.float32).T
+
+    return _forest(features(table), features(held), training, recipe, checkpoint)
+
+
+def majority(
+    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    return Prediction(np.full(len(held), training.positive.mean() > 0.5))
+
+
+RIVALS: dict[str, Rival] = {
+    EXPERT: expert_only,
+    MACHINE: machine_only,
+    JOINT: rule_model,
+    "N-UFA": counted_flags,
+    "weighted flags": weighted_flags,
+    "RF-UFA": forest_on_flags,
+    "random forest": forest_on_values,
+    "majority class": majority,
+}
+
+
+def _cut(training: Training, recipe: Recipe) -> float:
+    return log_odds_cut(recipe.options.cost_of_miss(training.positive))
+
+
+def _raised_flags(training: Training, held: Table, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
+    flags = flag_finder(training, recipe).flags(moved_sliders(training, recipe))
+    return raised(training.table, flags), raised(held, flags)
+
+
+def _forest(
+    known: np.ndarray, new: np.ndarray, training: Training, recipe: Recipe, checkpoint: Checkpoint
+) -> Prediction:
+    from ..flags.forest import fit_forest, forest_risk, with_a_column  # scikit-learn is slow to import
+
+    sample = _MOST_ROWS_A_TREE if len(known) > _MOST_ROWS_A_TREE else None
+    options = {
+        "min_samples_leaf": 3,
+        "max_samples": sample,
+        "random_state": 0,
+        "warm_start": True,
+        "n_jobs": 1,
+    }
+    forest = fit_forest(known, training.positive, n_estimators=_TREES_AT_ONCE, **options)
+    # Grown in steps, so that cancelling need not wait for the whole forest.
+    while forest.n_estimators < _TREES:
+        checkpoint()
+        forest.n_estimators += _TREES_AT_ONCE
+        forest.fit(with_a_column(known), training.positive)
+    miss_cost = recipe.options.cost_of_miss(training.positive)
+    return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))

@@ -1,0 +1,1 @@
+"""The pricing problem: finding the rules of lowest reduced cost."""

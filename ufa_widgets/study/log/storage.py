@@ -1,0 +1,229 @@
+"""The .ufa file: one SQLite database with the table, the split and the log. docs/files.md has its layout."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import os
+import secrets
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import StorageError
+from ...files import draft_beside
+from ..edits import Edit
+from ..source import Source
+
+VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"UFAW")
+_CHUNK_BYTES = 64 * 1024**2  # SQLite limits the size of one value
+_WAIT_SECONDS = 30
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE study (id TEXT NOT NULL);
+CREATE TABLE content (
+    name TEXT, chunk INTEGER, bytes BLOB NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (name, chunk)
+);
+CREATE TABLE edits (number INTEGER PRIMARY KEY, json TEXT NOT NULL, crc32 INTEGER NOT NULL);
+"""
+# What damaged content raises while it is decoded or replayed.
+DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSError)
+
+
+class StudyFile:
+    """No connection is held between calls, so any thread may use it and the file can be copied at rest."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        if not self.path.is_file():
+            raise StorageError(f"There is no study file {self.path}. Check the path.")
+        with self._connection() as database:
+            self._check_format(database)
+            self._id = database.execute("SELECT id FROM study").fetchall()
+
+    @classmethod
+    def create(cls, path: str | os.PathLike[str], source: Source, edits: Sequence[Edit] = ()) -> StudyFile:
+        """The file appears complete or not at all, and never replaces another."""
+        path = Path(path).absolute()
+        refuse_existing(path)
+        content = {
+            "description": json.dumps(source.description()).encode(),
+            "parts": source.parts.astype(np.int8).tobytes(),
+            "table": _to_parquet(source.frame),
+        }
+        with draft_beside(path) as draft:
+            draft.touch()
+            with _explained(path), closing(sqlite3.connect(draft)) as database, database:
+                database.executescript(_SCHEMA)
+                database.execute("INSERT INTO study VALUES (?)", (secrets.token_hex(16),))
+                for name, whole in content.items():
+                    for index, start in enumerate(range(0, len(whole), _CHUNK_BYTES)):
+                        chunk = whole[start : start + _CHUNK_BYTES]
+                        row = name, index, chunk, hashlib.sha256(chunk).hexdigest()
+                        database.execute("INSERT INTO content VALUES (?, ?, ?, ?)", row)
+                database.executemany("INSERT INTO edits VALUES (NULL, ?, ?)", map(_encode, edits))
+            try:
+                os.link(draft, path)
+            except OSError:  # the name is taken after all, or the drive has no hard links
+                refuse_existing(path)
+                draft.rename(path)
+        return cls(path)
+
+    def description(self) -> dict[str, Any]:
+        with self._connection() as database, self.damage_explained():
+            return json.loads(_content(database, "description"))
+
+    def source(self) -> Source:
+        with self._connection() as database, self.damage_explained():
+            if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise ValueError("SQLite's own check fails")
+            parts, table = _content(database, "parts"), _content(database, "table")
+        description = self.description()
+        with self.damage_explained():
+            return Source.from_description(
+                description, _from_parquet(table, len(parts)), np.frombuffer(parts, dtype=np.int8)
+            )
+
+    def edits_after(self, count: int) -> list[Edit]:
+        with self._connection() as database, self.damage_explained():
+            self._check_identity(database)
+            rows = database.execute(
+                "SELECT number, json, crc32 FROM edits WHERE number > ? ORDER BY 1", (count,)
+            )
+            return [_decode(expected, *row) for expected, row in enumerate(rows.fetchall(), start=count + 1)]
+
+    def append(self, edit: Edit) -> None:
+        """When this returns, the edit is on the disk."""
+        with self._connection() as database:
+            database.execute("BEGIN IMMEDIATE")
+            self._check_identity(database)
+            database.execute("INSERT INTO edits VALUES (NULL, ?, ?)", _encode(edit))
+            database.execute("COMMIT")
+
+    @contextmanager
+    def damage_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except StorageError:
+            raise
+        except DAMAGE as failure:
+            raise _damaged(self.path, failure) from None
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        # With mode=rw, a file that has gone missing is an error instead of a new, empty database.
+        address = self.path.as_uri() + "?mode=rw"
+        if not address.startswith("file:///"):  # SQLite takes a Windows share as a path, not as a host
+            address = address.replace("file://", "file:////", 1)
+        with (
+            _explained(self.path),
+            closing(
+                sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+            ) as database,
+        ):
+            database.execute("PRAGMA trusted_schema = OFF")
+            database.execute("PRAGMA synchronous = FULL")
+            yield database
+
+    def _check_format(self, database: sqlite3.Connection) -> None:
+        if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION_ID,):
+            raise _damaged(self.path, "it lacks a study's signature")
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > VERSION:
+            raise StorageError(
+                f"{self.path} has study format version {version}, and this release reads up to {VERSION}. "
+                "Upgrade ufa-widgets to open this newer file. It was not changed."
+            )
+        # Views and triggers are programs, and someone else's file must not run any.
+        if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')").fetchone():
+            raise _damaged(self.path, "it holds more than tables")
+
+    def _check_identity(self, database: sqlite3.Connection) -> None:
+        if database.execute("SELECT id FROM study").fetchall() != self._id:
+            raise StorageError(
+                f"{self.path} now holds another study. Save a copy of this one under a new name."
+            )
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise StorageError(
+            f"{path} already exists and was not changed. Resume it with Study.open, or use a new name."
+        )
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeDecodeError) as failure:  # SQLite's message may quote damaged bytes
+        code = getattr(failure, "sqlite_errorname", "")
+        remedies = {
+            "SQLITE_FULL": "The disk is full: free some space and try again.",
+            "SQLITE_IOERR": "The disk may be full or failing: free some space, or save a copy elsewhere.",
+            "SQLITE_BUSY": "Another program has locked it: close that program and try again.",
+            "SQLITE_READONLY": "It is read-only: copy it to a folder that you can write to.",
+            "SQLITE_CANTOPEN": "It was moved or cannot be read: put it back, or save a copy elsewhere.",
+        }
+        remedy = next((words for prefix, words in remedies.items() if code.startswith(prefix)), None)
+        if remedy is None:
+            raise _damaged(path, failure) from None
+        raise StorageError(f"Cannot use {path} ({failure}), so the change was not saved. {remedy}") from None
+
+
+def _damaged(path: Path, cause: object) -> StorageError:
+    return StorageError(
+        f"{path} is damaged or is not a study ({cause}). It was not changed; open a backup instead."
+    )
+
+
+def _content(database: sqlite3.Connection, name: str) -> bytes:
+    chunks = database.execute(
+        "SELECT bytes, sha256 FROM content WHERE name = ? ORDER BY chunk", (name,)
+    ).fetchall()
+    if not chunks or any(hashlib.sha256(chunk).hexdigest() != digest for chunk, digest in chunks):
+        raise ValueError(f"the checksum of its {name} fails")
+    return b"".join(chunk for chunk, _ in chunks)
+
+
+def _encode(edit: Edit) -> tuple[str, int]:
+    text = json.dumps(asdict(edit))
+    return text, zlib.crc32(text.encode())
+
+
+def _decode(expected: int, number: int, text: str, checksum: int) -> Edit:
+    if number != expected or zlib.crc32(text.encode()) != checksum:
+        raise ValueError(f"edit {expected} is missing or altered")
+    edit = Edit(**json.loads(text))
+    if not all(isinstance(field, str) for field in (edit.kind, edit.author, edit.time, edit.reason)):
+        raise ValueError(f"edit {expected} is malformed")
+    return edit
+
+
+def _to_parquet(frame: pd.DataFrame) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    buffer = io.BytesIO()
+    table = pa.table({name: pa.array(series, from_pandas=True) for name, series in frame.items()})
+    pq.write_table(table, buffer, write_statistics=False, store_schema=False)
+    return buffer.getvalue()
+
+
+def _from_parquet(content: bytes, rows: int) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(io.BytesIO(content))
+    if file.metadata.num_rows != rows:  # before unpacking what may be far larger than the file
+        raise ValueError("its table does not match its split")
+    return file.read(use_threads=False).to_pandas(ignore_metadata=True)

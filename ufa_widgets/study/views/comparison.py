@@ -1,0 +1,51 @@
+"""Two of a study's models, side by side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...errors import OptionError, UfaError
+from ...rules.conditions import Rule
+from ...rules.similarity import Similarity, rule_similarity
+from ..result import Result
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`matches` pairs the rules: (before, after, likeness), with None where a rule has no counterpart.
+
+    `changed` has the training and validation rows whose prediction differs, indexed by their place in the
+    table, with the columns `positive`, `before` and `after`, all Boolean.
+    """
+
+    before: Result
+    after: Result
+    similarity: Similarity
+    matches: list[tuple[Rule | None, Rule | None, float]]
+    changed: pd.DataFrame
+
+    @classmethod
+    def of(cls, before: Result, after: Result) -> Comparison:
+        if before.plan.state.outcome != after.plan.state.outcome:
+            raise OptionError(
+                "These two models predict different outcomes. Choose two steps with the same one."
+            )
+        try:
+            similarity = rule_similarity(before.rules, after.rules, after.plan.training.table)
+        except UfaError:  # a column has been retyped in between
+            similarity = rule_similarity(before.rules, after.rules)
+        matches: list[tuple[Rule | None, Rule | None, float]] = [
+            (p.a, p.b, p.score) for p in similarity.pairs
+        ]
+        matches.sort(key=lambda match: -match[2])
+        matches += [(rule, None, 0.0) for rule in before.rules if all(rule != p.a for p in similarity.pairs)]
+        matches += [(None, rule, 0.0) for rule in after.rules if all(rule != p.b for p in similarity.pairs)]
+        rows = after.plan.workspace.unsealed
+        frame = rows.table.frame
+        old, new = (result.rule_model.is_positive(frame) for result in (before, after))
+        differ = np.flatnonzero(old != new)
+        changed = {"positive": rows.positive[differ], "before": old[differ], "after": new[differ]}
+        return cls(before, after, similarity, matches, pd.DataFrame(changed, index=frame.index[differ]))

@@ -1,0 +1,30 @@
+"""What each step of the history did to the model. Equal states give equal models, so nothing is stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...checkpoints import Checkpoint
+from ...errors import UfaError
+from ...evaluation.metrics import Figures
+from ..log.journal import Journal
+from ..result import Result, solve
+from ..state import State
+
+
+@dataclass(frozen=True)
+class Effect:
+    objective: float
+    validation: Figures
+
+    @classmethod
+    def of(cls, result: Result) -> Effect:
+        return cls(result.objective.total, result.validation)
+
+
+def effect_of(journal: Journal, state: State, checkpoint: Checkpoint) -> Effect | None:
+    """None for a state that has no model, as when required rules exceed the budget."""
+    try:
+        return Effect.of(solve(journal.plan(state), checkpoint))
+    except UfaError:
+        return None

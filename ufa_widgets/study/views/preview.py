@@ -1,0 +1,133 @@
+"""Answers that need no solve: a model under moved sliders, and a rule as it is being typed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+
+from ...errors import UfaError, suggestion
+from ...evaluation.metrics import Figures, Share
+from ...flags.search import ABOVE, BELOW
+from ...rules.conditions import Condition, Line, Rule
+from ...rules.evaluator import COMPARE
+from ...rules.ruleset import RuleSet
+from ...solver.formulation import Assessment
+from ...tables.columns import CATEGORY
+from ...tables.table import Table
+from ...tables.values import category_key
+from ..result import Result
+from ..workspace import Plan
+
+
+@dataclass(frozen=True)
+class Rescored:
+    rules: RuleSet
+    assessment: Assessment
+    training: Figures
+
+
+def rescore(result: Result, plan: Plan) -> Rescored | None:
+    """The result's model under another plan's objective, its cuts having followed the sliders.
+
+    None if the model makes no sense there, as after a change of outcome.
+    """
+    describe, wanted = result.solution.goal.options.describe, plan.recipe.options.describe
+    if result.plan.state.outcome != plan.state.outcome or wanted not in (describe, "auto"):
+        return None
+    if plan is result.plan:
+        return Rescored(result.rules, result.solution.assessment, result.training)
+    rules = RuleSet(_followed(rule, result, plan) for rule in result.rules)
+    training = plan.training
+    try:
+        assessment = plan.recipe.with_options(describe=describe).goal(training).assess(list(rules))
+        predicted = rules.covers(training.table) == (describe == "positive")
+    except UfaError:
+        return None
+    return Rescored(rules, assessment, Figures.of(training.positive, predicted))
+
+
+def _followed(rule: Rule, result: Result, plan: Plan) -> Rule:
+    keepers = zip(result.plan.recipe.lines, result.solution.assessment.keepers, strict=True)
+    typed = {c for line, found in keepers if rule in found for own in line.rules for c in own.conditions}
+
+    def follow(condition: Condition) -> Condition:
+        if condition.is_bound and condition not in typed:
+            for side in (ABOVE, BELOW) if condition.op in (">", "<=") else (BELOW, ABOVE):
+                old, new = (p.slider(condition.variable, side) for p in (result.plan, plan))
+                if old and new and old.value == condition.value:
+                    return condition if old == new else new if new.kind == condition.kind else new.opposite()
+        return condition
+
+    return Rule(tuple(map(follow, rule.conditions)))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One line of a rule being typed. With an `objection`, the editor does not add it."""
+
+    line: Line
+    reading: str
+    covered: (
+        Share  # the positives among the training rows that it covers, or that a template's fixed part does
+    )
+    objection: str
+    remark: str
+
+
+def preview_rule(plan: Plan, text: str, replacing: str | None = None) -> list[Draft]:
+    """Raises RuleError if the text cannot be read."""
+    training = plan.training
+    taken = {
+        frozenset(line.rules)
+        for rule in plan.state.rules
+        if rule.key != replacing and rule.key not in plan.faults
+        for line in plan.workspace.parse(rule.text)
+    }
+    drafts = []
+    for line in plan.workspace.parse(text):
+        resolved = plan.recipe.resolve(training, line)
+        known = RuleSet(rule.known_part() for rule in resolved.rules)
+        covered = Share.among(training.positive, known.covers(training.table))
+        clashes = [contradiction(rule) for rule in known]
+        objection = clashes[0] if all(clashes) else ""
+        if frozenset(line.rules) in taken:
+            objection = (
+                "This rule is already in your list. Change its weight there to make it count for more."
+            )
+        taken.add(frozenset(line.rules))
+        remark = _unseen_category(training.table, known)
+        if not covered.total:
+            remark += " It covers no training row. You can still add it, for cases not yet seen."
+        reading = str(resolved.rules[0]) if len(line.rules) == 1 else line.text
+        drafts.append(Draft(line, reading, covered, objection, remark.strip()))
+    return drafts
+
+
+def contradiction(rule: Rule) -> str:
+    """A sentence that names two conditions that can never both hold, or an empty text."""
+    for a, b in combinations(rule.conditions, 2):
+        if a.variable == b.variable and (_excludes(a, b) or _excludes(b, a)):
+            return f"“{a}” and “{b}” contradict each other: the rule can never hold. Did you mean “or”?"
+    return ""
+
+
+def _excludes(a: Condition, b: Condition) -> bool:
+    if a.op == "missing":
+        return b.op != "missing"
+    if a.is_bound and b.is_bound and (a.kind, b.kind) == ("lower", "upper"):
+        return not (COMPARE[a.op](b.number, a.number) and COMPARE[b.op](a.number, b.number))
+    if a.op == "in" and b.categories:
+        left, right = (set(map(category_key, condition.categories)) for condition in (a, b))
+        return not (left & right if b.op == "in" else left - right)
+    return False
+
+
+def _unseen_category(table: Table, rules: RuleSet) -> str:
+    for condition in (condition for rule in rules for condition in rule.conditions):
+        if condition.categories and table.column(condition.variable).kind == CATEGORY:
+            found = table.categories(condition.variable)
+            for value in condition.categories:
+                if table.key(condition.variable, value) not in found.keys:
+                    hint = suggestion(value, found.labels)
+                    return f"No training row has {condition.variable} = {value}. {hint}"
+    return ""

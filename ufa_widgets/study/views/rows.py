@@ -1,0 +1,112 @@
+"""Single rows: which ones a model gets wrong, why, and how it does in each subgroup."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...errors import OptionError
+from ...evaluation.metrics import Figures
+from ...flags.search import finite_range
+from ...rules.conditions import Condition
+from ...rules.evaluator import condition_rows, firing
+from ...solver.spec import Training
+from ...tables.columns import NUMBER
+from ...tables.values import format_number
+from ..result import Result
+
+SELECTIONS = {
+    "missed": "Missed",
+    "false_alarms": "False alarms",
+    "caught": "Caught",
+    "cleared": "Cleared",
+}
+_MOST_SUBGROUPS = 30
+
+
+@dataclass(frozen=True)
+class ExplainedRow:
+    """`fired` numbers the rules that fire. Without any, `nearest` is the rule that came closest."""
+
+    number: int  # from 1, in the order of the file
+    positive: bool
+    predicted: bool
+    cells: dict[str, str]
+    fired: list[int]
+    nearest: int | None
+    failed: list[Condition]  # of the nearest rule
+
+
+class RowBrowser:
+    def __init__(self, result: Result, rows: Training) -> None:
+        self.result, self.rows = result, rows
+        self._rules = list(result.rules)
+        self._fired = firing(rows.table, self._rules)
+        self.predicted = self._fired.any(axis=0) == result.solution.goal.describes_positive
+
+    def select(self, selection: str, alone: bool = False) -> np.ndarray:
+        """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""
+        positive, predicted = self.rows.positive, self.predicted
+        if selection in SELECTIONS:
+            is_positive, is_flagged = (
+                selection in ("missed", "caught"),
+                selection in ("caught", "false_alarms"),
+            )
+            return np.flatnonzero((positive == is_positive) & (predicted == is_flagged))
+        if selection not in map(str, range(len(self._rules))):
+            raise OptionError(f"The model has no rule {selection!r}. Choose one from the list.")
+        covered = self._fired[int(selection)]
+        return np.flatnonzero(covered & (self._fired.sum(axis=0) == 1) if alone else covered)
+
+    def explain(self, places: np.ndarray, names: list[str]) -> list[ExplainedRow]:
+        table = self.rows.table.take(places)
+        cells = {name: table.cells(name) for name in names}
+        holds = {c: condition_rows(table, c) for rule in self._rules for c in rule.conditions}
+        explained = []
+        for index, place in enumerate(places):
+            failures = [[c for c in rule.conditions if not holds[c][index]] for rule in self._rules]
+            fired = [number for number, failed in enumerate(failures, start=1) if not failed]
+            closest = min(
+                range(len(failures)), key=lambda k: (len(failures[k]) / len(self._rules[k]), k), default=None
+            )
+            explained.append(
+                ExplainedRow(
+                    number=int(table.frame.index[index]) + 1,
+                    positive=bool(self.rows.positive[place]),
+                    predicted=bool(self.predicted[place]),
+                    cells={name: cells[name][index] for name in names},
+                    fired=fired,
+                    nearest=None if fired or closest is None else closest + 1,
+                    failed=[] if closest is None else failures[closest],
+                )
+            )
+        return explained
+
+    def subgroups(self, name: str) -> list[tuple[str, Figures]]:
+        """By category, or by quartile for a variable with many numbers. Rows with a gap are a group too."""
+        table = self.rows.table
+        found = table.categories(name) if self._is_discrete(name) else None
+        if found is not None:
+            sizes = np.bincount(found.codes + 1, minlength=len(found.keys) + 1)[1:]
+            largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_SUBGROUPS])
+            groups = [(found.labels[code], found.codes == code) for code in largest]
+            groups.append(("(all others)", (found.codes >= 0) & ~np.isin(found.codes, largest)))
+        else:
+            values = table.numbers(name)
+            known = finite_range(values[~np.isnan(values)])
+            cuts = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower")).tolist()
+            groups = [(f"up to {format_number(cuts[0])}", values <= cuts[0])]
+            for low, high in zip(cuts, [*cuts[1:], np.inf], strict=True):
+                words = f"above {format_number(low)}" + (
+                    f", up to {format_number(high)}" if high < np.inf else ""
+                )
+                groups.append((words, (values > low) & (values <= high)))
+        groups.append(("(missing)", ~table.present(name)))
+        return [
+            (words, Figures.of(self.rows.positive[g], self.predicted[g])) for words, g in groups if g.any()
+        ]
+
+    def _is_discrete(self, name: str) -> bool:
+        table = self.rows.table
+        return table.column(name).kind != NUMBER or len(np.unique(table.numbers(name))) <= 6

@@ -1,0 +1,97 @@
+"""The Data tab: the outcome, likely problems, and each column's type, label and missing codes."""
+
+from __future__ import annotations
+
+import re
+
+from ...rules.conditions import quote_name
+from ...solver.options import one_of
+from ...study.edits import formula_text
+from ...study.views.inspection import Suspicion, summarise, suspicions
+from ...study.workspace import Workspace
+from ...tables.columns import NUMBER
+from ..core.link import Link
+from ..core.outcome_form import OutcomeForm
+from ..core.paging import Page
+from ..core.panel import Panel, box
+
+_COLUMNS = 40
+
+
+class DataPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-columns", "ufa-data")
+        self._search, self._page = "", 0
+        self._workspace: Workspace | None = None
+        self._suspicions: list[Suspicion] = []
+        self._form: OutcomeForm
+        self._drawn: object = None
+        self._overview, self._columns = self.view("data/overview.html"), self.view("data/columns.html")
+        self.children = [
+            box(box(self._overview, classes="ufa-scroll"), classes="ufa-column"),
+            box(self._columns, classes="ufa-column ufa-wide"),
+        ]
+
+    def draw(self) -> None:
+        workspace = self.link.plan.workspace
+        training = workspace.training
+        if workspace is not self._workspace:
+            self._workspace, self._suspicions = workspace, suspicions(training)
+            self._form = OutcomeForm(training.table.frame, workspace.outcome.name, workspace.outcome)
+        form = self._form
+        if self._drawn == (situation := (workspace, self._search, self._page, form.target, form.positive)):
+            return
+        self._drawn = situation
+        columns = workspace.columns
+        self._overview.show(
+            form=form,
+            workspace=workspace,
+            source=workspace.source,
+            rate=training.positive.mean(),
+            suspicions=self._suspicions,
+            left_out=[column for column in columns.values() if column.left_out],
+            numeric={name: name for name, column in columns.items() if column.kind == NUMBER},
+        )
+        names = [name for name, c in columns.items() if self._search in f"{name}\n{c.label}".lower()]
+        page = Page.of(names, self._page, _COLUMNS)
+        summaries = [summarise(training.table, name) for name in page.items]
+        self._columns.show(page=page, summaries=[(s, formula_text(s.column.formula)) for s in summaries])
+
+    def on_search(self, value: str) -> None:
+        self._search, self._page = value.strip().lower(), 0
+
+    def on_page(self, number: int) -> None:
+        self._page = number
+
+    def on_pick_target(self, value: str) -> None:
+        self._form.pick_target(value)
+
+    def on_pick_positive(self, value: str) -> None:
+        self._form.positive = value
+
+    def on_outcome(self, target: str, positive: str = "", cut: str = "") -> None:
+        self.study.set_outcome(target, **OutcomeForm.arguments(positive, cut))
+
+    def on_use(self, name: str, value: bool) -> None:
+        self.study.set_column(name, use=value)
+
+    def on_kind(self, name: str, value: str) -> None:
+        self.study.set_column(name, kind=value)
+
+    def on_label(self, name: str, value: str) -> None:
+        self.study.set_column(name, label=value)
+
+    def on_unit(self, name: str, value: str) -> None:
+        self.study.set_column(name, unit=value)
+
+    def on_missing(self, name: str, value: str) -> None:
+        self.study.set_missing(name, re.split("[,;]", value))
+
+    def on_add_code(self, name: str, code: str) -> None:
+        self.study.set_missing(name, [*self.link.plan.training.table.column(name).missing, code])
+
+    def on_derive(self, name: str, first: str, sign: str, second: str) -> None:
+        word = {"/": "per", "*": "times"}[one_of("The sign", sign, ("/", "*"))]
+        formula = f"{quote_name(first)} {sign} {quote_name(second)}"
+        self.study.add_variable(name.strip() or f"{first}_{word}_{second}", formula)
+        self._overview.fill("name", "", replacing=name)

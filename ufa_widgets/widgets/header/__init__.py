@@ -1,0 +1,1 @@
+"""The bar above the tabs, with its messages and the Export menu."""

@@ -1,0 +1,70 @@
+"""The bar above the tabs: what is being predicted, who is editing, undo, and the solver's status."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from ...study.log.journal import checked_text
+from ...study.study import EXAMPLE_AUTHOR
+from ..core.host import Host
+from ..core.link import Link
+from ..core.panel import Panel
+from .export import ExportMenu
+
+
+class Header(Panel):
+    """`open_tab` takes a panel's name."""
+
+    def __init__(
+        self, link: Link, host: Host, tabs: Mapping[str, str], open_tab: Callable[[str], None]
+    ) -> None:
+        super().__init__(link, "ufa-header")
+        self._host, self._tabs, self._open_tab = host, tabs, open_tab
+        self.current = ""
+        self._title, self._status = (
+            self.view("header/header.html", "ufa-heading"),
+            self.view("header/status.html", "ufa-tools"),
+        )
+        self._export = ExportMenu(link)
+        self.children = [self._title, self._status, self._export]
+
+    def draw(self) -> None:
+        link = self.link
+        plan, timeline, progress = link.plan, link.journal.timeline, link.progress
+        last = timeline.steps[-1]
+        is_news = last.number and last.author not in (self.study.author, EXAMPLE_AUTHOR)
+        self._title.show(
+            title=plan.workspace.source.about.title,
+            outcome=plan.state.outcome,
+            rows=len(plan.training.table),
+            tabs=self._tabs,
+            current=self.current,
+            news=last if is_news else None,
+        )
+        self._status.show(
+            status="error"
+            if progress.error
+            else "solving"
+            if progress.is_solving or link.dragged
+            else "solved",
+            seconds=progress.result.seconds if progress.result else 0,
+            step=last.number,
+            undo=timeline.steps[timeline.undoable[-1][0]] if timeline.undoable else None,
+            redo=timeline.steps[timeline.redoable[-1][0]] if timeline.redoable else None,
+            author=self.study.author,
+            path=self.study.path,
+            address=self._host.address,
+        )
+        self._export.draw()
+
+    def on_tab(self, name: str) -> None:
+        self._open_tab(name)
+
+    def on_undo(self) -> None:
+        self.study.undo()
+
+    def on_redo(self) -> None:
+        self.study.redo()
+
+    def on_author(self, value: str) -> None:
+        self.study.author = checked_text("Your name", value) or self.study.author

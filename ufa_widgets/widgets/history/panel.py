@@ -1,0 +1,74 @@
+"""The History tab: every edit with its author, reason and effect; snapshots; and two models compared."""
+
+from __future__ import annotations
+
+from ...checkpoints import Checkpoint
+from ...study.state import State
+from ...study.views.effects import Effect, effect_of
+from ..core.link import Link
+from ..core.paging import Page
+from ..core.panel import Panel, box
+from .comparison import ComparisonPanel
+
+_STEPS = 10
+
+
+class HistoryPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-columns", "ufa-history")
+        self._page = 0
+        self._effects: dict[State, Effect | None] = {}
+        self._wanted: list[State] = []
+        self._replayer = self.worker("history")
+        self._log, self._comparison = self.view("history/history.html"), ComparisonPanel(link)
+        self.children = [
+            box(box(self._log, classes="ufa-scroll"), classes="ufa-column ufa-wide"),
+            self._comparison,
+        ]
+
+    def draw(self) -> None:
+        timeline, progress = self.link.journal.timeline, self.link.progress
+        steps = list(timeline.steps)
+        if progress.result is not None and progress.result.is_final:
+            self._effects[progress.result.plan.state] = Effect.of(progress.result)
+        page = Page.of(steps[::-1], self._page, _STEPS)
+        self._page = page.number
+        earlier = [steps[max(step.number - 1, 0)] for step in page.items]
+        self._log.show(
+            page=page,
+            earlier=earlier,
+            effects=self._effects,
+            current=timeline.state,
+            snapshots=timeline.snapshots,
+        )
+        self._replay([step.state for step in (*page.items, earlier[-1])])
+        self._comparison.draw()
+
+    def on_page(self, number: int) -> None:
+        self._page = number
+
+    def on_snapshot(self, name: str) -> None:
+        self.study.snapshot(name)
+        self._log.fill("name", "", replacing=name)
+
+    def on_restore(self, step: int) -> None:
+        self.study.restore(step)
+
+    def on_reason(self, step: int, value: str) -> None:
+        self.study.give_reason(step, value)
+
+    def on_compare(self, step: int) -> None:
+        self._comparison.before, self._comparison.after = step, None
+
+    def _replay(self, states: list[State]) -> None:
+        if states == self._wanted or self.link.progress.is_solving:
+            return
+        self._wanted = states
+
+        def job(checkpoint: Checkpoint) -> None:
+            for state in states:
+                if state not in self._effects:
+                    self._effects[state] = effect_of(self.link.journal, state, checkpoint)
+                    self.link.redraw_soon()
+
+        self._replayer.submit(job)

@@ -1,0 +1,93 @@
+"""The Rows tab: the rows behind a figure, each with why it was or was not flagged."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...solver.options import one_of
+from ...solver.spec import Training, check_names
+from ...study.result import Result
+from ...study.views.digest import reach, revealed_figures
+from ...study.views.rows import SELECTIONS, RowBrowser
+from ..core.link import Link
+from ..core.paging import Page
+from ..core.panel import Panel, box
+
+_ROWS = 20
+
+
+class RowsPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-columns", "ufa-rows")
+        self._part, self._selection, self._alone, self._group, self._page = "training", "missed", False, "", 0
+        self._drawn: object = None
+        self._chooser, self._table = self.view("rows/chooser.html"), self.view("rows/table.html")
+        self.children = [
+            box(box(self._chooser, classes="ufa-scroll"), classes="ufa-column"),
+            box(self._table, classes="ufa-column ufa-wide"),
+        ]
+
+    def look_at(self, **what: Any) -> None:
+        self._part = "training"
+        self.on_select(what["selection"])
+
+    def draw(self) -> None:
+        result, timeline = self.link.progress.result, self.link.journal.timeline
+        choice = self._part, self._selection, self._alone, self._group, self._page
+        if self._drawn == (situation := (result, len(timeline.reveals), choice)):
+            return
+        self._drawn = situation
+        if result is None:
+            self._table.show(page=None)
+            return
+        parts = self._parts(result)
+        self._part = self._part if self._part in parts else "training"
+        if self._selection not in (*SELECTIONS, *map(str, range(len(result.rules)))):
+            self._selection = "missed"
+        browser = RowBrowser(result, parts[self._part])
+        columns = result.plan.workspace.columns
+        if self._group not in columns:
+            self._group = next(iter(browser.rows.table.usable("category") or columns), "")
+        self._chooser.show(
+            parts={name: f"{name.title()} rows" for name in parts},
+            part=self._part,
+            selection=self._selection,
+            alone=self._alone,
+            selections=[(name, words, len(browser.select(name))) for name, words in SELECTIONS.items()],
+            reach=reach(result.rules, browser.rows, result.solution.goal.describes_positive),
+            columns={name: column.label or name for name, column in columns.items()},
+            group=self._group,
+            subgroups=browser.subgroups(self._group) if self._group else [],
+        )
+        page = Page.of(browser.select(self._selection, self._alone), self._page, _ROWS)
+        rule = None if self._selection in SELECTIONS else result.rules[int(self._selection)]
+        names = list(dict.fromkeys([*(rule.variables if rule else ()), *result.rules.variables]))
+        self._table.show(
+            page=page,
+            rows=browser.explain(page.items, names),
+            columns=[columns[name] for name in names],
+            rules=list(result.rules),
+            outcome=result.plan.state.outcome,
+            title=SELECTIONS.get(self._selection)
+            or f"Rows that {'only ' * self._alone}rule {int(self._selection) + 1} covers",
+        )
+
+    def on_select(self, selection: str, alone: bool = False) -> None:
+        self._selection, self._alone, self._page = selection, alone, 0
+
+    def on_part(self, value: str) -> None:
+        self._part, self._page = one_of("The part", value, ("training", "validation", "test")), 0
+
+    def on_group(self, value: str) -> None:
+        check_names("The subgroup", [value], self.link.plan.training.table)
+        self._group = value
+
+    def on_page(self, number: int) -> None:
+        self._page = number
+
+    def _parts(self, result: Result) -> dict[str, Training]:
+        workspace = result.plan.workspace
+        parts = {"training": workspace.training, "validation": workspace.validation}
+        if revealed_figures(self.link.journal.timeline, result):
+            parts["test"] = workspace.test_rows()
+        return {name: rows for name, rows in parts.items() if len(rows.table)}
