@@ -18,7 +18,8 @@ import pandas as pd
 from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.solver.fitting import fit
 from ufa_widgets.solver.options import Options
-from ufa_widgets.solver.spec import Recipe, Training
+from ufa_widgets.solver.spec import FitSpec
+from ufa_widgets.tables.sample import Sample
 from ufa_widgets.tables.table import Table
 
 Case = tuple[str, pd.DataFrame, np.ndarray, dict[str, Any]]
@@ -69,8 +70,8 @@ def cases(folder: Path) -> Iterator[Case]:
 def measure(X: pd.DataFrame, y: np.ndarray, cuts: str, rules: Any = (), **options: Any) -> str:
     moments = [time.process_time()]
     table = Table.infer(X)
-    recipe = Recipe(tuple(parse_lines(rules, table)), Options(**options), cuts)
-    solution = fit(Training(table, y == 1), recipe, checkpoint=lambda: moments.append(time.process_time()))
+    spec = FitSpec(tuple(parse_lines(rules, table)), Options(**options), cuts)
+    solution = fit(Sample(table, y == 1), spec, checkpoint=lambda: moments.append(time.process_time()))
     moments.append(time.process_time())
     proved = ", optimal" if solution.answer and solution.answer.proven_optimal else ""
     loss = solution.assessment.objective.total

@@ -19,17 +19,18 @@ from typing import NamedTuple
 import common
 
 import ufa_widgets as ufa
+from ufa_widgets.flags.survey import survey
 from ufa_widgets.solver.fitting import fit
-from ufa_widgets.solver.spec import Training
 from ufa_widgets.study.live import Progress
 from ufa_widgets.study.result import Result
+from ufa_widgets.tables.sample import Sample
 from ufa_widgets.tables.table import Table
 
 
 def edits(study: ufa.Study) -> Iterator[Callable[[], object]]:
     """Slider moves on the strongest variables, expert lines and changes of options."""
     training = study.solve().plan.training
-    variables = [name for name in training.strengths if name in training.place][:3]
+    variables = [name for name in survey(training).strengths if name in survey(training).place][:3]
     for share in (0.9, 0.7, 0.8):
         for name in variables:
             low, _ = study.thresholds(name)
@@ -70,7 +71,7 @@ def time_edit(study: ufa.Study, edit: Callable[[], object]) -> Timing:
     stop()
     time.sleep(0.1)  # for the explanations of dropped lines to notice that they are cancelled
     seconds, final = seen[-1]
-    to_beat = final.solution.goal.assess(list(before.rules)).objective.total
+    to_beat = final.solution.formulation.assess(list(before.rules)).objective.total
     if before.rules.complexity > final.solution.problem.budget:
         to_beat = math.inf
     improved = next((at for at, result in seen if result.objective.total < to_beat), None)
@@ -81,7 +82,7 @@ def fit_cold(result: Result) -> None:
     """The same state from the bare rows, with nothing cached. It must give the same model."""
     training = result.plan.training
     table = Table.infer(training.table.frame[list(training.table.columns)])
-    assert fit(Training(table, training.positive), result.plan.recipe).rules == result.rules
+    assert fit(Sample(table, training.positive), result.plan.spec).rules == result.rules
 
 
 def summary(timings: list[Timing], moment: str) -> str:

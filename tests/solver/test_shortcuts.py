@@ -12,7 +12,8 @@ from ufa_widgets.solver.bitsets import to_words
 from ufa_widgets.solver.fitting import fit
 from ufa_widgets.solver.options import Options
 from ufa_widgets.solver.pricing import scanner
-from ufa_widgets.solver.spec import Recipe, Training
+from ufa_widgets.solver.spec import FitSpec
+from ufa_widgets.tables.sample import Sample
 from ufa_widgets.tables.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
@@ -57,13 +58,13 @@ def test_large_budgets_are_tried_only_while_they_gain(signal, monkeypatch):
 
 
 def test_a_small_problem_with_many_contenders_keeps_to_small_programs(monkeypatch):
-    works, program = [], engine.Program
+    works, program = [], engine.RestrictedMaster
 
     def measured(problem, candidates, **options):
         works.append(engine.node_work(problem, candidates))
         return program(problem, candidates, **options)
 
-    monkeypatch.setattr(engine, "Program", measured)
+    monkeypatch.setattr(engine, "RestrictedMaster", measured)
     model = RuleSetClassifier(budget=60).fit(*coin_flips(250, 11))
     assert max(works) <= engine._BRIEF_PROOF.node_work
     assert 0 < model.lower_bound_ <= model.objective_.total
@@ -72,13 +73,13 @@ def test_a_small_problem_with_many_contenders_keeps_to_small_programs(monkeypatc
 @pytest.mark.parametrize("share", [0.1, 0.9, 1.0])
 def test_a_thorough_solve_stops_at_the_checkpoint_that_raises(share):
     X, y = coin_flips(120, 7)
-    training, recipe = Training(Table.infer(X), y), Recipe(options=Options(effort="thorough"))
+    training, spec = Sample(Table.infer(X), y), FitSpec(options=Options(effort="thorough"))
     calls = []
-    fit(training, recipe, checkpoint=lambda: calls.append(None))
+    fit(training, spec, checkpoint=lambda: calls.append(None))
     del calls[int(share * (len(calls) - 1)) :]
 
     def checkpoint():
         calls.pop()
 
     with pytest.raises(IndexError):
-        fit(training, recipe, checkpoint=checkpoint)
+        fit(training, spec, checkpoint=checkpoint)

@@ -16,10 +16,11 @@ from ..solver.cautions import warn_of_shortfalls
 from ..solver.fitting import Solution, fit
 from ..solver.model_file import FittedModel, read_model, write_model
 from ..solver.options import Options
-from ..solver.spec import Recipe, Training
+from ..solver.spec import FitSpec
 from ..tables.columns import infer_columns
 from ..tables.outcome import Outcome, known_rows
 from ..tables.reading import read_table
+from ..tables.sample import Sample
 from ..tables.table import Table
 from .inputs import announce_guesses, outcome_of, read_rules, with_missing_codes
 
@@ -45,10 +46,10 @@ def fit_file(
     known = known_rows(outcome, labels)
     variables = frame.drop(columns=outcome.name).iloc[known]
     table = Table(variables, with_missing_codes(infer_columns(variables), reading["missing"]))
-    recipe = Recipe(tuple(parse_lines(text, table)), options)
-    solution = fit(Training(table, labels[known] == 1), recipe)
+    spec = FitSpec(tuple(parse_lines(text, table)), options)
+    solution = fit(Sample(table, labels[known] == 1), spec)
     if out is not None:
-        write_model(FittedModel.of(recipe, solution, outcome, list(table.columns), named=True), out)
+        write_model(FittedModel.of(spec, solution, outcome, list(table.columns), named=True), out)
     announce_guesses(outcome, target, positive)
     warn_of_shortfalls(solution)
     return "\n".join(_summary(solution, outcome))
@@ -68,14 +69,16 @@ def _check_destination(out: Path, inputs: list[Path]) -> None:
 
 
 def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
-    goal, assessment, rules = solution.goal, solution.assessment, solution.rules
+    formulation, assessment, rules = solution.formulation, solution.assessment, solution.rules
     objective = assessment.objective
     if len(rules):
-        yield f"Predict {outcome.statement(goal.describes_positive)} when any of these holds:"
+        yield f"Predict {outcome.statement(formulation.describes_positive)} when any of these holds:"
         yield from (f"  {rule}  # {origin}" for rule, origin in zip(rules, assessment.origins, strict=True))
     else:
-        yield f"No rules: predict {outcome.statement(not goal.describes_positive)} for every row."
-    figures = Figures.of(goal.positive, rules.covers(goal.table) == goal.describes_positive)
+        yield f"No rules: predict {outcome.statement(not formulation.describes_positive)} for every row."
+    figures = Figures.of(
+        formulation.positive, rules.covers(formulation.table) == formulation.describes_positive
+    )
     yield (
         f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
         f"with {outcome}; false alarms: {figures.false_alarms}"
@@ -87,16 +90,18 @@ def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
     )
     assert solution.answer is not None
     proof = "proven optimal" if solution.answer.proven_optimal else "the best found, not proven optimal"
-    yield f"Conditions: {rules.complexity} of a budget of {goal.options.budget}; {proof}"
-    if goal.lines:
-        similarity = rule_similarity(RuleSet(r for line in goal.lines for r in line.rules), rules, goal.table)
+    yield f"Conditions: {rules.complexity} of a budget of {formulation.options.budget}; {proof}"
+    if formulation.lines:
+        similarity = rule_similarity(
+            RuleSet(r for line in formulation.lines for r in line.rules), rules, formulation.table
+        )
         yield (
             f"Similarity to your rules: {similarity.score:.2f}; retained: {similarity.retained:.2f}; "
-            f"kept {sum(assessment.kept)} of {len(goal.lines)} lines"
+            f"kept {sum(assessment.kept)} of {len(formulation.lines)} lines"
         )
-        lines = zip(solution.recipe.lines, assessment.kept, strict=True)
+        lines = zip(solution.spec.lines, assessment.kept, strict=True)
         yield from (f"Dropped: {line}" for line, kept in lines if not kept)
-    if left_out := [f"{c.name} ({c.left_out})" for c in goal.table.columns.values() if c.left_out]:
+    if left_out := [f"{c.name} ({c.left_out})" for c in formulation.table.columns.values() if c.left_out]:
         more = f" and {len(left_out) - 30} more" if len(left_out) > 30 else ""
         yield f"Columns left out: {', '.join(left_out[:30])}{more}"
 

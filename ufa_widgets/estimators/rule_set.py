@@ -18,7 +18,8 @@ from ..solver.cautions import warn_of_shortfalls
 from ..solver.fitting import fit
 from ..solver.model_file import FittedModel, read_model, write_model
 from ..solver.options import Options
-from ..solver.spec import Recipe, Training
+from ..solver.spec import FitSpec
+from ..tables.sample import Sample
 from .base import TableClassifier
 
 
@@ -109,13 +110,13 @@ class RuleSetClassifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> RuleSetClassifier:
         options = Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
         table, positive = self._training_rows(X, y)
-        recipe = Recipe(
+        spec = FitSpec(
             tuple(parse_lines(() if self.rules is None else self.rules, table)), options, self.cuts
         )
-        solution = fit(Training(table, positive), recipe, solver=self.solver)
+        solution = fit(Sample(table, positive), spec, solver=self.solver)
         warn_of_shortfalls(solution)
         named = hasattr(self, "feature_names_in_")
-        return self._adopt(FittedModel.of(recipe, solution, self._outcome, self._names, named))
+        return self._adopt(FittedModel.of(spec, solution, self._outcome, self._names, named))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label."""

@@ -25,12 +25,17 @@ class Complementarity:
 
     @classmethod
     def of(cls, solution: Solution) -> Complementarity:
-        goal, pairs = solution.goal, list(zip(solution.rules, solution.assessment.origins, strict=True))
+        formulation, pairs = (
+            solution.formulation,
+            list(zip(solution.rules, solution.assessment.origins, strict=True)),
+        )
         expert = RuleSet(rule for rule, origin in pairs if origin != LEARNED)
         learned = RuleSet(rule for rule, origin in pairs if origin == LEARNED)
-        by_expert, by_learned = (rules.covers(goal.table)[goal.described] for rules in (expert, learned))
+        by_expert, by_learned = (
+            rules.covers(formulation.table)[formulation.described] for rules in (expert, learned)
+        )
         neither, learned_only, expert_only, both = np.bincount(
             2 * by_expert + by_learned, minlength=4
         ).tolist()
-        unused = goal.options.budget - solution.rules.complexity
+        unused = formulation.options.budget - solution.rules.complexity
         return cls(expert.complexity, learned.complexity, unused, expert_only, both, learned_only, neither)

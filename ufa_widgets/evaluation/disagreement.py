@@ -11,7 +11,8 @@ from ..rules.conditions import Rule
 from ..rules.ruleset import RuleSet
 from ..solver.conflicts import NO_COMPLETION
 from ..solver.fitting import Solution, fit
-from ..solver.spec import Recipe, Training
+from ..solver.spec import FitSpec
+from ..tables.sample import Sample
 
 NO_ROOM, REDUNDANT, ADDS_ERRORS, FORBIDDEN, INCOMPLETE = (
     "no room",
@@ -58,21 +59,19 @@ class Disagreement:
         return f"{self.line}: {self.explanation}"
 
 
-def explain(
-    training: Training, solution: Solution, index: int, checkpoint: Callable[[], None]
-) -> Disagreement:
-    """Why line `index` of the solution's recipe is not in the model."""
-    goal, recipe = solution.goal, solution.recipe
-    line, worth = goal.lines[index], goal.worth(goal.lines[index])
-    text = str(recipe.lines[index])
+def explain(training: Sample, solution: Solution, index: int, checkpoint: Callable[[], None]) -> Disagreement:
+    """Why line `index` of the solution's spec is not in the model."""
+    formulation, spec = solution.formulation, solution.spec
+    line, worth = formulation.lines[index], formulation.worth(formulation.lines[index])
+    text = str(spec.lines[index])
     if not solution.problem.wishes[index].possible:
         return Disagreement(text, FORBIDDEN, worth)
     try:
-        forced = fit(training, _changed(recipe, index, required=True), checkpoint=checkpoint)
+        forced = fit(training, _changed(spec, index, required=True), checkpoint=checkpoint)
     except ConflictError as conflict:
         if conflict.budget is None:
             return Disagreement(text, INCOMPLETE, worth)
-        roomy = _changed(recipe, index, required=True).with_options(budget=conflict.budget)
+        roomy = _changed(spec, index, required=True).with_options(budget=conflict.budget)
         best = (
             fit(training, roomy, checkpoint=checkpoint).assessment.keepers[index][0]
             if line.is_template
@@ -84,15 +83,15 @@ def explain(
     added = forced.assessment.objective.total - (now.total - worth)
     keepers = forced.assessment.keepers[index]
     together = RuleSet([*solution.rules, *keepers])
-    covered = RuleSet(keepers).covers(goal.table)
-    caught, (miss, hit) = covered & goal.described, goal.costs
+    covered = RuleSet(keepers).covers(formulation.table)
+    caught, (miss, hit) = covered & formulation.described, formulation.costs
     # A rule that would do harm even alone is wrong rather than redundant.
     pays = caught.any() and miss * caught.sum() >= hit * (covered & ~caught).sum()
-    if pays and not (caught & ~solution.rules.covers(goal.table)).any():
+    if pays and not (caught & ~solution.rules.covers(formulation.table)).any():
         reason = REDUNDANT
     elif (
-        together.complexity > recipe.options.budget
-        and goal.assess(list(together)).objective.total < now.total
+        together.complexity > spec.options.budget
+        and formulation.assess(list(together)).objective.total < now.total
     ):
         reason = NO_ROOM
     else:
@@ -102,29 +101,27 @@ def explain(
         reason,
         worth,
         added_errors=added,
-        weight=_weight_that_keeps(training, recipe, index, max(added, worth), checkpoint),
+        weight=_weight_that_keeps(training, spec, index, max(added, worth), checkpoint),
         budget=together.complexity if reason == NO_ROOM else None,
         completion=keepers[0] if line.is_template else None,
     )
 
 
 def _weight_that_keeps(
-    training: Training, recipe: Recipe, index: int, errors: float, checkpoint: Callable[[], None]
+    training: Sample, spec: FitSpec, index: int, errors: float, checkpoint: Callable[[], None]
 ) -> float | None:
     """The search is a heuristic, so the weight is tried before it is promised."""
     for margin in (1, 1.05, 1.25, 2, 10):
         weight = _rounded_up((errors + 0.01) * margin / len(training.table))
-        if fit(training, _changed(recipe, index, weight=weight), checkpoint=checkpoint).assessment.kept[
-            index
-        ]:
+        if fit(training, _changed(spec, index, weight=weight), checkpoint=checkpoint).assessment.kept[index]:
             return weight
     return None
 
 
-def _changed(recipe: Recipe, index: int, weight: float | None = None, required: bool = False) -> Recipe:
-    lines = list(recipe.lines)
+def _changed(spec: FitSpec, index: int, weight: float | None = None, required: bool = False) -> FitSpec:
+    lines = list(spec.lines)
     lines[index] = replace(lines[index], weight=weight, required=required)
-    return replace(recipe, lines=tuple(lines))
+    return replace(spec, lines=tuple(lines))
 
 
 def _rounded_up(value: float) -> float:

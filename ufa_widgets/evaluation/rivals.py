@@ -17,8 +17,9 @@ from ..flags.flag import flag_counts, raised
 from ..flags.scores import Discriminant, Points
 from ..rules.ruleset import RuleSet
 from ..solver.fitting import fit
-from ..solver.spec import Recipe, Training
+from ..solver.spec import FitSpec
 from ..tables.columns import CATEGORY, NUMBER
+from ..tables.sample import Sample
 from ..tables.table import Table
 from .slider_flags import flag_finder, log_odds_cut, moved_sliders
 
@@ -37,62 +38,60 @@ class Prediction(NamedTuple):
 Rival = Callable[..., Prediction]
 
 
-def expert_rules(training: Training, recipe: Recipe) -> RuleSet:
+def expert_rules(training: Sample, spec: FitSpec) -> RuleSet:
     """The expert's full rules, as written. A template predicts nothing until the solver completes it."""
-    lines = (recipe.resolve(training, line) for line in recipe.for_fold(training).lines)
+    lines = (spec.resolve(training, line) for line in spec.for_fold(training).lines)
     return RuleSet(rule for line in lines if not line.is_template for rule in line.rules)
 
 
 def expert_only(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
-    rules = expert_rules(training, recipe)
-    return Prediction(rules.covers(held) == (recipe.options.describe != "negative"), rules.complexity)
+    rules = expert_rules(training, spec)
+    return Prediction(rules.covers(held) == (spec.options.describe != "negative"), rules.complexity)
 
 
 def machine_only(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
-    return rule_model(training, held, replace(recipe, lines=(), sliders={}), checkpoint)
+    return rule_model(training, held, replace(spec, lines=(), sliders={}), checkpoint)
 
 
-def rule_model(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
-) -> Prediction:
-    solution = fit(training, recipe.for_fold(training), checkpoint=checkpoint)
+def rule_model(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
+    solution = fit(training, spec.for_fold(training), checkpoint=checkpoint)
     return Prediction(
-        solution.rules.covers(held) == solution.goal.describes_positive, solution.rules.complexity
+        solution.rules.covers(held) == solution.formulation.describes_positive, solution.rules.complexity
     )
 
 
 def counted_flags(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
-    finder, moved = flag_finder(training, recipe), moved_sliders(training, recipe)
+    finder, moved = flag_finder(training, spec), moved_sliders(training, spec)
     flags = finder.flags(moved)
     line = Discriminant.fit(finder.honest_counts(flags, moved, checkpoint), training.positive)
-    return Prediction(line.log_odds(flag_counts(raised(held, flags), flags)) > _cut(training, recipe))
+    return Prediction(line.log_odds(flag_counts(raised(held, flags), flags)) > _cut(training, spec))
 
 
 def weighted_flags(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
-    known, new = _raised_flags(training, held, recipe)
-    return Prediction(Points.fit(known, training.positive).log_odds(new) > _cut(training, recipe))
+    known, new = _raised_flags(training, held, spec)
+    return Prediction(Points.fit(known, training.positive).log_odds(new) > _cut(training, spec))
 
 
 def forest_on_flags(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
-    return _forest(*_raised_flags(training, held, recipe), training, recipe, checkpoint)
+    return _forest(*_raised_flags(training, held, spec), training, spec, checkpoint)
 
 
 def forest_on_values(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
     table = training.table
     numeric, categorical = (
-        [name for name in table.usable(kind) if name not in recipe.options.forbidden]
+        [name for name in table.usable(kind) if name not in spec.options.forbidden]
         for kind in (NUMBER, CATEGORY)
     )
     common = {}
@@ -110,12 +109,10 @@ def forest_on_values(
             blocks.append(np.array(codes)[:, None] == found.codes)
         return np.vstack(blocks, dtype=np.float32).T
 
-    return _forest(features(table), features(held), training, recipe, checkpoint)
+    return _forest(features(table), features(held), training, spec, checkpoint)
 
 
-def majority(
-    training: Training, held: Table, recipe: Recipe, checkpoint: Checkpoint = carry_on
-) -> Prediction:
+def majority(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
     return Prediction(np.full(len(held), training.positive.mean() > 0.5))
 
 
@@ -131,17 +128,17 @@ RIVALS: dict[str, Rival] = {
 }
 
 
-def _cut(training: Training, recipe: Recipe) -> float:
-    return log_odds_cut(recipe.options.cost_of_miss(training.positive))
+def _cut(training: Sample, spec: FitSpec) -> float:
+    return log_odds_cut(spec.options.cost_of_miss(training.positive))
 
 
-def _raised_flags(training: Training, held: Table, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
-    flags = flag_finder(training, recipe).flags(moved_sliders(training, recipe))
+def _raised_flags(training: Sample, held: Table, spec: FitSpec) -> tuple[np.ndarray, np.ndarray]:
+    flags = flag_finder(training, spec).flags(moved_sliders(training, spec))
     return raised(training.table, flags), raised(held, flags)
 
 
 def _forest(
-    known: np.ndarray, new: np.ndarray, training: Training, recipe: Recipe, checkpoint: Checkpoint
+    known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec, checkpoint: Checkpoint
 ) -> Prediction:
     from ..flags.forest import fit_forest, forest_risk, with_a_column  # scikit-learn is slow to import
 
@@ -159,5 +156,5 @@ def _forest(
         checkpoint()
         forest.n_estimators += _TREES_AT_ONCE
         forest.fit(with_a_column(known), training.positive)
-    miss_cost = recipe.options.cost_of_miss(training.positive)
+    miss_cost = spec.options.cost_of_miss(training.positive)
     return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))

@@ -6,24 +6,26 @@ import math
 
 from ..flags.finder import FlagFinder
 from ..flags.options import SearchOptions
-from ..rules.conditions import Condition
-from ..solver.spec import Recipe, Training
+from ..flags.survey import survey
+from ..rules.conditions import Condition, Side
+from ..solver.spec import FitSpec
 from ..tables.columns import NUMBER
+from ..tables.sample import Sample
 
 
-def flag_finder(training: Training, recipe: Recipe) -> FlagFinder:
-    names = [name for name in training.table.usable(NUMBER) if name not in recipe.options.forbidden]
+def flag_finder(training: Sample, spec: FitSpec) -> FlagFinder:
+    names = [name for name in training.table.usable(NUMBER) if name not in spec.options.forbidden]
     return FlagFinder(training.table, training.positive, SearchOptions(), names)
 
 
-def moved_sliders(training: Training, recipe: Recipe) -> list[Condition]:
+def moved_sliders(training: Sample, spec: FitSpec) -> list[Condition]:
     """The sliders that are not where the search put them: set by hand, or pushed along by the other one."""
-    places = sorted({(name, side) for name, _ in recipe.sliders for side in (0, 1)})
+    places = sorted({(name, side) for name, _ in spec.sliders for side in Side})
     return [
         bound
         for place in places
-        if (bound := recipe.slider(training, *place))
-        and (place in recipe.sliders or bound != training.found(*place))
+        if (bound := spec.slider(training, *place))
+        and (place in spec.sliders or bound != survey(training).found(*place))
     ]
 
 

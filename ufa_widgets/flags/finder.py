@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..checkpoints import Checkpoint
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Side
 from ..rules.evaluator import COMPARE
 from ..tables.columns import NUMBER, in_batches
 from ..tables.splits import stratified_folds
@@ -16,7 +16,7 @@ from ..tables.table import Table
 from .corrections import largest_chance_z, significant
 from .flag import Flag, flag_counts, raised
 from .options import SearchOptions
-from .search import ABOVE, BELOW, Tails, Thresholds, finite_range, proportion_z, search_thresholds
+from .search import Tails, Thresholds, finite_range, proportion_z, search_thresholds
 
 # On a small table, five folds give a boundary that depends on how the rows fell.
 _FEWEST_FOLDS, _MOST_FOLDS, _SMALL_TABLE = 5, 10, 1000
@@ -88,7 +88,7 @@ class FlagFinder:
                 rows=rows,
             )
         bounds = {
-            (self._place[bound.variable], BELOW if bound.kind == "upper" else ABOVE): bound
+            (self._place[bound.variable], bound.side): bound
             for bound in by_hand
             if bound.variable in self._place
         }
@@ -96,7 +96,10 @@ class FlagFinder:
         chosen = significant(found, options, self._chance(checkpoint), self.y.dtype == bool)
         figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z)
         flags = [
-            Flag(bounds.get((index, side)) or Condition(self.names[index], "<>"[side], threshold), *rest)
+            Flag(
+                bounds.get((index, side)) or Condition(self.names[index], Side(side).comparison(), threshold),
+                *rest,
+            )
             for (index, side), threshold, *rest in zip(
                 np.argwhere(chosen).tolist(), *(array[chosen].tolist() for array in figures), strict=True
             )
@@ -104,7 +107,7 @@ class FlagFinder:
         return sorted(flags, key=lambda flag: -abs(flag.z))
 
     def _retested(
-        self, found: Thresholds, bounds: dict[tuple[int, int], Condition], rows: np.ndarray | slice
+        self, found: Thresholds, bounds: dict[tuple[int, Side], Condition], rows: np.ndarray | slice
     ) -> Thresholds:
         changed = {
             name: getattr(found, name).copy()

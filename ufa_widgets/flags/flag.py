@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Side
 from ..rules.evaluator import COMPARE
 from ..tables.table import Table
 from ..tables.values import format_number
 from .corrections import p_values
-from .search import ABOVE, BELOW, SIDES
 
 _WORDS = {"<": "below", "<=": "at or below", ">": "above", ">=": "at or above"}
 
@@ -36,8 +35,8 @@ class Flag(NamedTuple):
         return "high" if self.is_high_risk else "low"
 
     @property
-    def side(self) -> int:
-        return BELOW if self.condition.kind == "upper" else ABOVE
+    def side(self) -> Side:
+        return self.condition.side
 
     @property
     def tail(self) -> str:
@@ -74,7 +73,7 @@ def flag_table(flags: Sequence[Flag]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "variable": pd.Series([flag.condition.variable for flag in flags], dtype=str),
-            "side": pd.Series([SIDES[flag.side] for flag in flags], dtype=str),
+            "side": pd.Series([flag.side.preposition for flag in flags], dtype=str),
             "threshold": np.array([flag.condition.number for flag in flags], dtype=float),
             "risk": pd.Series([flag.risk for flag in flags], dtype=str),
             "support": np.array([flag.support for flag in flags], dtype=np.int64),

@@ -7,13 +7,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Side
 from ..rules.decimals import shortest_decimal
 from ..tables.columns import in_batches
 from ..tables.table import Table
 
-BELOW, ABOVE = 0, 1
-SIDES = ("below", "above")
 # The search starts this many values in from each end, as in the paper.
 OUTERMOST = 5
 
@@ -34,9 +32,9 @@ class Thresholds:
     tails_tried: np.ndarray
     baseline_support: np.ndarray
 
-    def condition(self, index: int, side: int) -> Condition | None:
+    def condition(self, index: int, side: Side) -> Condition | None:
         value = float(self.threshold[index, side])
-        return None if np.isnan(value) else Condition(self.names[index], "<>"[side], value)
+        return None if np.isnan(value) else Condition(self.names[index], side.comparison(), value)
 
 
 def search_thresholds(
@@ -137,7 +135,7 @@ class Tails:
         def upto(positions: np.ndarray) -> np.ndarray:
             return np.take_along_axis(running, positions, axis=1)
 
-        tails = [upto(self.edges[:, BELOW]), upto(self.present) - upto(self.edges[:, ABOVE])]
+        tails = [upto(self.edges[:, Side.BELOW]), upto(self.present) - upto(self.edges[:, Side.ABOVE])]
         return np.stack(tails, axis=1), (upto(self.baseline[1]) - upto(self.baseline[0]))[:, :, None]
 
     def _at(self, positions: np.ndarray) -> np.ndarray:

@@ -5,17 +5,46 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import NamedTuple
 
 from ..tables.values import format_number
 
 UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
-_KIND = {"<": "upper", "<=": "upper", "low": "upper", ">": "lower", ">=": "lower", "high": "lower"}
 _STATE_TEXT = {"missing": "is missing", "present": "is not missing", "high": "is high", "low": "is low"}
 _KEYWORDS = frozenset({"and", "or", "in", "is", "not", "of"})
 _BARE_NAME = re.compile(r"[^\W\d]\w*")
 _BARE_VALUE = re.compile(r"\w+(-\w+)*|-?[0-9]+(\.[0-9]+)?")
+
+
+class Side(IntEnum):
+    """The side of a threshold on which its rows lie. It also indexes arrays that have a value for each."""
+
+    BELOW = 0
+    ABOVE = 1
+
+    @property
+    def opposite(self) -> Side:
+        return Side.ABOVE if self is Side.BELOW else Side.BELOW
+
+    @property
+    def preposition(self) -> str:
+        """As in ``set_threshold(below=4)``."""
+        return self.name.lower()
+
+    @property
+    def adjective(self) -> str:
+        """As in ``lactate is low``."""
+        return "low" if self is Side.BELOW else "high"
+
+    def comparison(self, inclusive: bool = False) -> str:
+        strict, or_equal = UPPER_BOUNDS if self is Side.BELOW else LOWER_BOUNDS
+        return or_equal if inclusive else strict
+
+
+_SIDE_OF = {op: side for side in Side for op in (side.comparison(), side.comparison(True), side.adjective)}
+_KIND = {op: "upper" if side is Side.BELOW else "lower" for op, side in _SIDE_OF.items()}
 
 
 class Condition(NamedTuple):
@@ -33,7 +62,17 @@ class Condition(NamedTuple):
 
     @property
     def kind(self) -> str:
+        """What two conditions on a variable must share to be compared: a kind of bound, or the operator."""
         return _KIND.get(self.op, self.op)
+
+    @property
+    def side(self) -> Side:
+        """Of a comparison or a slider."""
+        return _SIDE_OF[self.op]
+
+    @property
+    def is_inclusive(self) -> bool:
+        return self.op in ("<=", ">=")
 
     @property
     def is_blank(self) -> bool:
@@ -156,11 +195,11 @@ class Line:
     def variables(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for rule in self.rules for name in rule.variables))
 
-    def resolved(self, slider: Callable[[str, str], Condition]) -> Line:
-        """The line with each `is high` and `is low` replaced by `slider(variable, "high" or "low")`."""
+    def resolved(self, slider: Callable[[str, Side], Condition]) -> Line:
+        """The line with each `is high` and `is low` replaced by `slider(variable, side)`."""
 
         def resolve(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-            return tuple(slider(c.variable, c.op) if c.follows_slider else c for c in conditions)
+            return tuple(slider(c.variable, c.side) if c.follows_slider else c for c in conditions)
 
         rules = (Rule(resolve(rule.conditions), rule.open).simplified() for rule in self.rules)
         return replace(self, rules=tuple(dict.fromkeys(rules)))
@@ -188,4 +227,4 @@ def _quoted(text: str, mark: str) -> str:
 
 
 def _looseness(bound: Condition) -> tuple[float, int]:
-    return (bound.number if bound.kind == "upper" else -bound.number, len(bound.op))
+    return (bound.number if bound.side is Side.BELOW else -bound.number, len(bound.op))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..flags.search import finite_range
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Side
 from ..rules.decimals import shortest_decimal
 from ..rules.evaluator import condition_rows
 from ..tables.columns import NUMBER
@@ -46,10 +46,10 @@ def cut_points(
             conditions += _category_conditions(table, name)
             complete &= len(table.categories(name).keys) <= _MOST_CATEGORIES
             continue
-        pairs = {side for bound in given.get(name, ()) for side in (bound, bound.opposite())}
+        pairs = {twin for bound in given.get(name, ()) for twin in (bound, bound.opposite())}
         fixed |= set() if name in gridded else pairs
-        for kind, op in (("lower", ">="), ("upper", "<")):
-            conditions += sorted(bound for bound in pairs if bound.kind == kind)
+        for side, op in ((Side.ABOVE, ">="), (Side.BELOW, "<")):
+            conditions += sorted(bound for bound in pairs if bound.side is side)
             conditions += [Condition(name, op, value) for value in grids.get(name, ())]
     return CutPoints(tuple(conditions), frozenset(fixed), complete)
 
@@ -59,7 +59,7 @@ def with_operator(table: Table, bound: Condition, op: str, keep_number: bool) ->
     twin, rows = bound._replace(op=op), condition_rows(table, bound)
     if not keep_number:
         values = finite_range(table.numbers(bound.variable))
-        above = rows if bound.kind == "lower" else ~rows & ~np.isnan(values)
+        above = rows if bound.side is Side.ABOVE else ~rows & ~np.isnan(values)
         low, high = values[~above & ~np.isnan(values)].max(), values[above].min()
         twin = twin._replace(
             value=float(shortest_decimal(np.array([low]), np.array([high]), op in ("<", ">="))[0])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .column_generation import ColumnGeneration
-from .master_lp import relax
+from .master_lp import solve_master_lp
 from .master_mip import node_work
 from .pricing.exact import ExactPricing
 from .pricing.scanner import Scanner
@@ -57,7 +57,7 @@ def prove(generation: ColumnGeneration, best: float, allowance: Allowance) -> Pr
     pricing = ExactPricing(scanner, allowance.words)
     columns, proven = dict(generation.columns), None
     for _ in range(_MOST_ROUNDS):
-        duals, _ = relax(problem, list(columns.values()), scanner.described.rows)
+        duals, _ = solve_master_lp(problem, list(columns.values()), scanner.described.rows)
         pricing.work -= 50 * len(columns) * min(scanner.described.rows, 2000)
         improving, exhaustive = pricing.rules_within(duals, -_TOLERANCE, allowance.rules // 20)
         if exhaustive:
@@ -83,7 +83,11 @@ def prove(generation: ColumnGeneration, best: float, allowance: Allowance) -> Pr
 
 def tightened(problem: Problem, bound: float) -> float:
     """When every cost is whole, so is the optimum."""
-    costs = [problem.miss, problem.hit, *(problem.goal.worth(line) for line in problem.goal.lines)]
+    costs = [
+        problem.miss,
+        problem.hit,
+        *(problem.formulation.worth(line) for line in problem.formulation.lines),
+    ]
     whole = not problem.templates and all(float(cost).is_integer() for cost in costs)
     return float(math.ceil(bound - _TOLERANCE)) if whole and math.isfinite(bound) else bound
 

@@ -13,20 +13,20 @@ from .fitting import Solution
 
 
 def warn_of_shortfalls(solution: Solution) -> None:
-    goal = solution.goal
-    warn_of_leaks(goal.table, goal.positive, ignored=goal.options.forbidden)
+    formulation = solution.formulation
+    warn_of_leaks(formulation.table, formulation.positive, ignored=formulation.options.forbidden)
     for message in _shortfalls(solution):
         warnings.warn(message, SolverWarning, stacklevel=3)
 
 
 def _shortfalls(solution: Solution) -> Iterator[str]:
     problem = solution.problem
-    for line, wish, offers in zip(solution.recipe.lines, problem.wishes, problem.offers, strict=True):
+    for line, wish, offers in zip(solution.spec.lines, problem.wishes, problem.offers, strict=True):
         if not wish.possible:
             yield f"The line '{line}' uses a forbidden variable and is dropped."
         elif not offers:
             yield f"The template '{line}' {NO_COMPLETION}."
-        elif not line.is_template and not firing(problem.goal.table, wish.line.rules).any():
+        elif not line.is_template and not firing(problem.formulation.table, wish.line.rules).any():
             yield f"The line '{line}' covers no training row. Check its numbers and its spelling."
     if reason := why_empty(solution):
         yield reason
@@ -36,17 +36,17 @@ def why_empty(solution: Solution) -> str:
     """Why the model has no rules, and what to change. Empty when it has some."""
     if len(solution.rules):
         return ""
-    goal = solution.goal
+    formulation = solution.formulation
     if not solution.problem.learnable:
         return "No variable is available to the solver. Switch one on, or write a rule of your own."
-    miss, hit = goal.costs
+    miss, hit = formulation.costs
     return (
         f"No rule pays for itself. A rule lowers the cost only if more than {hit / (miss + hit):.0%} "
         f"of its rows are in the class that it describes, "
-        f"and just {goal.described.mean():.1%} of all rows are. "
+        f"and just {formulation.described.mean():.1%} of all rows are. "
         + (
             "Raise the cost of a miss (miss_cost), for instance to 'balanced'."
-            if goal.describes_positive
+            if formulation.describes_positive
             else "Lower the cost of a miss (miss_cost), or describe the other class."
         )
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .local_search import LocalSearch
-from .master_lp import Duals, relax
+from .master_lp import Duals, solve_master_lp
 from .pricing.beam import RowWeights, beam_search
 from .problem import Candidate, Ids, Selection, size
 
@@ -40,7 +40,7 @@ class ColumnGeneration:
 
     def step(self) -> Round:
         columns = list(self.columns.values())
-        duals, weights = relax(self.problem, columns, self.rows)
+        duals, weights = solve_master_lp(self.problem, columns, self.rows)
         # A vertex's duals swing from round to round. Pricing on a blend with the last ones steadies them.
         guide = duals.rows if self.duals is None else (duals.rows + self.duals.rows) / 2
         self.duals = duals

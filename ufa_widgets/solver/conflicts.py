@@ -32,7 +32,7 @@ def smallest_required(problem: Problem) -> Selection:
     clashes = [
         f"'{line}' is required but uses {', '.join(map(repr, used))}, which is forbidden"
         for line in (problem.wishes[index].line for index in required)
-        if (used := [name for name in line.variables if name in problem.goal.options.forbidden])
+        if (used := [name for name in line.variables if name in problem.formulation.options.forbidden])
     ]
     if clashes:
         raise ConflictError(f"{'; '.join(clashes)}. Allow the variable, or stop requiring the line.")

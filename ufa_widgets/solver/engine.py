@@ -12,7 +12,7 @@ from .bounds import Allowance, count_rules, prove, tightened
 from .column_generation import ColumnGeneration
 from .conflicts import check_required
 from .local_search import LocalSearch
-from .master_mip import Program, node_work
+from .master_mip import RestrictedMaster, node_work
 from .problem import Candidate, Problem, Selection, size
 
 
@@ -57,13 +57,13 @@ class Engine:
         self.generation = ColumnGeneration(self.search, self.best)
 
     def solve(self, solver: Any = None) -> Answer:
-        problem, effort = self.problem, self.problem.goal.options.effort
+        problem, effort = self.problem, self.problem.formulation.options.effort
         # "thorough" begins with all that "normal" does, so it is never worse.
         stage = _QUICK if effort == "quick" else _NORMAL
         self._explore(stage)
         candidates = self._select(stage)
         bound = 0.0
-        words = len(problem.goal.table) / 64 + 4
+        words = len(problem.formulation.table) / 64 + 4
         is_small = count_rules(self.search.fine) * words <= _SMALL_PROBLEM
         if is_small:
             bound, candidates = self._close_gap(candidates, _BRIEF_PROOF)
@@ -121,7 +121,7 @@ class Engine:
             promising = [candidate for candidate, _ in self.generation.ranked()[: stage.columns]]
             candidates = self._with_essentials(promising)
             nodes = min(stage.nodes, self._nodes_within(_LONG_PROOF, candidates) // 4)
-            self._consider(Program(self.problem, candidates).solve(self.best, nodes)[0])
+            self._consider(RestrictedMaster(self.problem, candidates).solve(self.best, nodes)[0])
             self._consider(self.search.settle(self.best))
             if set(self.best) <= set(candidates):
                 return candidates
@@ -133,12 +133,14 @@ class Engine:
             return proof.bound, candidates
         candidates = self._with_essentials(proof.contenders)
         nodes = self._nodes_within(allowance, candidates)
-        answer, bound = Program(problem, candidates).solve(self.best, nodes)
+        answer, bound = RestrictedMaster(problem, candidates).solve(self.best, nodes)
         self._consider(answer)
         if answer is None or bound > problem.value(self.best) + _CLOSED:
             return proof.bound, candidates
         if problem.value(self.best) - tightened(problem, bound) <= _CLOSED:
-            self._consider(Program(problem, candidates, break_ties=True).solve(self.best, nodes // 4)[0])
+            self._consider(
+                RestrictedMaster(problem, candidates, break_ties=True).solve(self.best, nodes // 4)[0]
+            )
         self._consider(self.search.polish(self.best))
         # Without an integer variable HiGHS solves a plain linear program, whose answer is the only model.
         return max(proof.bound, bound if candidates else problem.value(self.best)), self._with_essentials(
@@ -150,7 +152,7 @@ class Engine:
 
     def _defer_to(self, solver: Any, candidates: list[Candidate]) -> bool:
         """Let the user's solver answer the final program. Returns whether its answer stood."""
-        answer = Program(self.problem, candidates).solve_with(solver)
+        answer = RestrictedMaster(self.problem, candidates).solve_with(solver)
         if answer is None or self.problem.value(answer) > self.problem.value(self.best) + _CLOSED:
             fault = "no valid model" if answer is None else "a worse model than the search had found"
             message = (

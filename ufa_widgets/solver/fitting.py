@@ -1,4 +1,4 @@
-"""From a recipe and training rows to a checked solution."""
+"""From a spec and training rows to a checked solution."""
 
 from __future__ import annotations
 
@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from ..rules.ruleset import RuleSet
+from ..tables.sample import Sample
 from .engine import Answer, Engine
-from .formulation import Assessment, Goal
-from .master_mip import Program
+from .formulation import Assessment, Formulation
+from .master_mip import RestrictedMaster
 from .problem import Candidate, Problem, Selection
-from .spec import Recipe, Training
+from .spec import FitSpec
 from .tuning import settle_options
 
 
 @dataclass(frozen=True)
 class Solution:
-    """`answer` is None while the search goes on. `recipe` has its "auto" options settled."""
+    """`answer` is None while the search goes on. `spec` has its "auto" options settled."""
 
-    recipe: Recipe
+    spec: FitSpec
     problem: Problem
     selection: Selection
     rules: RuleSet
@@ -28,44 +29,44 @@ class Solution:
     answer: Answer | None = None
 
     @property
-    def goal(self) -> Goal:
-        return self.problem.goal
+    def formulation(self) -> Formulation:
+        return self.problem.formulation
 
     def write_lp(self, path: Path) -> None:
         """The final program in LP format, after comments that say what its variables stand for."""
         assert self.answer is not None
-        Program(self.problem, self.answer.candidates).lp.writeLP(str(path))
+        RestrictedMaster(self.problem, self.answer.candidates).lp.writeLP(str(path))
         key = [
             f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)
         ]
-        key += [f"dropped_{u}: {line}" for u, line in enumerate(self.goal.lines)]
+        key += [f"dropped_{u}: {line}" for u, line in enumerate(self.formulation.lines)]
         key += ["missed_i: rows of the described class that the same candidates cover"]
         comments = "".join(f"\\ {line.encode('unicode_escape').decode()[:250]}\n" for line in key)
         path.write_text(comments + path.read_text(encoding="utf-8"), encoding="utf-8")
 
 
 def fit(
-    training: Training,
-    recipe: Recipe,
+    training: Sample,
+    spec: FitSpec,
     *,
     solver: Any = None,
     checkpoint: Callable[[], None] = lambda: None,
     on_better: Callable[[Solution], None] | None = None,
 ) -> Solution:
-    recipe = settle_options(training, recipe, checkpoint)
-    problem = Problem(recipe.goal(training), recipe.cut_points(training), checkpoint)
+    spec = settle_options(training, spec, checkpoint)
+    problem = Problem(spec.formulation(training), spec.cut_points(training), checkpoint)
 
     def report(selection: Selection) -> None:
         if on_better is not None:
-            on_better(_solution(recipe, problem, selection))
+            on_better(_solution(spec, problem, selection))
 
     answer = Engine(problem, report).solve(solver)
     problem.release()
-    return _solution(recipe, problem, answer.selection, answer)
+    return _solution(spec, problem, answer.selection, answer)
 
 
 def _solution(
-    recipe: Recipe, problem: Problem, selection: Selection, answer: Answer | None = None
+    spec: FitSpec, problem: Problem, selection: Selection, answer: Answer | None = None
 ) -> Solution:
     """The figures come from the printed rules and the rows, not from the search."""
 
@@ -77,10 +78,11 @@ def _solution(
         )
 
     rules = RuleSet(map(problem.rule, sorted(selection, key=experts_first)))
-    assessment = problem.goal.assess(list(rules))
+    assessment = problem.formulation.assess(list(rules))
     obeys = all(
-        kept or not line.required for line, kept in zip(problem.goal.lines, assessment.kept, strict=True)
+        kept or not line.required
+        for line, kept in zip(problem.formulation.lines, assessment.kept, strict=True)
     )
     if not obeys or rules.complexity > problem.budget:
         raise RuntimeError(f"The solver broke a constraint with these rules; please report it:\n{rules}")
-    return Solution(recipe, problem, selection, rules, assessment, answer)
+    return Solution(spec, problem, selection, rules, assessment, answer)

@@ -53,7 +53,7 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Goal:
+class Formulation:
     """Everything that the objective depends on. `lines` are resolved, and `options` hold no "auto"."""
 
     table: Table

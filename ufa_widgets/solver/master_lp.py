@@ -47,7 +47,7 @@ def wish_rows(problem: Problem) -> list[tuple[int, tuple[int, ...] | None, float
     ]
 
 
-def relax(problem: Problem, candidates: Sequence[Candidate], rows: int) -> tuple[Duals, np.ndarray]:
+def solve_master_lp(problem: Problem, candidates: Sequence[Candidate], rows: int) -> tuple[Duals, np.ndarray]:
     """Solve the relaxation on the first `rows` described rows. Returns the duals and each candidate's weight.
 
     HiGHS gets the dual program. It has a constraint for each candidate rather than for each row, so its

@@ -13,7 +13,7 @@ from .bitsets import ints_to_words, merge_rows, to_rows
 from .problem import Candidate, Problem, Selection, size
 
 
-class Program:
+class RestrictedMaster:
     """Choose among `candidates`. With `break_ties`, length and negations get a very small cost."""
 
     def __init__(self, problem: Problem, candidates: Sequence[Candidate], break_ties: bool = False) -> None:
@@ -74,7 +74,7 @@ class Program:
         costs = [c.cost + break_ties * (1e-3 * len(c.ids) + 1e-5 * c.negations) for c in self.candidates]
         self.lp += _weighted(
             [*self.missed, *self.selected, *self.dropped],
-            [*problem.miss * self._sizes, *costs, *map(problem.goal.worth, problem.goal.lines)],
+            [*problem.miss * self._sizes, *costs, *map(problem.formulation.worth, problem.formulation.lines)],
         )
 
     def _cover_or_miss_each_positive(self) -> None:

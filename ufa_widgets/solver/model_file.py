@@ -20,7 +20,7 @@ from ..tables.values import to_number
 from .fitting import Solution
 from .formulation import Objective
 from .options import Options
-from .spec import Recipe, checked_cuts
+from .spec import FitSpec, checked_cuts
 
 FORMAT, VERSION = "ufa-widgets model", 1
 
@@ -39,19 +39,19 @@ class FittedModel:
 
     @classmethod
     def of(
-        cls, recipe: Recipe, solution: Solution, outcome: Outcome, features: list[str], named: bool
+        cls, spec: FitSpec, solution: Solution, outcome: Outcome, features: list[str], named: bool
     ) -> FittedModel:
-        goal, answer = solution.goal, solution.answer
-        settings = asdict(recipe.options) | {
-            "rules": tuple(line.source for line in recipe.lines),
-            "cuts": recipe.cuts if isinstance(recipe.cuts, str) else checked_cuts(recipe.cuts, goal.table),
+        formulation, answer = solution.formulation, solution.answer
+        settings = asdict(spec.options) | {
+            "rules": tuple(line.source for line in spec.lines),
+            "cuts": spec.cuts if isinstance(spec.cuts, str) else checked_cuts(spec.cuts, formulation.table),
             "positive": outcome.positive,
         }
         return cls(
-            model=RuleModel.on(goal.table, solution.rules, outcome, goal.describes_positive),
+            model=RuleModel.on(formulation.table, solution.rules, outcome, formulation.describes_positive),
             origins=solution.assessment.origins,
             objective=solution.assessment.objective,
-            budget=goal.options.budget,
+            budget=formulation.options.budget,
             proven_optimal=answer is not None and answer.proven_optimal,
             lower_bound=0.0 if answer is None else answer.bound,
             features=features,

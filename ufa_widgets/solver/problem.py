@@ -15,7 +15,7 @@ from ..rules.conditions import Condition, Line, Rule
 from ..rules.evaluator import condition_rows
 from .binarisation import CutPoints, with_operator
 from .bitsets import to_int
-from .formulation import Goal, completes, fills, template_distance
+from .formulation import Formulation, completes, fills, template_distance
 
 Ids = tuple[int, ...]  # a rule, as the sorted numbers of its conditions
 
@@ -49,29 +49,36 @@ class Wish:
 class Problem:
     """`checkpoint` is called often, and raises to cancel the solve."""
 
-    def __init__(self, goal: Goal, cuts: CutPoints, checkpoint: Callable[[], None] = lambda: None) -> None:
-        self.goal, self.cuts, self.checkpoint = goal, cuts, checkpoint
-        self.budget: int = goal.options.budget
-        self.max_conditions = goal.options.max_conditions
-        self.miss, self.hit = goal.costs
-        self.distance_cost = goal.options.distance_weight * len(goal.table)
+    def __init__(
+        self, formulation: Formulation, cuts: CutPoints, checkpoint: Callable[[], None] = lambda: None
+    ) -> None:
+        self.formulation, self.cuts, self.checkpoint = formulation, cuts, checkpoint
+        self.budget: int = formulation.options.budget
+        self.max_conditions = formulation.options.max_conditions
+        self.miss, self.hit = formulation.costs
+        self.distance_cost = formulation.options.distance_weight * len(formulation.table)
         # In random order, so that the first rows of either class are a sample of it.
-        order = np.random.default_rng(0).permutation(len(goal.table))
-        self.described_rows, self.other_rows = order[goal.described[order]], order[~goal.described[order]]
+        order = np.random.default_rng(0).permutation(len(formulation.table))
+        self.described_rows, self.other_rows = (
+            order[formulation.described[order]],
+            order[~formulation.described[order]],
+        )
         self.everyone = (1 << len(self.described_rows)) - 1
 
-        typed = [c for line in goal.lines for rule in line.rules for c in rule.known_part().conditions]
+        typed = [c for line in formulation.lines for rule in line.rules for c in rule.known_part().conditions]
         self.learnable = len(cuts.conditions)
         self.conditions = list(dict.fromkeys([*cuts.conditions, *typed]))
         self.id_of = {condition: index for index, condition in enumerate(self.conditions)}
-        self.templates = {index: line.rules[0] for index, line in enumerate(goal.lines) if line.is_template}
+        self.templates = {
+            index: line.rules[0] for index, line in enumerate(formulation.lines) if line.is_template
+        }
         self._template_variables = {
             index: {condition.variable for condition in template.conditions}
             for index, template in self.templates.items()
         }
-        self.wishes = [self._wish(line) for line in goal.lines]
+        self.wishes = [self._wish(line) for line in formulation.lines]
         self.typed_rules = {
-            self.ids(rule): rule for line in goal.lines if not line.is_template for rule in line.rules
+            self.ids(rule): rule for line in formulation.lines if not line.is_template for rule in line.rules
         }
         self._single_rules = {wish.rules[0] for wish in self.wishes if wish.possible and len(wish.rules) == 1}
         self._bits: dict[Condition, tuple[int, int]] = {}
@@ -159,7 +166,7 @@ class Problem:
                 rest.remove(found)
                 respell = found.op != wanted.op
                 leading.append(
-                    with_operator(self.goal.table, found, wanted.op, found in self.cuts.given)
+                    with_operator(self.formulation.table, found, wanted.op, found in self.cuts.given)
                     if respell
                     else found
                 )
@@ -171,11 +178,19 @@ class Problem:
         return sum((x & y).bit_count() for x, y in pairs) / either if either else 1.0
 
     def _wish(self, line: Line) -> Wish:
-        goal = self.goal
-        worst = len(goal.table) * (self.miss + self.hit * self.budget) + self.distance_cost * self.budget
-        reward = worst + sum(map(goal.worth, goal.lines)) + 1 if line.required else goal.worth(line)
+        formulation = self.formulation
+        worst = (
+            len(formulation.table) * (self.miss + self.hit * self.budget) + self.distance_cost * self.budget
+        )
+        reward = (
+            worst + sum(map(formulation.worth, formulation.lines)) + 1
+            if line.required
+            else formulation.worth(line)
+        )
         rules = () if line.is_template else tuple(map(self.ids, line.rules))
-        return Wish(line, reward, rules, possible=not set(line.variables) & set(goal.options.forbidden))
+        return Wish(
+            line, reward, rules, possible=not set(line.variables) & set(formulation.options.forbidden)
+        )
 
     def _fillings(self, index: int) -> list[Candidate]:
         self.checkpoint()
@@ -239,7 +254,7 @@ class Problem:
 
     def _condition_bits(self, condition: Condition) -> tuple[int, int]:
         if condition not in self._bits:
-            rows = condition_rows(self.goal.table, condition)
+            rows = condition_rows(self.formulation.table, condition)
             self._bits[condition] = to_int(rows[self.described_rows]), to_int(rows[self.other_rows])
         return self._bits[condition]
 

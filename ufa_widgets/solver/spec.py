@@ -1,102 +1,71 @@
-"""What to fit, apart from the rows to fit it on. Cross-validation applies one recipe to many tables."""
+"""What to fit, apart from the rows to fit it on. Cross-validation applies one spec to many tables."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..errors import OptionError, RuleError, suggestion
-from ..flags.search import ABOVE, BELOW, Thresholds, search_thresholds
-from ..flags.strength import strengths
-from ..rules.conditions import Condition, Line, quote_name
+from ..flags.survey import survey
+from ..rules.conditions import Condition, Line, Side, quote_name
 from ..tables.columns import NUMBER
+from ..tables.sample import Sample
 from ..tables.table import Table
 from .binarisation import CutPoints, cut_points
-from .formulation import Goal
+from .formulation import Formulation
 from .options import Options, checked_number
 
 # On wider tables the solver sees the strongest variables and those that the expert has touched.
 MOST_VARIABLES = 200
 
-SIDE_OF = {"low": BELOW, "high": ABOVE}
-
-
-class Training:
-    """Training rows, with what is learned from each variable alone."""
-
-    def __init__(self, table: Table, positive: np.ndarray) -> None:
-        self.table, self.positive = table, positive
-
-    def take(self, rows: np.ndarray) -> Training:
-        return Training(self.table.take(rows), self.positive[rows])
-
-    @cached_property
-    def thresholds(self) -> Thresholds:
-        return search_thresholds(self.table, self.table.usable(NUMBER), self.positive)
-
-    @cached_property
-    def place(self) -> dict[str, int]:
-        """Each numeric variable's index in `thresholds`."""
-        return {name: index for index, name in enumerate(self.thresholds.names)}
-
-    @cached_property
-    def strengths(self) -> dict[str, float]:
-        return strengths(self.table, self.positive, self.thresholds)
-
-    def found(self, name: str, side: int) -> Condition | None:
-        return self.thresholds.condition(self.place[name], side) if name in self.place else None
-
 
 @dataclass(frozen=True)
-class Recipe:
+class FitSpec:
     """`sliders` holds the thresholds that someone has set, by variable and side; the rest are searched."""
 
     lines: tuple[Line, ...] = ()
     options: Options = field(default_factory=Options)
     cuts: Any = "auto"
-    sliders: Mapping[tuple[str, int], Condition] = field(default_factory=dict)
+    sliders: Mapping[tuple[str, Side], Condition] = field(default_factory=dict)
 
-    def with_options(self, **changes: Any) -> Recipe:
+    def with_options(self, **changes: Any) -> FitSpec:
         return replace(self, options=replace(self.options, **changes))
 
-    def slider(self, training: Training, name: str, side: int) -> Condition | None:
+    def slider(self, training: Sample, name: str, side: Side) -> Condition | None:
         if (name, side) in self.sliders:
             return self.sliders[name, side]
-        found, other = training.found(name, side), self.sliders.get((name, 1 - side))
+        found, other = survey(training).found(name, side), self.sliders.get((name, side.opposite))
         if found is None or other is None:
             return found
         # Low cannot cross high, so a threshold that nobody has set gives way.
-        return found._replace(value=(min if side == BELOW else max)(found.number, other.number))
+        return found._replace(value=(min if side == Side.BELOW else max)(found.number, other.number))
 
-    def resolve(self, training: Training, line: Line) -> Line:
-        def follow(name: str, word: str) -> Condition:
-            if (bound := self.slider(training, name, SIDE_OF[word])) is None:
+    def resolve(self, training: Sample, line: Line) -> Line:
+        def follow(name: str, side: Side) -> Condition:
+            if (bound := self.slider(training, name, side)) is None:
                 raise RuleError(
-                    f"'{quote_name(name)} is {word}' has no threshold to follow, "
+                    f"'{quote_name(name)} is {side.adjective}' has no threshold to follow, "
                     "as too few rows lie on that side. Set the threshold, or compare with a number."
                 )
             return bound
 
         return line.resolved(follow)
 
-    def for_fold(self, training: Training) -> Recipe:
-        """The recipe without lines whose threshold does not exist on these fewer rows."""
+    def for_fold(self, training: Sample) -> FitSpec:
+        """The spec without lines whose threshold does not exist on these fewer rows."""
 
         def resolves(line: Line) -> bool:
             following = [c for rule in line.rules for c in rule.conditions if c.follows_slider]
-            return all(self.slider(training, c.variable, SIDE_OF[c.op]) for c in following)
+            return all(self.slider(training, c.variable, c.side) for c in following)
 
         return replace(self, lines=tuple(filter(resolves, self.lines)))
 
-    def goal(self, training: Training) -> Goal:
+    def formulation(self, training: Sample) -> Formulation:
         lines = tuple(self.resolve(training, line) for line in self.lines)
-        return Goal(training.table, training.positive, lines, self.options)
+        return Formulation(training.table, training.positive, lines, self.options)
 
-    def cut_points(self, training: Training) -> CutPoints:
+    def cut_points(self, training: Sample) -> CutPoints:
         table = training.table
         check_names("forbidden", self.options.forbidden, table)
         listed = self._listed_cuts(table)
@@ -112,15 +81,13 @@ class Recipe:
         complete = len(names) <= MOST_VARIABLES
         if not complete:
             allowed = set(names)
-            strongest = [name for name in training.strengths if name in allowed][:MOST_VARIABLES]
+            strongest = [name for name in survey(training).strengths if name in allowed][:MOST_VARIABLES]
             wanted = {*strongest, *touched, *blanks, *(listed or ())}
             names = [name for name in names if name in wanted]
         numeric = [name for name in names if table.columns[name].kind == NUMBER]
         if listed is not None:
             return cut_points(table, names, listed, (), complete)
-        sliders = {
-            n: [s for side in (BELOW, ABOVE) if (s := self.slider(training, n, side))] for n in numeric
-        }
+        sliders = {n: [s for side in Side if (s := self.slider(training, n, side))] for n in numeric}
         gridded = set(numeric) - touched if self.cuts == "auto" else set()
         return cut_points(table, names, sliders, gridded, complete)
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..errors import ConflictError
 from ..rules.ruleset import RuleSet
+from ..tables.sample import Sample
 from ..tables.splits import stratified_folds
 from .conflicts import smallest_required
 from .engine import Engine
 from .problem import Problem, size
-from .spec import Recipe, Training
+from .spec import FitSpec
 
 BUDGETS = (1, 2, 4, 6, 9, 12, 16, 24)
 # Large tables need fewer folds to tell budgets apart, and no more rows than this.
@@ -23,15 +24,15 @@ _NEAR_TIE = 0.5
 _PATIENCE, _ALWAYS_TRIED = 2, 5
 
 
-def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], None]) -> Recipe:
-    options = recipe.options
-    if options.describe == "auto" and recipe.lines:
-        recipe = recipe.with_options(describe="positive")
-    sides = ["positive", "negative"] if recipe.options.describe == "auto" else [recipe.options.describe]
-    budgets = budgets_to_try(training, recipe) if options.budget == "auto" else [options.budget]
+def settle_options(training: Sample, spec: FitSpec, checkpoint: Callable[[], None]) -> FitSpec:
+    options = spec.options
+    if options.describe == "auto" and spec.lines:
+        spec = spec.with_options(describe="positive")
+    sides = ["positive", "negative"] if spec.options.describe == "auto" else [spec.options.describe]
+    budgets = budgets_to_try(training, spec) if options.budget == "auto" else [options.budget]
     rarer = int(min(np.count_nonzero(training.positive), np.count_nonzero(~training.positive)))
     if len(budgets) * len(sides) == 1 or rarer < 2:
-        return recipe.with_options(budget=budgets[-1], describe=sides[0])
+        return spec.with_options(budget=budgets[-1], describe=sides[0])
 
     miss = options.cost_of_miss(training.positive)
     if len(training.table) > _MOST_ROWS:
@@ -43,22 +44,22 @@ def settle_options(training: Training, recipe: Recipe, checkpoint: Callable[[], 
     ]
     tried: dict[tuple[int, str], np.ndarray] = {}
     for side in sides:
-        path = _held_out_costs(parts, recipe.with_options(describe=side, miss_cost=miss), budgets, checkpoint)
+        path = _held_out_costs(parts, spec.with_options(describe=side, miss_cost=miss), budgets, checkpoint)
         tried |= {(budget, side): costs for budget, costs in zip(budgets, path, strict=False)}
     settings, costs = list(tried), np.array(list(tried.values()))
 
     behind = costs - costs[costs.sum(axis=1).argmin()]
     near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(len(folds)) + 1e-9
     chosen = min(np.flatnonzero(near), key=lambda index: (settings[index][0], behind[index].sum()))
-    return recipe.with_options(budget=settings[chosen][0], describe=settings[chosen][1])
+    return spec.with_options(budget=settings[chosen][0], describe=settings[chosen][1])
 
 
-def budgets_to_try(training: Training, recipe: Recipe) -> list[int]:
+def budgets_to_try(training: Sample, spec: FitSpec) -> list[int]:
     """Budgets from the size of the required lines up."""
-    if not any(line.required for line in recipe.lines):
+    if not any(line.required for line in spec.lines):
         return list(BUDGETS)
-    recipe = recipe.with_options(budget=1)
-    needed = size(smallest_required(Problem(recipe.goal(training), recipe.cut_points(training))))
+    spec = spec.with_options(budget=1)
+    needed = size(smallest_required(Problem(spec.formulation(training), spec.cut_points(training))))
     return [needed + extra for extra in (0, *BUDGETS[1:])]
 
 
@@ -67,14 +68,14 @@ def row_costs(positive: np.ndarray, predicted: np.ndarray, miss_cost: float) -> 
 
 
 def _held_out_costs(
-    parts: Sequence[tuple[Training, Training]],
-    recipe: Recipe,
+    parts: Sequence[tuple[Sample, Sample]],
+    spec: FitSpec,
     budgets: Sequence[int],
     checkpoint: Callable[[], None],
 ) -> Iterator[np.ndarray]:
     """For one budget after another, while they gain, what each row costs when it is held out."""
-    options, totals = recipe.options, []
-    paths = [_path(inner, recipe.for_fold(inner), budgets, checkpoint) for inner, _ in parts]
+    options, totals = spec.options, []
+    paths = [_path(inner, spec.for_fold(inner), budgets, checkpoint) for inner, _ in parts]
     positive = np.concatenate([held.positive for _, held in parts])
     for models in zip(*paths, strict=True):
         fired = [rules.covers(held.table) for rules, (_, held) in zip(models, parts, strict=True)]
@@ -88,11 +89,11 @@ def _held_out_costs(
 
 
 def _path(
-    training: Training, recipe: Recipe, budgets: Sequence[int], checkpoint: Callable[[], None]
+    training: Sample, spec: FitSpec, budgets: Sequence[int], checkpoint: Callable[[], None]
 ) -> Iterator[RuleSet]:
     """A quick model for each budget. One search serves them all, each starting from the last."""
-    recipe = recipe.with_options(budget=max(budgets))
-    problem = Problem(recipe.goal(training), recipe.cut_points(training), checkpoint)
+    spec = spec.with_options(budget=max(budgets))
+    problem = Problem(spec.formulation(training), spec.cut_points(training), checkpoint)
     try:
         engine = Engine(problem)
     except ConflictError:  # a required template may have no completion on fewer rows

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 
 from ..errors import UfaError
+from ..rules.conditions import Side
 from . import requests
 from .edits import Details, apply, formula_text
 from .log.journal import Journal
@@ -61,13 +62,13 @@ def _requests(old: Plan) -> Iterator[tuple[str, str, Request]]:
                 partial(requests.set_column, variable=column.name, wanted=wanted),
             )
     for bound in state.thresholds:
-        below, above = (bound.value, None) if bound.kind == "upper" else (None, bound.value)
+        below, above = (bound.value, None) if bound.side is Side.BELOW else (None, bound.value)
         move = partial(
             requests.set_threshold,
             variable=bound.variable,
             below=below,
             above=above,
-            inclusive="=" in bound.op,
+            inclusive=bound.is_inclusive,
         )
         yield f"Threshold {bound}", "set_threshold", move
     for rule in state.rules:

@@ -44,7 +44,7 @@ class Evaluation:
 
     @property
     def can_flag(self) -> bool:
-        return bool(flag_finder(self.plan.training, self.plan.recipe).names)
+        return bool(flag_finder(self.plan.training, self.plan.spec).names)
 
     @property
     def best_budget(self) -> int | None:
@@ -70,21 +70,21 @@ def compare_models(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise OptionError(f"n_jobs must be a number of workers, or -1 for every core; not {n_jobs!r}.")
     splits = holdout(plan) if folds is None else cross_validation(plan, folds)
-    miss_cost = plan.recipe.options.cost_of_miss(plan.training.positive)
-    recipe = plan.recipe.with_options(miss_cost=miss_cost)
+    miss_cost = plan.spec.options.cost_of_miss(plan.training.positive)
+    spec = plan.spec.with_options(miss_cost=miss_cost)
 
-    jobs: dict[str | int, tuple[Rival, Any]] = {name: (rival, recipe) for name, rival in RIVALS.items()}
+    jobs: dict[str | int, tuple[Rival, Any]] = {name: (rival, spec) for name, rival in RIVALS.items()}
     same_as: dict[str | int, str] = {}
-    if not expert_rules(plan.training, recipe):
+    if not expert_rules(plan.training, spec):
         del jobs[EXPERT]
-    if not recipe.lines and not recipe.sliders:
+    if not spec.lines and not spec.sliders:
         same_as[MACHINE] = JOINT
     if curve:
-        budgets = {*budgets_to_try(plan.training, recipe)}
-        if recipe.options.budget != "auto":
-            budgets.add(recipe.options.budget)
-            same_as[recipe.options.budget] = JOINT
-        jobs |= {b: (rule_model, recipe.with_options(budget=b)) for b in sorted(budgets) if b > 0}
+        budgets = {*budgets_to_try(plan.training, spec)}
+        if spec.options.budget != "auto":
+            budgets.add(spec.options.budget)
+            same_as[spec.options.budget] = JOINT
+        jobs |= {b: (rule_model, spec.with_options(budget=b)) for b in sorted(budgets) if b > 0}
 
     # Other processes cannot see the checkpoint, so their work stops between fits instead of within one.
     inner = (checkpoint,) if effective_n_jobs(n_jobs) == 1 else ()

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..errors import OptionError, TableError
 from ..flags.options import whole_number
-from ..solver.spec import Training
+from ..tables.sample import Sample
 from ..tables.splits import date_ranks, group_codes, stratified_folds
 from .workspace import Plan
 
-Split = tuple[Training, Training]
+Split = tuple[Sample, Sample]
 
 
 def holdout(plan: Plan) -> list[Split]:

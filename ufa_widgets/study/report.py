@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .. import __version__
-from ..flags.search import ABOVE, BELOW
+from ..flags.survey import survey
+from ..rules.conditions import Side
 from ..rules.words import in_words
 from ..tables.splits import PART_NAMES
 from ..templating import environment
@@ -19,13 +20,15 @@ from .views.variables import NumberProfile
 
 def to_report(journal: Journal, result: Result) -> str:
     plan, timeline, source = result.plan, journal.timeline, journal.source
-    goal, columns = result.solution.goal, plan.workspace.columns
-    relevant = dict.fromkeys([*result.rules.variables, *(name for name, _ in plan.recipe.sliders)])
-    profiles = {name: NumberProfile(plan.training, name) for name in relevant if name in plan.training.place}
+    formulation, columns = result.solution.formulation, plan.workspace.columns
+    relevant = dict.fromkeys([*result.rules.variables, *(name for name, _ in plan.spec.sliders)])
+    profiles = {
+        name: NumberProfile(plan.training, name) for name in relevant if name in survey(plan.training).place
+    }
     thresholds = [
-        (columns[name], profile.tail(bound), profile.baseline, (name, side) in plan.recipe.sliders)
+        (columns[name], profile.tail(bound), profile.baseline, (name, side) in plan.spec.sliders)
         for name, profile in profiles.items()
-        for side in (BELOW, ABOVE)
+        for side in Side
         if (bound := plan.slider(name, side))
     ]
     authors = [rule.author for key in plan.owners if (rule := plan.state.rule(key))]
@@ -37,7 +40,7 @@ def to_report(journal: Journal, result: Result) -> str:
     template = environment(__package__).get_template("report.html")
     return template.render(
         result=result,
-        goal=goal,
+        formulation=formulation,
         state=plan.state,
         source=source,
         rules=[
@@ -48,7 +51,9 @@ def to_report(journal: Journal, result: Result) -> str:
                 sorted({a for a, kept in zip(authors, keepers, strict=True) if item.rule in kept}),
             )
             for item, origin in zip(
-                reach(result.rules, plan.training, goal.describes_positive), result.origins, strict=True
+                reach(result.rules, plan.training, formulation.describes_positive),
+                result.origins,
+                strict=True,
             )
         ],
         faults=plan.faults,

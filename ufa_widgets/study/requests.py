@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import OptionError, RuleError, TableError, suggestion
-from ..flags.search import ABOVE, BELOW, SIDES
 from ..limits import MAX_CATEGORIES
+from ..rules.conditions import Side
 from ..rules.parser import parse_formula
 from ..solver.options import Options, checked_number, checked_weight, one_of
 from ..solver.spec import check_names
@@ -29,26 +29,31 @@ from .workspace import SWITCHED_OFF, Plan
 def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> Details:
     numeric_column(plan, variable)
     given = {
-        side: checked_number(SIDES[side], v) for side, v in ((BELOW, below), (ABOVE, above)) if v is not None
+        side: checked_number(side.preposition, v)
+        for side, v in ((Side.BELOW, below), (Side.ABOVE, above))
+        if v is not None
     }
     if not given:
         raise OptionError("Give a threshold as above= or below=.")
     values = {
-        side: bound.number for (name, side), bound in plan.recipe.sliders.items() if name == variable
+        side: bound.number for (name, side), bound in plan.spec.sliders.items() if name == variable
     } | given
-    if values.get(BELOW, -np.inf) > values.get(ABOVE, np.inf):
+    if values.get(Side.BELOW, -np.inf) > values.get(Side.ABOVE, np.inf):
         raise OptionError(
-            f"The low threshold of {variable!r} ({values[BELOW]:g}) cannot cross its high one "
-            f"({values[ABOVE]:g}). Move or reset the other one first."
+            f"The low threshold of {variable!r} ({values[Side.BELOW]:g}) cannot cross its high one "
+            f"({values[Side.ABOVE]:g}). Move or reset the other one first."
         )
     return {
         "variable": variable,
-        "bounds": [["<>"[side] + "=" * bool(inclusive), v] for side, v in given.items()],
+        "bounds": [[side.comparison(inclusive), v] for side, v in given.items()],
     }
 
 
 def reset_threshold(plan: Plan, variable: str, side: str | None) -> Details:
-    return {"variable": numeric_column(plan, variable).name, "side": one_of("side", side, (None, *SIDES))}
+    return {
+        "variable": numeric_column(plan, variable).name,
+        "side": one_of("side", side, (None, *(s.preposition for s in Side))),
+    }
 
 
 def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> Details:
@@ -137,7 +142,7 @@ def _read_rule(plan: Plan, text: Any) -> dict[str, Any]:
     if len({(line.weight, line.required) for line in lines}) > 1:
         raise RuleError("These lines have different weights. Add them one at a time.")
     for line in lines:
-        plan.recipe.resolve(plan.training, line)
+        plan.spec.resolve(plan.training, line)
     typed = {"text": " or ".join(line.text for line in lines), "note": lines[0].note}
     plan.workspace.parse(typed["text"])  # multiplied out, it may pass a limit
     tags = {"weight": lines[0].weight, "required": lines[0].required or None}

@@ -21,7 +21,7 @@ from ..solver.cautions import why_empty
 from ..solver.fitting import Solution, fit
 from ..solver.formulation import Objective
 from ..solver.model_file import FittedModel
-from ..solver.spec import Training
+from ..tables.sample import Sample
 from .workspace import Plan
 
 if TYPE_CHECKING:
@@ -42,14 +42,14 @@ class Result:
         self.objective: Objective = solution.assessment.objective
         self.proven_optimal = solution.answer is not None and solution.answer.proven_optimal
         self.lower_bound = 0.0 if solution.answer is None else solution.answer.bound
-        # By the line's place in the recipe. The background solver fills this in after the model is shown.
+        # By the line's place in the spec. The background solver fills this in after the model is shown.
         self.explained: dict[int, Disagreement] = {}
 
     def __repr__(self) -> str:
         rules = "".join(
             f"\n  {rule}  ({origin})" for rule, origin in zip(self.rules, self.origins, strict=True)
         )
-        statement = self.plan.state.outcome.statement(self.solution.goal.describes_positive)
+        statement = self.plan.state.outcome.statement(self.solution.formulation.describes_positive)
         return (
             f"Objective {self.objective.total:g}. Predict {statement} when any holds:{rules or ' (no rules)'}"
         )
@@ -61,7 +61,7 @@ class Result:
     @cached_property
     def similarity(self) -> Similarity:
         """From the expert's rules in use to the model's."""
-        expert = RuleSet(rule for line in self.solution.goal.lines for rule in line.rules)
+        expert = RuleSet(rule for line in self.solution.formulation.lines for rule in line.rules)
         return rule_similarity(expert, self.rules, self.plan.training.table)
 
     @cached_property
@@ -77,12 +77,14 @@ class Result:
     def fitted(self) -> FittedModel:
         workspace = self.plan.workspace
         features = [name for name in workspace.source.columns if name != workspace.outcome.name]
-        return FittedModel.of(self.plan.recipe, self.solution, workspace.outcome, features, named=True)
+        return FittedModel.of(self.plan.spec, self.solution, workspace.outcome, features, named=True)
 
     @cached_property
     def rule_model(self) -> RuleModel:
-        goal = self.solution.goal
-        return RuleModel.on(goal.table, self.rules, self.plan.state.outcome, goal.describes_positive)
+        formulation = self.solution.formulation
+        return RuleModel.on(
+            formulation.table, self.rules, self.plan.state.outcome, formulation.describes_positive
+        )
 
     @cached_property
     def training(self) -> Figures:
@@ -114,9 +116,9 @@ class Result:
             self.explained[index] = explain(self.plan.training, self.solution, index, checkpoint)
         return self.explained[index]
 
-    def figures_on(self, rows: Training) -> Figures:
+    def figures_on(self, rows: Sample) -> Figures:
         return Figures.of(
-            rows.positive, self.rules.covers(rows.table) == self.solution.goal.describes_positive
+            rows.positive, self.rules.covers(rows.table) == self.solution.formulation.describes_positive
         )
 
     def write_lp(self, path: str | os.PathLike[str]) -> None:
@@ -135,4 +137,4 @@ def solve(
         return Result(plan, solution, time.perf_counter() - started)
 
     report = None if on_better is None else lambda solution: on_better(timed(solution))
-    return timed(fit(plan.training, plan.recipe, checkpoint=checkpoint, on_better=report))
+    return timed(fit(plan.training, plan.spec, checkpoint=checkpoint, on_better=report))

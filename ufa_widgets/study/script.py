@@ -58,9 +58,9 @@ def to_script(plan: Plan) -> str:
             codes = changed.pop("missing", None)
             body += [_call("study.set_column", column.name, **changed)] if changed else []
             body += [_call("study.set_missing", column.name, codes)] if codes else []
-    for bound in plan.recipe.sliders.values():
-        side = {"below" if bound.kind == "upper" else "above": bound.value}
-        body.append(_call("study.set_threshold", bound.variable, **side, inclusive="=" in bound.op))
+    for bound in plan.spec.sliders.values():
+        side = {bound.side.preposition: bound.value}
+        body.append(_call("study.set_threshold", bound.variable, **side, inclusive=bound.is_inclusive))
     for rule in state.rules:
         text = rule.text + (f" # {rule.note}" if rule.note else "")
         add = _call("study.add_rule", text, weight=rule.weight, required=rule.required)

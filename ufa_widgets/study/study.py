@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import OptionError, StorageError, suggestion
 from ..evaluation.metrics import Figures
 from ..files import write_file
-from ..flags.search import ABOVE, BELOW
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Side
 from ..solver.options import checked_number
 from ..tables.datasets import DEFAULT_DATASET, load_dataset
 from ..tables.leaks import warn_of_leaks
@@ -188,7 +187,7 @@ class Study:
         """The variable's low and high sliders. A side with no valid tail is None until someone sets it."""
         plan = self._journal.plan(self.state)
         requests.numeric_column(plan, variable)
-        return plan.slider(variable, BELOW), plan.slider(variable, ABOVE)
+        return plan.slider(variable, Side.BELOW), plan.slider(variable, Side.ABOVE)
 
     # Edits
 

@@ -1,4 +1,4 @@
-"""A state applied to a study's rows: the training and validation tables, and the recipe for the solver."""
+"""A state applied to a study's rows: the training and validation tables, and the spec for the solver."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import RuleError, TableError
-from ..flags.search import ABOVE, BELOW
-from ..rules.conditions import Condition, Line
+from ..rules.conditions import Condition, Line, Side
 from ..rules.parser import parse_lines
-from ..solver.spec import Recipe, Training
+from ..solver.spec import FitSpec
 from ..tables.columns import Column
 from ..tables.outcome import UNKNOWN, Outcome
+from ..tables.sample import Sample
 from ..tables.splits import TEST, TRAIN, VALIDATION
 from ..tables.table import Table
 from .source import Source
@@ -38,7 +38,7 @@ class Workspace:
         self._parsed: dict[str, list[Line]] = {}
 
     @cached_property
-    def training(self) -> Training:
+    def training(self) -> Sample:
         training = self._part(TRAIN)
         if training.positive.all() or not training.positive.any():
             raise TableError(
@@ -48,11 +48,11 @@ class Workspace:
         return training
 
     @cached_property
-    def validation(self) -> Training:
+    def validation(self) -> Sample:
         return self._part(VALIDATION)
 
     @cached_property
-    def unsealed(self) -> Training:
+    def unsealed(self) -> Sample:
         """The training and validation rows together, for cross-validation."""
         return self._part(TRAIN, VALIDATION)
 
@@ -65,7 +65,7 @@ class Workspace:
             - len(self.validation.table)
         )
 
-    def test_rows(self) -> Training:
+    def test_rows(self) -> Sample:
         """The sealed rows. Only a result whose state has been revealed calls this."""
         return self._part(TEST)
 
@@ -83,7 +83,7 @@ class Workspace:
                 raise
         return self._parsed[text]
 
-    def _part(self, *parts: int) -> Training:
+    def _part(self, *parts: int) -> Sample:
         frame = self.source.frame
         rows = np.flatnonzero(np.isin(self.source.parts, parts))
         outcomes = frame[self.outcome.name].iloc[rows]
@@ -91,16 +91,16 @@ class Workspace:
         known = labels != UNKNOWN
         if self.target.missing:
             known &= Table(outcomes.to_frame(), {self.target.name: self.target}).present(self.target.name)
-        return Training(Table(frame.iloc[rows[known]], self.columns), labels[known] == 1)
+        return Sample(Table(frame.iloc[rows[known]], self.columns), labels[known] == 1)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What the solver is asked for a state. `owners` has the rule's key for each of the recipe's lines."""
+    """What the solver is asked for a state. `owners` has the rule's key for each of the spec's lines."""
 
     state: State
     workspace: Workspace
-    recipe: Recipe
+    spec: FitSpec
     owners: tuple[str, ...]
     faults: Mapping[str, str]  # by key, why a rule no longer fits the table and is set aside
 
@@ -110,11 +110,11 @@ class Plan:
         switched_off = {c.name for c in state.columns if c.left_out == SWITCHED_OFF} | set(
             state.options.forbidden
         )
-        recipe = Recipe(
+        spec = FitSpec(
             options=replace(state.options, forbidden=tuple(switched_off & columns.keys())),
             cuts="auto" if state.grid else "thresholds",
             sliders={
-                (bound.variable, side_of(bound)): bound
+                (bound.variable, bound.side): bound
                 for bound in state.thresholds
                 if bound.variable in columns and columns[bound.variable].numeric
             },
@@ -125,30 +125,26 @@ class Plan:
             try:
                 parsed = lines_of(rule, workspace)
                 for line in parsed:
-                    recipe.resolve(workspace.training, line)
+                    spec.resolve(workspace.training, line)
             except RuleError as fault:
                 faults[rule.key] = str(fault)
             else:
                 lines += [(rule.key, line) for line in parsed if rule.enabled]
-        recipe = replace(recipe, lines=tuple(line for _, line in lines))
-        return cls(state, workspace, recipe, tuple(key for key, _ in lines), faults)
+        spec = replace(spec, lines=tuple(line for _, line in lines))
+        return cls(state, workspace, spec, tuple(key for key, _ in lines), faults)
 
     @property
-    def training(self) -> Training:
+    def training(self) -> Sample:
         return self.workspace.training
 
-    def slider(self, name: str, side: int) -> Condition | None:
-        return self.recipe.slider(self.training, name, side)
+    def slider(self, name: str, side: Side) -> Condition | None:
+        return self.spec.slider(self.training, name, side)
 
     def moved(self, bound: Condition) -> Plan:
         """The plan with one slider elsewhere, as it is during a drag."""
-        sliders = {**self.recipe.sliders, (bound.variable, side_of(bound)): bound}
-        return replace(self, recipe=replace(self.recipe, sliders=sliders))
+        sliders = {**self.spec.sliders, (bound.variable, bound.side): bound}
+        return replace(self, spec=replace(self.spec, sliders=sliders))
 
 
 def lines_of(rule: ExpertRule, workspace: Workspace) -> list[Line]:
     return [replace(line, weight=rule.weight, required=rule.required) for line in workspace.parse(rule.text)]
-
-
-def side_of(bound: Condition) -> int:
-    return BELOW if bound.kind == "upper" else ABOVE

@@ -53,7 +53,7 @@ class Scanner:
         for index, rows in enumerate((problem.described_rows, problem.other_rows)):
             sample = rows[:most_rows]
             if larger is None:
-                blocks = many_condition_rows(problem.goal.table, problem.conditions, sample)
+                blocks = many_condition_rows(problem.formulation.table, problem.conditions, sample)
                 words = _pack(blocks, len(sample))
             else:
                 words = (larger.described, larger.others)[index].words[:-1, : -(-len(sample) // WORD)]

@@ -12,7 +12,7 @@ from ...rules.conditions import Rule
 from ...rules.evaluator import firing
 from ...rules.ruleset import RuleSet
 from ...rules.similarity import Similarity, rule_similarity
-from ...solver.spec import Training
+from ...tables.sample import Sample
 from ..log.timeline import Timeline
 from ..result import Result
 
@@ -26,7 +26,7 @@ class RuleReach:
     alone: Share
 
 
-def reach(rules: RuleSet, rows: Training, describes_positive: bool) -> list[RuleReach]:
+def reach(rules: RuleSet, rows: Sample, describes_positive: bool) -> list[RuleReach]:
     fired = firing(rows.table, list(rules))
     once = np.count_nonzero(fired, axis=0) == 1
     described = rows.positive == describes_positive
@@ -46,7 +46,7 @@ def likeness(rules: RuleSet, result: Result) -> Similarity | None:
 
 def likeness_to_truth(result: Result) -> Similarity | None:
     source = result.plan.workspace.source
-    applies = result.plan.state.outcome == source.outcome and result.solution.goal.describes_positive
+    applies = result.plan.state.outcome == source.outcome and result.solution.formulation.describes_positive
     return likeness(RuleSet.parse(source.about.true_rules), result) if applies else None
 
 

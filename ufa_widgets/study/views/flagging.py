@@ -18,7 +18,7 @@ from ...evaluation.slider_flags import flag_finder, log_odds_cut, moved_sliders
 from ...flags.finder import FlagFinder
 from ...flags.flag import Flag, flag_counts, raised
 from ...flags.scores import Discriminant, Points
-from ...solver.spec import Training
+from ...tables.sample import Sample
 from ...tables.table import Table
 from ...tables.values import format_number, to_number
 from ..workspace import Plan
@@ -71,7 +71,7 @@ class Case:
 
 @dataclass(frozen=True)
 class FlaggedRows:
-    rows: Training
+    rows: Sample
     up: np.ndarray  # a Boolean for each row and flag
     counts: np.ndarray  # each row's high-risk and low-risk flags
 
@@ -89,9 +89,9 @@ class Flagger:
     def __call__(
         self, plan: Plan, correction: str | None = None, checkpoint: Checkpoint = lambda: None
     ) -> Flagging:
-        key = (plan.workspace, plan.recipe.options.forbidden)
+        key = (plan.workspace, plan.spec.options.forbidden)
         if self._last is None or self._last[0] != key:
-            self._last = key, flag_finder(plan.training, plan.recipe)
+            self._last = key, flag_finder(plan.training, plan.spec)
         return Flagging(plan, self._last[1].corrected(correction), checkpoint)
 
 
@@ -100,15 +100,15 @@ class Flagging:
 
     def __init__(self, plan: Plan, finder: FlagFinder, checkpoint: Checkpoint = lambda: None) -> None:
         self.plan, self.correction, self.searched = plan, finder.options.correction, len(finder.names)
-        moved, positive = moved_sliders(plan.training, plan.recipe), plan.training.positive
+        moved, positive = moved_sliders(plan.training, plan.spec), plan.training.positive
         self._flags = flags = finder.flags(moved, checkpoint)
         self.training, self.validation = map(self._flagged, (plan.training, plan.workspace.validation))
         self.discriminant = Discriminant.fit(finder.honest_counts(flags, moved, checkpoint), positive)
         checkpoint()
         self.points = Points.fit(self.training.up, positive)
-        self.miss_cost = plan.recipe.options.cost_of_miss(positive)
+        self.miss_cost = plan.spec.options.cost_of_miss(positive)
         self.cut = log_odds_cut(self.miss_cost)
-        by_hand = {bound for bound in plan.recipe.sliders.values() if bound.variable in finder.names}
+        by_hand = {bound for bound in plan.spec.sliders.values() if bound.variable in finder.names}
         self.not_significant = sorted(by_hand - {flag.condition for flag in flags})
         self.flags = [self._checked(index, flag.condition in by_hand) for index, flag in enumerate(flags)]
 
@@ -198,7 +198,7 @@ class Flagging:
             values=values,
         )
 
-    def _flagged(self, rows: Training) -> FlaggedRows:
+    def _flagged(self, rows: Sample) -> FlaggedRows:
         up = raised(rows.table, self._flags)
         return FlaggedRows(rows, up, flag_counts(up, self._flags))
 

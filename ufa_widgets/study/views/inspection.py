@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...solver.spec import Training
 from ...tables.columns import DATE, NUMBER, Column
 from ...tables.leaks import leaking_columns
 from ...tables.outcome import class_counts, guess_positive, is_continuous
+from ...tables.sample import Sample
 from ...tables.table import Table
 from ...tables.values import format_number, spelling
 
@@ -82,7 +82,7 @@ def summarise(table: Table, name: str) -> ColumnSummary:
     return ColumnSummary(column, 1 - float(present.mean()), contents)
 
 
-def suspicions(training: Training) -> list[Suspicion]:
+def suspicions(training: Sample) -> list[Suspicion]:
     table = training.table
     found = [Suspicion("leak", name) for name in leaking_columns(table, training.positive)]
     places = table.frame.index.to_numpy()

@@ -7,8 +7,7 @@ from itertools import combinations
 
 from ...errors import UfaError, suggestion
 from ...evaluation.metrics import Figures, Share
-from ...flags.search import ABOVE, BELOW
-from ...rules.conditions import Condition, Line, Rule
+from ...rules.conditions import Condition, Line, Rule, Side
 from ...rules.evaluator import COMPARE
 from ...rules.ruleset import RuleSet
 from ...solver.formulation import Assessment
@@ -31,7 +30,7 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
 
     None if the model makes no sense there, as after a change of outcome.
     """
-    describe, wanted = result.solution.goal.options.describe, plan.recipe.options.describe
+    describe, wanted = result.solution.formulation.options.describe, plan.spec.options.describe
     if result.plan.state.outcome != plan.state.outcome or wanted not in (describe, "auto"):
         return None
     if plan is result.plan:
@@ -39,7 +38,7 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
     rules = RuleSet(_followed(rule, result, plan) for rule in result.rules)
     training = plan.training
     try:
-        assessment = plan.recipe.with_options(describe=describe).goal(training).assess(list(rules))
+        assessment = plan.spec.with_options(describe=describe).formulation(training).assess(list(rules))
         predicted = rules.covers(training.table) == (describe == "positive")
     except UfaError:
         return None
@@ -47,12 +46,12 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
 
 
 def _followed(rule: Rule, result: Result, plan: Plan) -> Rule:
-    keepers = zip(result.plan.recipe.lines, result.solution.assessment.keepers, strict=True)
+    keepers = zip(result.plan.spec.lines, result.solution.assessment.keepers, strict=True)
     typed = {c for line, found in keepers if rule in found for own in line.rules for c in own.conditions}
 
     def follow(condition: Condition) -> Condition:
         if condition.is_bound and condition not in typed:
-            for side in (ABOVE, BELOW) if condition.op in (">", "<=") else (BELOW, ABOVE):
+            for side in (Side.ABOVE, Side.BELOW) if condition.op in (">", "<=") else (Side.BELOW, Side.ABOVE):
                 old, new = (p.slider(condition.variable, side) for p in (result.plan, plan))
                 if old and new and old.value == condition.value:
                     return condition if old == new else new if new.kind == condition.kind else new.opposite()
@@ -85,7 +84,7 @@ def preview_rule(plan: Plan, text: str, replacing: str | None = None) -> list[Dr
     }
     drafts = []
     for line in plan.workspace.parse(text):
-        resolved = plan.recipe.resolve(training, line)
+        resolved = plan.spec.resolve(training, line)
         known = RuleSet(rule.known_part() for rule in resolved.rules)
         covered = Share.among(training.positive, known.covers(training.table))
         clashes = [contradiction(rule) for rule in known]
@@ -114,7 +113,7 @@ def contradiction(rule: Rule) -> str:
 def _excludes(a: Condition, b: Condition) -> bool:
     if a.op == "missing":
         return b.op != "missing"
-    if a.is_bound and b.is_bound and (a.kind, b.kind) == ("lower", "upper"):
+    if a.is_bound and b.is_bound and (a.side, b.side) == (Side.ABOVE, Side.BELOW):
         return not (COMPARE[a.op](b.number, a.number) and COMPARE[b.op](a.number, b.number))
     if a.op == "in" and b.categories:
         left, right = (set(map(category_key, condition.categories)) for condition in (a, b))

@@ -11,8 +11,8 @@ from ...evaluation.metrics import Figures
 from ...flags.search import finite_range
 from ...rules.conditions import Condition
 from ...rules.evaluator import condition_rows, firing
-from ...solver.spec import Training
 from ...tables.columns import NUMBER
+from ...tables.sample import Sample
 from ...tables.values import format_number
 from ..result import Result
 
@@ -39,11 +39,11 @@ class ExplainedRow:
 
 
 class RowBrowser:
-    def __init__(self, result: Result, rows: Training) -> None:
+    def __init__(self, result: Result, rows: Sample) -> None:
         self.result, self.rows = result, rows
         self._rules = list(result.rules)
         self._fired = firing(rows.table, self._rules)
-        self.predicted = self._fired.any(axis=0) == result.solution.goal.describes_positive
+        self.predicted = self._fired.any(axis=0) == result.solution.formulation.describes_positive
 
     def select(self, selection: str, alone: bool = False) -> np.ndarray:
         """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""

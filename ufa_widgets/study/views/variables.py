@@ -9,10 +9,11 @@ from statistics import NormalDist
 import numpy as np
 
 from ...evaluation.metrics import Share
-from ...flags.search import ABOVE, BELOW, finite_range, proportion_z
+from ...flags.search import finite_range, proportion_z
 from ...flags.strength import category_counts
-from ...rules.conditions import Condition
-from ...solver.spec import Training
+from ...flags.survey import survey
+from ...rules.conditions import Condition, Side
+from ...tables.sample import Sample
 
 CRITICAL_Z = NormalDist().inv_cdf(1 - 0.01 / 2)
 _BINS = 24
@@ -35,7 +36,7 @@ class Tail:
 class NumberProfile:
     """A numeric variable, sorted once so that any tail is a look-up."""
 
-    def __init__(self, training: Training, name: str) -> None:
+    def __init__(self, training: Sample, name: str) -> None:
         values = training.table.numbers(name)
         present = ~np.isnan(values)
         order = np.argsort(values[present])
@@ -48,7 +49,7 @@ class NumberProfile:
         )
 
         # A few extreme values would squeeze all the others into one bar, so they join the outermost bars.
-        found = [bound.number for side in (BELOW, ABOVE) if (bound := training.found(name, side))]
+        found = [bound.number for side in Side if (bound := survey(training).found(name, side))]
         ends = [*np.quantile(finite, [0.01, 0.99]), *found]
         low, high = (min(ends), max(ends)) if min(ends) < max(ends) else (finite[0], finite[-1])
         margin = (high - low) / 20 or 1.0
@@ -86,14 +87,14 @@ class NumberProfile:
 
     def tail(self, bound: Condition) -> Tail:
         edge = self._sorted.searchsorted(bound.number, "left" if bound.op in ("<", ">=") else "right")
-        share = self._between(0, edge) if bound.kind == "upper" else self._between(edge, len(self._sorted))
+        share = self._between(0, edge) if bound.side is Side.BELOW else self._between(edge, len(self._sorted))
         return Tail(bound, share, float(proportion_z(*map(np.float64, (*share, *self.baseline)))))  # type: ignore[arg-type]
 
     def _between(self, start: int | np.integer, stop: int | np.integer) -> Share:
         return Share(int(self._positives_before[stop] - self._positives_before[start]), int(stop - start))
 
 
-def category_rates(training: Training, name: str) -> list[tuple[str, Share]]:
+def category_rates(training: Sample, name: str) -> list[tuple[str, Share]]:
     """Each category's positives, the most common category first."""
     rows, hits = category_counts(training.table, name, training.positive)
     labels = training.table.categories(name).labels

@@ -6,19 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from ...flags.search import ABOVE, BELOW, SIDES
-from ...rules.conditions import Condition
-from ...solver.spec import Training
+from ...rules.conditions import Condition, Side
 from ...study.views.variables import NumberProfile, category_rates
 from ...study.workspace import Plan
 from ...tables.columns import NUMBER
+from ...tables.sample import Sample
 from ..core.link import Link
 from ..core.panel import Panel, box, close_all, set_visible
 from ..core.view import typed_number
 from .histogram import Histogram
 from .slider import ThresholdSlider
 
-_WORDS = ("low", "high")
 _MOST_CATEGORIES_SHOWN = 12
 
 
@@ -27,7 +25,7 @@ class Card(Panel):
         super().__init__(link, "ufa-card")
         self.name = ""
         self.intervals: np.ndarray | None = None
-        self._training: Training | None = None
+        self._training: Sample | None = None
         self._profile: NumberProfile | None = None
         self._drawn: object = None
         self._head, self._foot = self.view("build/card_head.html"), self.view("build/card_foot.html")
@@ -50,7 +48,7 @@ class Card(Panel):
 
     def draw(self) -> None:
         plan, name, result = self.link.plan, self.name, self.link.progress.result
-        bounds = [plan.slider(name, side) for side in (BELOW, ABOVE)]
+        bounds = [plan.slider(name, side) for side in Side]
         users = [
             n for n, rule in enumerate(result.rules if result else (), start=1) if name in rule.variables
         ]
@@ -58,7 +56,7 @@ class Card(Panel):
         if situation == self._drawn:
             return
         self._drawn = situation
-        used = name not in plan.recipe.options.forbidden
+        used = name not in plan.spec.options.forbidden
         gaps = int(np.count_nonzero(~plan.training.table.present(name)))
         self._head.show(column=plan.workspace.columns[name], users=users, used=used, gaps=gaps)
         if self._profile is None:
@@ -78,17 +76,17 @@ class Card(Panel):
 
     def on_type(self, name: str, side: int, value: str) -> None:
         if value.strip():
-            self.link.move_slider(self._bound(name, side, typed_number("A threshold", value)))
-        elif (name, side) in self.link.plan.recipe.sliders:
+            self.link.move_slider(self._bound(name, Side(side), typed_number("A threshold", value)))
+        elif (name, side) in self.link.plan.spec.sliders:
             self.on_reset(name, side)
         else:
             self._foot.revert()
 
     def on_reset(self, name: str, side: int) -> None:
-        self.study.reset_threshold(name, side=SIDES[side])
+        self.study.reset_threshold(name, side=Side(side).preposition)
 
     def on_make_rule(self, name: str, side: int) -> None:
-        self.study.add_rule(str(Condition(name, _WORDS[side])))
+        self.study.add_rule(str(Condition(name, Side(side).adjective)))
 
     def on_make_category_rule(self, name: str, category: str) -> None:
         self.study.add_rule(str(Condition(name, "in", (category,))))
@@ -100,15 +98,15 @@ class Card(Panel):
         typed = {rule.text for rule in plan.state.rules}
         sides = [
             {
-                "word": word,
+                "word": side.adjective,
                 "tail": tails[side],
-                "is_set": (self.name, side) in plan.recipe.sliders,
-                "is_rule": str(Condition(self.name, word)) in typed,
+                "is_set": (self.name, side) in plan.spec.sliders,
+                "is_rule": str(Condition(self.name, side.adjective)) in typed,
                 "interval": None
                 if self.intervals is None or np.isnan(self.intervals[side]).any()
                 else [profile.snap(end) for end in self.intervals[side]],
             }
-            for side, word in enumerate(_WORDS)
+            for side in Side
         ]
         self._foot.show(name=self.name, sides=sides, baseline=profile.baseline)
         chart = self._build_numeric_part()
@@ -117,7 +115,7 @@ class Card(Panel):
         if not self._is_dragged and any((slider.min, slider.max) != (low, high) for slider in self._sliders):
             self._retire_sliders()
         self._sliders = self._sliders or [
-            ThresholdSlider(word, self.guarded(partial(self._drag, side))) for side, word in enumerate(_WORDS)
+            ThresholdSlider(side.adjective, self.guarded(partial(self._drag, side))) for side in Side
         ]
         for slider, bound, end in zip(self._sliders, bounds, (low, high), strict=True):
             is_held = bound is not None and bound == self.link.dragged
@@ -140,15 +138,15 @@ class Card(Panel):
             self._numeric_part.children = [self._chart.figure]
         return self._chart
 
-    def _drag(self, side: int, position: float) -> None:
+    def _drag(self, side: Side, position: float) -> None:
         if self._profile is None or not np.isfinite(position):
             return
         value = self._profile.snap(position)
-        if other := self.link.plan.slider(self.name, 1 - side):
-            value = (min if side == BELOW else max)(value, other.number)
+        if other := self.link.plan.slider(self.name, side.opposite):
+            value = (min if side == Side.BELOW else max)(value, other.number)
         self.link.drag(self._bound(self.name, side, value))
 
-    def _bound(self, name: str, side: int, value: float) -> Condition:
+    def _bound(self, name: str, side: Side, value: float) -> Condition:
         """A slider keeps its sign, which Python may have set to "or equal"."""
         current = self.link.plan.slider(name, side)
-        return Condition(name, current.op if current else "<>"[side], value)
+        return Condition(name, current.op if current else side.comparison(), value)

@@ -46,12 +46,12 @@ class ModelPanel(Panel):
             shown = moved or rescore(result, result.plan)
             assert shown is not None
             earlier = rescore(progress.previous, plan) if progress.previous and not is_stale else None
-            goal, rows = result.solution.goal, (plan if moved else result.plan).training
+            formulation, rows = result.solution.formulation, (plan if moved else result.plan).training
             context |= {
                 "shown": shown,
-                "reach": reach(shown.rules, rows, goal.describes_positive),
+                "reach": reach(shown.rules, rows, formulation.describes_positive),
                 "was": earlier.assessment.objective.total if earlier else None,
-                "goal": goal,
+                "formulation": formulation,
                 "outcome": result.plan.state.outcome,
             }
         self._model.show(**context)

@@ -29,7 +29,7 @@ class OptionsPanel(Panel):
         budget = (
             options.budget
             if options.budget != "auto"
-            else result.solution.goal.options.budget
+            else result.solution.formulation.options.budget
             if result
             else 12
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...errors import RuleError
+from ...flags.survey import survey
 from ...rules.conditions import Condition
 from ...solver.options import one_of
 from ...study.views.preview import Draft, preview_rule
@@ -105,7 +106,7 @@ class RuleEntry(Panel):
         columns = {
             n: c for n, c in table.columns.items() if c.stored != DATE and c.left_out in ("", "constant")
         }
-        strongest = next(iter(plan.training.strengths), next(iter(columns), ""))
+        strongest = next(iter(survey(plan.training).strengths), next(iter(columns), ""))
         column = columns.get(self._variable) or columns.get(strongest)
         is_number = column is not None and column.kind == NUMBER
         tests = (_NUMBER_TESTS if is_number else _CATEGORY_TESTS) | _MISSING
@@ -113,6 +114,7 @@ class RuleEntry(Panel):
         self._test = self._test if self._test in tests else next(iter(tests))
         self._drawn_form = plan.workspace, self._variable, self._test
         numeric = [name for name, other in columns.items() if other.kind == NUMBER and other is not column]
+        example_test = "high" if strongest in survey(plan.training).place else "in"
         self._form.show(
             variables={
                 name: other.label or name
@@ -123,5 +125,5 @@ class RuleEntry(Panel):
             test=self._test,
             categories=table.categories(self._variable).labels if column and not is_number else (),
             multipliers=numeric if len(numeric) <= _MOST_MULTIPLIED else [],
-            example=f"{Condition(strongest, 'high' if strongest in plan.training.place else 'in')} and ...",
+            example=f"{Condition(strongest, example_test)} and ...",
         )

@@ -94,7 +94,7 @@ class RuleList(Panel):
         self.study.remove_rule(key)
 
     def _verdicts(self, plan: Plan, rule: ExpertRule) -> list[_Verdict]:
-        lines = [line for key, line in zip(plan.owners, plan.recipe.lines, strict=True) if key == rule.key]
+        lines = [line for key, line in zip(plan.owners, plan.spec.lines, strict=True) if key == rule.key]
         if not lines:
             return [_Verdict(rule.text, "broken" if rule.key in plan.faults else "off")]
         result = self.link.progress.result
@@ -105,13 +105,13 @@ class RuleList(Panel):
             else {
                 pair: i
                 for i, pair in enumerate(
-                    zip(result.plan.owners, map(str, result.plan.recipe.lines), strict=True)
+                    zip(result.plan.owners, map(str, result.plan.spec.lines), strict=True)
                 )
             }
         )
         verdicts = []
         for line in lines:
-            resolved = plan.recipe.resolve(plan.training, line)
+            resolved = plan.spec.resolve(plan.training, line)
             followed = [c for own in line.rules for c in own.conditions if c.follows_slider]
             details: dict[str, Any] = {"now": " or ".join(map(str, resolved.rules)) if followed else ""}
             status = "waiting"

@@ -6,8 +6,9 @@ import numpy as np
 
 from ...checkpoints import Checkpoint
 from ...flags.bootstrap import threshold_intervals
+from ...flags.survey import survey
 from ...solver.options import one_of
-from ...solver.spec import Training
+from ...tables.sample import Sample
 from ..core.link import Link
 from ..core.paging import Page
 from ..core.panel import Panel, box, set_visible
@@ -24,8 +25,8 @@ class ThresholdsPanel(Panel):
         self._search, self._order, self._page = "", "strength", 0
         self._in_rules: set[str] = set()
         self._ranked: tuple[object, list[str]] = None, []
-        self._intervals: dict[tuple[Training, str], np.ndarray] = {}
-        self._resampling: list[tuple[Training, str]] = []
+        self._intervals: dict[tuple[Sample, str], np.ndarray] = {}
+        self._resampling: list[tuple[Sample, str]] = []
         self._bootstrap = self.worker("bootstrap")
         self._toolbar, self._pager = (
             self.view("build/thresholds.html"),
@@ -37,7 +38,7 @@ class ThresholdsPanel(Panel):
 
     def draw(self) -> None:
         plan = self.link.plan
-        has_sliders = bool(plan.training.place)
+        has_sliders = bool(survey(plan.training).place)
         page = Page.of(
             self._names(plan.training), self._page, _CARDS if has_sliders else _CARDS_WITHOUT_CHARTS
         )
@@ -63,7 +64,7 @@ class ThresholdsPanel(Panel):
         """The order is fixed when it is chosen, so that a card never moves away under the pointer."""
         self._order, self._page = one_of("The order", value, tuple(_ORDERS)), 0
         result = self.link.progress.result
-        self._in_rules = {name for line in self.link.plan.recipe.lines for name in line.variables}
+        self._in_rules = {name for line in self.link.plan.spec.lines for name in line.variables}
         self._in_rules |= set(result.rules.variables if result else ())
 
     def on_page(self, number: int) -> None:
@@ -72,12 +73,14 @@ class ThresholdsPanel(Panel):
     def on_grid(self, value: bool) -> None:
         self.study.set_options(grid=value)
 
-    def _names(self, training: Training) -> list[str]:
+    def _names(self, training: Sample) -> list[str]:
         wanted = training, self._search, self._order, self._in_rules
         if self._ranked[0] != wanted:
             columns, search = training.table.columns, self._search
             names = [
-                n for n in training.strengths if search in n.lower() or search in columns[n].label.lower()
+                n
+                for n in survey(training).strengths
+                if search in n.lower() or search in columns[n].label.lower()
             ]
             if self._order == "name":
                 names.sort(key=str.lower)
@@ -86,9 +89,9 @@ class ThresholdsPanel(Panel):
             self._ranked = wanted, sorted(names, key=lambda name: name.lower() != search)
         return self._ranked[1]
 
-    def _resample(self, training: Training, names: list[str]) -> None:
+    def _resample(self, training: Sample, names: list[str]) -> None:
         """Bootstrap the visible thresholds once the model is done, as the model matters more."""
-        wanted = [(training, name) for name in names if name in training.place]
+        wanted = [(training, name) for name in names if name in survey(training).place]
         if wanted == self._resampling or self.link.progress.is_solving:
             return
         self._resampling = wanted

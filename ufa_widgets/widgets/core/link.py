@@ -9,13 +9,12 @@ from contextlib import suppress
 from typing import Any
 
 from ...errors import UfaError
-from ...flags.search import SIDES
 from ...rules.conditions import Condition
 from ...study.live import Progress
 from ...study.log.journal import Journal
 from ...study.study import Study
 from ...study.worker import log
-from ...study.workspace import Plan, side_of
+from ...study.workspace import Plan
 
 # A slider that has not moved for this long is at rest, and its position becomes an edit.
 _REST_SECONDS = 0.2
@@ -122,8 +121,8 @@ class Link:
             self._loop.call_soon_threadsafe(self._loop.call_later, _REST_SECONDS, rest)
 
     def move_slider(self, bound: Condition) -> None:
-        position: dict[str, Any] = {SIDES[side_of(bound)]: bound.value}
-        self.study.set_threshold(bound.variable, **position, inclusive="=" in bound.op)
+        position: dict[str, Any] = {bound.side.preposition: bound.value}
+        self.study.set_threshold(bound.variable, **position, inclusive=bound.is_inclusive)
 
     def redraw_soon(self) -> None:
         """Any thread may call this. Many calls make one redraw, so that the page is never flooded."""
@@ -135,7 +134,7 @@ class Link:
 
     def _commit_drag(self) -> None:
         bound, self.dragged = self.dragged, None
-        if bound and bound != self.journal.plan().slider(bound.variable, side_of(bound)):
+        if bound and bound != self.journal.plan().slider(bound.variable, bound.side):
             self.move_slider(bound)
 
     def _redraw(self) -> None:

@@ -60,9 +60,9 @@ class FlagsPanel(Panel):
         self._shows_validation = value == "validation"
 
     def _ask(self, plan: Plan) -> None:
-        options, correction = plan.recipe.options, self._correction
+        options, correction = plan.spec.options, self._correction
         # Rules and budgets have no bearing on flags.
-        question = (plan.workspace, plan.recipe.sliders, options.forbidden, options.miss_cost, correction)
+        question = (plan.workspace, plan.spec.sliders, options.forbidden, options.miss_cost, correction)
 
         def job(checkpoint: Checkpoint) -> None:
             self._answer = question, self._flagger(plan, correction, checkpoint)

@@ -15,7 +15,7 @@ from scipy.optimize import linprog
 from ...errors import OptionError
 from ...rules.conditions import Condition, Rule
 from ...rules.evaluator import firing
-from ...solver.formulation import Goal
+from ...solver.formulation import Formulation
 from ...tables.columns import NUMBER
 
 _MOST_RULES = 5000
@@ -44,12 +44,12 @@ class Round:
 class Generation:
     """Equations 1 to 4 of "Co-creating a globally interpretable model with human input"."""
 
-    def __init__(self, goal: Goal) -> None:
-        if goal.lines or goal.table.usable(NUMBER):
+    def __init__(self, formulation: Formulation) -> None:
+        if formulation.lines or formulation.table.usable(NUMBER):
             raise OptionError("This exhibit takes a study of categories alone, with no expert's rules.")
-        self.goal, self.rules = goal, _every_rule(goal)
-        self.fires = firing(goal.table, self.rules)
-        self.false_hits = self.fires[:, ~goal.positive].sum(axis=1)
+        self.formulation, self.rules = formulation, _every_rule(formulation)
+        self.fires = firing(formulation.table, self.rules)
+        self.false_hits = self.fires[:, ~formulation.positive].sum(axis=1)
         self.lengths = np.array([len(rule) for rule in self.rules])
         self.rounds = [self._solve([])]
         while (last := self.rounds[-1]).ranking and last.reduced_costs[last.ranking[0]] < -_TOLERANCE:
@@ -57,14 +57,14 @@ class Generation:
         self.final = self._solve(last.known, whole=True)
 
     def _solve(self, known: list[int], *, whole: bool = False) -> Round:
-        positive = self.goal.positive
+        positive = self.formulation.positive
         count = int(positive.sum())
         # The variables are each known rule's w, then each positive row's ξ.
         covering = np.hstack([self.fires[known][:, positive].T, np.eye(count)])
         answer = linprog(
-            np.concatenate([self.false_hits[known], np.full(count, self.goal.costs[0])]),
+            np.concatenate([self.false_hits[known], np.full(count, self.formulation.costs[0])]),
             A_ub=np.vstack([-covering, np.concatenate([self.lengths[known], np.zeros(count)])]),
-            b_ub=[*[-1] * count, self.goal.options.budget],
+            b_ub=[*[-1] * count, self.formulation.options.budget],
             integrality=[whole] * len(known) + [False] * count,
         )
         weights, prices = np.zeros(len(self.rules)), np.zeros(len(positive))
@@ -78,14 +78,14 @@ class Generation:
         return Round(known, answer.fun, weights, prices, budget_price, earnings, reduced)
 
 
-def _every_rule(goal: Goal) -> list[Rule]:
-    table = goal.table
+def _every_rule(formulation: Formulation) -> list[Rule]:
+    table = formulation.table
     tests = [
         [Condition(name, "in", (value,)) for value in sorted(set(table.cells(name)) - {""}, reverse=True)]
         for name in table.usable()
-        if name not in goal.options.forbidden
+        if name not in formulation.options.forbidden
     ]
     if not 1 < prod(len(choices) + 1 for choices in tests) <= _MOST_RULES:
         raise OptionError(f"This exhibit lists every rule, so the table must allow 1 to {_MOST_RULES:,}.")
-    lengths = range(1, min(goal.options.max_conditions, goal.options.budget) + 1)
+    lengths = range(1, min(formulation.options.max_conditions, formulation.options.budget) + 1)
     return [Rule(rule) for n in lengths for chosen in combinations(tests, n) for rule in product(*chosen)]

@@ -7,26 +7,26 @@ from collections.abc import Iterable
 from ...errors import OptionError
 from ...rules.evaluator import firing
 from ...rules.ruleset import RuleSet
-from ...solver.formulation import Goal
+from ...solver.formulation import Formulation
 from ...study.study import Study
 from .exhibit import Exhibit
 
 _MOST_ROWS = 60
 
 
-def small_goal(study: Study) -> Goal:
+def small_formulation(study: Study) -> Formulation:
     """The study's objective, if its rows can be shown one by one."""
     plan = study._journal.plan(study.state)
-    goal = plan.recipe.goal(plan.training)
-    if len(goal.table) > _MOST_ROWS:
+    formulation = plan.spec.formulation(plan.training)
+    if len(formulation.table) > _MOST_ROWS:
         raise OptionError(f"This exhibit shows every row, so it takes at most {_MOST_ROWS} training rows.")
-    if not goal.describes_positive or isinstance(goal.options.budget, str):
+    if not formulation.describes_positive or isinstance(formulation.options.budget, str):
         raise OptionError("This exhibit needs describe='positive' and a number for the budget.")
-    return goal
+    return formulation
 
 
-def rows_of(goal: Goal) -> dict[str, list[str]]:
-    return {name: goal.table.cells(name) for name in goal.table.usable()}
+def rows_of(formulation: Formulation) -> dict[str, list[str]]:
+    return {name: formulation.table.cells(name) for name in formulation.table.usable()}
 
 
 class Ledger(Exhibit):
@@ -45,18 +45,18 @@ class Ledger(Exhibit):
         self._ticked = set(self.study.solve().rules)
 
     def draw(self) -> None:
-        goal = small_goal(self.study)
-        typed = [rule for line in goal.lines if not line.is_template for rule in line.rules]
+        formulation = small_formulation(self.study)
+        typed = [rule for line in formulation.lines if not line.is_template for rule in line.rules]
         self._offered = RuleSet([*self._offered, *typed, *sorted(self._ticked, key=str)])
         model = RuleSet(rule for rule in self._offered if rule in self._ticked)
-        fires = firing(goal.table, list(self._offered))
+        fires = firing(formulation.table, list(self._offered))
         hits = fires[[rule in self._ticked for rule in self._offered]].sum(axis=0)
-        assessment = goal.assess(list(model))
+        assessment = formulation.assess(list(model))
         self.objective = assessment.objective
-        self.errors = int(((hits > 0) != goal.positive).sum())
+        self.errors = int(((hits > 0) != formulation.positive).sum())
         self._view.show(
-            goal=goal,
-            columns=rows_of(goal),
+            formulation=formulation,
+            columns=rows_of(formulation),
             outcome=self.study.state.outcome.name,
             offered=self._offered,
             model=model,

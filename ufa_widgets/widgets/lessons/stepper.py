@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...study.study import Study
 from .exhibit import Exhibit
 from .generation import Generation
-from .ledger import rows_of, small_goal
+from .ledger import rows_of, small_formulation
 
 
 class Stepper(Exhibit):
@@ -13,7 +13,7 @@ class Stepper(Exhibit):
 
     def __init__(self, study: Study) -> None:
         super().__init__()
-        self.generation, self._outcome = Generation(small_goal(study)), study.state.outcome.name
+        self.generation, self._outcome = Generation(small_formulation(study)), study.state.outcome.name
         self._steps, self._step = [*self.generation.rounds, self.generation.final], 0
         self._view = self.view("lessons/stepper.html")
         self.start(self._view)
@@ -24,7 +24,7 @@ class Stepper(Exhibit):
     def draw(self) -> None:
         self._view.show(
             generation=self.generation,
-            columns=rows_of(self.generation.goal),
+            columns=rows_of(self.generation.formulation),
             outcome=self._outcome,
             step=self._step,
             round=self._steps[self._step],

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ...solver.options import one_of
-from ...solver.spec import Training, check_names
+from ...solver.spec import check_names
 from ...study.result import Result
 from ...study.views.digest import reach, revealed_figures
 from ...study.views.rows import SELECTIONS, RowBrowser
+from ...tables.sample import Sample
 from ..core.link import Link
 from ..core.paging import Page
 from ..core.panel import Panel, box
@@ -54,7 +55,7 @@ class RowsPanel(Panel):
             selection=self._selection,
             alone=self._alone,
             selections=[(name, words, len(browser.select(name))) for name, words in SELECTIONS.items()],
-            reach=reach(result.rules, browser.rows, result.solution.goal.describes_positive),
+            reach=reach(result.rules, browser.rows, result.solution.formulation.describes_positive),
             columns={name: column.label or name for name, column in columns.items()},
             group=self._group,
             subgroups=browser.subgroups(self._group) if self._group else [],
@@ -85,7 +86,7 @@ class RowsPanel(Panel):
     def on_page(self, number: int) -> None:
         self._page = number
 
-    def _parts(self, result: Result) -> dict[str, Training]:
+    def _parts(self, result: Result) -> dict[str, Sample]:
         workspace = result.plan.workspace
         parts = {"training": workspace.training, "validation": workspace.validation}
         if revealed_figures(self.link.journal.timeline, result):

@@ -1,0 +1,41 @@
+"""What each variable says alone about a sample's outcome. It is worked out once for each sample."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from ..rules.conditions import Condition, Side
+from ..tables.columns import NUMBER
+from ..tables.sample import Sample
+from .search import Thresholds, search_thresholds
+from .strength import strengths
+
+
+class Survey:
+    def __init__(self, sample: Sample) -> None:
+        # The sample itself is not kept, so that it can be freed together with its survey.
+        self._table, self._positive = sample.table, sample.positive
+
+    @cached_property
+    def thresholds(self) -> Thresholds:
+        return search_thresholds(self._table, self._table.usable(NUMBER), self._positive)
+
+    @cached_property
+    def place(self) -> dict[str, int]:
+        """Each numeric variable's index in `thresholds`."""
+        return {name: index for index, name in enumerate(self.thresholds.names)}
+
+    @cached_property
+    def strengths(self) -> dict[str, float]:
+        return strengths(self._table, self._positive, self.thresholds)
+
+    def found(self, name: str, side: Side) -> Condition | None:
+        return self.thresholds.condition(self.place[name], side) if name in self.place else None
+
+
+_surveys: WeakKeyDictionary[Sample, Survey] = WeakKeyDictionary()
+
+
+def survey(sample: Sample) -> Survey:
+    return _surveys.get(sample) or _surveys.setdefault(sample, Survey(sample))
