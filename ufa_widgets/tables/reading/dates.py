@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .columns import Column
-from .gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS, spelled_as
+from .gaps import spelled_as
 from .grid import flags, matches
 from .options import DAYFIRST_HINT
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...errors import TableError
-from .gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .grid import Grid, flags
 from .options import HEADER_HINT, SEPARATOR_HINT
 from .wording import quoted, rows_named

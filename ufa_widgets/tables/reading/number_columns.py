@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import TableError
+from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .columns import Column
-from .gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS, spelled_as
+from .gaps import spelled_as
 from .grid import flags, matches
 from .numbers import Numbers
 from .options import DECIMAL_HINT, Options

@@ -7,8 +7,8 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from ..gaps import GAPS_ANYWHERE
 from .columns import Column
-from .gaps import GAPS_ANYWHERE
 from .options import loose_key
 from .wording import listed, quoted
 

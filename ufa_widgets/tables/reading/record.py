@@ -1,0 +1,44 @@
+"""How a frame was read from its file. It travels in `frame.attrs`, for a model to read new data alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import msgspec
+import pandas as pd
+
+_KEY = "ufa_widgets.reading"
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """What the frame's values no longer show about a column."""
+
+    kind: str = ""  # "number" or "category", where the reader has judged text that could pass for the other
+    decimal: str = ""  # where it is not the file's
+    missing: tuple[str, ...] = ()  # codes that the file itself declares
+    label: str = ""
+    unit: str = ""
+    aliases: tuple[
+        tuple[str, str], ...
+    ] = ()  # a code or spelling in the file, and the category that it became
+    percent: bool = False  # a workbook stored 0.45 and showed 45%, which was read as 45
+    dressed: bool = False  # some numbers had more than digits and a decimal mark, as in (20) or $1,234
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`options` are the arguments of `read_table` that were given. `columns` has the unusual ones only."""
+
+    options: dict[str, str | int | bool | list[str] | dict[str, str]] = field(default_factory=dict)
+    decimal: str = "."
+    columns: dict[str, ColumnReading] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Reading:
+        return msgspec.json.decode(frame.attrs.get(_KEY, "{}"), type=cls)
+
+    def attach(self, frame: pd.DataFrame) -> pd.DataFrame:
+        # As text, since pandas copies attrs at each step and writes them into Parquet files as JSON.
+        frame.attrs[_KEY] = msgspec.json.encode(self).decode()
+        return frame
