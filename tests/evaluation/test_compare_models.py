@@ -6,8 +6,8 @@ import pytest
 from joblib import parallel_config
 
 import ufa_widgets as ufa
+from ufa_widgets.evaluation.held_out import cross_validation
 from ufa_widgets.study.evaluation import as_table, compare_models
-from ufa_widgets.study.folds import cross_validation
 from ufa_widgets.study.worker import Cancelled
 
 PARTS = np.array(["train"] * 180 + ["validation"] * 60 + ["test"] * 60)
@@ -98,7 +98,7 @@ def test_the_curve_is_what_setting_the_budget_gives(frame):
 
 def test_folds_keep_groups_whole(frame):
     study = study_of(frame.assign(patient=np.arange(300) // 7), split="group", split_by="patient")
-    splits = cross_validation(plan_of(study), 4)
+    splits = cross_validation(plan_of(study).workspace.unsealed, 4)
     assert len(splits) == 4
     for fitted_on, held in splits:
         assert not set(fitted_on.table.frame.patient) & set(held.table.frame.patient)
@@ -106,7 +106,9 @@ def test_folds_keep_groups_whole(frame):
 
 def test_folds_never_learn_from_the_future(frame):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(300) % 50, unit="D")
-    splits = cross_validation(plan_of(study_of(frame.assign(day=days), split="date", split_by="day")), 4)
+    splits = cross_validation(
+        plan_of(study_of(frame.assign(day=days), split="date", split_by="day")).workspace.unsealed, 4
+    )
     assert len(splits) == 4
     for fitted_on, held in splits:
         assert fitted_on.table.frame.day.max() < held.table.frame.day.min()

@@ -88,8 +88,7 @@ def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
         f"+ {objective.false_hits} false hits + {_amount(objective.rule_penalty)} for dropped lines "
         f"+ {_amount(objective.distance_penalty)} for distance from templates"
     )
-    assert solution.answer is not None
-    proof = "proven optimal" if solution.answer.proven_optimal else "the best found, not proven optimal"
+    proof = "proven optimal" if solution.proven_optimal else "the best found, not proven optimal"
     yield f"Conditions: {rules.complexity} of a budget of {formulation.options.budget}; {proof}"
     if formulation.lines:
         similarity = rule_similarity(

@@ -113,8 +113,8 @@ def fit(
     budget: str,
     max_conditions: int,
     miss_cost: str,
-    describe: str,
-    effort: str,
+    describe: Any,
+    effort: Any,
     forbid: tuple[str, ...],
     **given: Any,
 ) -> None:

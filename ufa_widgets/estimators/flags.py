@@ -10,11 +10,12 @@ from scipy.special import expit
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..checks import whole_number
 from ..errors import OptionError, TableError
 from ..flags.finder import FlagFinder
 from ..flags.flag import flag_counts, flag_table, raised
 from ..flags.forest import fit_forest, forest_risk, with_a_column
-from ..flags.options import SearchOptions, whole_number
+from ..flags.options import Candidates, Correction, SearchOptions
 from ..flags.scores import Discriminant, Points, points_table
 from ..flags.thresholds import rows_with_outcome
 from ..tables.outcome import Outcome
@@ -29,10 +30,10 @@ class _FlagEstimator(TableEstimator):
         self,
         *,
         positive: Any = None,
-        candidates: int | str = 50,
+        candidates: Candidates = 50,
         min_support: int = 5,
         alpha: float = 0.01,
-        correction: str | None = None,
+        correction: Correction = None,
     ) -> None:
         self.positive = positive
         self.candidates = candidates
@@ -156,10 +157,10 @@ class NUFAClassifier(_FlagClassifier):
         *,
         weights: str = "equal",
         positive: Any = None,
-        candidates: int | str = 50,
+        candidates: Candidates = 50,
         min_support: int = 5,
         alpha: float = 0.01,
-        correction: str | None = None,
+        correction: Correction = None,
     ) -> None:
         super().__init__(
             positive=positive,
@@ -207,10 +208,10 @@ class RFUFAClassifier(_FlagClassifier):
         random_state: Any = 0,
         n_jobs: int | None = None,
         positive: Any = None,
-        candidates: int | str = 50,
+        candidates: Candidates = 50,
         min_support: int = 5,
         alpha: float = 0.01,
-        correction: str | None = None,
+        correction: Correction = None,
     ) -> None:
         super().__init__(
             positive=positive,

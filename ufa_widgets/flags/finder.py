@@ -11,11 +11,12 @@ from ..checkpoints import Checkpoint
 from ..rules.conditions import Condition, Side
 from ..rules.evaluator import COMPARE
 from ..tables.columns import NUMBER, in_batches
-from ..tables.splits import stratified_folds
+from ..tables.folds import folds
+from ..tables.sample import Sample
 from ..tables.table import Table
 from .corrections import largest_chance_z, significant
 from .flag import Flag, flag_counts, raised
-from .options import SearchOptions
+from .options import Correction, SearchOptions
 from .search import Tails, Thresholds, finite_range, proportion_z, search_thresholds
 
 # On a small table, five folds give a boundary that depends on how the rows fell.
@@ -39,7 +40,7 @@ class FlagFinder:
         self._searches: dict[int | None, Thresholds] = {}
         self._chance_z: dict[float, float] = {}
 
-    def corrected(self, correction: str | None) -> FlagFinder:
+    def corrected(self, correction: Correction) -> FlagFinder:
         """The same searches under another correction."""
         other = FlagFinder(self.table, self.y, replace(self.options, correction=correction), self.names)
         other._searches, other._chance_z = self._searches, self._chance_z
@@ -61,11 +62,9 @@ class FlagFinder:
         if not flags or rarer < _FEWEST_FOLDS or len(self.y) > _MOST_ROWS_TO_CROSS_FIT:
             return flag_counts(raised(self.table, flags), flags)
         count = _MOST_FOLDS if len(self.y) <= _SMALL_TABLE else _FEWEST_FOLDS
-        folds = stratified_folds(self.y, count)
-        counts = np.zeros((len(folds), 2))
-        for fold in range(count):
-            held = folds == fold
-            inner = self._flags(fold, ~held, by_hand, checkpoint)
+        counts = np.zeros((len(self.y), 2))
+        for number, (fitted, held) in enumerate(folds(Sample(self.table, self.y), count)):
+            inner = self._flags(number, fitted, by_hand, checkpoint)
             # Where fewer rows find no flag of a kind, the real flags of that kind stand in.
             kinds = {flag.risk for flag in inner}
             inner += [flag for flag in flags if flag.risk not in kinds]

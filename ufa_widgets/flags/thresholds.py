@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..checks import whole_number
 from ..errors import TableError
 from ..tables.columns import in_batches
 from ..tables.outcome import UNKNOWN, Outcome, as_series, define_outcome, is_continuous, known_rows
@@ -16,7 +17,7 @@ from ..tables.table import Table, as_frame
 from .bootstrap import intervals_by_rows, threshold_intervals
 from .finder import FlagFinder
 from .flag import Flag, flag_table
-from .options import SearchOptions, whole_number
+from .options import Candidates, Correction, SearchOptions
 
 
 def find_thresholds(
@@ -24,10 +25,10 @@ def find_thresholds(
     y: Any,
     *,
     positive: Any = None,
-    candidates: int | str = 50,
+    candidates: Candidates = 50,
     min_support: int = 5,
     alpha: float = 0.01,
-    correction: str | None = None,
+    correction: Correction = None,
     bootstrap: int = 0,
 ) -> pd.DataFrame:
     """Find, for each numeric variable, the low and the high tail whose outcome differs most from mid-range.

@@ -32,9 +32,30 @@ class Solution:
     def formulation(self) -> Formulation:
         return self.problem.formulation
 
+    @property
+    def is_final(self) -> bool:
+        return self.answer is not None
+
+    @property
+    def proven_optimal(self) -> bool:
+        return self.answer is not None and self.answer.proven_optimal
+
+    @property
+    def lower_bound(self) -> float:
+        """No model costs less; 0 when nothing was proved."""
+        return 0.0 if self.answer is None else self.answer.bound
+
+    @property
+    def pool_size(self) -> int:
+        """How many rules the final program chose among; 0 for a restored solution."""
+        return 0 if self.answer is None else len(self.answer.candidates)
+
     def write_lp(self, path: Path) -> None:
         """The final program in LP format, after comments that say what its variables stand for."""
         assert self.answer is not None
+        if self.rules and not self.answer.candidates:  # restored, so its program was not kept
+            fit(self.formulation.sample, self.spec).write_lp(path)
+            return
         RestrictedMaster(self.problem, self.answer.candidates).lp.writeLP(str(path))
         key = [
             f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)
@@ -63,6 +84,15 @@ def fit(
     answer = Engine(problem, report).solve(solver)
     problem.release()
     return _solution(spec, problem, answer.selection, answer)
+
+
+def restore(
+    training: Sample, spec: FitSpec, rules: RuleSet, lower_bound: float, proven_optimal: bool
+) -> Solution:
+    """The solution that an earlier search found, without searching. `spec` has no "auto" option."""
+    problem = Problem(spec.formulation(training), spec.cut_points(training))
+    assessment = problem.formulation.assess(list(rules))
+    return Solution(spec, problem, (), rules, assessment, Answer((), [], lower_bound, proven_optimal))
 
 
 def _solution(

@@ -9,9 +9,11 @@ from itertools import permutations
 
 import numpy as np
 
+from ..models.objective import Objective
 from ..rules.conditions import Condition, Line, Rule
 from ..rules.evaluator import condition_rows
 from ..rules.similarity import BoundOverlap, jaccard, matched_likeness
+from ..tables.sample import Sample
 from ..tables.table import Table
 from .options import Options
 
@@ -22,26 +24,6 @@ YOURS, COMPLETED, LEARNED = "yours", "completed", "learned"
 
 # How many rows, and how many of the described class, meet all the given conditions.
 RowCounter = Callable[[Collection[Condition]], tuple[int, int]]
-
-
-@dataclass(frozen=True)
-class Objective:
-    """The terms of the objective, in errors. `missed` and `false_hits` speak of the positive class."""
-
-    missed: int
-    false_hits: int
-    rule_penalty: float
-    distance_penalty: float
-    miss_cost: float
-
-    @property
-    def loss(self) -> float:
-        """The Hamming loss: the part of the total that the data decide."""
-        return self.miss_cost * self.missed + self.false_hits
-
-    @property
-    def total(self) -> float:
-        return self.loss + self.rule_penalty + self.distance_penalty
 
 
 @dataclass(frozen=True)
@@ -56,10 +38,17 @@ class Assessment:
 class Formulation:
     """Everything that the objective depends on. `lines` are resolved, and `options` hold no "auto"."""
 
-    table: Table
-    positive: np.ndarray
+    sample: Sample
     lines: tuple[Line, ...]
     options: Options
+
+    @property
+    def table(self) -> Table:
+        return self.sample.table
+
+    @property
+    def positive(self) -> np.ndarray:
+        return self.sample.positive
 
     @property
     def describes_positive(self) -> bool:

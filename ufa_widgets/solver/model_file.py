@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import StorageError
 from ..files import write_file
+from ..models.objective import Objective
 from ..models.rule_model import RuleModel
 from ..rules.conditions import Condition
 from ..rules.ruleset import RuleSet
@@ -18,7 +19,6 @@ from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from ..tables.values import to_number
 from .fitting import Solution
-from .formulation import Objective
 from .options import Options
 from .spec import FitSpec, checked_cuts
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..checks import checked_number
 from ..errors import OptionError, RuleError, suggestion
 from ..flags.survey import survey
 from ..rules.conditions import Condition, Line, Side, quote_name
@@ -14,7 +15,7 @@ from ..tables.sample import Sample
 from ..tables.table import Table
 from .binarisation import CutPoints, cut_points
 from .formulation import Formulation
-from .options import Options, checked_number
+from .options import Options
 
 # On wider tables the solver sees the strongest variables and those that the expert has touched.
 MOST_VARIABLES = 200
@@ -63,7 +64,7 @@ class FitSpec:
 
     def formulation(self, training: Sample) -> Formulation:
         lines = tuple(self.resolve(training, line) for line in self.lines)
-        return Formulation(training.table, training.positive, lines, self.options)
+        return Formulation(training, lines, self.options)
 
     def cut_points(self, training: Sample) -> CutPoints:
         table = training.table

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import ConflictError
 from ..rules.ruleset import RuleSet
+from ..tables.folds import folds, most_folds
 from ..tables.sample import Sample
-from ..tables.splits import stratified_folds
 from .conflicts import smallest_required
 from .engine import Engine
 from .problem import Problem, size
@@ -30,18 +30,20 @@ def settle_options(training: Sample, spec: FitSpec, checkpoint: Callable[[], Non
         spec = spec.with_options(describe="positive")
     sides = ["positive", "negative"] if spec.options.describe == "auto" else [spec.options.describe]
     budgets = budgets_to_try(training, spec) if options.budget == "auto" else [options.budget]
-    rarer = int(min(np.count_nonzero(training.positive), np.count_nonzero(~training.positive)))
-    if len(budgets) * len(sides) == 1 or rarer < 2:
+    if len(budgets) * len(sides) == 1:
         return spec.with_options(budget=budgets[-1], describe=sides[0])
 
     miss = options.cost_of_miss(training.positive)
     if len(training.table) > _MOST_ROWS:
         training = training.take(np.random.default_rng(0).permutation(len(training.table))[:_MOST_ROWS])
-    folds = stratified_folds(training.positive, min(rarer, 3 if len(training.table) > _MANY_ROWS else 5))
-    parts = [
-        (training.take(np.flatnonzero(folds != fold)), training.take(np.flatnonzero(folds == fold)))
-        for fold in range(folds.max() + 1)
-    ]
+    count = min(most_folds(training), 3 if len(training) > _MANY_ROWS else 5)
+    parts = (
+        [(training.take(fitted), training.take(held)) for fitted, held in folds(training, count)]
+        if count > 1
+        else []
+    )
+    if not parts:
+        return spec.with_options(budget=budgets[-1], describe=sides[0])
     tried: dict[tuple[int, str], np.ndarray] = {}
     for side in sides:
         path = _held_out_costs(parts, spec.with_options(describe=side, miss_cost=miss), budgets, checkpoint)
@@ -49,7 +51,7 @@ def settle_options(training: Sample, spec: FitSpec, checkpoint: Callable[[], Non
     settings, costs = list(tried), np.array(list(tried.values()))
 
     behind = costs - costs[costs.sum(axis=1).argmin()]
-    near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(len(folds)) + 1e-9
+    near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(costs.shape[1]) + 1e-9
     chosen = min(np.flatnonzero(near), key=lambda index: (settings[index][0], behind[index].sum()))
     return spec.with_options(budget=settings[chosen][0], describe=settings[chosen][1])
 

@@ -10,8 +10,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from ..checks import checked, checked_number
 from ..rules.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition, quote_name
-from ..solver.options import Options, checked_number, checked_weight
+from ..solver.options import Options, Weight
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from ..tables.values import format_number
@@ -67,7 +68,7 @@ def _put_rule(state: State, details: Details) -> State:
     rule = replace(state.rule(seen.key) or seen, **details.get("changes", {}))
     for text in (rule.key, rule.text, rule.note, rule.author):
         _text(text)
-    weight = None if rule.weight is None else checked_weight("weight", rule.weight)
+    weight = None if rule.weight is None else checked("weight", rule.weight, Weight)
     rule = replace(rule, weight=weight, required=bool(rule.required), enabled=bool(rule.enabled))
     rules = {entry.key: entry for entry in state.rules} | {rule.key: rule}
     return replace(state, rules=tuple(rules.values()))

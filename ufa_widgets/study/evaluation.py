@@ -13,11 +13,11 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from ..checkpoints import Checkpoint
 from ..errors import OptionError
+from ..evaluation.held_out import cross_validation, holdout
 from ..evaluation.metrics import Figures
 from ..evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
 from ..evaluation.slider_flags import flag_finder
 from ..solver.tuning import budgets_to_try
-from .folds import cross_validation, holdout
 from .workspace import Plan
 
 MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")
@@ -69,7 +69,12 @@ def compare_models(
     """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise OptionError(f"n_jobs must be a number of workers, or -1 for every core; not {n_jobs!r}.")
-    splits = holdout(plan) if folds is None else cross_validation(plan, folds)
+    workspace = plan.workspace
+    splits = (
+        holdout(plan.training, workspace.validation)
+        if folds is None
+        else cross_validation(workspace.unsealed, folds)
+    )
     miss_cost = plan.spec.options.cost_of_miss(plan.training.positive)
     spec = plan.spec.with_options(miss_cost=miss_cost)
 

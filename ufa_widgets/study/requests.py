@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import checked, checked_number, checked_text, one_of
 from ..errors import OptionError, RuleError, TableError, suggestion
 from ..limits import MAX_CATEGORIES
 from ..rules.conditions import Side
 from ..rules.parser import parse_formula
-from ..solver.options import Options, checked_number, checked_weight, one_of
+from ..solver.options import Options, Weight
 from ..solver.spec import check_names
 from ..tables.columns import CATEGORY, DATE, NUMBER, Column
 from ..tables.splits import TEST
 from ..tables.table import Table
 from ..tables.values import spelling, to_number
 from .edits import Details
-from .log.journal import checked_text
 from .source import choose_outcome
 from .state import ExpertRule
 from .workspace import SWITCHED_OFF, Plan
@@ -150,7 +150,7 @@ def _read_rule(plan: Plan, text: Any) -> dict[str, Any]:
 
 
 def _weight(weight: Any) -> float | None:
-    return None if weight is None else checked_weight("weight", weight)
+    return None if weight is None else checked("weight", weight, Weight)
 
 
 def _column(plan: Plan, variable: str) -> Column:

@@ -14,12 +14,12 @@ from ..evaluation.complementarity import Complementarity
 from ..evaluation.disagreement import Disagreement, explain
 from ..evaluation.metrics import Figures
 from ..files import draft_beside
+from ..models.objective import Objective
 from ..models.rule_model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..rules.similarity import Similarity, rule_similarity
 from ..solver.cautions import why_empty
 from ..solver.fitting import Solution, fit
-from ..solver.formulation import Objective
 from ..solver.model_file import FittedModel
 from ..tables.sample import Sample
 from .workspace import Plan
@@ -40,8 +40,8 @@ class Result:
         self.rules: RuleSet = solution.rules
         self.origins: tuple[str, ...] = solution.assessment.origins
         self.objective: Objective = solution.assessment.objective
-        self.proven_optimal = solution.answer is not None and solution.answer.proven_optimal
-        self.lower_bound = 0.0 if solution.answer is None else solution.answer.bound
+        self.proven_optimal = solution.proven_optimal
+        self.lower_bound = solution.lower_bound
         # By the line's place in the spec. The background solver fills this in after the model is shown.
         self.explained: dict[int, Disagreement] = {}
 
@@ -56,7 +56,7 @@ class Result:
 
     @property
     def is_final(self) -> bool:
-        return self.solution.answer is not None
+        return self.solution.is_final
 
     @cached_property
     def similarity(self) -> Similarity:

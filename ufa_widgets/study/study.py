@@ -10,11 +10,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..checks import checked_number, checked_text
 from ..errors import OptionError, StorageError, suggestion
 from ..evaluation.metrics import Figures
 from ..files import write_file
 from ..rules.conditions import Condition, Side
-from ..solver.options import checked_number
 from ..tables.datasets import DEFAULT_DATASET, load_dataset
 from ..tables.leaks import warn_of_leaks
 from ..tables.splits import SplitPlan
@@ -22,7 +22,7 @@ from . import requests
 from .carry_over import carried_edits
 from .edits import Details
 from .live import Live, Progress
-from .log.journal import Journal, checked_text
+from .log.journal import Journal
 from .log.storage import StudyFile, refuse_existing
 from .log.timeline import Step
 from .result import Result, solve

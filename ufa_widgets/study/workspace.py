@@ -91,7 +91,12 @@ class Workspace:
         known = labels != UNKNOWN
         if self.target.missing:
             known &= Table(outcomes.to_frame(), {self.target.name: self.target}).present(self.target.name)
-        return Sample(Table(frame.iloc[rows[known]], self.columns), labels[known] == 1)
+        return Sample(
+            Table(frame.iloc[rows[known]], self.columns),
+            labels[known] == 1,
+            self.outcome,
+            split=self.source.plan,
+        )
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def group_codes(table: Table, name: str) -> np.ndarray:
     """A number for each group. A row without a group is a group of its own."""
     codes = table.categories(name).codes.copy()
     gaps = codes < 0
-    codes[gaps] = codes.max() + 1 + np.arange(gaps.sum())
+    codes[gaps] = codes.max(initial=-1) + 1 + np.arange(gaps.sum())
     return codes
 
 
@@ -110,11 +110,3 @@ def date_ranks(table: Table, name: str) -> np.ndarray:
             "Fill them in, write dates as 2024-01-31, or read the file with --dayfirst or --monthfirst."
         )
     return dates.rank(method="dense").to_numpy()
-
-
-def stratified_folds(positive: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
-    """Each row's fold, with both classes spread evenly."""
-    shuffled = np.random.default_rng(seed).permutation(len(positive))
-    folds = np.empty(len(positive), dtype=int)
-    folds[shuffled[np.argsort(positive[shuffled], kind="stable")]] = np.arange(len(positive)) % count
-    return folds

@@ -7,8 +7,8 @@ from importlib import import_module
 
 import ipywidgets
 
+from ..checks import one_of
 from ..errors import OptionError
-from ..solver.options import one_of
 from ..study.study import Study
 from .core.host import Host
 from .core.link import Link

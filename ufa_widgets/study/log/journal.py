@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import threading
 from functools import lru_cache, partial
-from typing import Any
 
-from ...errors import OptionError
+from ...checks import checked_text
 from ..edits import Details, Edit, apply
 from ..source import Source, now
 from ..state import State
@@ -15,7 +14,6 @@ from ..workspace import Plan, Workspace
 from .storage import StudyFile
 from .timeline import Timeline
 
-_LONGEST_NOTE = 2000
 _ABOUT_THE_LOG = ("undo", "redo", "restore", "snapshot", "reveal", "reason")
 
 
@@ -64,9 +62,3 @@ class Journal:
                 if edits:
                     self.plan()
             return bool(edits)
-
-
-def checked_text(name: str, value: Any) -> str:
-    if not isinstance(value, str) or len(value) > _LONGEST_NOTE:
-        raise OptionError(f"{name} must be text of at most {_LONGEST_NOTE:,} characters.")
-    return value.strip().encode(errors="replace").decode()

@@ -17,6 +17,7 @@ from ...evaluation.metrics import Figures, Share
 from ...evaluation.slider_flags import flag_finder, log_odds_cut, moved_sliders
 from ...flags.finder import FlagFinder
 from ...flags.flag import Flag, flag_counts, raised
+from ...flags.options import Correction
 from ...flags.scores import Discriminant, Points
 from ...tables.sample import Sample
 from ...tables.table import Table
@@ -87,7 +88,7 @@ class Flagger:
         self._last: tuple[object, FlagFinder] | None = None
 
     def __call__(
-        self, plan: Plan, correction: str | None = None, checkpoint: Checkpoint = lambda: None
+        self, plan: Plan, correction: Correction = None, checkpoint: Checkpoint = lambda: None
     ) -> Flagging:
         key = (plan.workspace, plan.spec.options.forbidden)
         if self._last is None or self._last[0] != key:

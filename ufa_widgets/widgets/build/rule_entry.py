@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ...checks import one_of
 from ...errors import RuleError
 from ...flags.survey import survey
 from ...rules.conditions import Condition
-from ...solver.options import one_of
 from ...study.views.preview import Draft, preview_rule
 from ...study.workspace import Plan
 from ...tables.columns import DATE, NUMBER

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...checkpoints import Checkpoint
+from ...checks import one_of
 from ...flags.bootstrap import threshold_intervals
 from ...flags.survey import survey
-from ...solver.options import one_of
 from ...tables.sample import Sample
 from ..core.link import Link
 from ..core.paging import Page

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ...checks import one_of
 from ...rules.conditions import quote_name
-from ...solver.options import one_of
 from ...study.edits import formula_text
 from ...study.views.inspection import Suspicion, summarise, suspicions
 from ...study.workspace import Workspace

@@ -6,8 +6,8 @@ from joblib import parallel_config
 from joblib.parallel import get_active_backend
 
 from ...checkpoints import Checkpoint
+from ...checks import one_of
 from ...errors import UfaError
-from ...solver.options import one_of
 from ...study.evaluation import Evaluation, compare_models
 from ...study.worker import Cancelled
 from ...study.workspace import Plan

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...checkpoints import Checkpoint
-from ...flags.options import SearchOptions
+from ...checks import checked
+from ...flags.options import Correction
 from ...study.views.flagging import Flagger, Flagging
 from ...study.workspace import Plan
 from ..core.link import Link
@@ -17,7 +18,7 @@ class FlagsPanel(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-flags")
         self._flagger, self._worker = Flagger(), self.worker("flags")
-        self._correction: str | None = None
+        self._correction: Correction = None
         self._shows_validation = False
         self._asked: object = None
         self._answer: tuple[object, Flagging] | None = None
@@ -54,7 +55,7 @@ class FlagsPanel(Panel):
         self._chart.show_case(self._case.case, self._case.row)
 
     def on_correction(self, value: str) -> None:
-        self._correction = SearchOptions(correction=value or None).correction
+        self._correction = checked("The correction", value or None, Correction)
 
     def on_part(self, value: str) -> None:
         self._shows_validation = value == "validation"

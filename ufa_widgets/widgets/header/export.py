@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from ...checks import one_of
 from ...models.exports.python import to_python
 from ...models.exports.spreadsheet import column_types, predictions_csv
 from ...models.exports.sql import to_sql
-from ...solver.options import one_of
 from ...study.study import Study
 from ...tables.reading import read_with_notices
 from ..core.link import Link

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from ...study.log.journal import checked_text
+from ...checks import checked_text
 from ...study.study import EXAMPLE_AUTHOR
 from ..core.host import Host
 from ..core.link import Link

@@ -9,10 +9,10 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
+from ...checks import one_of
 from ...errors import OptionError
 from ...flags.search import Tails
 from ...rules.decimals import shortest_decimal
-from ...solver.options import one_of
 from ...study.views.variables import CRITICAL_Z
 from ...tables.columns import NUMBER
 from ...tables.table import Table

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...solver.options import one_of
+from ...checks import one_of
 from ...solver.spec import check_names
 from ...study.result import Result
 from ...study.views.digest import reach, revealed_figures
