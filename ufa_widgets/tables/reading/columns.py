@@ -1,81 +1,94 @@
-"""A grid's columns. Those of plain numbers are converted here, many at a time, since most columns are."""
+"""A file's columns, named but not yet interpreted."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .grid import Grid, flags, matches, only
-from .names import column_names
-from .options import Options
-from .wording import cells_named, quoted
-
-_BLOCK_CELLS = 1_000_000
-# No leading zero, and few enough digits that a whole number is exact as a float.
-_PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?"
+from .grid import TEXT, flags
+from .options import loose_key
+from .record import ColumnReading
+from .wording import MOST_LISTED, joined, listed, quoted
 
 
 @dataclass
 class Column:
-    """Either finished `numbers`, or `cells` of text whose type is still open."""
+    """`cells` are trimmed text, or numbers where the file stores nothing else."""
 
     name: str
+    cells: pa.Array
     row_numbers: np.ndarray
-    numbers: np.ndarray | None = None
-    shows_point: bool = False
-    cells: pa.Array = field(default=None)
-    stored: np.ndarray | None = None
+    notices: list[str]
+    stored: np.ndarray | np.bool_ = np.False_  # cells of text that the file holds as numbers
+    reading: ColumnReading = ColumnReading()
 
-    def __str__(self) -> str:
-        return f"Column {quoted(self.name)}"
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.cells.cast(TEXT).fill_null("").dictionary_encode()
+
+    @property
+    def texts(self) -> pa.Array:
+        """The distinct texts, with "" for a gap. Most columns have few, so each is judged only once."""
+        return self._encoded.dictionary
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each cell's index in `texts`."""
+        return self._encoded.indices.to_numpy().astype(np.intp)
+
+    def spelled_as(self, spellings: Collection[str]) -> np.ndarray:
+        return flags(pc.is_in(pc.utf8_lower(self.texts), pa.array(list(spellings), TEXT)))[self.codes]
+
+    def record(self, **findings: Any) -> None:
+        self.reading = replace(self.reading, **findings)
+
+    def tell(self, finding: str) -> None:
+        self.notices.append(f"Column {quoted(self.name)} {finding}")
 
     def naming(self, chosen: np.ndarray) -> str:
-        return cells_named(self.cells, self.row_numbers, chosen)
+        places = np.flatnonzero(chosen)
+        first = [
+            f"{quoted(str(self.cells[at]))} in row {self.row_numbers[at]}" for at in places[:MOST_LISTED]
+        ]
+        return joined(first, len(places))
 
 
-def grid_columns(header: list[str], body: Grid, options: Options, notices: list[str]) -> list[Column]:
-    step = max(_BLOCK_CELLS // body.height, 1)
-    found = {}
-    for first in range(0, len(header), step):
-        indices = np.arange(first, min(first + step, len(header)))
-        for index, column in _block(body, indices, options):
-            # Unnamed and empty, a column is only margin or a trailing separator.
-            if header[index] or column.numbers is not None or column.cells.null_count < body.height:
-                found[index] = column
-    names = column_names([header[index] for index in found], found, options.types, notices)
-    for name, (index, column) in zip(names, found.items(), strict=True):
-        column.name = name
-        if options.types.get(name) == "category" and column.numbers is not None:
-            column.numbers, column.cells = None, body.columns(np.array([index]))
-    return list(found.values())
-
-
-def _block(body: Grid, indices: np.ndarray, options: Options) -> Iterator[tuple[int, Column]]:
-    shape = (len(indices), body.height)
-    cells = body.columns(indices)
-    is_plain = matches(cells, _PLAIN_NUMBER)
-    values = only(cells, is_plain).cast(pa.float64()).to_numpy(zero_copy_only=False).reshape(shape)
-    filled, stored = flags(cells.is_valid()).reshape(shape), body.stored_in(indices).reshape(shape)
-    point = pc.find_substring(cells, ".").fill_null(-1).to_numpy().reshape(shape)
-    length = pc.binary_length(cells).fill_null(0).to_numpy().reshape(shape)
-
-    size = np.abs(values)
-    typed_point = (point >= 0) & ~stored
-    could_be_thousands = typed_point & (length - point == 4) & (size >= 1) & (size < 1000)
-    shows_point = (typed_point & ~could_be_thousands).any(axis=1)
-    in_doubt = typed_point.any(axis=1) & (~shows_point | (options.decimal == ","))
-    finished = (is_plain.reshape(shape) == filled).all(axis=1) & filled.any(axis=1) & ~in_doubt
-    whole = ((point < 0) & (size < 2**53) & (values == np.floor(values))).all(axis=1)
-
-    for place, index in enumerate(indices.tolist()):
-        column = Column("", body.row_numbers)
-        if finished[place]:
-            column.numbers = values[place].astype(np.int64) if whole[place] else values[place]
-            column.shows_point = bool(shows_point[place])
-        else:
-            column.cells, column.stored = cells.slice(place * body.height, body.height), stored[place]
-        yield index, column
+def name_columns(columns: list[Column], known: Collection[str], notices: list[str]) -> list[Column]:
+    """The columns under unique names. One that loosely matches a `known` name takes that spelling."""
+    kept, unnamed = [], []
+    for place, column in enumerate(columns, 1):
+        column.name = " ".join(unicodedata.normalize("NFC", column.name).split())
+        if not column.name:
+            column.name = f"column {place}"
+            if column.cells.null_count == len(column.cells) and column.name not in known:
+                continue  # only a margin, or a trailing separator
+            unnamed.append(column.name)
+        kept.append(column)
+    if 0 < len(unnamed) < len(kept):
+        notices.append(f"Columns with no name were called {listed(unnamed)}.")
+    taken = {column.name for column in kept}
+    uses: Counter[str] = Counter()
+    renamed = []
+    for column in kept:
+        uses[name := column.name] += 1
+        if uses[name] > 1:
+            while (numbered := f"{name} ({uses[name]})") in taken:
+                uses[name] += 1
+            taken.add(numbered)
+            renamed.append(numbered)
+            column.name = numbered
+    if renamed:
+        notices.append(f"Some columns share a name. The later ones were called {listed(renamed)}.")
+    unmatched = {loose_key(name): name for name in known if name not in taken}
+    for column in kept:
+        if column.name not in known:
+            column.name = unmatched.pop(loose_key(column.name), column.name)
+    return kept

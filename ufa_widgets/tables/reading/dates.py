@@ -10,8 +10,7 @@ import pyarrow as pa
 
 from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .columns import Column
-from .gaps import spelled_as
-from .grid import flags, matches
+from .grid import matches, only
 from .options import DAYFIRST_HINT
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -65,57 +64,50 @@ def _as_iso(text: str, dayfirst: bool) -> str | None:
 def _parse(distinct: pa.Array, dayfirst: bool) -> np.ndarray:
     """Times with a zone are given in UTC."""
     pairs = zip(distinct.to_pylist(), matches(distinct, _ISO), strict=True)
-    texts = [text if is_iso else _as_iso(text, dayfirst) for text, is_iso in pairs]
+    texts = [text if is_iso or not text else _as_iso(text, dayfirst) for text, is_iso in pairs]
     times = pd.to_datetime(pd.Index(texts, dtype=object), format="ISO8601", errors="coerce", utc=True)
     return times.tz_localize(None).to_numpy().astype("datetime64[us]")
 
 
-def read_dates(column: Column, dayfirst: bool | None, notices: list[str]) -> np.ndarray | None:
-    """The column as datetime64, or None if it is to stay text."""
-    likely = matches(column.cells, _ROUGHLY_A_DATE)
-    if not likely.any():
+def read_dates(column: Column, dayfirst: bool | None, required: bool = False) -> np.ndarray | None:
+    """The column as datetime64. Unless dates are `required`, None if it is to stay text."""
+    likely = matches(column.texts, _ROUGHLY_A_DATE)
+    filled = ~column.spelled_as({"", *GAPS_AMONG_NUMBERS})
+    needed = 0 if required else max(_LEAST_SHARE * (filled & ~column.spelled_as(LIKELY_GAPS)).sum(), 1)
+    if likely[column.codes].sum() < needed:
         return None
-    filled = flags(column.cells.is_valid()) & ~spelled_as(column.cells, GAPS_AMONG_NUMBERS)
-    needed = max(_LEAST_SHARE * (filled & ~spelled_as(column.cells, LIKELY_GAPS)).sum(), 1)
-    if likely.sum() < needed:
-        return None
-    encoded = column.cells.filter(pa.array(likely)).dictionary_encode()
-    order_matters = matches(encoded.dictionary, r"\d\d?[-/.]\d.*").any()
-    readings = []
-    for order in (True, False) if dayfirst is None and order_matters else (bool(dayfirst),):
-        dates = np.full(len(likely), np.datetime64("NaT", "us"))
-        dates[likely] = _parse(encoded.dictionary, order)[encoded.indices.to_numpy()]
-        readings.append(dates)
-    readings.sort(key=lambda dates: np.isnat(dates).sum())
-    best, other = readings[0], readings[-1]
+    order_matters = dayfirst is None and matches(column.texts, r"\d\d?[-/.]\d.*").any()
+    readings = {
+        order: _parse(only(column.texts, likely), order)[column.codes]
+        for order in ((True, False) if order_matters else (bool(dayfirst),))
+    }
+    orders = sorted(readings, key=lambda order: np.isnat(readings[order]).sum())
+    best, other = readings[orders[0]], readings[orders[-1]]
     read, read_otherwise = ~np.isnat(best), ~np.isnat(other)
     differing = read_otherwise & (best != other)
     settled = (read & ~read_otherwise).any() and not (read_otherwise & ~read).any()
     if differing.any() and not settled:
-        notices.append(
-            f"{column} was kept as text, since its dates could have the day or the month first: "
-            f"{column.naming(differing)}. Set {DAYFIRST_HINT}."
+        column.tell(
+            f"{'has gaps' if required else 'was kept as text'}, since its dates could have the day or the "
+            f"month first: {column.naming(differing)}. Set {DAYFIRST_HINT}."
         )
-        return None
+        return np.where(best == other, best, np.datetime64("NaT", "us")) if required else None
     if read.sum() < needed:
         if read.any():
-            notices.append(
-                f"{column} was kept as text, since not all are dates: {column.naming(filled & ~read)}."
-            )
+            column.tell(f"was kept as text, since not all are dates: {column.naming(filled & ~read)}.")
         return None
     if (filled & ~read).any():
-        notices.append(
-            f"{column} has cells that are no dates, read as missing: {column.naming(filled & ~read)}."
-        )
+        column.tell(f"has cells that are no dates, read as missing: {column.naming(filled & ~read)}.")
+    column.record(dayfirst=orders[0] if settled else None)
     return best
 
 
-def report_serial_dates(column: Column, values: np.ndarray, notices: list[str]) -> None:
+def report_serial_dates(column: Column, values: np.ndarray) -> None:
     """Dates that lost their format in a spreadsheet are day counts, which only the name gives away."""
     if _DATE_NAME.search(column.name):
         present = values[~np.isnan(values)]
         if len(present) and present.min() >= _SERIAL_DAYS.start and present.max() < _SERIAL_DAYS.stop:
-            notices.append(
-                f"{column} was read as numbers but may hold a spreadsheet's serial dates. "
+            column.tell(
+                "was read as numbers but may hold a spreadsheet's serial dates. "
                 "If so, format it as dates and save it again."
             )

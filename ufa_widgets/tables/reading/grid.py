@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..cells import PADDING
 from .sizes import check_shape, check_spread
 
 TEXT = pa.large_string()
-_PADDING = " \t\r\n\v\f\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 
 def flags(booleans: pa.Array) -> np.ndarray:
@@ -30,7 +30,8 @@ def only(cells: pa.Array, kept: np.ndarray) -> pa.Array:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """`cells` without padding; a blank cell is null."""
-    cells = pc.utf8_trim(cells, _PADDING)
+    cells = pc.utf8_trim(cells, PADDING)
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     return only(cells, flags(pc.not_equal(cells, "")))
 
 
@@ -42,6 +43,8 @@ class Grid:
     starts: np.ndarray  # each row's first index into `cells`
     lengths: np.ndarray  # each row's number of cells
     row_numbers: np.ndarray  # as the user's editor shows them
+    empty_rows: np.ndarray  # the numbers of the rows that were left out for having no value
+    separator_rows: np.ndarray  # those of them that hold separators
     stored_numbers: np.ndarray | None = None  # cells that a workbook holds as numbers, not as text
 
     @classmethod
@@ -61,7 +64,15 @@ class Grid:
         height, width = int(kept.sum()), int(lengths[kept].max(initial=0))
         check_shape(height, width)
         check_spread(height, width, len(cells))
-        return cls(cells, starts[kept], lengths[kept], row_numbers[kept], stored_numbers)
+        return cls(
+            cells,
+            starts[kept],
+            lengths[kept],
+            row_numbers[kept],
+            row_numbers[~kept],
+            row_numbers[~kept & (lengths > 1) & (stored_numbers is None)],
+            stored_numbers,
+        )
 
     @property
     def height(self) -> int:
@@ -79,7 +90,13 @@ class Grid:
 
     def with_rows(self, rows: np.ndarray) -> Grid:
         return Grid(
-            self.cells, self.starts[rows], self.lengths[rows], self.row_numbers[rows], self.stored_numbers
+            self.cells,
+            self.starts[rows],
+            self.lengths[rows],
+            self.row_numbers[rows],
+            self.empty_rows,
+            self.separator_rows,
+            self.stored_numbers,
         )
 
     def columns(self, indices: np.ndarray) -> pa.Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from ...errors import TableError
 from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .grid import Grid, flags
-from .options import HEADER_HINT, SEPARATOR_HINT
+from .options import HEADER_HINT, SEPARATOR_HINT, loose_key
 from .wording import quoted, rows_named
 
 _TOP_ROWS = 50
@@ -18,17 +19,29 @@ _FOOTER_ROWS = 10
 _COLUMNS_JUDGED = 200
 _NUMBER = re.compile(r"[-+−(<>$€£ ]{0,4}[.,]?\d[\d.,'\s]{0,40}([eE][-+]?\d+)?[-%)$€£\s]{0,4}")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median)( \(.*\))?:?")
+_UNIT = re.compile(
+    r"(?i)[(\[].+[)\]]|:?[-=]{3,}:?|%|°[CF]|\S+/\S*[lgnh2²]|years?|days?|[mk]?g|[cm]m|mmHg|bpm"
+)
 _NOTE = re.compile(r"(?i)[#*©]|(source|notes?|generated|exported|printed|end of)\b|\(?\d+ (rows|records)\b")
 
 
-def split_header(grid: Grid, header_row: int | None, notices: list[str]) -> tuple[list[str], Grid]:
-    """The header's cells, and the grid of the data rows."""
+def split_header(
+    grid: Grid, header_row: int | None, notices: list[str], scored: Collection[str] | None = None
+) -> tuple[int, list[str], Grid]:
+    """The header's row number and cells, and the grid of the data rows.
+
+    `scored` are the columns that a model is to read. Each row then needs its answer, so a row stays unless
+    it is plainly no data.
+    """
     if not grid.height:
         raise TableError("The file is empty.")
     if header_row == 0:
-        return [""] * grid.width, grid
+        return 0, [""] * grid.width, grid
     if header_row is None:
-        header = _Top(grid, 0).find_header()
+        top, wanted = _Top(grid, 0), set(map(loose_key, scored or ()))
+        guess = top.find_header()
+        named = [len(wanted.intersection(map(loose_key, row))) for row in top.rows]
+        header = guess if named[guess] == max(named) else int(np.argmax(named))
     elif header_row in grid.row_numbers:
         header = int(np.searchsorted(grid.row_numbers, header_row))
     else:
@@ -47,14 +60,13 @@ def split_header(grid: Grid, header_row: int | None, notices: list[str]) -> tupl
             start = quoted(next(filter(None, grid.row(rows[0]))))
             notices.append(f"Left out {rows_named(grid.row_numbers[rows])} as {reason} ({start}).")
 
-    leave_out([header + 1] if top.has_units() else [], "units or a second header")
+    has_units = top.has_units() and (scored is None or any(map(_UNIT.fullmatch, top.rows[1])))
+    leave_out([header + 1] if has_units else [], "units or a second header")
     leave_out(_repeated_headers(grid, header, names), "a repeat of the header")
-    leave_out(_footer(grid, header, top), "totals or notes below the table")
-    if not is_data.any():
-        raise TableError("The file has a header but no rows of data.")
+    leave_out(_footer(grid, header, top, scored), "totals or notes below the table")
     body = grid.with_rows(is_data)
     _check_lengths(body, names, int(grid.lengths[header]), notices)
-    return names, body
+    return int(grid.row_numbers[header]), names, body
 
 
 def _is_word(cell: str) -> bool:
@@ -162,8 +174,9 @@ def _repeated_headers(grid: Grid, header: int, names: list[str]) -> list[int]:
     return rows.tolist()
 
 
-def _footer(grid: Grid, header: int, top: _Top) -> list[int]:
+def _footer(grid: Grid, header: int, top: _Top, scored: Collection[str] | None) -> list[int]:
     number_columns = set(np.flatnonzero(top.number_columns(0)))
+    wanted, names = set(map(loose_key, scored or ())), grid.row(header)
     footer: list[int] = []
     lone_cells: list[int] = []  # a footer only if an empty row, a total or a note comes before them
     for index in range(grid.height - 1, max(header + 1, grid.height - 1 - _FOOTER_ROWS), -1):
@@ -172,13 +185,20 @@ def _footer(grid: Grid, header: int, top: _Top) -> list[int]:
         if _TOTAL.fullmatch(label):
             # Where "total" is a category, other rows have it too, or this one has more words.
             has_words = any(_is_word(cell) for _, cell in cells[1:])
-            if has_words or len(cells) == 1 or len(_rows_holding(grid, column, label)) > 1:
+            is_scored = loose_key(names[column]) in wanted and column not in number_columns
+            if has_words or is_scored or len(cells) == 1 or len(_rows_holding(grid, column, label)) > 1:
                 break
-        elif len(cells) > 1 or not _is_word(label) or top.filled[0].sum() < 2:
+        elif (
+            len(cells) > 1
+            or not _is_word(label)
+            or top.filled[0].sum() < 2
+            or scored is not None
+            and " " not in label
+        ):
             break
         elif not (
             _NOTE.match(label)
-            or column in number_columns
+            or (column in number_columns and scored is None)
             or grid.row_numbers[index] > grid.row_numbers[index - 1] + 1
         ):
             lone_cells.append(index)

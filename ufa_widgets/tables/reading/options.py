@@ -5,6 +5,9 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
 
 from ...errors import TableError
 
@@ -18,10 +21,10 @@ DAYFIRST_HINT = "dayfirst=True (--dayfirst) or dayfirst=False (--monthfirst)"
 MissingCodes = Iterable[str | float] | str | float | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
     decimal: str | None = None
-    missing: tuple[str, ...] = ()
+    missing: Any = ()  # `MissingCodes`, kept as a list of lower-case texts
     sheet: str | int | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -32,7 +35,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise TableError(f"{self.decimal!r} is no decimal mark: use {DECIMAL_HINT}.")
-        separator = self.separator
+        # A tab is hard to type in a shell, so it has names.
+        separator = self.separator = "\t" if self.separator in ("tab", "\\t") else self.separator
         if separator is not None and (len(str(separator)) != 1 or separator in tuple('"\r\n\0')):
             raise TableError(
                 f'{separator!r} is no separator: give one character or "tab", as in {SEPARATOR_HINT}.'
@@ -42,20 +46,19 @@ class Options:
         for name, kind in self.types.items():
             if kind not in ("number", "category"):
                 raise TableError(f'The type of {name!r} must be "number" or "category", not {kind!r}.')
+        if isinstance(self.missing, Mapping):
+            raise TableError('Give the codes for all columns as a list, as in missing=[-9, "refused"].')
+        is_single = isinstance(self.missing, str) or not isinstance(self.missing, Iterable)
+        codes = [self.missing] if is_single else self.missing
+        self.missing = [] if self.missing is None else [str(code).strip().lower() for code in codes]
 
-
-def missing_codes(missing: MissingCodes) -> tuple[str, ...]:
-    if missing is None:
-        return ()
-    if isinstance(missing, Mapping):
-        raise TableError('Give the codes for all columns as a list, as in missing=[-9, "refused"].')
-    codes = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
-    return tuple(str(code).strip().lower() for code in codes)
-
-
-def separator_character(separator: str | None) -> str | None:
-    """A tab is hard to type in a shell, so it has names."""
-    return "\t" if separator in ("tab", "\\t") else separator
+    def given(self) -> dict[str, Any]:
+        """Those that were set, as plain JSON values."""
+        options = vars(self) | {"types": {str(name): kind for name, kind in self.types.items()}}
+        plain = {
+            name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
+        }
+        return {name: value for name, value in plain.items() if value not in (None, [], {})}
 
 
 def loose_key(text: str) -> str:

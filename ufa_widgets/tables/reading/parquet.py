@@ -10,23 +10,18 @@ import pyarrow.parquet as pq
 from ...errors import TableError
 from .columns import Column
 from .grid import TEXT, trimmed
-from .names import column_names
-from .options import Options
 from .sizes import check_shape, check_unpacked
 from .wording import cause, listed
 
 
-def read_parquet(data: bytes, options: Options, notices: list[str]) -> list[Column]:
+def read_parquet(data: bytes, notices: list[str]) -> list[Column]:
     try:
         table = _load(data, notices)
         if not table.num_rows or not table.num_columns:
             raise TableError("The file has no rows of data.")
-        names = column_names(table.column_names, range(table.num_columns), options.types, notices)
         row_numbers = np.arange(1, table.num_rows + 1)
-        return [
-            _column(name, values, row_numbers, options)
-            for name, values in zip(names, table.columns, strict=True)
-        ]
+        named = zip(table.column_names, table.columns, strict=True)
+        return [_column(name, values.combine_chunks(), row_numbers, notices) for name, values in named]
     except TableError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
@@ -61,14 +56,12 @@ def _text_size(chunk: pa.DictionaryArray) -> int:
     return pc.sum(pc.binary_length(chunk.dictionary.cast(TEXT)).take(chunk.indices)).as_py() or 0
 
 
-def _column(name: str, values: pa.ChunkedArray, row_numbers: np.ndarray, options: Options) -> Column:
+def _column(name: str, values: pa.Array, row_numbers: np.ndarray, notices: list[str]) -> Column:
     kind = values.type
+    if pa.types.is_float64(kind):
+        return Column(name, values, row_numbers, notices)
+    if pa.types.is_signed_integer(kind) and not values.null_count:
+        return Column(name, values.cast(pa.int64()), row_numbers, notices)
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    if options.types.get(name) != "category" and (
-        pa.types.is_float64(kind) or (pa.types.is_signed_integer(kind) and not values.null_count)
-    ):
-        numbers = values.to_numpy().astype(np.float64 if pa.types.is_float64(kind) else np.int64)
-        return Column(name, row_numbers, numbers=numbers)
     # Through text, a 32-bit 0.1 becomes the 0.1 that a rule is written with.
-    cells = trimmed(values.cast(TEXT).combine_chunks())
-    return Column(name, row_numbers, cells=cells, stored=np.full(len(cells), is_number))
+    return Column(name, trimmed(values.cast(TEXT)), row_numbers, notices, np.bool_(is_number))

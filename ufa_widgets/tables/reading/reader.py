@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ...errors import TableWarning
-from .columns import Column, grid_columns
+from ...errors import TableError, TableWarning
+from .columns import Column, name_columns
 from .decoding import decode
 from .delimited import read_delimited
-from .frame import build_frame
+from .frame import cell_frame, typed_frame
 from .layout import split_header
-from .options import MissingCodes, Options, missing_codes, separator_character
+from .options import MissingCodes, Options
+from .record import Cells
 from .source import Source, is_parquet, is_workbook, load, refuse_other_formats
+from .wording import counted, rows_named
 
 _MOST_NOTICES = 50
 
@@ -77,32 +82,51 @@ def read_with_notices(
     types: Mapping[str, str] | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """`read_table`, with its notices returned instead of issued as warnings."""
-    options = Options(
-        decimal=decimal,
-        missing=missing_codes(missing),
-        sheet=sheet,
-        separator=separator_character(separator),
-        encoding=encoding,
-        header_row=header_row,
-        dayfirst=dayfirst,
-        types=types or {},
-    )
+    options = Options(decimal, missing, sheet, separator, encoding, header_row, dayfirst, types or {})
     notices: list[str] = []
-    columns, point_is_usual = _read_columns(load(source), options, notices)
-    frame = build_frame(columns, options, point_is_usual, notices)
-    if len(notices) > _MOST_NOTICES:
-        notices[_MOST_NOTICES:] = [f"There are {len(notices) - _MOST_NOTICES:,} more notices about columns."]
-    return frame, notices
+    columns, _, point_is_usual = _read_columns(source, options, notices)
+    return typed_frame(name_columns(columns, options.types, notices), options, point_is_usual), _capped(
+        notices
+    )
 
 
-def _read_columns(data: bytes, options: Options, notices: list[str]) -> tuple[list[Column], bool]:
-    """The columns, and whether 1.234 is plainly a decimal in this kind of file."""
-    # The libraries for workbooks and Parquet are imported on demand, to keep start-up short.
+def read_cells(source: Source, *, names: Sequence[str], dates: Sequence[str] = (), **options: Any) -> Cells:
+    """Read a file for a model to score: one row for each data row, and no cell judged by its neighbours.
+
+    Headers that loosely match `names` take their spelling, and the columns in `dates` are read as dates.
+    `options` are those of `read_table`; `types` has no effect.
+    """
+    chosen, known = replace(Options(**options), types={}), {*names, *dates}
+    notices: list[str] = []
+    columns, empty_rows, _ = _read_columns(source, chosen, notices, known)
+    frame = cell_frame(name_columns(columns, known, notices), chosen, dates)
+    row_numbers = columns[0].row_numbers
+    if len(empty_rows):
+        count = counted(len(empty_rows), "row")
+        notices.insert(0, f"The file has {count} with no values, kept as gaps: {rows_named(empty_rows)}.")
+        frame.index, row_numbers = row_numbers, np.union1d(row_numbers, empty_rows)
+        frame = frame.reindex(row_numbers).reset_index(drop=True)
+    return Cells(frame, row_numbers, _capped(notices))
+
+
+def _capped(notices: list[str]) -> list[str]:
+    more = len(notices) - _MOST_NOTICES
+    return (
+        [*notices[:_MOST_NOTICES], f"There are {more:,} more notices about columns."] if more > 0 else notices
+    )
+
+
+def _read_columns(
+    source: Source, options: Options, notices: list[str], scored: Collection[str] | None = None
+) -> tuple[list[Column], np.ndarray, bool]:
+    """The columns; the empty rows that count as data; and whether 1.234 is plainly a decimal here."""
+    data = load(source)
+    # The libraries for other formats than text are imported on demand, to keep start-up short.
     if is_parquet(data):
         from .parquet import read_parquet
 
-        return read_parquet(data, options, notices), True
-    if is_workbook(data):
+        return read_parquet(data, notices), np.empty(0), True
+    if is_sheet := is_workbook(data):
         from .workbook import Workbook
 
         grid, point_is_usual = Workbook(data).read(options.sheet, notices), False
@@ -110,8 +134,25 @@ def _read_columns(data: bytes, options: Options, notices: list[str]) -> tuple[li
         refuse_other_formats(data)
         grid, separator = read_delimited(decode(data, options.encoding, notices), options.separator, notices)
         point_is_usual = separator != ";"
-    header, body = split_header(grid, options.header_row, notices)
-    return grid_columns(header, body, options, notices), point_is_usual
+    header_number, header, body = split_header(grid, options.header_row, notices, scored)
+    empty_rows = grid.separator_rows[grid.separator_rows > header_number]
+    if body.height and (is_sheet or grid.width == 1):
+        first = header_number if grid.width == 1 and header_number else body.row_numbers[0]
+        between = (grid.empty_rows > first) & (grid.empty_rows < body.row_numbers[-1])
+        empty_rows = np.union1d(empty_rows, grid.empty_rows[between])
+    if not body.height and (scored is None or not len(empty_rows)):
+        raise TableError("The file has a header but no rows of data.")
+    columns = [
+        Column(
+            name,
+            body.columns(np.array([index])),
+            body.row_numbers,
+            notices,
+            body.stored_in(np.array([index])),
+        )
+        for index, name in enumerate(header)
+    ]
+    return columns, empty_rows, point_is_usual
 
 
 def sheet_names(source: Source) -> list[str]:

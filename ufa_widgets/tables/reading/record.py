@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 _KEY = "ufa_widgets.reading"
@@ -19,11 +20,10 @@ class ColumnReading:
     missing: tuple[str, ...] = ()  # codes that the file itself declares
     label: str = ""
     unit: str = ""
-    aliases: tuple[
-        tuple[str, str], ...
-    ] = ()  # a code or spelling in the file, and the category that it became
+    aliases: tuple[tuple[str, str], ...] = ()  # a code or spelling in the file, and the category it became
     percent: bool = False  # a workbook stored 0.45 and showed 45%, which was read as 45
     dressed: bool = False  # some numbers had more than digits and a decimal mark, as in (20) or $1,234
+    dayfirst: bool | None = None  # the order that dates such as 31/01/2024 showed
 
 
 @dataclass(frozen=True)
@@ -42,3 +42,12 @@ class Reading:
         # As text, since pandas copies attrs at each step and writes them into Parquet files as JSON.
         frame.attrs[_KEY] = msgspec.json.encode(self).decode()
         return frame
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A file's cells, uninterpreted, with one row for each data row."""
+
+    frame: pd.DataFrame
+    row_numbers: np.ndarray  # as the user's editor shows them
+    notices: list[str]

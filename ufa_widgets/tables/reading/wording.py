@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 MOST_LISTED = 3
 
@@ -18,23 +17,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def _joined(first: Sequence[str], total: int) -> str:
+def joined(first: Sequence[str], total: int) -> str:
     return ", ".join(first) + (f" and {total - len(first):,} more" if total > len(first) else "")
 
 
 def listed(texts: Sequence[str], most: int = MOST_LISTED) -> str:
-    return _joined([quoted(text) for text in texts[:most]], len(texts))
+    return joined([quoted(text) for text in texts[:most]], len(texts))
 
 
 def rows_named(row_numbers: Sequence[int] | np.ndarray) -> str:
     first = [str(number) for number in row_numbers[:MOST_LISTED]]
-    return ("row " if len(row_numbers) == 1 else "rows ") + _joined(first, len(row_numbers))
-
-
-def cells_named(cells: pa.Array, row_numbers: np.ndarray, chosen: np.ndarray) -> str:
-    places = np.flatnonzero(chosen)
-    first = [f"{quoted(cells[place].as_py())} in row {row_numbers[place]}" for place in places[:MOST_LISTED]]
-    return _joined(first, len(places))
+    return ("row " if len(row_numbers) == 1 else "rows ") + joined(first, len(row_numbers))
 
 
 def cause(error: BaseException) -> str:
