@@ -49,7 +49,7 @@ class Enumeration:
     def __init__(self, frame, y, lines, budget, longest, miss_cost, describe, forbidden):
         self.lines, self.budget, self.longest, self.n = lines, budget, longest, len(frame)
         self.target = y if describe == "positive" else ~y
-        self.miss, self.hit = (miss_cost, 1) if describe == "positive" else (1, miss_cost)
+        self.miss_cost, self.false_hit_cost = (miss_cost, 1) if describe == "positive" else (1, miss_cost)
         self.frame, self._rows = frame, {}
         learnable = [(name, op, cut) for name, cuts in CUTS.items() for cut in cuts for op in (">", "<=")]
         learnable += [("a", "=", value) for value in "yn"] + [
@@ -105,21 +105,21 @@ class Enumeration:
     def cost(self, rule):
         shares = [np.mean([max(self.likeness(w, c) for c in rule) for w in t]) for t, _ in self.templates]
         distance = 0 if rule in self.typed or not shares else 1 - max(shares)
-        return self.hit * (self.rows(rule) & ~self.target).sum() + 0.02 * self.n * distance
+        return self.false_hit_cost * (self.rows(rule) & ~self.target).sum() + 0.02 * self.n * distance
 
     def optimum(self):
         rules = sorted(self.alone.union(*self.groups), key=text_of)
         cost = {rule: self.cost(rule) for rule in rules}
         caught = {rule: frozenset(np.flatnonzero(self.rows(rule) & self.target).tolist()) for rule in rules}
         done = {rule: [t for t in self.templates if self.completes(rule, t)] for rule in rules}
-        rules = [r for r in rules if r in self.typed or done[r] or self.miss * len(caught[r]) > cost[r]]
+        rules = [r for r in rules if r in self.typed or done[r] or self.miss_cost * len(caught[r]) > cost[r]]
 
         def value(chosen):
             if any(
                 r not in self.alone and not any(r in g and g <= chosen for g in self.groups) for r in chosen
             ):
                 return np.inf
-            total = self.miss * (self.target.sum() - len(frozenset().union(*map(caught.get, chosen))))
+            total = self.miss_cost * (self.target.sum() - len(frozenset().union(*map(caught.get, chosen))))
             for kind, content, weight, required in self.lines:
                 if not (
                     set(content) <= chosen if kind == "rules" else any(content in done[r] for r in chosen)
@@ -219,7 +219,9 @@ def test_a_proof_claims_no_more_than_is_true(seed, limits, monkeypatch):
     for name in ("_BRIEF_PROOF", "_LONG_PROOF"):
         monkeypatch.setattr(engine, name, getattr(engine, name)._replace(**limits))
     for name in ("_NORMAL", "_FURTHER"):
-        monkeypatch.setattr(engine, name, engine.Stage(width=2, rounds=1, shakes=0, columns=0, nodes=1))
+        monkeypatch.setattr(
+            engine, name, engine.Stage(width=2, rounds=1, perturbations=0, columns=0, nodes=1)
+        )
     generator = np.random.default_rng(seed)
     frame, y = random_table(generator)
     lines = [(*line[:3], False) for line in random_lines(generator, ["rule", "open"][: seed % 3])]

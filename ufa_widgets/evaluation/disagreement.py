@@ -64,7 +64,7 @@ def explain(training: Sample, solution: Solution, index: int, checkpoint: Callab
     formulation, spec = solution.formulation, solution.spec
     line, worth = formulation.lines[index], formulation.worth(formulation.lines[index])
     text = str(spec.lines[index])
-    if not solution.problem.wishes[index].possible:
+    if not solution.problem.terms[index].possible:
         return Disagreement(text, FORBIDDEN, worth)
     try:
         forced = fit(training, _changed(spec, index, required=True), checkpoint=checkpoint)

@@ -84,8 +84,8 @@ def prove(generation: ColumnGeneration, best: float, allowance: Allowance) -> Pr
 def tightened(problem: Problem, bound: float) -> float:
     """When every cost is whole, so is the optimum."""
     costs = [
-        problem.miss,
-        problem.hit,
+        problem.miss_cost,
+        problem.false_hit_cost,
         *(problem.formulation.worth(line) for line in problem.formulation.lines),
     ]
     whole = not problem.templates and all(float(cost).is_integer() for cost in costs)

@@ -21,12 +21,12 @@ def warn_of_shortfalls(solution: Solution) -> None:
 
 def _shortfalls(solution: Solution) -> Iterator[str]:
     problem = solution.problem
-    for line, wish, offers in zip(solution.spec.lines, problem.wishes, problem.offers, strict=True):
-        if not wish.possible:
+    for line, term, ways in zip(solution.spec.lines, problem.terms, problem.ways_to_keep, strict=True):
+        if not term.possible:
             yield f"The line '{line}' uses a forbidden variable and is dropped."
-        elif not offers:
+        elif not ways:
             yield f"The template '{line}' {NO_COMPLETION}."
-        elif not line.is_template and not firing(problem.formulation.table, wish.line.rules).any():
+        elif not line.is_template and not firing(problem.formulation.table, term.line.rules).any():
             yield f"The line '{line}' covers no training row. Check its numbers and its spelling."
     if reason := why_empty(solution):
         yield reason

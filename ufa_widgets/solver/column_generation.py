@@ -33,7 +33,7 @@ class ColumnGeneration:
         self.rows = search.coarse.described.rows
         self.duals: Duals | None = None
         self.add(start)
-        self.add(candidate for offers in self.problem.offers for offer in offers[:1] for candidate in offer)
+        self.add(candidate for ways in self.problem.ways_to_keep for way in ways[:1] for candidate in way)
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         self.columns.update((candidate.ids, candidate) for candidate in candidates)
@@ -60,9 +60,9 @@ class ColumnGeneration:
     def ranked(self) -> list[tuple[Candidate, float]]:
         """Every rule met so far, with its reduced cost, the most promising first."""
         assert self.duals is not None
-        offered = [candidate for offers in self.problem.offers for offer in offers for candidate in offer]
+        keepers = [candidate for ways in self.problem.ways_to_keep for way in ways for candidate in way]
         known = {
-            c.ids: c for c in (*self.search.pool.values(), *offered) if len(c.ids) <= self.problem.budget
+            c.ids: c for c in (*self.search.pool.values(), *keepers) if len(c.ids) <= self.problem.budget
         }
         candidates = list(known.values())
         costs = np.round(self.duals.reduced_costs(candidates), 7)
@@ -76,7 +76,7 @@ class ColumnGeneration:
             trial = problem.legal((*selection, candidate))
             if size(trial) <= problem.budget and problem.value(trial) < problem.value(selection):
                 selection = trial
-        return self.search.fill(selection, thrift=0.5, search=False)
+        return self.search.fill(selection, length_exponent=0.5, search=False)
 
     def _price(self, weights: RowWeights, duals: Duals) -> None:
         problem, search = self.problem, self.search
@@ -85,6 +85,6 @@ class ColumnGeneration:
             beam_search(search.coarse, weights, depth=depth, width=search.width, price=duals.budget)
         )
         for index in problem.templates:
-            fillings = [offer[0] for offer in problem.offers[index]]
+            fillings = [way[0] for way in problem.ways_to_keep[index]]
             best = np.argsort(np.round(duals.reduced_costs(fillings), 7), kind="stable")[: search.width // 2]
             search.search_completions(weights, index, [fillings[place] for place in best], problem.budget)

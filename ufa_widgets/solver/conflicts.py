@@ -18,7 +18,7 @@ def check_required(problem: Problem) -> Selection:
     """The smallest model that keeps every required line. Raises if there is none within the budget."""
     selection = smallest_required(problem)
     if size(selection) > problem.budget:
-        names = "; ".join(f"'{wish.line}'" for wish in problem.wishes if wish.line.required)
+        names = "; ".join(f"'{term.line}'" for term in problem.terms if term.line.required)
         raise ConflictError(
             f"The required lines need {size(selection)} conditions, but the budget is {problem.budget}: "
             f"{names}. Raise the budget to {size(selection)}, or stop requiring one of them.",
@@ -28,20 +28,22 @@ def check_required(problem: Problem) -> Selection:
 
 
 def smallest_required(problem: Problem) -> Selection:
-    required = [index for index, wish in enumerate(problem.wishes) if wish.line.required]
+    required = [index for index, term in enumerate(problem.terms) if term.line.required]
     clashes = [
         f"'{line}' is required but uses {', '.join(map(repr, used))}, which is forbidden"
-        for line in (problem.wishes[index].line for index in required)
+        for line in (problem.terms[index].line for index in required)
         if (used := [name for name in line.variables if name in problem.formulation.options.forbidden])
     ]
     if clashes:
         raise ConflictError(f"{'; '.join(clashes)}. Allow the variable, or stop requiring the line.")
-    typed = [c for index in required if index not in problem.templates for c in problem.offers[index][0]]
+    typed = [
+        c for index in required if index not in problem.templates for c in problem.ways_to_keep[index][0]
+    ]
     choices = []
     for index in required:
         if not problem.kept(typed)[index]:
-            if not problem.offers[index]:
-                line = problem.wishes[index].line
+            if not problem.ways_to_keep[index]:
+                line = problem.terms[index].line
                 raise ConflictError(
                     f"'{line}' is required but {NO_COMPLETION}. Loosen it, or stop requiring it."
                 )
@@ -49,8 +51,8 @@ def smallest_required(problem: Problem) -> Selection:
             shared = [
                 c
                 for other in required
-                for offer in problem.offers[other]
-                for c in offer
+                for way in problem.ways_to_keep[other]
+                for c in way
                 if index in c.completes
             ]
             by_effect = {(c.completes, len(c.ids)): c for c in sorted(shared, key=lambda c: -c.cost)}

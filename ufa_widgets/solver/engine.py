@@ -22,14 +22,14 @@ class Stage:
 
     width: int  # of the beam
     rounds: int  # of column generation
-    shakes: int  # of the local search
+    perturbations: int  # of the local search
     columns: int  # in the integer program, besides the best model's and the expert's
     nodes: int  # of the integer program's branch and bound
 
 
-_QUICK = Stage(width=6, rounds=3, shakes=2, columns=4, nodes=10)
-_NORMAL = Stage(width=8, rounds=10, shakes=12, columns=8, nodes=20)
-_FURTHER = Stage(width=24, rounds=60, shakes=200, columns=50, nodes=300)
+_QUICK = Stage(width=6, rounds=3, perturbations=2, columns=4, nodes=10)
+_NORMAL = Stage(width=8, rounds=10, perturbations=12, columns=8, nodes=20)
+_FURTHER = Stage(width=24, rounds=60, perturbations=200, columns=50, nodes=300)
 
 # A problem with at most this many rules, times 64-row words, gets a brief try at a proof at any effort.
 _SMALL_PROBLEM = 500_000
@@ -87,33 +87,33 @@ class Engine:
         problem, search, generation = self.problem, self.search, self.generation
         search.width = stage.width
         start = self.best
-        self._consider(search.settle(search.fill(start, thrift=0.5)))
-        self._consider(search.settle(search.fill(start, thrift=1.0, search=False)))
-        self._offer_dropped_lines()
+        self._consider(search.descend(search.fill(start, length_exponent=0.5)))
+        self._consider(search.descend(search.fill(start, length_exponent=1.0, search=False)))
+        self._try_dropped_lines()
         generation.add(self.best)
         for number in range(stage.rounds):
             step = generation.step()
             rounded = generation.rounded(step)
             is_last = not step.added or number == stage.rounds - 1
             if is_last or number % 2 or problem.value(rounded) < problem.value(self.best):
-                self._consider(search.settle(rounded))
+                self._consider(search.descend(rounded))
             if is_last or problem.value(self.best) == 0:
                 break
         current = self.best
-        for _ in range(stage.shakes):
-            trial = search.shake(current)
+        for _ in range(stage.perturbations):
+            trial = search.perturb(current)
             self._consider(trial)
             # Walking on through slightly worse models escapes local optima.
             if problem.value(trial) <= 1.01 * problem.value(self.best) + 1:
                 current = trial
-        self._offer_dropped_lines()
+        self._try_dropped_lines()
         return self.best
 
-    def _offer_dropped_lines(self) -> None:
-        for index in range(len(self.problem.wishes)):
+    def _try_dropped_lines(self) -> None:
+        for index in range(len(self.problem.terms)):
             if not self.problem.kept(self.best)[index]:
-                for offer in self.search.best_offer(index, self.best)[:2]:
-                    self._consider(self.search.force(self.best, offer))
+                for way in self.search.best_ways_to_keep(index, self.best)[:2]:
+                    self._consider(self.search.force(self.best, way))
 
     def _select(self, stage: Stage) -> list[Candidate]:
         """Solve the program on the most promising candidates; again, if polishing its answer finds more."""
@@ -122,7 +122,7 @@ class Engine:
             candidates = self._with_essentials(promising)
             nodes = min(stage.nodes, self._nodes_within(_LONG_PROOF, candidates) // 4)
             self._consider(RestrictedMaster(self.problem, candidates).solve(self.best, nodes)[0])
-            self._consider(self.search.settle(self.best))
+            self._consider(self.search.descend(self.best))
             if set(self.best) <= set(candidates):
                 return candidates
 
@@ -164,9 +164,11 @@ class Engine:
         return True
 
     def _with_essentials(self, candidates: list[Candidate]) -> list[Candidate]:
-        lines = range(len(self.problem.wishes))
-        offered = [c for index in lines for offer in self.search.best_offer(index, self.best) for c in offer]
-        return list({c.ids: c for c in (*self.best, *offered, *candidates)}.values())
+        lines = range(len(self.problem.terms))
+        keepers = [
+            c for index in lines for way in self.search.best_ways_to_keep(index, self.best) for c in way
+        ]
+        return list({c.ids: c for c in (*self.best, *keepers, *candidates)}.values())
 
     def _consider(self, selection: Selection | None) -> None:
         problem = self.problem

@@ -41,7 +41,7 @@ class LocalSearch:
             candidate
             for candidate in map(problem.candidate, rules)
             if candidate.standalone
-            and (candidate.completes or problem.miss * candidate.caught.bit_count() > candidate.cost)
+            and (candidate.completes or problem.miss_cost * candidate.caught.bit_count() > candidate.cost)
         ]
         self.pool.update((candidate.ids, candidate) for candidate in useful)
         return useful
@@ -62,11 +62,11 @@ class LocalSearch:
         self,
         selection: Selection,
         *,
-        thrift: float,
+        length_exponent: float,
         search: bool = True,
         avoid: Collection[Candidate] = (),
     ) -> Selection:
-        """Add rules greedily, by gain over length to the power `thrift`, while any fits and helps."""
+        """Add rules greedily, by gain over length to the power `length_exponent`, while any fits and helps."""
         problem = self.problem
         avoided = {candidate.ids for candidate in avoid}
         # A rule's gain and the room only shrink, so one that fails once is not looked at again.
@@ -85,22 +85,22 @@ class LocalSearch:
             best_score = _NO_GAIN
             waiting = [*hopeful, *(c for c in islice(self.pool.values(), seen, None) if c.ids not in avoided)]
             hopeful, seen = [], len(self.pool)
-            most_gain = problem.miss * uncovered.bit_count()
+            most_gain = problem.miss_cost * uncovered.bit_count()
             for candidate in waiting:
                 if len(candidate.ids) <= room and candidate.cost < most_gain:
-                    gain = problem.miss * (candidate.caught & uncovered).bit_count() - candidate.cost
+                    gain = problem.miss_cost * (candidate.caught & uncovered).bit_count() - candidate.cost
                     if gain > _NO_GAIN:
                         hopeful.append(candidate)
-                        if (score := gain / len(candidate.ids) ** thrift) > best_score:
+                        if (score := gain / len(candidate.ids) ** length_exponent) > best_score:
                             best, best_score = (candidate,), score
-            value = problem.value(selection) if problem.wishes else 0.0
-            for offer in self._open_offers(selection, weights if search else None):
-                new = [candidate for candidate in offer if candidate not in selection]
+            value = problem.value(selection) if problem.terms else 0.0
+            for way in self._ways_to_keep_dropped(selection, weights if search else None):
+                new = [candidate for candidate in way if candidate not in selection]
                 added = size(new)
-                if 0 < added <= room and avoided.isdisjoint(candidate.ids for candidate in offer):
+                if 0 < added <= room and avoided.isdisjoint(candidate.ids for candidate in way):
                     gain = value - problem.value((*selection, *new))
-                    if (score := gain / added**thrift) > best_score:
-                        best, best_score = offer, score
+                    if (score := gain / added**length_exponent) > best_score:
+                        best, best_score = way, score
             if best is None:
                 break
             selection = problem.legal((*selection, *best))
@@ -124,47 +124,51 @@ class LocalSearch:
         self.remember(candidate.ids for candidate in self._polished[key])
         return self._polished[key]
 
-    def shake(self, selection: Selection) -> Selection:
+    def perturb(self, selection: Selection) -> Selection:
         """Take out a rule or two, and use their room in another way."""
         count = min(len(selection), int(self.generator.choice([1, 2, 2, 3])))
         removed = [selection[index] for index in self.generator.permutation(len(selection))[:count]]
         rest = self.problem.legal(candidate for candidate in selection if candidate not in removed)
-        thrift = float(self.generator.choice([0.0, 0.5, 1.0]))
-        return self.settle(self.fill(rest, thrift=thrift, avoid=removed))
+        length_exponent = float(self.generator.choice([0.0, 0.5, 1.0]))
+        return self.descend(self.fill(rest, length_exponent=length_exponent, avoid=removed))
 
-    def settle(self, selection: Selection) -> Selection:
-        return self.polish(self.fill(self.polish(selection), thrift=0.5, search=False))
+    def descend(self, selection: Selection) -> Selection:
+        return self.polish(self.fill(self.polish(selection), length_exponent=0.5, search=False))
 
-    def force(self, selection: Selection, offer: Selection) -> Selection:
-        """Put `offer` in, giving up the least useful rules to make room."""
+    def force(self, selection: Selection, way: Selection) -> Selection:
+        """Put `way` in, giving up the least useful rules to make room."""
         problem = self.problem
         problem.checkpoint()
-        selection = problem.legal((*selection, *offer))
-        while size(selection) > problem.budget and (spare := [c for c in selection if c not in offer]):
+        selection = problem.legal((*selection, *way))
+        while size(selection) > problem.budget and (spare := [c for c in selection if c not in way]):
             smaller = (problem.legal(c for c in selection if c is not gone) for gone in spare)
             selection = min(smaller, key=problem.value)
-        return self.settle(self.fill(selection, thrift=0.5)) if size(selection) <= problem.budget else ()
+        return (
+            self.descend(self.fill(selection, length_exponent=0.5))
+            if size(selection) <= problem.budget
+            else ()
+        )
 
-    def best_offer(self, index: int, selection: Selection) -> list[Selection]:
+    def best_ways_to_keep(self, index: int, selection: Selection) -> list[Selection]:
         """The few ways to keep a line that fit `selection` best."""
         if index not in self.problem.templates:
-            return self.problem.offers[index]
+            return self.problem.ways_to_keep[index]
         uncovered = self.problem.everyone & ~_caught(selection)
         pooled = [(candidate,) for candidate in self.pool.values() if index in candidate.completes]
-        offers = dict.fromkeys([*self.problem.offers[index], *pooled])
-        miss = self.problem.miss
-        return sorted(offers, key=lambda o: o[0].cost - miss * (o[0].caught & uncovered).bit_count())[:3]
+        ways = dict.fromkeys([*self.problem.ways_to_keep[index], *pooled])
+        miss = self.problem.miss_cost
+        return sorted(ways, key=lambda o: o[0].cost - miss * (o[0].caught & uncovered).bit_count())[:3]
 
-    def _open_offers(self, selection: Selection, weights: RowWeights | None) -> Iterator[Selection]:
+    def _ways_to_keep_dropped(self, selection: Selection, weights: RowWeights | None) -> Iterator[Selection]:
         problem = self.problem
         for index, kept in enumerate(problem.kept(selection)):
             if not kept:
-                simplest = problem.offers[index]
+                simplest = problem.ways_to_keep[index]
                 if weights is not None and index in problem.templates:
-                    roots = [offer[0] for offer in simplest[:: max(1, len(simplest) // self.width)]]
+                    roots = [way[0] for way in simplest[:: max(1, len(simplest) // self.width)]]
                     self.search_completions(weights, index, roots, problem.budget - size(selection))
-                yield from self.best_offer(index, selection)
-                yield from sorted(simplest, key=lambda offer: offer[0].cost)[:1]
+                yield from self.best_ways_to_keep(index, selection)
+                yield from sorted(simplest, key=lambda way: way[0].cost)[:1]
 
     def _edits(self, selection: Selection) -> list[tuple[list[Candidate], list[Candidate]]]:
         """Promising changes, as the rules that go and the rules that come, the best first."""
@@ -210,7 +214,7 @@ class LocalSearch:
         needed = ints_to_words([rows for *_, rows in parents], scanner.described.rows)
         caught = scanner.described.recalled(scanner.described.covered(rules) & needed)
         hits, extras = scanner.extension_costs(rules)
-        gains = caught * (problem.miss * scanner.described.scale) - hits - extras
+        gains = caught * (problem.miss_cost * scanner.described.scale) - hits - extras
         additions = [[best] for best in gains.argmax(axis=1).tolist()]
         for place, (_, _, removed, _) in enumerate(parents):
             if 0 <= removed < problem.learnable:
@@ -221,7 +225,7 @@ class LocalSearch:
     def _worth(self, candidate: Candidate | None, needed: int) -> float:
         if candidate is None:
             return 0.0
-        return self.problem.miss * (candidate.caught & needed).bit_count() - candidate.cost
+        return self.problem.miss_cost * (candidate.caught & needed).bit_count() - candidate.cost
 
 
 def _caught(selection: Iterable[Candidate]) -> int:

@@ -18,32 +18,32 @@ _GRAIN = 2.0**-30
 
 @dataclass(frozen=True)
 class Duals:
-    """Prices for the rows, the expert's wishes and the budget.
+    """Prices for the rows, the expert's terms and the budget.
 
     For any prices within their limits, a model costs at least `value` plus its rules' reduced costs.
     """
 
     problem: Problem
     rows: np.ndarray  # for each described row in the sample
-    wishes: np.ndarray  # for each of `wish_rows(problem)`
+    terms: np.ndarray  # for each of `term_rows(problem)`
     budget: float
 
     @property
     def value(self) -> float:
-        return float(self.rows.sum() + self.wishes.sum() - self.budget * self.problem.budget)
+        return float(self.rows.sum() + self.terms.sum() - self.budget * self.problem.budget)
 
     def reduced_costs(self, candidates: Sequence[Candidate]) -> np.ndarray:
         costs = np.array([candidate.cost + self.budget * len(candidate.ids) for candidate in candidates])
         earned = _covers(candidates, len(self.rows)) @ self.rows
-        return costs - earned - _grants(self.problem, candidates) @ self.wishes
+        return costs - earned - _grants(self.problem, candidates) @ self.terms
 
 
-def wish_rows(problem: Problem) -> list[tuple[int, tuple[int, ...] | None, float]]:
+def term_rows(problem: Problem) -> list[tuple[int, tuple[int, ...] | None, float]]:
     """An expert's line acts like a row that its rule covers. A group's reward is shared among its rules."""
     return [
-        (index, ids, wish.reward / max(len(wish.rules), 1))
-        for index, wish in enumerate(problem.wishes)
-        for ids in wish.rules or (None,)
+        (index, ids, term.reward / max(len(term.rules), 1))
+        for index, term in enumerate(problem.terms)
+        for ids in term.rules or (None,)
     ]
 
 
@@ -55,8 +55,8 @@ def solve_master_lp(problem: Problem, candidates: Sequence[Candidate], rows: int
     """
     problem.checkpoint()
     patterns, sizes, members = merge_rows(_covers(candidates, rows))
-    row_limit = problem.miss * len(problem.described_rows) / max(rows, 1)
-    rewards = np.array([reward for *_, reward in wish_rows(problem)])
+    row_limit = problem.miss_cost * len(problem.described_rows) / max(rows, 1)
+    rewards = np.array([reward for *_, reward in term_rows(problem)])
     lengths = np.array([len(candidate.ids) for candidate in candidates], dtype=float)
     limits = np.concatenate([row_limit * sizes, rewards, [np.inf]])
     gains = np.concatenate([np.ones(len(limits) - 1), [-problem.budget]])
@@ -90,6 +90,6 @@ def _covers(candidates: Sequence[Candidate], rows: int) -> np.ndarray:
 
 
 def _grants(problem: Problem, candidates: Sequence[Candidate]) -> np.ndarray:
-    wishes = wish_rows(problem)
-    granted = [[c.ids == ids or index in c.completes for index, ids, _ in wishes] for c in candidates]
-    return np.array(granted, dtype=float).reshape(len(candidates), len(wishes))
+    terms = term_rows(problem)
+    granted = [[c.ids == ids or index in c.completes for index, ids, _ in terms] for c in candidates]
+    return np.array(granted, dtype=float).reshape(len(candidates), len(terms))

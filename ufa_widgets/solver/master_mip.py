@@ -24,7 +24,7 @@ class RestrictedMaster:
         add = self.lp.add_variable
         self.selected = [add(f"rule_{k}", 0, 1, pulp.LpInteger) for k in range(len(candidates))]
         self.missed = [add(f"missed_{i}", 0, 1) for i in range(len(self._sizes))]
-        self.dropped = [add(f"dropped_{u}", 0, 1, pulp.LpInteger) for u in range(len(problem.wishes))]
+        self.dropped = [add(f"dropped_{u}", 0, 1, pulp.LpInteger) for u in range(len(problem.terms))]
         self._minimise_loss_and_penalties(break_ties)
         self._cover_or_miss_each_positive()
         self._stay_within_budget()
@@ -59,8 +59,8 @@ class RestrictedMaster:
         chosen = [candidate for candidate, value in zip(self.candidates, values, strict=True) if value > 0.5]
         selection = problem.legal(chosen)
         obeys = all(
-            kept or not w.line.required
-            for w, kept in zip(problem.wishes, problem.kept(selection), strict=True)
+            kept or not term.line.required
+            for term, kept in zip(problem.terms, problem.kept(selection), strict=True)
         )
         return (
             selection
@@ -74,7 +74,11 @@ class RestrictedMaster:
         costs = [c.cost + break_ties * (1e-3 * len(c.ids) + 1e-5 * c.negations) for c in self.candidates]
         self.lp += _weighted(
             [*self.missed, *self.selected, *self.dropped],
-            [*problem.miss * self._sizes, *costs, *map(problem.formulation.worth, problem.formulation.lines)],
+            [
+                *problem.miss_cost * self._sizes,
+                *costs,
+                *map(problem.formulation.worth, problem.formulation.lines),
+            ],
         )
 
     def _cover_or_miss_each_positive(self) -> None:
@@ -92,11 +96,11 @@ class RestrictedMaster:
     def _keep_or_drop_each_line(self) -> None:
         """A line is kept by all of its rules, or by any of its completions."""
         pairs = list(zip(self.candidates, self.selected, strict=True))
-        for u, (wish, dropped) in enumerate(zip(self.problem.wishes, self.dropped, strict=True)):
-            for part, ids in enumerate(wish.rules or (None,)):
-                keepers = [w for c, w in pairs if wish.possible and (c.ids == ids or u in c.completes)]
+        for u, (term, dropped) in enumerate(zip(self.problem.terms, self.dropped, strict=True)):
+            for part, ids in enumerate(term.rules or (None,)):
+                keepers = [w for c, w in pairs if term.possible and (c.ids == ids or u in c.completes)]
                 self.lp += pulp.lpSum([dropped, *keepers]) >= 1, f"line_{u}_{part}"
-            if wish.line.required:
+            if term.line.required:
                 self.lp += pulp.lpSum([dropped]) <= 0, f"required_{u}"
 
     def _keep_groups_whole(self) -> None:
@@ -105,8 +109,8 @@ class RestrictedMaster:
             if not candidate.standalone:
                 groups = [
                     d
-                    for w, d in zip(self.problem.wishes, self.dropped, strict=True)
-                    if candidate.ids in w.rules
+                    for term, d in zip(self.problem.terms, self.dropped, strict=True)
+                    if candidate.ids in term.rules
                 ]
                 self.lp += pulp.lpSum([self.selected[k], *groups]) <= len(groups), f"group_{k}"
 

@@ -37,7 +37,7 @@ Selection = tuple[Candidate, ...]
 
 
 @dataclass(frozen=True)
-class Wish:
+class ExpertTerm:
     """An expert's line. A template has no `rules`, and one with a forbidden variable is not `possible`."""
 
     line: Line
@@ -55,7 +55,7 @@ class Problem:
         self.formulation, self.cuts, self.checkpoint = formulation, cuts, checkpoint
         self.budget: int = formulation.options.budget
         self.max_conditions = formulation.options.max_conditions
-        self.miss, self.hit = formulation.costs
+        self.miss_cost, self.false_hit_cost = formulation.costs
         self.distance_cost = formulation.options.distance_weight * len(formulation.table)
         # In random order, so that the first rows of either class are a sample of it.
         order = np.random.default_rng(0).permutation(len(formulation.table))
@@ -76,11 +76,11 @@ class Problem:
             index: {condition.variable for condition in template.conditions}
             for index, template in self.templates.items()
         }
-        self.wishes = [self._wish(line) for line in formulation.lines]
+        self.terms = [self._term(line) for line in formulation.lines]
         self.typed_rules = {
             self.ids(rule): rule for line in formulation.lines if not line.is_template for rule in line.rules
         }
-        self._single_rules = {wish.rules[0] for wish in self.wishes if wish.possible and len(wish.rules) == 1}
+        self._single_rules = {term.rules[0] for term in self.terms if term.possible and len(term.rules) == 1}
         self._bits: dict[Condition, tuple[int, int]] = {}
         self._candidates: dict[Ids, Candidate] = {}
 
@@ -99,15 +99,15 @@ class Problem:
         return candidate
 
     @cached_property
-    def offers(self) -> list[list[Selection]]:
+    def ways_to_keep(self) -> list[list[Selection]]:
         """For each line, the simplest ways to keep it: its own rules, or each filling of its blanks."""
         return [
             []
-            if not wish.possible
+            if not term.possible
             else [(filled,) for filled in self._fillings(index)]
             if index in self.templates
-            else [tuple(map(self.candidate, wish.rules))]
-            for index, wish in enumerate(self.wishes)
+            else [tuple(map(self.candidate, term.rules))]
+            for index, term in enumerate(self.terms)
         ]
 
     @cached_property
@@ -119,8 +119,8 @@ class Problem:
         chosen = {candidate.ids for candidate in selection}
         completed = {index for candidate in selection for index in candidate.completes}
         return [
-            wish.possible and (chosen.issuperset(wish.rules) if wish.rules else index in completed)
-            for index, wish in enumerate(self.wishes)
+            term.possible and (chosen.issuperset(term.rules) if term.rules else index in completed)
+            for index, term in enumerate(self.terms)
         ]
 
     def value(self, selection: Collection[Candidate]) -> float:
@@ -129,10 +129,10 @@ class Problem:
         for candidate in selection:
             caught |= candidate.caught
             total += candidate.cost
-        total += self.miss * (len(self.described_rows) - caught.bit_count())
-        if self.wishes:
+        total += self.miss_cost * (len(self.described_rows) - caught.bit_count())
+        if self.terms:
             total += sum(
-                w.reward for w, kept in zip(self.wishes, self.kept(selection), strict=True) if not kept
+                term.reward for term, kept in zip(self.terms, self.kept(selection), strict=True) if not kept
             )
         return total
 
@@ -146,7 +146,10 @@ class Problem:
         chosen = {candidate.ids: candidate for candidate in candidates}
         if not all(candidate.standalone for candidate in chosen.values()):
             whole = {
-                ids for w in self.wishes if w.possible and set(w.rules) <= set(chosen) for ids in w.rules
+                ids
+                for term in self.terms
+                if term.possible and set(term.rules) <= set(chosen)
+                for ids in term.rules
             }
             chosen = {ids: c for ids, c in chosen.items() if c.standalone or ids in whole}
         return tuple(chosen[ids] for ids in sorted(chosen))
@@ -177,10 +180,11 @@ class Problem:
         either = sum((x | y).bit_count() for x, y in pairs)
         return sum((x & y).bit_count() for x, y in pairs) / either if either else 1.0
 
-    def _wish(self, line: Line) -> Wish:
+    def _term(self, line: Line) -> ExpertTerm:
         formulation = self.formulation
         worst = (
-            len(formulation.table) * (self.miss + self.hit * self.budget) + self.distance_cost * self.budget
+            len(formulation.table) * (self.miss_cost + self.false_hit_cost * self.budget)
+            + self.distance_cost * self.budget
         )
         reward = (
             worst + sum(map(formulation.worth, formulation.lines)) + 1
@@ -188,7 +192,7 @@ class Problem:
             else formulation.worth(line)
         )
         rules = () if line.is_template else tuple(map(self.ids, line.rules))
-        return Wish(
+        return ExpertTerm(
             line, reward, rules, possible=not set(line.variables) & set(formulation.options.forbidden)
         )
 
@@ -207,7 +211,7 @@ class Problem:
     def _build_candidate(self, ids: Ids) -> Candidate:
         conditions = [self.conditions[index] for index in ids]
         caught, others = self._covered(conditions)
-        cost = self.hit * others.bit_count()
+        cost = self.false_hit_cost * others.bit_count()
         simple = _is_simple(conditions)
         completed: frozenset[int] = frozenset()
         if self.templates:
@@ -223,7 +227,7 @@ class Problem:
             completed = frozenset(
                 index
                 for index, template in related.items()
-                if self.wishes[index].possible
+                if self.terms[index].possible
                 and variables >= self._template_variables[index]
                 and (ids in self.typed_rules or self._may_supply(conditions, template))
                 and completes(conditions, template, self.max_conditions, self._count)

@@ -23,7 +23,7 @@ class RowWeights(NamedTuple):
     @classmethod
     def of_uncovered(cls, scanner: Scanner, uncovered: int) -> RowWeights:
         bits = scanner.described
-        return cls(ints_to_words([uncovered], bits.rows), np.array([scanner.problem.miss * bits.scale]))
+        return cls(ints_to_words([uncovered], bits.rows), np.array([scanner.problem.miss_cost * bits.scale]))
 
     @classmethod
     def of_duals(cls, duals: np.ndarray) -> RowWeights:
@@ -63,7 +63,7 @@ def beam_search(
         return []
     # A broad condition that later ones will sharpen looks poor by its gain,
     # so half the beam discounts false hits.
-    discount = min(0.6, weights.total / max(problem.hit * len(problem.other_rows), 1e-9))
+    discount = min(0.6, weights.total / max(problem.false_hit_cost * len(problem.other_rows), 1e-9))
     beam = list(roots)
     found: list[Ids] = []
     for step in range(depth):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..bitsets import to_rows
 from ..formulation import MIN_CAUGHT, fills, longest_completion
-from ..master_lp import Duals, wish_rows
+from ..master_lp import Duals, term_rows
 from ..problem import Candidate, Ids
 from .scanner import Scanner
 
@@ -55,13 +55,13 @@ class ExactPricing:
             to_rows(bits.words[: problem.learnable], bits.rows)[:, priced].T * duals.rows[priced, None]
         )
         bonus = sum(
-            price for price, (_, ids, _) in zip(duals.wishes, wish_rows(problem), strict=True) if ids is None
+            price for price, (_, ids, _) in zip(duals.terms, term_rows(problem), strict=True) if ids is None
         )
         try:
             anything = np.ones(problem.learnable, dtype=bool)
             self._grow(np.array([[-1]]), np.zeros(1, int), 0, problem.max_conditions, limit, anything, False)
             for index, template in problem.templates.items():
-                if problem.wishes[index].possible:
+                if problem.terms[index].possible:
                     fixed = problem.ids(template)
                     blanks = [condition for condition in template.conditions if condition.is_blank]
                     allowed = np.array(
@@ -84,7 +84,7 @@ class ExactPricing:
         except OutOfWork:
             exhaustive = False
         rules = [c for c in map(problem.candidate, dict.fromkeys(self.found)) if c.standalone]
-        rules += [problem.candidate(ids) for wish in problem.wishes if wish.possible for ids in wish.rules]
+        rules += [problem.candidate(ids) for term in problem.terms if term.possible for ids in term.rules]
         costs = np.concatenate(
             [duals.reduced_costs(rules[i : i + 500]) for i in range(0, len(rules) + 1, 500)]
         )
@@ -123,8 +123,8 @@ class ExactPricing:
         )
         if length and not completing:
             sensible &= (hits < np.bitwise_count(wrongly).sum(axis=1)[:, None]) | self._helps_distance
-        pays = completing | (problem.miss * caught > problem.hit * hits)
-        parents, added = np.nonzero(sensible & pays & (at_best + problem.hit * hits <= limit))
+        pays = completing | (problem.miss_cost * caught > problem.false_hit_cost * hits)
+        parents, added = np.nonzero(sensible & pays & (at_best + problem.false_hit_cost * hits <= limit))
         room = self._most - len(self.found)
         new = np.column_stack([rules[parents[:room], 1:], added[:room]])
         self.found += map(tuple, np.sort(new, axis=1).tolist())

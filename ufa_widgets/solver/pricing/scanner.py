@@ -102,7 +102,7 @@ class Scanner:
         extras = np.where(hits < before[:, None], self.tie_break, np.inf)
         if self._likeness:
             extras += self.problem.distance_cost * self._distances(rules)
-        return hits * (self.problem.hit * self.others.scale), extras
+        return hits * (self.problem.false_hit_cost * self.others.scale), extras
 
     def resembles_template(self) -> np.ndarray:
         """For each learnable condition, whether it can lower a rule's distance penalty."""
