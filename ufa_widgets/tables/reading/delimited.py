@@ -28,6 +28,8 @@ _BATCH_CELLS = 200_000
 
 def read_delimited(text: str, separator: str | None, notices: list[str]) -> tuple[Grid, str]:
     """The grid, and the separator that gave it."""
+    # Old exports pad with NUL and end with Ctrl-Z.
+    text = text.replace("\0", "").removesuffix("\x1a")
     # Lines that are no part of the table are emptied, not removed, to keep the row numbers.
     if fence := re.match(r"\s*```[\w-]*(?=\n)", text):
         text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")

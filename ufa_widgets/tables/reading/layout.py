@@ -185,7 +185,7 @@ def _footer(grid: Grid, header: int, top: _Top, scored: Collection[str] | None) 
         if _TOTAL.fullmatch(label):
             # Where "total" is a category, other rows have it too, or this one has more words.
             has_words = any(_is_word(cell) for _, cell in cells[1:])
-            is_scored = loose_key(names[column]) in wanted and column not in number_columns
+            is_scored = loose_key(names[column]) in wanted and not top.numbers[:, column].any()
             if has_words or is_scored or len(cells) == 1 or len(_rows_holding(grid, column, label)) > 1:
                 break
         elif (
