@@ -1,6 +1,7 @@
 """A package imports only those before it, and only the last two import widget libraries."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ ORDER = [
     "solver",
     "estimators",
     "evaluation",
+    "reports",
     "study",
     "widgets",
     "app",
@@ -45,3 +47,33 @@ def test_imports_point_one_way(package):
         for name in imports(path):
             assert not (name[0] == "ufa_widgets" and set(name[1:2]) & set(later)), f"{path} imports {name}"
             assert package in ORDER[-2:] or name[0] not in WIDGET_LIBRARIES, f"{path} imports {name}"
+
+
+def private_names(path):
+    """The private names that a module defines, and those that it takes from elsewhere."""
+    own, used = set(), set()
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            own.add(node.name)
+        elif isinstance(node, ast.arg):
+            own.add(node.arg)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            own.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            is_own = isinstance(node.value, ast.Name) and node.value.id in ("self", "cls")
+            (own if is_own else used).add(node.attr)
+        elif isinstance(node, ast.keyword) and node.arg:
+            used.add(node.arg)
+        elif isinstance(node, ast.ImportFrom):
+            used.update(alias.name for alias in node.names)
+    return [{name for name in names if name[0] == "_" and name[-2:] != "__"} for names in (own, used)]
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_no_package_uses_the_private_names_of_another(package):
+    documented_by_libraries = {"_replace", "_fields", "_asdict", "_dom_classes"}
+    modules = {path: private_names(path) for path in (ROOT / package).rglob("*.py")}
+    own = set().union(documented_by_libraries, *(defined for defined, _ in modules.values()))
+    assert {str(path): used - own for path, (_, used) in modules.items() if used - own} == {}
+    for template in (ROOT / package).rglob("*.html"):
+        assert not re.search(r"\w\._[a-z]", template.read_text(encoding="utf-8")), template

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
@@ -16,6 +16,7 @@ from msgspec import Meta
 from .errors import OptionError
 
 MAX_NOTE_LENGTH = 2000
+T = TypeVar("T")
 
 Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Flag = Annotated[bool, Meta(description="True or False")]
@@ -39,6 +40,14 @@ def checked(name: str, value: Any, kind: Any) -> Any:
     else:
         wanted = kind.__metadata__[-1].description
     raise OptionError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def from_json(data: Any, kind: type[T]) -> T:
+    """Stored JSON data as its declared type. Data that does not fit raises ValueError, naming the place."""
+    try:
+        return msgspec.convert(data, kind, str_keys=True)
+    except msgspec.ValidationError as failure:
+        raise ValueError(str(failure)) from None
 
 
 def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:

@@ -10,10 +10,23 @@ from pathlib import Path
 
 from .errors import StorageError
 
+STUDY_SIGNATURE = b"UFAW"
+_PLACE_OF_SIGNATURE = slice(68, 72)  # SQLite's application id
+
+
+def refuse_to_replace_a_study(path: str | os.PathLike[str]) -> None:
+    start = b""
+    if Path(path).is_file():
+        with suppress(OSError), open(path, "rb") as file:
+            start = file.read(_PLACE_OF_SIGNATURE.stop)
+    if start.startswith(b"SQLite") and start[_PLACE_OF_SIGNATURE] == STUDY_SIGNATURE:
+        raise StorageError(f"{path} is a study, and was not changed. Export under another name.")
+
 
 @contextmanager
 def draft_beside(path: Path) -> Iterator[Path]:
     """A scratch path in the same folder, so that it can be renamed onto `path`. It is removed afterwards."""
+    refuse_to_replace_a_study(path)
     draft = path.parent / f".{path.name[:40]}.{secrets.token_hex(4)}.tmp"
     try:
         yield draft

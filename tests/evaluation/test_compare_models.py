@@ -7,7 +7,7 @@ from joblib import parallel_config
 
 import ufa_widgets as ufa
 from ufa_widgets.evaluation.held_out import cross_validation
-from ufa_widgets.study.evaluation import as_table, compare_models
+from ufa_widgets.study.views.evaluation import as_table, compare_models
 from ufa_widgets.study.worker import Cancelled
 
 PARTS = np.array(["train"] * 180 + ["validation"] * 60 + ["test"] * 60)

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import StorageError
 from ..evaluation.metrics import Figures
-from ..models.exports.spreadsheet import column_types, predictions_csv
+from ..files import refuse_to_replace_a_study
+from ..models.exports.spreadsheet import predictions_csv
+from ..models.model_file import read_model, write_model
 from ..rules.parser import parse_lines
 from ..rules.ruleset import RuleSet
 from ..rules.similarity import rule_similarity
 from ..solver.cautions import warn_of_shortfalls
 from ..solver.fitting import Solution, fit
-from ..solver.model_file import FittedModel, read_model, write_model
 from ..solver.options import Options
 from ..solver.spec import FitSpec
-from ..tables.columns import infer_columns
-from ..tables.outcome import Outcome, known_rows
+from ..solver.to_model import deployable, model_of
+from ..tables.outcome import Cut, Outcome, known_rows
 from ..tables.reading import read_table
 from ..tables.sample import Sample
 from ..tables.table import Table
-from .inputs import announce_guesses, outcome_of, read_rules, with_missing_codes
+from .console import warn
+from .inputs import announce_guesses, outcome_of, read_rules
 
 
 def fit_file(
@@ -32,7 +34,7 @@ def fit_file(
     *,
     target: str,
     positive: str | None,
-    cut: float | None,
+    cut: Cut | None,
     rules: Path | None,
     out: Path | None,
 ) -> str:
@@ -44,24 +46,28 @@ def fit_file(
     outcome = outcome_of(frame, target, positive, cut)
     labels = outcome.encode(frame[outcome.name])
     known = known_rows(outcome, labels)
-    variables = frame.drop(columns=outcome.name).iloc[known]
-    table = Table(variables, with_missing_codes(infer_columns(variables), reading["missing"]))
+    table = Table.infer(frame.drop(columns=outcome.name).iloc[known])
     spec = FitSpec(tuple(parse_lines(text, table)), options)
-    solution = fit(Sample(table, labels[known] == 1), spec)
+    solution = fit(Sample(table, labels[known] == 1, outcome), spec)
     if out is not None:
-        write_model(FittedModel.of(spec, solution, outcome, list(table.columns), named=True), out)
+        write_model(deployable(solution, spec, list(table.columns)), out)
     announce_guesses(outcome, target, positive)
     warn_of_shortfalls(solution)
     return "\n".join(_summary(solution, outcome))
 
 
-def predict_file(model_file: Path, file: Path, reading: Mapping[str, Any]) -> str:
-    model = read_model(model_file).model
-    return predictions_csv(model, read_table(file, types=column_types(model), **reading))
+def predict_file(
+    model_file: Path, file: Path, reading: Mapping[str, Any], keep: Sequence[str] | Literal["all"]
+) -> str:
+    csv, notices = predictions_csv(read_model(model_file), file, reading, keep)
+    for notice in notices:
+        warn(notice)
+    return csv
 
 
 def _check_destination(out: Path, inputs: list[Path]) -> None:
     """Before the fit, which may be long."""
+    refuse_to_replace_a_study(out)
     if out.is_dir() or not out.absolute().parent.is_dir():
         raise StorageError(f"Cannot write {out}. Give --out a file name in a folder that exists.")
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
@@ -76,9 +82,7 @@ def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
         yield from (f"  {rule}  # {origin}" for rule, origin in zip(rules, assessment.origins, strict=True))
     else:
         yield f"No rules: predict {outcome.statement(not formulation.describes_positive)} for every row."
-    figures = Figures.of(
-        formulation.positive, rules.covers(formulation.table) == formulation.describes_positive
-    )
+    figures = Figures.of(formulation.sample, model_of(solution).flagged(formulation.table))
     yield (
         f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
         f"with {outcome}; false alarms: {figures.false_alarms}"

@@ -39,7 +39,9 @@ reader_options = _together(
 class_options = _together(
     click.option("--positive", metavar="LABEL", help="The class to catch. With two classes it is guessed."),
     click.option(
-        "--cut", type=float, metavar="X", help="For a numeric outcome: values above X are positive."
+        "--cut",
+        metavar="X",
+        help="For a numeric outcome: values above X are positive. Or '>= X', '< X', '<= X'.",
     ),
 )
 
@@ -137,12 +139,16 @@ def fit(
 @main.command()
 @click.argument("model", type=PATH)
 @click.argument("file", type=PATH)
+@click.option(
+    "--keep", metavar="COLUMN", multiple=True, help="Add the row number and this column. Repeatable."
+)
+@click.option("--keep-all", is_flag=True, help="Add the row number and every column of FILE.")
 @reader_options
-def predict(model: Path, file: Path, **reading: Any) -> None:
-    """Write CSV with each row's prediction and the rule that fired."""
+def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **reading: Any) -> None:
+    """Write CSV with a line for each row of FILE: its prediction and the rule that fired."""
     from .batch import predict_file
 
-    click.echo(predict_file(model, file, reading).encode(), nl=False)
+    click.echo(predict_file(model, file, reading, "all" if keep_all else keep).encode(), nl=False)
 
 
 def _environment(given: dict[str, Any]) -> dict[str, str]:

@@ -7,10 +7,18 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+HOME = "UFA_WIDGETS_HOME"
+
+
+def home() -> Path:
+    """UFA_WIDGETS_HOME, from the folder in which the command runs; or else the user's data folder."""
+    return (
+        Path(os.environ.get(HOME) or user_data_path("ufa-widgets", appauthor=False)).expanduser().absolute()
+    )
+
 
 def studies_folder() -> Path:
-    """Under UFA_WIDGETS_HOME, or else the user's data folder. Only its owner may read it."""
-    home = os.environ.get("UFA_WIDGETS_HOME") or user_data_path("ufa-widgets", appauthor=False)
-    folder = Path(home, "studies").absolute()
+    """Only its owner may read it."""
+    folder = home() / "studies"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

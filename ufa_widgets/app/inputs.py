@@ -1,21 +1,18 @@
-"""What the commands read: the outcome that was named or guessed, missing codes, and a file of rules."""
+"""What the commands read: the outcome that was named or guessed, and a file of rules."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from ..errors import RuleError, TableError
 from ..study.source import choose_outcome
-from ..tables.columns import Column
-from ..tables.outcome import Outcome, class_counts
+from ..tables.cells import cell_text
+from ..tables.outcome import Cut, Outcome, guess_target
+from ..tables.reading import Reading
 from ..tables.reading.decoding import decode
 from ..tables.reading.options import loose_key
-from ..tables.values import spelling, to_number
 from .console import note
 
 _LARGEST_RULES_BYTES = 1024**2
@@ -27,18 +24,16 @@ def column_named(frame: pd.DataFrame, name: str) -> str:
     return alike[0] if name not in frame.columns and len(alike) == 1 else name
 
 
-def guess_target(frame: pd.DataFrame, any_last_column: bool) -> str:
-    """The last column with two classes; or the very last, if the caller has said how to split it in two."""
-    for name in reversed(frame.columns):
-        # Spellings of one class count once, but not by the thousand.
-        if any_last_column or (frame[name].nunique() <= 100 and len(class_counts(frame[name])) == 2):
-            return name
-    raise TableError("No column has two classes. Name the outcome with --target, and --positive or --cut.")
-
-
-def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cut: float | None) -> Outcome:
-    name = guess_target(frame, (positive, cut) != (None, None)) if target is None else target
-    return choose_outcome(frame, column_named(frame, name), positive, cut)
+def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cut: Cut | None) -> Outcome:
+    if target is None:  # whoever says how to split the outcome in two means the last column
+        target = guess_target(frame) if (positive, cut) == (None, None) else frame.columns[-1]
+    if target is None:
+        raise TableError(
+            "No column has two classes. Name the outcome with --target, and --positive or --cut."
+        )
+    if isinstance(cut, str) and Reading.of(frame).decimal == ",":
+        cut = cut.replace(",", ".")
+    return choose_outcome(frame, column_named(frame, target), positive, cut)
 
 
 def announce_guesses(outcome: Outcome, target: str | None, positive: str | None) -> None:
@@ -46,16 +41,9 @@ def announce_guesses(outcome: Outcome, target: str | None, positive: str | None)
         note(f"Guessed that the outcome is {outcome.name!r}. Name another with --target.")
     if positive is None and outcome.cut is None:
         note(
-            f"Guessed that the positive class is {spelling(outcome.positive)!r}. "
+            f"Guessed that the positive class is {cell_text(outcome.positive)!r}. "
             "Name another with --positive."
         )
-
-
-def with_missing_codes(columns: Mapping[str, Column], codes: Sequence[str]) -> dict[str, Column]:
-    """The reader has blanked these codes. The model needs them too, to read new data alike."""
-    texts = tuple(dict.fromkeys(filter(None, map(spelling, codes))))
-    numbers = tuple(text for text in texts if math.isfinite(to_number(text)))
-    return {name: replace(c, missing=numbers if c.numeric else texts) for name, c in columns.items()}
 
 
 def read_rules(path: Path) -> str:

@@ -12,7 +12,7 @@ from ..errors import StorageError, UfaError
 from ..study.study import Study
 from ..tables.datasets import DEFAULT_DATASET
 from ..widgets.core.host import Host
-from ..widgets.workbench import Workbench
+from ..widgets.workbench import Workbench, hosted
 from .home import studies_folder
 
 
@@ -44,7 +44,7 @@ def build_page() -> Workbench:
         study.author = f"Guest {secrets.token_hex(1).upper()}"
     except (UfaError, OSError) as failure:
         study, host.notice = None, str(failure)
-    return Workbench(study, _host=host)
+    return hosted(study, host)
 
 
 def _study_for(query: dict[str, str], host: ServerHost) -> Study:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
@@ -14,14 +13,13 @@ from typing import Any
 import pandas as pd
 
 from ..errors import StorageError, UfaError
-from ..study.log.storage import StudyFile
-from ..study.source import About, fingerprint, storable
-from ..study.study import Study
-from ..tables.outcome import Outcome
+from ..study.source import fingerprint, storable
+from ..study.study import Study, journal_of, with_notices
+from ..tables.outcome import Cut, Outcome
 from ..tables.reading import read_with_notices
 from .console import note, warn
 from .home import studies_folder
-from .inputs import announce_guesses, column_named, outcome_of, with_missing_codes
+from .inputs import announce_guesses, column_named, outcome_of
 
 STUDY, PREDECESSOR = "UFA_WIDGETS_STUDY", "UFA_WIDGETS_PREDECESSOR"
 
@@ -32,7 +30,7 @@ class Wanted:
 
     target: str | None
     positive: str | None
-    cut: float | None
+    cut: Cut | None
     split: Mapping[str, Any]  # fields of SplitPlan
 
 
@@ -53,7 +51,7 @@ def environment_for_data(
     first = (place or _default_folder() / f"{file.stem}.ufa").absolute()
     cells = fingerprint(storable(frame))
     earlier = list(_earlier_studies(first))
-    same_data = [study for study in earlier if study._journal.source.fingerprint == cells]
+    same_data = [study for study in earlier if study.fingerprint == cells]
     predecessor = next((study for study in earlier if study not in same_data), None)
 
     study = next((study for study in same_data if _matches(study, frame, wanted)), None)
@@ -62,7 +60,7 @@ def environment_for_data(
     else:
         if predecessor is not None and not same_data:
             wanted = _with_outcome_of(predecessor, frame, wanted)
-        study = _create(frame, file.name, notices, reading["missing"], wanted, _free_name(first))
+        study = _create(frame, file.name, notices, wanted, _free_name(first))
         for notice in notices:
             warn(notice)
         announce_guesses(study.state.outcome, wanted.target, wanted.positive)
@@ -87,11 +85,7 @@ def environment_for_data(
 
 
 def _default_folder() -> Path:
-    try:
-        with tempfile.TemporaryFile(dir=Path.cwd()):
-            return Path.cwd()
-    except OSError:
-        return studies_folder()
+    return Path.cwd() if os.access(Path.cwd(), os.W_OK) else studies_folder()
 
 
 def _earlier_studies(first: Path) -> Iterator[Study]:
@@ -112,7 +106,7 @@ def _free_name(first: Path) -> Path:
 
 
 def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
-    source = study._journal.source
+    source = journal_of(study).source
 
     def is_wanted(outcome: Outcome) -> bool:
         if wanted.target is not None and column_named(frame, wanted.target) != outcome.name:
@@ -138,7 +132,7 @@ def _with_outcome_of(predecessor: Study, frame: pd.DataFrame, wanted: Wanted) ->
     ) != old.name:
         return wanted
     same = replace(
-        wanted, target=old.name, positive=str(old.positive) if old.cut is None else None, cut=old.cut
+        wanted, target=old.name, positive=str(old.positive) if old.cut is None else None, cut=old.cut_argument
     )
     try:
         outcome_of(frame, same.target, same.positive, same.cut)
@@ -147,20 +141,12 @@ def _with_outcome_of(predecessor: Study, frame: pd.DataFrame, wanted: Wanted) ->
     return same
 
 
-def _create(
-    frame: pd.DataFrame, title: str, notices: list[str], codes: list[str], wanted: Wanted, path: Path
-) -> Study:
+def _create(frame: pd.DataFrame, title: str, notices: list[str], wanted: Wanted, path: Path) -> Study:
     outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut)
     keywords = {"method": "split", "by": "split_by"}
+    split = {keywords.get(field, field): value for field, value in wanted.split.items()}
     draft = Study(
-        frame,
-        outcome.name,
-        positive=wanted.positive,
-        cut=wanted.cut,
-        title=title,
-        _about=About(notices=tuple(notices)),
-        **{keywords.get(field, field): value for field, value in wanted.split.items()},
+        frame, outcome.name, positive=wanted.positive, cut=outcome.cut_argument, title=title, **split
     )
-    source = draft._journal.source
-    StudyFile.create(path, replace(source, columns=with_missing_codes(source.columns, codes)))
+    with_notices(draft, notices).save_copy(path)
     return Study.open(path)

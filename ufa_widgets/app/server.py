@@ -21,6 +21,7 @@ from typing import Any
 
 from tornado.netutil import bind_sockets
 
+from ufa_widgets.app.home import HOME, home
 from ufa_widgets.errors import OptionError
 
 THEMES = ("light", "dark")
@@ -56,7 +57,7 @@ def serve(
             from ufa_widgets.app.voila_app import WorkbenchVoila
 
         # The page puts the token into the link that it offers for sharing.
-        with_token = {**environment, "UFA_WIDGETS_TOKEN": token}
+        with_token = {**environment, "UFA_WIDGETS_TOKEN": token, HOME: str(home())}
         voila = WorkbenchVoila(with_token, private_folder, token=token, base_url=base_url, theme=theme)
         async with voila.serving(sockets):
             print(f"ufa-widgets is running (Ctrl-C stops it) at {url}", flush=True)

@@ -13,8 +13,11 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from ..errors import TableError
+from ..tables.frames import as_frame, to_pandas
 from ..tables.outcome import Outcome, as_series, define_outcome, known_rows
-from ..tables.table import Table, as_frame
+from ..tables.sample import Sample
+from ..tables.table import Table
+from .wrapped import as_encoded
 
 
 class TableEstimator(BaseEstimator):
@@ -29,6 +32,7 @@ class TableEstimator(BaseEstimator):
     def _fit_input(self, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
         if y is None:
             raise TableError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        X, y = to_pandas(X), to_pandas(y)
         frame = self._frame(X)
         if 0 in frame.shape:
             raise TableError(
@@ -63,6 +67,7 @@ class TableEstimator(BaseEstimator):
 
     def _predict_input(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
+        X = to_pandas(X)
         frame = self._frame(X)
         if _has_names(X) and (hasattr(self, "feature_names_in_") or set(frame.columns) & set(self._names)):
             return frame
@@ -93,16 +98,16 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _training_rows(self, X: Any, y: Any) -> tuple[Table, np.ndarray]:
-        """The rows that have an outcome, and which of them are positive."""
+    def _training_rows(self, X: Any, y: Any) -> Sample:
+        """The rows that have an outcome."""
         frame, outcomes = self._fit_input(X, y)
-        outcome = define_outcome(
-            "y" if outcomes.name is None else str(outcomes.name), outcomes, self.positive
-        )
+        name = "y" if outcomes.name is None else str(outcomes.name)
+        outcome = define_outcome(name, outcomes, as_encoded(self.positive, outcomes))
         labels = outcome.encode(outcomes)
         known = known_rows(outcome, labels)
         self._remember_outcome(outcome)
-        return Table.infer(frame if len(known) == len(frame) else frame.iloc[known]), labels[known] == 1
+        table = Table.infer(frame if len(known) == len(frame) else frame.iloc[known])
+        return Sample(table, labels[known] == 1, outcome)
 
     def _remember_outcome(self, outcome: Outcome) -> None:
         self._outcome = outcome
@@ -122,6 +127,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have an outcome."""
+        y = to_pandas(y)
         truth = self._outcome.encode(np.ravel(y) if np.ndim(y) == 2 else y)
         right = self._outcome.encode(self.predict(X)) == truth
         weights = None if sample_weight is None else np.asarray(sample_weight)[truth >= 0]

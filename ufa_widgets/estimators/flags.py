@@ -18,6 +18,8 @@ from ..flags.forest import fit_forest, forest_risk, with_a_column
 from ..flags.options import Candidates, Correction, SearchOptions
 from ..flags.scores import Discriminant, Points, points_table
 from ..flags.thresholds import rows_with_outcome
+from ..models.misfits import warn_of_misfits
+from ..models.profile import profiles_of
 from ..tables.outcome import Outcome
 from ..tables.table import Table
 from .base import TableClassifier, TableEstimator
@@ -61,13 +63,16 @@ class _FlagEstimator(TableEstimator):
         finder = FlagFinder(table, y, options)
         self._flags = finder.flags()
         self._columns = {f.condition.variable: table.columns[f.condition.variable] for f in self._flags}
+        self._profiles = profiles_of(table, self._columns)
         self.thresholds_ = flag_table(self._flags)
         self.sentences_ = [flag.sentence(None if outcome is None else str(outcome)) for flag in self._flags]
         return finder
 
     def _raised(self, X: Any) -> np.ndarray:
-        frame = self._predict_input(X)
-        return raised(Table(frame, self._columns), self._flags)
+        table = Table(self._predict_input(X), self._columns)
+        up = raised(table, self._flags)
+        warn_of_misfits(table, self._profiles)
+        return up
 
 
 class FlagTransformer(TransformerMixin, _FlagEstimator):
@@ -119,8 +124,8 @@ class _FlagClassifier(TableClassifier, _FlagEstimator):
         return pd.DataFrame(counts, index=index, columns=["high_risk", "low_risk"])
 
     def _fit_flags(self, X: Any, y: Any) -> FlagFinder:
-        table, positive = self._training_rows(X, y)
-        return self._find_flags(table, positive, self._outcome)
+        training = self._training_rows(X, y)
+        return self._find_flags(training.table, training.positive, self._outcome)
 
     def _risk(self, up: np.ndarray) -> np.ndarray:
         raise NotImplementedError

@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from ..tables.sample import Sample, effective_size
+
 _Z_95 = 1.959964
+MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")
 
 
-class Share(NamedTuple):
-    """`count` out of `total`."""
-
+class _Fraction(NamedTuple):
     count: int  # type: ignore[assignment]
     total: int
 
+
+class Share(_Fraction):
+    """`count` rows out of `total`. Where rows have weights, `value` is the weighted share."""
+
+    weighted: float | None = None
+    effective: float | None = None  # as many independent rows of equal weight would tell as much
+
     @property
     def value(self) -> float:
+        if self.weighted is not None:
+            return self.weighted
         return self.count / self.total if self.total else math.nan
 
     @property
@@ -26,51 +36,118 @@ class Share(NamedTuple):
         """Wilson's 95% interval, which stays sensible near 0 and 1."""
         if not self.total:
             return math.nan, math.nan
-        share, spread = self.value, _Z_95**2 / self.total
-        half = math.sqrt(share * (1 - share) * spread + spread**2 / 4)
-        return max(0.0, (share + spread / 2 - half) / (1 + spread)), min(
-            1.0, (share + spread / 2 + half) / (1 + spread)
-        )
+        share, spread = self.value, _Z_95**2 / (self.effective or self.total)
+        centre, half = share + spread / 2, math.sqrt(share * (1 - share) * spread + spread**2 / 4)
+        return max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread))
 
     @classmethod
-    def among(cls, positive: np.ndarray, rows: np.ndarray) -> Share:
-        """The positives among the chosen rows."""
-        return cls(int(np.count_nonzero(positive & rows)), int(np.count_nonzero(rows)))
+    def among(cls, sample: Sample, rows: np.ndarray, hits: np.ndarray | None = None) -> Share:
+        """The `hits`, by default the positives, among the chosen rows of the sample."""
+        hits = sample.positive if hits is None else hits
+        share = cls(int(np.count_nonzero(hits & rows)), int(np.count_nonzero(rows)))
+        if share.total and (sample.weights is not None or sample.groups is not None):
+            weights = np.ones(share.total) if sample.weights is None else sample.weights[rows]
+            share.weighted = min(1.0, float(weights @ hits[rows] / weights.sum()))
+            share.effective = effective_size(weights)
+            if sample.groups is not None:
+                share.effective = _effective_in_groups(
+                    hits[rows], weights, sample.groups[rows], share.weighted
+                )
+        return share
+
+
+class Totals(NamedTuple):
+    """Sums of row weights."""
+
+    caught: float
+    missed: float
+    false_alarms: float
+    cleared: float
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Counts of rows. Unlike a false hit, a false alarm counts once however many rules fire."""
+    """Counts of rows. Unlike a false hit, a false alarm counts once however many rules fire.
+
+    `sensitivity`, `specificity`, `ppv` and `accuracy` each have a `value` and a 95% `interval`. Where rows
+    have weights, those follow them, and `weighted` holds the weighted totals.
+    """
 
     caught: int
     missed: int
     false_alarms: int
     cleared: int
+    weighted: Totals | None = field(default=None, repr=False)
+    effective: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def of(cls, positive: np.ndarray, predicted: np.ndarray) -> Figures:
-        cleared, false_alarms, missed, caught = np.bincount(2 * positive + predicted, minlength=4).tolist()
-        return cls(caught, missed, false_alarms, cleared)
+    def of(cls, sample: Sample, predicted: np.ndarray, rows: np.ndarray | None = None) -> Figures:
+        """On the whole sample, or on the rows with True."""
+        positive = sample.positive
+        rows = np.ones(len(sample), dtype=bool) if rows is None else rows
+        cells = (2 * ~positive + ~predicted)[rows]
+        caught, missed, false_alarms, cleared = np.bincount(cells, minlength=4).tolist()
+        if sample.weights is None and sample.groups is None:
+            return cls(caught, missed, false_alarms, cleared)
+        weighted = (
+            None if sample.weights is None else Totals(*np.bincount(cells, sample.weights[rows], 4).tolist())
+        )
+        among = zip(MEASURES, (positive, ~positive, predicted, rows), strict=True)
+        sizes = {
+            name: Share.among(sample, rows & part, positive == predicted).effective for name, part in among
+        }
+        return cls(
+            caught, missed, false_alarms, cleared, weighted, {n: size for n, size in sizes.items() if size}
+        )
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in Totals._fields}
 
     @property
     def rows(self) -> int:
-        return self.caught + self.missed + self.false_alarms + self.cleared
+        return sum(self.counts.values())
 
     @property
     def sensitivity(self) -> Share:
-        return Share(self.caught, self.caught + self.missed)
+        return self._share("sensitivity", ["caught"], ["missed"])
 
     @property
     def specificity(self) -> Share:
-        return Share(self.cleared, self.cleared + self.false_alarms)
+        return self._share("specificity", ["cleared"], ["false_alarms"])
 
     @property
     def ppv(self) -> Share:
-        return Share(self.caught, self.caught + self.false_alarms)
+        return self._share("ppv", ["caught"], ["false_alarms"])
 
     @property
     def accuracy(self) -> Share:
-        return Share(self.caught + self.cleared, self.rows)
+        return self._share("accuracy", ["caught", "cleared"], ["missed", "false_alarms"])
 
     def cost(self, miss_cost: float) -> float:
-        return miss_cost * self.missed + self.false_alarms
+        errors = self.weighted or self
+        return miss_cost * errors.missed + errors.false_alarms
+
+    def _share(self, measure: str, part: list[str], rest: list[str]) -> Share:
+        def sums(of: object) -> tuple[int, int]:
+            return sum(getattr(of, name) for name in part), sum(getattr(of, name) for name in part + rest)
+
+        share = Share(*sums(self))
+        share.effective = self.effective.get(measure)
+        if self.weighted is not None and share.total:
+            top, bottom = sums(self.weighted)
+            share.weighted = top / bottom
+        return share
+
+
+def _effective_in_groups(hits: np.ndarray, weights: np.ndarray, groups: np.ndarray, share: float) -> float:
+    """From how much the groups differ, after Korn and Graubard. At worst, a group tells as much as one row."""
+    from scipy.special import stdtrit  # slow to import, and only a split by group needs it
+
+    sizes = np.bincount(groups, weights)
+    count, least, most = np.count_nonzero(sizes), effective_size(sizes), effective_size(weights)
+    if count < 2 or not 0 < share < 1:
+        return least
+    residuals = np.bincount(groups, weights * (hits - share)) / sizes.sum()
+    variance = count / (count - 1) * (residuals @ residuals) * (stdtrit(count - 1, 0.975) / _Z_95) ** 2
+    return float(np.clip(share * (1 - share) / max(variance, 1e-300), least, most))

@@ -15,9 +15,11 @@ import numpy as np
 from ..checkpoints import Checkpoint, carry_on
 from ..flags.flag import flag_counts, raised
 from ..flags.scores import Discriminant, Points
+from ..models.rule_model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..solver.fitting import fit
 from ..solver.spec import FitSpec
+from ..solver.to_model import model_of
 from ..tables.columns import CATEGORY, NUMBER
 from ..tables.sample import Sample
 from ..tables.table import Table
@@ -48,7 +50,8 @@ def expert_only(
     training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
     rules = expert_rules(training, spec)
-    return Prediction(rules.covers(held) == (spec.options.describe != "negative"), rules.complexity)
+    model = RuleModel.on(training, rules, spec.options.describe != "negative", RuleSet())
+    return Prediction(model.flagged(held), rules.complexity)
 
 
 def machine_only(
@@ -59,9 +62,7 @@ def machine_only(
 
 def rule_model(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
     solution = fit(training, spec.for_fold(training), checkpoint=checkpoint)
-    return Prediction(
-        solution.rules.covers(held) == solution.formulation.describes_positive, solution.rules.complexity
-    )
+    return Prediction(model_of(solution).flagged(held), solution.rules.complexity)
 
 
 def counted_flags(

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..checkpoints import Checkpoint
 from ..rules.conditions import Condition, Side
-from ..rules.evaluator import COMPARE
-from ..tables.columns import NUMBER, in_batches
+from ..tables.columns import NUMBER
 from ..tables.folds import folds
+from ..tables.frames import in_batches
 from ..tables.sample import Sample
 from ..tables.table import Table
+from ..tables.values import COMPARE
 from .corrections import largest_chance_z, significant
 from .flag import Flag, flag_counts, raised
 from .options import Correction, SearchOptions

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..rules.conditions import Condition, Side
-from ..rules.evaluator import COMPARE
 from ..tables.table import Table
-from ..tables.values import format_number
+from ..tables.values import COMPARE, format_number
 from .corrections import p_values
 
 _WORDS = {"<": "below", "<=": "at or below", ">": "above", ">=": "at or above"}

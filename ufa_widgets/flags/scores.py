@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from .flag import Flag, flag_table
@@ -82,20 +82,12 @@ def _logistic_weights(up: np.ndarray, positive: np.ndarray) -> np.ndarray:
     """Logistic regression with a standard normal prior on each weight."""
     if not up.shape[1]:
         return np.zeros(0)
-    # Rows with the same flags are one term of the likelihood.
-    packed = np.ascontiguousarray(np.packbits(up, axis=1))
-    _, first, pattern = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+    from sklearn.linear_model import LogisticRegression  # slow to import
+
+    # Rows with the same flags and outcome are one term of the likelihood.
+    packed = np.ascontiguousarray(np.packbits(np.column_stack([up, positive]), axis=1))
+    _, first, rows = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_counts=True
     )
-    design = up[first] - up.mean(axis=0)
-    rows, hits = np.bincount(pattern), np.bincount(pattern, weights=positive)
-
-    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = coefficients[1:]
-        scores = coefficients[0] + design @ weights
-        excess = rows * expit(scores) - hits
-        value = rows @ np.logaddexp(0, scores) - hits @ scores + weights @ weights / 2
-        return value, np.append(excess.sum(), excess @ design + weights)
-
-    start = np.append(logit(positive.mean()), np.zeros(up.shape[1]))
-    return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x[1:]
+    regression = LogisticRegression(tol=1e-8, max_iter=2000)
+    return regression.fit(up[first] - up.mean(axis=0), positive[first], sample_weight=rows).coef_[0]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..rules.conditions import Condition, Side
 from ..rules.decimals import shortest_decimal
-from ..tables.columns import in_batches
+from ..tables.frames import in_batches
 from ..tables.table import Table
 
 # The search starts this many values in from each end, as in the paper.

@@ -23,7 +23,11 @@ def strengths(table: Table, positive: np.ndarray, thresholds: Thresholds) -> dic
     strength = dict(zip(thresholds.names, np.abs(thresholds.z).max(axis=1).tolist(), strict=True))
     for name in table.usable(CATEGORY):
         rows, hits = category_counts(table, name, positive)
+        # A box's blanks are its other category.
+        all_rows, all_hits = (
+            (len(positive), positive.sum()) if table.column(name).box else (rows.sum(), hits.sum())
+        )
         strength[name] = float(
-            np.abs(proportion_z(hits, rows, hits.sum() - hits, rows.sum() - rows)).max(initial=0)
+            np.abs(proportion_z(hits, rows, all_hits - hits, all_rows - rows)).max(initial=0)
         )
     return dict(sorted(strength.items(), key=lambda item: (-item[1], item[0])))

@@ -11,9 +11,9 @@ import pandas as pd
 
 from ..checks import whole_number
 from ..errors import TableError
-from ..tables.columns import in_batches
+from ..tables.frames import as_frame, in_batches
 from ..tables.outcome import UNKNOWN, Outcome, as_series, define_outcome, is_continuous, known_rows
-from ..tables.table import Table, as_frame
+from ..tables.table import Table
 from .bootstrap import intervals_by_rows, threshold_intervals
 from .finder import FlagFinder
 from .flag import Flag, flag_table
@@ -86,7 +86,7 @@ def rows_with_outcome(
         outcome, values = None, outcomes.to_numpy(dtype=np.float64, na_value=np.nan)
         if np.isinf(values).any():
             raise TableError(f"The outcome {name!r} holds infinity. Remove those rows, or cap their values.")
-        known = known_rows(Outcome(name, None, None), np.where(np.isnan(values), UNKNOWN, 0))
+        known = known_rows(Outcome(name, "", ""), np.where(np.isnan(values), UNKNOWN, 0))
     else:
         outcome = define_outcome(name, outcomes, positive)
         labels = outcome.encode(outcomes)

@@ -1,70 +1,140 @@
-"""A finished model: rules, the labels that they choose between, and how their columns are read."""
+"""A rule set as a model: if any rule fires, the described class; otherwise the other."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
-from ..errors import TableError, suggestion
-from ..rules.evaluator import firing
+from ..errors import UfaError
+from ..rules.evaluator import firing, unchecked_rows
 from ..rules.ruleset import RuleSet
-from ..tables.columns import Column
-from ..tables.outcome import Outcome
-from ..tables.table import Table, as_frame
+from ..tables.outcome import Label
+from ..tables.sample import Sample
+from ..tables.table import Table
+from .exports.python import PythonWriter
+from .exports.sql import SqlWriter
+from .model import Model, columns_behind
 
 
 @dataclass(frozen=True)
-class RuleModel:
-    """`columns` holds the variables that the rules use, and those that derived ones are computed from."""
+class Rates:
+    """The smoothed share of positives among the training rows under each rule, under none, and exempt."""
+
+    rules: tuple[float, ...]
+    otherwise: float
+    exempt: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleModel(Model):
+    """A row that meets one of `exemptions` is never flagged."""
 
     rules: RuleSet
-    columns: Mapping[str, Column]
-    outcome: Outcome
-    describes_positive: bool
+    describes_positive: bool = True
+    exemptions: RuleSet = field(default_factory=RuleSet)
+    rates: Rates | None = None
 
     @classmethod
-    def on(cls, table: Table, rules: RuleSet, outcome: Outcome, describes_positive: bool) -> RuleModel:
-        return cls(rules, columns_behind(table, rules.variables), outcome, describes_positive)
+    def on(cls, rows: Sample, rules: RuleSet, describes_positive: bool, exemptions: RuleSet) -> RuleModel:
+        return cls(
+            columns=columns_behind(rows.table, (*rules.variables, *exemptions.variables)),
+            outcome=rows.outcome,
+            rules=rules,
+            describes_positive=describes_positive,
+            exemptions=exemptions,
+        )
+
+    def with_rates(self, training: Sample) -> RuleModel:
+        # One more row, of average risk, keeps a small rule from claiming certainty.
+        prior = 1.0 if training.weights is None else float(training.weights[training.weights > 0].min())
+        base = training.mass(training.positive) / training.mass()
+
+        def rate(rows: np.ndarray) -> float:
+            return (training.mass(rows & training.positive) + prior * base) / (training.mass(rows) + prior)
+
+        fired, exempt = self.fired(training.table), self.exempt(training.table)
+        return replace(
+            self, rates=Rates(tuple(map(rate, fired)), rate(~fired.any(axis=0) & ~exempt), rate(exempt))
+        )
 
     @property
-    def described(self) -> Any:
+    def described(self) -> Label:
         return self.outcome.positive if self.describes_positive else self.outcome.negative
 
     @property
-    def otherwise(self) -> Any:
+    def otherwise(self) -> Label:
         return self.outcome.negative if self.describes_positive else self.outcome.positive
 
-    @property
-    def inputs(self) -> list[Column]:
-        """The columns that new data must have."""
-        return [column for column in self.columns.values() if not column.formula]
+    def answers_as(self, other: RuleModel) -> bool:
+        """Whether the two differ at most in their wording and their history."""
 
-    def fired(self, data: Any) -> np.ndarray:
-        """A Boolean for each rule and row."""
-        frame = as_frame(data)
-        for column in self.inputs:
-            if column.name not in frame.columns:
-                hint = suggestion(column.name, frame.columns)
-                raise TableError(f"The model needs a column {column.name!r}, and the data has none. {hint}")
-        return firing(Table(frame, self.columns), list(self.rules))
+        def essence(model: RuleModel) -> tuple[object, ...]:
+            recipes = {replace(c, label="", unit="", left_out="", step=None) for c in model.columns.values()}
+            return model.rules, model.exemptions, model.describes_positive, model.outcome, recipes
 
-    def is_positive(self, data: Any) -> np.ndarray:
-        return self.fired(data).any(axis=0) == self.describes_positive
+        return essence(self) == essence(other)
 
-    def first_fired(self, data: Any) -> np.ndarray:
-        """For each row, the text of the first rule that fires, or an empty text."""
-        fired = self.fired(data)
-        first = np.vstack([fired, np.ones(fired.shape[1], dtype=bool)]).argmax(axis=0)
-        return np.array([*map(str, self.rules), ""], dtype=object)[first]
+    def exempt(self, table: Table) -> np.ndarray:
+        return self.exemptions.covers(table)
+
+    def fired(self, table: Table) -> np.ndarray:
+        """A Boolean for each rule and row. No rule has a say on an exempt row."""
+        return firing(table, list(self.rules)) & ~self.exempt(table)
+
+    def flagged(self, table: Table) -> np.ndarray:
+        return (self.rules.covers(table) == self.describes_positive) & ~self.exempt(table)
+
+    def risk(self, table: Table) -> np.ndarray:
+        if self.rates is None:
+            raise UfaError(
+                "This model was saved in format 1, which holds no training rates. "
+                "Fit it again, or export it again from its study, to get probabilities."
+            )
+        risk = np.where(self.exempt(table), self.rates.exempt, self.rates.otherwise)
+        fired = self.fired(table)
+        # The rule that is surest of the described class comes last, and so decides.
+        for index in np.argsort(self.rates.rules)[:: 1 if self.describes_positive else -1]:
+            risk[fired[index]] = self.rates.rules[index]
+        return risk
+
+    def reasons(self, table: Table) -> np.ndarray:
+        texts = [*(f"{rule} [exempt]" for rule in self.exemptions), *map(str, self.rules), ""]
+        holds = np.vstack([firing(table, [*self.exemptions, *self.rules]), np.ones(len(table), dtype=bool)])
+        return np.array(texts, dtype=object)[holds.argmax(axis=0)]
+
+    def explain(self, table: Table) -> pd.DataFrame:
+        unchecked = np.array([unchecked_rows(table, rule) for rule in self.rules], dtype=bool)
+        exempting = _texts_by_row(self.exemptions, firing(table, list(self.exemptions)))
+        return pd.DataFrame(
+            {
+                "fired": _texts_by_row(self.rules, firing(table, list(self.rules))),
+                "exemption": [texts[0] if texts else "" for texts in exempting],
+                "unchecked": _texts_by_row(self.rules, unchecked.reshape(len(self.rules), len(table))),
+            },
+            index=table.frame.index,
+        )
+
+    def to_sql(self, dialect: str | None = None) -> str:
+        branches = [(rule, self.outcome.negative) for rule in self.exemptions]
+        branches += [(rule, self.described) for rule in self.rules]
+        return SqlWriter(self.columns, dialect).first_match(branches, self.otherwise)
+
+    def to_python(self) -> str:
+        writer = PythonWriter(self.columns)
+        functions = [writer.first_match("fired_rule", "The first rule that fires, or None.", self.rules)]
+        predict = ["def predict(row):"]
+        if len(self.exemptions):
+            functions += [writer.first_match("exemption", "What exempts the row, or None.", self.exemptions)]
+            predict += ["    if exemption(row) is not None:", f"        return {self.outcome.negative!r}"]
+        predict += [f"    return {self.otherwise!r} if fired_rule(row) is None else {self.described!r}"]
+        return writer.module(["\n".join(predict), *functions])
 
 
-def columns_behind(table: Table, names: Iterable[str]) -> dict[str, Column]:
-    """The named columns, each after those that it is derived from."""
-    columns: dict[str, Column] = {}
-    for name in names:
-        column = table.column(name)
-        columns |= columns_behind(table, (source for _, source in column.formula)) | {name: column}
-    return columns
+def _texts_by_row(rules: RuleSet, holds: np.ndarray) -> list[list[str]]:
+    texts: list[list[str]] = [[] for _ in range(holds.shape[1])]
+    for text, rows in zip(map(str, rules), holds, strict=True):
+        for row in np.flatnonzero(rows).tolist():
+            texts[row].append(text)
+    return texts

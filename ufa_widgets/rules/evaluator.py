@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -10,10 +9,8 @@ import numpy as np
 
 from ..errors import RuleError
 from ..tables.table import Table
-from ..tables.values import to_number
+from ..tables.values import COMPARE, to_number
 from .conditions import Condition, Rule
-
-COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def condition_rows(table: Table, condition: Condition) -> np.ndarray:
@@ -46,6 +43,17 @@ def rule_rows(table: Table, rule: Rule) -> np.ndarray:
     for condition in rule.conditions:
         rows &= condition_rows(table, condition)
     return rows
+
+
+def unchecked_rows(table: Table, rule: Rule) -> np.ndarray:
+    """The rows on which only a gap keeps the rule from firing."""
+    possible = np.ones(len(table), dtype=bool)
+    for condition in rule.conditions:
+        rows = condition_rows(table, condition)
+        if condition.op not in ("missing", "present"):
+            rows = rows | ~np.logical_and.reduce([table.present(name) for name in condition.variables])
+        possible &= rows
+    return possible & ~rule_rows(table, rule)
 
 
 def firing(table: Table, rules: Sequence[Rule]) -> np.ndarray:

@@ -16,9 +16,11 @@ from lark.exceptions import VisitError
 
 from ..errors import RuleError, suggestion
 from ..limits import MAX_RULES_PER_LINE
+from ..tables.cells import cell_text
 from ..tables.columns import DATE, NUMBER
+from ..tables.formulas import Formula, Step
 from ..tables.table import Table
-from ..tables.values import spelling, to_number
+from ..tables.values import to_number
 from .conditions import Condition, Line, Rule, unquote
 from .syntax import error_at, syntax_tree
 
@@ -55,7 +57,7 @@ def parse_lines(text: str | Iterable[str], table: Table | None = None) -> list[L
     return lines
 
 
-def parse_formula(text: str, table: Table) -> tuple[tuple[str, str], ...]:
+def parse_formula(text: str, table: Table) -> Formula:
     """The steps of a product or ratio of columns, such as `heart_rate / systolic_bp`."""
     return _build(text, "formula", table)
 
@@ -83,9 +85,9 @@ class _Builder(Transformer):
             for factors in alternatives or []
         ]
 
-    def formula(self, *tokens: Token) -> tuple[tuple[str, str], ...]:
-        signs = ["*"] + ["*" if token.type == "TIMES" else "/" for token in tokens[1::2]]
-        return tuple(zip(signs, map(self._numeric_name, tokens[::2]), strict=True))
+    def formula(self, *tokens: Token) -> Formula:
+        signs: list[Any] = ["*"] + ["*" if token.type == "TIMES" else "/" for token in tokens[1::2]]
+        return tuple(map(Step, signs, map(self._numeric_name, tokens[::2])))
 
     def tags(self, *tags: Token) -> tuple[float | None, bool]:
         weight = None
@@ -236,7 +238,7 @@ class _Builder(Transformer):
 
     def _category(self, variable: str, token: Token) -> str:
         value = unquote(token) if token.type == "QUOTED_VALUE" else str(token)
-        if not spelling(value):
+        if not cell_text(value):
             raise self._error(token, "An empty value is a gap. Write 'is missing' instead.")
         if self.table is None:
             return value

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..tables.columns import Column
+from ..tables.formulas import Formula, work_out
 from ..tables.values import format_number
-from .conditions import Condition, Rule
+from .conditions import Condition, Rule, quote_name
 
 _WORDS = {
     "<": "is below",
@@ -35,3 +36,19 @@ def _condition(condition: Condition, columns: Mapping[str, Column]) -> str:
     elif condition.is_bound:
         value = f"{format_number(condition.number)} {column.unit}"
     return f"{column.label or column.name} {_WORDS[condition.op]} {value}".strip()
+
+
+def formula_text(formula: Formula) -> str:
+    """As it is typed, with the brackets that it needs."""
+
+    def join(left: tuple[str, int], sign: str, right: tuple[str, int]) -> tuple[str, int]:
+        binding = 1 if sign in "*/" else 0
+        first = left[0] if left[1] >= binding else f"({left[0]})"
+        second = right[0] if right[1] > binding else f"({right[0]})"
+        return f"{first} {sign} {second}", binding
+
+    if not formula:
+        return ""
+    return work_out(
+        formula, lambda name: (quote_name(name), 2), lambda number: (format_number(number), 2), join
+    )[0]

@@ -100,6 +100,8 @@ def _grid_gaps(values: np.ndarray, given: Sequence[Condition], quantiles: int) -
 def _category_conditions(table: Table, name: str) -> list[Condition]:
     found = table.categories(name)
     labels = list(found.labels)
+    if table.column(name).box and len(labels) == 1:
+        return [Condition(name, "in", (labels[0],)), Condition(name, "missing")]
     if len(labels) > _MOST_CATEGORIES:
         common = np.argsort(-np.bincount(found.codes[found.codes >= 0]), kind="stable")[:_MOST_CATEGORIES]
         labels = [labels[index] for index in sorted(common)]

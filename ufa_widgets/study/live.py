@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ..checkpoints import Checkpoint
 from ..errors import StorageError, UfaError
-from .result import Result, solve
+from .result import Result
 from .state import State
 from .worker import Worker, log
 from .workspace import Plan
@@ -42,8 +42,10 @@ class Progress:
 class Live:
     """Listeners are called from any thread, with no lock held, and read `progress` for themselves."""
 
-    def __init__(self, plan: Callable[[], Plan], poll: Callable[[], object] | None) -> None:
-        self._plan, self._poll = plan, poll
+    def __init__(
+        self, plan: Callable[[], Plan], solve: Callable[..., Result], poll: Callable[[], object] | None
+    ) -> None:
+        self._plan, self._result_for, self._poll = plan, solve, poll
         self.progress = Progress()
         self._listeners: list[Callable[[], None]] = []
         self._lock = threading.RLock()
@@ -96,7 +98,7 @@ class Live:
 
     def _solve(self, plan: Plan, checkpoint: Checkpoint) -> None:
         try:
-            result = self.final(plan.state) or solve(plan, checkpoint, self.publish)
+            result = self.final(plan.state) or self._result_for(plan.state, checkpoint, self.publish)
         except UfaError as failure:
             with self._lock:
                 checkpoint()

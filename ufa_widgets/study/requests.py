@@ -1,4 +1,4 @@
-"""Turning a caller's request into the details of an edit. All checks against the table happen here."""
+"""Turning a caller's request into an edit. All checks against the table happen here."""
 
 from __future__ import annotations
 
@@ -14,19 +14,32 @@ from ..errors import OptionError, RuleError, TableError, suggestion
 from ..limits import MAX_CATEGORIES
 from ..rules.conditions import Side
 from ..rules.parser import parse_formula
+from ..rules.words import formula_text
 from ..solver.options import Options, Weight
 from ..solver.spec import check_names
+from ..tables.cells import cell_text
 from ..tables.columns import CATEGORY, DATE, NUMBER, Column
+from ..tables.outcome import Cut
 from ..tables.splits import TEST
 from ..tables.table import Table
-from ..tables.values import spelling, to_number
-from .edits import Details
+from ..tables.values import to_number
+from .edits import (
+    AddRule,
+    AddVariable,
+    RemoveRule,
+    ResetThreshold,
+    SetColumn,
+    SetOptions,
+    SetOutcome,
+    SetThreshold,
+    UpdateRule,
+)
 from .source import choose_outcome
 from .state import ExpertRule
 from .workspace import SWITCHED_OFF, Plan
 
 
-def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> Details:
+def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> SetThreshold:
     numeric_column(plan, variable)
     given = {
         side: checked_number(side.preposition, v)
@@ -43,32 +56,32 @@ def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: 
             f"The low threshold of {variable!r} ({values[Side.BELOW]:g}) cannot cross its high one "
             f"({values[Side.ABOVE]:g}). Move or reset the other one first."
         )
-    return {
-        "variable": variable,
-        "bounds": [[side.comparison(inclusive), v] for side, v in given.items()],
-    }
+    bounds: list[Any] = [(side.comparison(inclusive), value) for side, value in given.items()]
+    return SetThreshold(variable, bounds)
 
 
-def reset_threshold(plan: Plan, variable: str, side: str | None) -> Details:
-    return {
-        "variable": numeric_column(plan, variable).name,
-        "side": one_of("side", side, (None, *(s.preposition for s in Side))),
-    }
+def reset_threshold(plan: Plan, variable: str, side: str | None) -> ResetThreshold:
+    sides = (None, *(s.preposition for s in Side))
+    return ResetThreshold(numeric_column(plan, variable).name, one_of("side", side, sides))
 
 
-def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> Details:
+def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> AddRule:
     typed = _read_rule(plan, text)
     explicit: dict[str, Any] = {"weight": _weight(weight)} if weight is not None else {}
     rule = ExpertRule(secrets.token_hex(6), **typed | explicit, author=author)
-    return {"rule": asdict(replace(rule, required=rule.required or bool(required)))}
+    return AddRule(replace(rule, required=rule.required or bool(required)))
 
 
-def update_rule(plan: Plan, key: str, text: str | None, changes: Mapping[str, Any]) -> Details:
+def update_rule(plan: Plan, key: str, text: str | None, changes: Mapping[str, Any]) -> UpdateRule:
     rule = find_rule(plan, key)
     checked = {name: _weight(value) if name == "weight" else bool(value) for name, value in changes.items()}
     wanted = ({} if text is None else _read_rule(plan, text)) | checked
     # A value is logged even if it looks unchanged, as someone else may be changing it at this moment.
-    return {"rule": asdict(rule), "changes": wanted}
+    return UpdateRule(rule, wanted)
+
+
+def remove_rule(plan: Plan, key: str) -> RemoveRule:
+    return RemoveRule(find_rule(plan, key))
 
 
 def find_rule(plan: Plan, key: str) -> ExpertRule:
@@ -77,7 +90,7 @@ def find_rule(plan: Plan, key: str) -> ExpertRule:
     return rule
 
 
-def set_options(plan: Plan, changes: Mapping[str, Any]) -> Details:
+def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
     known = [option.name for option in fields(Options)]
     for name in changes:
         if name not in (*known, "grid"):
@@ -93,12 +106,12 @@ def set_options(plan: Plan, changes: Mapping[str, Any]) -> Details:
         raise OptionError(f"grid must be True or False, not {changes['grid']!r}.")
     options = Options(**{name: value for name, value in changes.items() if name != "grid"})
     check_names("forbidden", options.forbidden, plan.training.table)
-    return {
-        name: bool(value) if name == "grid" else getattr(options, name) for name, value in changes.items()
-    }
+    return SetOptions(
+        {n: bool(value) if n == "grid" else getattr(options, n) for n, value in changes.items()}
+    )
 
 
-def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> Details:
+def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
     workspace = plan.workspace
     column = workspace.target if variable == workspace.target.name else _column(plan, variable)
     changes: dict[str, Any] = {
@@ -113,23 +126,27 @@ def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> Details:
     changed = replace(column, **changes)
     if "kind" in changes or wanted.get("use"):
         _check_usable(changed, Table(plan.training.table.frame, {**workspace.columns, variable: changed}))
-    return {"column": column.to_dict(), "changes": changes}
+    return SetColumn(column, changes)
 
 
-def add_variable(plan: Plan, name: str, formula: str) -> Details:
+def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
     name = checked_text("name", name)
     if not name or name in plan.workspace.columns or name in plan.workspace.source.columns:
-        raise OptionError(f"A derived variable needs a name of its own, and {name!r} is empty or taken.")
+        taken = plan.workspace.columns.get(name)
+        meaning = f" by {formula_text(taken.formula)}" if taken and taken.formula else ""
+        problem = f"{name!r} is taken{meaning}" if name else "this one is empty"
+        raise OptionError(f"A derived variable needs a name of its own, and {problem}. Choose another name.")
     steps = parse_formula(checked_text("formula", formula), plan.training.table)
-    return {"column": Column(name, formula=steps).to_dict()}
+    return AddVariable(Column(name, formula=steps))
 
 
-def set_outcome(plan: Plan, target: str, positive: Any, cut: Any) -> Details:
-    source = plan.workspace.source
+def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetOutcome:
+    source, former = plan.workspace.source, plan.workspace.target
+    if target == source.weight:
+        raise TableError(f"{target!r} weights the rows, so it cannot be the outcome. Choose another column.")
     unsealed = source.frame.iloc[np.flatnonzero(source.parts != TEST)]
-    return asdict(
-        choose_outcome(unsealed, target, positive, None if cut is None else checked_number("cut", cut))
-    )
+    outcome = choose_outcome(unsealed, target, positive, cut)
+    return SetOutcome(**asdict(outcome), former=None if former.name == outcome.name else former)
 
 
 def _read_rule(plan: Plan, text: Any) -> dict[str, Any]:
@@ -177,9 +194,9 @@ def _codes(column: Column, codes: Any) -> tuple[str, ...]:
         if isinstance(codes, Iterable) and not isinstance(codes, str)
         else [codes]
     )
-    texts = tuple(dict.fromkeys(filter(None, (checked_text("A code", spelling(code)) for code in listed))))
+    texts = tuple(dict.fromkeys(filter(None, (checked_text("A code", cell_text(code)) for code in listed))))
     for text in texts:
-        if column.numeric and not np.isfinite(to_number(text)):
+        if column.numeric and not np.isfinite(to_number(text)) and text not in column.missing:
             raise OptionError(
                 f"{column.name!r} holds numbers, so its missing codes must be numbers, not {text!r}."
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,8 +19,8 @@ from ..models.rule_model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..rules.similarity import Similarity, rule_similarity
 from ..solver.cautions import why_empty
-from ..solver.fitting import Solution, fit
-from ..solver.model_file import FittedModel
+from ..solver.fitting import Solution, fit, restore
+from ..solver.to_model import deployable, model_of
 from ..tables.sample import Sample
 from .workspace import Plan
 
@@ -44,6 +44,7 @@ class Result:
         self.lower_bound = solution.lower_bound
         # By the line's place in the spec. The background solver fills this in after the model is shown.
         self.explained: dict[int, Disagreement] = {}
+        self.on_export: Callable[[str], None] = lambda form: None
 
     def __repr__(self) -> str:
         rules = "".join(
@@ -66,25 +67,22 @@ class Result:
 
     @cached_property
     def model(self) -> RuleSetClassifier:
-        """A fitted estimator, to predict with, save or export."""
+        """A fitted estimator, to predict with, save or export. The study remembers each export."""
         from ..estimators.rule_set import (
-            RuleSetClassifier,  # scikit-learn is slow to import, and the page can wait
-        )
+            as_estimator,
+        )  # scikit-learn is slow to import, and the page can wait
 
-        return RuleSetClassifier._from_fitted(self.fitted)
+        return as_estimator(self.deployable, lambda form: self.on_export(form))
 
     @cached_property
-    def fitted(self) -> FittedModel:
+    def deployable(self) -> RuleModel:
         workspace = self.plan.workspace
         features = [name for name in workspace.source.columns if name != workspace.outcome.name]
-        return FittedModel.of(self.plan.spec, self.solution, workspace.outcome, features, named=True)
+        return deployable(self.solution, self.plan.spec, features)
 
     @cached_property
     def rule_model(self) -> RuleModel:
-        formulation = self.solution.formulation
-        return RuleModel.on(
-            formulation.table, self.rules, self.plan.state.outcome, formulation.describes_positive
-        )
+        return model_of(self.solution)
 
     @cached_property
     def training(self) -> Figures:
@@ -117,9 +115,7 @@ class Result:
         return self.explained[index]
 
     def figures_on(self, rows: Sample) -> Figures:
-        return Figures.of(
-            rows.positive, self.rules.covers(rows.table) == self.solution.formulation.describes_positive
-        )
+        return Figures.of(rows, self.rule_model.flagged(rows.table))
 
     def write_lp(self, path: str | os.PathLike[str]) -> None:
         """Write the final integer program as an LP file, which any solver can read."""
@@ -138,3 +134,18 @@ def solve(
 
     report = None if on_better is None else lambda solution: on_better(timed(solution))
     return timed(fit(plan.training, plan.spec, checkpoint=checkpoint, on_better=report))
+
+
+def recalled(plan: Plan, model: RuleModel, figures: Mapping[str, Figures]) -> Result:
+    """The result that a study has stored for this plan. Nothing is searched, and no figure is recounted."""
+    record = model.record
+    assert record is not None
+    spec = plan.spec.with_options(
+        budget=record.budget, describe="positive" if model.describes_positive else "negative"
+    )
+    result = Result(
+        plan, restore(plan.training, spec, model.rules, record.lower_bound, record.proven_optimal), 0.0
+    )
+    result.objective = record.objective
+    vars(result).update(deployable=model, training=figures["training"], validation=figures["validation"])
+    return result

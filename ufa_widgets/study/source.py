@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
+from ..checks import from_json
 from ..errors import TableError, suggestion
-from ..tables.columns import BOOLEAN, DATE, NUMBER, Column, describe_storage, infer_columns
-from ..tables.outcome import Outcome, class_counts, define_outcome, guess_positive, known_rows
+from ..tables.cells import cell_text
+from ..tables.columns import BOOLEAN, DATE, NUMBER, Column
+from ..tables.frames import as_frame
+from ..tables.inference import describe_storage, infer_columns
+from ..tables.outcome import Cut, Outcome, class_counts, define_outcome, guess_positive, known_rows
+from ..tables.reading import Reading
+from ..tables.sample import checked_weights
 from ..tables.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
-from ..tables.table import Table, as_frame
-from ..tables.values import spelling
+from ..tables.table import Table
+
+WEIGHTS_THE_ROWS = "weights the rows"
 
 
 @dataclass(frozen=True)
@@ -41,21 +49,21 @@ class Source:
     about: About
     author: str
     created: str
+    reading: Reading = field(default_factory=Reading)  # of the file, where the rows came from one
+    weight: str | None = None  # the column of row weights
 
     @classmethod
     def create(
         cls,
         data: Any,
-        target: str,
-        positive: Any,
-        cut: float | None,
+        outcome: Outcome,
         plan: SplitPlan,
         given: Sequence[str] | None,
+        weight: str | None,
         about: About,
         author: str,
     ) -> Source:
         original = as_frame(data).reset_index(drop=True)
-        outcome = choose_outcome(original, target, positive, cut)
         frame = storable(original)
         labels = outcome.encode(frame[outcome.name])
         known_rows(outcome, labels)
@@ -65,7 +73,14 @@ class Source:
         columns = infer_columns(original.iloc[np.flatnonzero(parts == TRAIN)])
         if plan.by is not None:
             columns[plan.by] = replace(columns[plan.by], left_out="splits the rows")
-        return cls(frame, parts, plan, columns, outcome, about, author, now())
+        if weight is not None:
+            weights_in(frame, weight, outcome)
+            columns[weight] = replace(columns[weight], left_out=WEIGHTS_THE_ROWS)
+        return cls(frame, parts, plan, columns, outcome, about, author, now(), Reading.of(original), weight)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        return None if self.weight is None else weights_in(self.frame, self.weight, self.outcome)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -77,37 +92,44 @@ class Source:
 
     def description(self) -> dict[str, Any]:
         """All but the rows and their parts, as JSON data."""
-        return {
-            "plan": asdict(self.plan),
-            "columns": [vars(column) for column in self.columns.values()],
-            "outcome": asdict(self.outcome),
-            "about": asdict(self.about),
-            "author": self.author,
-            "created": self.created,
-            "fingerprint": self.fingerprint,
-        }
+        shared = {part.name: getattr(self, part.name) for part in fields(_Description)}
+        return msgspec.to_builtins(shared | {"columns": list(self.columns.values())})
 
     @classmethod
-    def from_description(cls, described: Mapping[str, Any], frame: pd.DataFrame, parts: np.ndarray) -> Source:
-        columns = {column.name: column for column in map(Column.from_dict, described["columns"])}
+    def from_description(cls, data: Mapping[str, Any], frame: pd.DataFrame, parts: np.ndarray) -> Source:
+        described = vars(from_json(data, _Description))
+        columns = {column.name: column for column in described.pop("columns")}
         if list(columns) != list(frame.columns) or len(parts) != len(frame):
             raise ValueError("its table does not match its description")
-        about = {k: v if isinstance(v, str) else tuple(map(str, v)) for k, v in described["about"].items()}
-        source = cls(
-            frame,
-            parts,
-            SplitPlan(**described["plan"]),
-            columns,
-            Outcome.from_dict(described["outcome"]),
-            About(**about),  # type: ignore[arg-type]
-            str(described["author"]),
-            str(described["created"]),
-        )
-        vars(source)["fingerprint"] = str(described["fingerprint"])
+        stored_fingerprint = described.pop("fingerprint")
+        source = cls(frame, parts, columns=columns, **described)
+        vars(source)["fingerprint"] = stored_fingerprint
         return source
 
 
-def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: float | None) -> Outcome:
+@dataclass
+class _Description:
+    """A source in the file. Format 1 lacks the fields that have a default."""
+
+    plan: SplitPlan
+    columns: list[Column]
+    outcome: Outcome
+    about: About
+    author: str
+    created: str
+    fingerprint: str
+    reading: Reading = field(default_factory=Reading)
+    weight: str | None = None
+
+
+def weights_in(frame: pd.DataFrame, name: str, outcome: Outcome) -> np.ndarray:
+    if not isinstance(name, str) or name not in frame.columns or name == outcome.name:
+        hint = suggestion(str(name)[:100], frame.columns.drop(outcome.name))
+        raise TableError(f"The weight must name a column of the table other than the outcome. {hint}")
+    return checked_weights(f"The weight {name!r}", frame[name], len(frame))
+
+
+def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: Cut | None) -> Outcome:
     """With two classes and no `positive`, the one that people most likely want to catch is guessed."""
     target = str(target)
     if target not in frame.columns:
@@ -134,7 +156,7 @@ def storable(frame: pd.DataFrame) -> pd.DataFrame:
         elif stored == BOOLEAN:
             frame[name] = series.astype(object).astype("boolean")
         elif not (stored == DATE and dtype.kind == "M") and not isinstance(dtype, pd.StringDtype):
-            frame[name] = series.astype(object).map(spelling, na_action="ignore").astype("string")
+            frame[name] = series.astype(object).map(cell_text, na_action="ignore").astype("string")
     return frame
 
 

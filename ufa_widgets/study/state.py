@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..rules.conditions import Condition
-from ..solver.options import Options
+from ..solver.options import Options, Weight
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 
@@ -16,7 +16,7 @@ class ExpertRule:
 
     key: str
     text: str
-    weight: float | None = None
+    weight: Weight | None = None
     required: bool = False
     enabled: bool = True
     note: str = ""
@@ -36,3 +36,15 @@ class State:
 
     def rule(self, key: str) -> ExpertRule | None:
         return next((rule for rule in self.rules if rule.key == key), None)
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if column.name == name), None)
+
+    def with_rule(self, rule: ExpertRule) -> State:
+        """In the place of the rule with its key, or else at the end."""
+        return replace(self, rules=tuple(({r.key: r for r in self.rules} | {rule.key: rule}).values()))
+
+    def with_column(self, column: Column) -> State:
+        return replace(
+            self, columns=tuple(({c.name: c for c in self.columns} | {column.name: column}).values())
+        )

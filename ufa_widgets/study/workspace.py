@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import RuleError, TableError
+from ..models.model import columns_behind
 from ..rules.conditions import Condition, Line, Side
 from ..rules.parser import parse_lines
 from ..solver.spec import FitSpec
@@ -33,7 +34,7 @@ class Workspace:
         self.columns: dict[str, Column] = {}
         for name, column in columns.items():
             # A variable derived from what is now the outcome would give the outcome away.
-            if all(origin in self.columns for _, origin in column.formula):
+            if all(origin in self.columns for origin in column.sources):
                 self.columns[name] = column
         self._parsed: dict[str, list[Line]] = {}
 
@@ -91,12 +92,12 @@ class Workspace:
         known = labels != UNKNOWN
         if self.target.missing:
             known &= Table(outcomes.to_frame(), {self.target.name: self.target}).present(self.target.name)
-        return Sample(
-            Table(frame.iloc[rows[known]], self.columns),
-            labels[known] == 1,
-            self.outcome,
-            split=self.source.plan,
-        )
+        weights = self.source.weights
+        if weights is not None:
+            known &= weights[rows] > 0
+            weights = weights[rows[known]]
+        table = Table(frame.iloc[rows[known]], self.columns)
+        return Sample(table, labels[known] == 1, self.outcome, weights, self.source.plan)
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,16 @@ class Plan:
 
     def slider(self, name: str, side: Side) -> Condition | None:
         return self.spec.slider(self.training, name, side)
+
+    def detours(self) -> list[tuple[str, str]]:
+        """Each variable that is switched off, with a derived variable through which it is still used."""
+        off, table = self.spec.options.forbidden, self.training.table
+        in_use = [
+            c.name for c in self.state.columns if c.formula and c.name in table.columns and c.name not in off
+        ]
+        return [
+            (name, derived) for derived in in_use for name in columns_behind(table, [derived]) if name in off
+        ]
 
     def moved(self, bound: Condition) -> Plan:
         """The plan with one slider elsewhere, as it is during a drag."""

@@ -1,46 +1,54 @@
-"""What each column is, and whether the solver should use it."""
+"""A column's recipe: how its cells are read. It is settled at fit and saved with the model."""
 
 from __future__ import annotations
 
-import re
-import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
-from itertools import islice
-from typing import Any
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Final, Literal
 
-import numpy as np
-import pandas as pd
-from pandas.api import types
+from .cells import cell_key
+from .formulas import Formula, variables_in
+from .gaps import GAPS_ANYWHERE
+from .values import BOOLEAN_KEYS, category_key, format_number, to_number
 
-from ..errors import TableError, TableWarning
-from ..limits import MAX_CATEGORIES
-from .reading import parse_numbers
-from .values import category_key, factorize, format_number, spelling, to_number
+NUMBER: Final = "number"
+CATEGORY: Final = "category"
+TEXT: Final = "text"
+BOOLEAN: Final = "boolean"
+DATE: Final = "date"
+Kind = Literal["number", "category"]
+Stored = Literal["number", "text", "boolean", "date"]
 
-NUMBER, CATEGORY = "number", "category"
-TEXT, BOOLEAN, DATE = "text", "boolean", "date"
-
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|identifier|mrn|uuid)$|^id[\W_]|^(index|row|unnamed: 0)$"
-    r"|^(row|case|record|patient|subject)[\W_]?(id|no|nr|number)$)|[a-z]I[dD]$"
-)
-_DATE_TEXT = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?")
-_CELLS_AT_ONCE = 2_000_000
+YES_NO_NUMBERS = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
 class Column:
-    """How one column is read. A model keeps these, so that new data is read as the training data was."""
+    """The page, `predict` and every export read a cell by this, and by nothing else in the data."""
 
     name: str
-    kind: str = NUMBER  # NUMBER or CATEGORY: how rules use it
-    stored: str = NUMBER  # NUMBER, TEXT, BOOLEAN or DATE: what its cells hold
+    kind: Kind = NUMBER  # how rules use it
+    stored: Stored = NUMBER  # what its cells held
     left_out: str = ""  # why the solver does not use it; empty when it does
     missing: tuple[str, ...] = ()  # codes that mean "not measured"
     label: str = ""
     unit: str = ""
-    formula: tuple[tuple[str, str], ...] = ()  # ("*" or "/", column) steps of a derived variable
+    formula: Formula = ()  # of a derived variable
+    decimal: Literal[".", ","] = "."  # for text with two readings, such as 1,234
+    single: bool = False  # it held 32-bit floats, whose 1.2000000476837158 stands for 1.2
+    percent: bool = False  # a workbook's 45% was read as 45
+    dressed: bool = False  # its numbers came with more than digits and a decimal mark
+    box: bool = (
+        False  # one value or a blank, as a tick box is exported; the blank is then worth learning from
+    )
+    categories: tuple[str, ...] | None = None  # the spellings that it held, where they are known
+    aliases: tuple[tuple[str, str], ...] = ()  # a code or another spelling, and its category
+    order: tuple[str, ...] = ()  # of an ordered category, from the lowest
+    step: float | None = None  # the expert's, for round cuts
 
     @property
     def numeric(self) -> bool:
@@ -48,138 +56,70 @@ class Column:
         return NUMBER in (self.kind, self.stored)
 
     @property
+    def takes_true_and_false(self) -> bool:
+        """Whether these words stand for 1 and 0 among its numbers."""
+        return self.numeric and (self.stored == BOOLEAN or self.kind == CATEGORY)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns that it is derived from."""
+        return variables_in(self.formula)
+
+    @property
     def title(self) -> str:
         return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    def key(self, value: Any) -> str:
+        """The key of the category that `value` names."""
+        key = category_key(value)
+        if not self.numeric:
+            return self.respellings.get(key, key)
+        number = to_number(key)
+        if self.takes_true_and_false:
+            number = YES_NO_NUMBERS.get(key, number)
+        return key if math.isnan(number) else format_number(number)
 
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Column:
-        column = cls(**fields)
-        steps = tuple((sign, name) for sign, name in column.formula)
-        texts = [column.name, column.left_out, column.label, column.unit, *column.missing]
-        if (
-            not all(isinstance(text, str) for text in texts + [name for _, name in steps])
-            or column.kind not in (NUMBER, CATEGORY)
-            or column.stored not in (NUMBER, TEXT, BOOLEAN, DATE)
-            or any(sign not in ("*", "/") for sign, _ in steps)
-        ):
-            raise ValueError(f"column {column.name!r} is not described correctly")
-        return replace(column, missing=tuple(column.missing), formula=steps)
+    def spellings(self, key: str) -> list[str]:
+        """Each `cell_key` that stands for this category, for an export that cannot normalise text."""
+        keys = [key, *(other for other, meant in self.respellings.items() if meant == key)]
+        return list(
+            dict.fromkeys(cell_key(unicodedata.normalize(f, k)) for k in keys for f in ("NFC", "NFD"))
+        )
 
+    @cached_property
+    def gap_numbers(self) -> tuple[float, ...]:
+        return tuple(number for number in map(to_number, self.missing) if not math.isnan(number))
 
-def stored_type(dtype: Any) -> str:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return stored_type(dtype.categories.dtype)
-    if types.is_bool_dtype(dtype):
-        return BOOLEAN
-    if types.is_complex_dtype(dtype):
-        raise TableError("Complex data not supported. Keep the real part or the magnitude of the column.")
-    if types.is_numeric_dtype(dtype):
-        return NUMBER
-    return DATE if dtype.kind in "mM" else TEXT
+    @cached_property
+    def gap_keys(self) -> tuple[str, ...]:
+        """A usual word for a gap is one, unless the column held it as a category."""
+        usual = (
+            set() if self.categories is None else (GAPS_ANYWHERE | {"na"}) - self._known - {*self.respellings}
+        )
+        return tuple(sorted({"", *usual, *map(self.key, self.missing)}))
 
+    @cached_property
+    def respellings(self) -> dict[str, str]:
+        """Keys that stand for another: the file's own aliases, and what saving again makes of a category."""
+        guesses = [(other, key) for key in sorted(self._known) for other in _saved_again(key)]
+        meanings = Counter(other for other, _ in guesses)
+        pairs = [(other, key) for other, key in guesses if meanings[other] == 1]
+        pairs += [(category_key(other), category_key(meant)) for other, meant in self.aliases]
+        booleans = BOOLEAN_KEYS if self.stored == BOOLEAN else {}
+        return {other: key for other, key in pairs if other not in self._known} | booleans
 
-def describe_storage(name: str, series: pd.Series) -> Column:
-    """A column judged by its data type alone."""
-    stored = stored_type(series.dtype)
-    if series.dtype == object:
-        found = types.infer_dtype(series)
-        numbers = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
-        dates = ("date", "datetime", "time")
-        stored = NUMBER if found in numbers else BOOLEAN if found == "boolean" else stored
-        stored = DATE if found in dates else stored
-    is_number = stored == NUMBER and not isinstance(series.dtype, pd.CategoricalDtype)
-    return Column(name, NUMBER if is_number else CATEGORY, stored)
-
-
-def infer_columns(frame: pd.DataFrame) -> dict[str, Column]:
-    """Type every column, and mark those that cannot help a rule."""
-    dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
-    is_plain = {
-        d: not isinstance(d, pd.CategoricalDtype) and stored_type(d) == NUMBER for d in set(dtypes.values())
-    }
-    columns: dict[str, Column] = {}
-    for names in in_batches([name for name, dtype in dtypes.items() if is_plain[dtype]], len(frame)):
-        matrix = selected(frame, names).to_numpy(dtype=np.float64, na_value=np.nan).T
-        columns.update(_number_columns(names, matrix))
-    for name in dtypes:
-        if name not in columns:
-            columns[name] = _other_column(name, frame[name])
-    return {name: columns[name] for name in dtypes}
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(category_key, (*(self.categories or ()), *self.order)))
 
 
-def selected(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """`frame[names]`, without looking up thousands of names when they are all of its columns."""
-    return frame if len(names) == frame.shape[1] and names == frame.columns.tolist() else frame[names]
-
-
-def in_batches(names: list[str], rows: int) -> Iterator[list[str]]:
-    """Groups of columns that are small enough to copy, and large enough to vectorise."""
-    step = max(1, _CELLS_AT_ONCE // max(rows, 1))
-    return (names[start : start + step] for start in range(0, len(names), step))
-
-
-def _number_columns(names: list[str], matrix: np.ndarray) -> Iterator[tuple[str, Column]]:
-    gaps = np.isnan(matrix)
-    lowest = np.fmin.reduce(matrix, axis=1, initial=np.inf).tolist()
-    highest = np.fmax.reduce(matrix, axis=1, initial=-np.inf).tolist()
-    empty = gaps.all(axis=1).tolist()
-    for index, name in enumerate(names):
-        low, high = lowest[index], highest[index]
-        binary = low == 0 and high == 1 and not np.any((matrix[index] > 0) & (matrix[index] < 1))
-        reason = "empty" if empty[index] else "constant" if low == high else ""
-        if not reason and not binary and _IDENTIFIER_NAME.search(name):
-            present = matrix[index, ~gaps[index]]
-            if np.all(present == np.round(present)) and len(np.unique(present)) > min(20, len(present) - 1):
-                reason = "identifier"
-        yield name, Column(name, CATEGORY if binary else NUMBER, NUMBER, reason)
-
-
-def _other_column(name: str, series: pd.Series) -> Column:
-    column = describe_storage(name, series)
-    if column.kind == NUMBER:
-        return next(_number_columns([name], series.to_numpy(dtype=np.float64, na_value=np.nan)[None]))[1]
-    if column.stored == DATE:
-        return replace(column, left_out="date")
-    codes, distinct = factorize(series)
-    count = len({category_key(value) for value in distinct} - {""})
-    if count < 2:
-        return replace(column, left_out="constant" if count else "empty")
-    examples = [spelling(value) for value in distinct[:200]]
-    if all(_DATE_TEXT.fullmatch(text) for text in examples if text):
-        return replace(column, left_out="date")
-    is_declared = isinstance(series.dtype, pd.CategoricalDtype)
-    if (
-        count > 10
-        and not is_declared
-        and not _IDENTIFIER_NAME.search(name)
-        and _holds_numbers(name, distinct)
-    ):
-        return replace(column, kind=NUMBER)
-    present = int(np.sum(codes >= 0))
-    if count > MAX_CATEGORIES or count > max(20, present / 2) or count == present >= 10:
-        wordy = np.mean([text.count(" ") for text in examples]) >= 2
-        reason = "free text" if wordy else "identifier" if count > present / 2 else "too many categories"
-        return replace(column, left_out=reason)
-    return column
-
-
-def _holds_numbers(name: str, distinct: list[Any]) -> bool:
-    """Whether a text column is numbers with a stray word or two, which is never left unsaid."""
-    texts = pd.Series([spelling(value) for value in distinct])
-    if texts.str.fullmatch(r"0\d+").any():
-        return False
-    numbers = parse_numbers(texts)
-    if np.isnan(numbers).mean() > 0.2:
-        return False
-    readings = (
-        f"{text!r} as {'missing' if np.isnan(number) else format_number(number)}"
-        for text, number in sorted(zip(texts, numbers, strict=True), key=lambda cell: not np.isnan(cell[1]))
-        if text and to_number(text) != number
-    )
-    if strays := ", ".join(islice(readings, 5)):
-        message = f"Column {name!r} is text and is read as numbers, with {strays}."
-        warnings.warn(message, TableWarning, stacklevel=2)
-    return True
+def _saved_again(key: str) -> Iterator[str]:
+    """Spreadsheets and databases turn TRUE into 1 and 02134 into 2134, and people end a word with a point."""
+    if key in YES_NO_NUMBERS:
+        yield format_number(YES_NO_NUMBERS[key])
+    elif key in BOOLEAN_KEYS:
+        yield BOOLEAN_KEYS[key]
+    elif len(key) < 16 and key.replace(".", "", 1).isdecimal():
+        yield format_number(float(key))
+    elif key[-1:].isalpha():
+        yield f"{key}."

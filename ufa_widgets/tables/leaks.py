@@ -5,9 +5,12 @@ from __future__ import annotations
 import warnings
 
 import numpy as np
+import pandas as pd
 
 from ..errors import TableWarning
-from .columns import CATEGORY, NUMBER, in_batches
+from .columns import CATEGORY, NUMBER
+from .frames import in_batches
+from .identifiers import repeated_identifier
 from .table import Table
 
 # The share of each class that one cut, or one choice of categories, may get wrong in a leak.
@@ -38,6 +41,15 @@ def warn_of_leaks(table: Table, positive: np.ndarray, ignored: tuple[str, ...] =
         message = (
             f"The outcome follows almost exactly from {', '.join(map(repr, names[:5]))}{more}, "
             "which may leak it. Leave out any column that is not known at the time of the prediction."
+        )
+        warnings.warn(message, TableWarning, stacklevel=3)
+
+
+def warn_of_repeated_people(frame: pd.DataFrame) -> None:
+    if name := repeated_identifier(frame):
+        message = (
+            f"Values of {name!r} repeat, so a random split puts one person's rows on both sides and flatters the "
+            f"model. Split by it: split='group', split_by={name!r} (--split group --split-by)."
         )
         warnings.warn(message, TableWarning, stacklevel=3)
 

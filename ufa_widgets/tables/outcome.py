@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from ..checks import checked_number
 from ..errors import TableError, TableWarning, suggestion
-from .columns import NUMBER, describe_storage
-from .table import Table
-from .values import BOOLEAN_KEYS, category_key, factorize, format_number, plain, spelling, to_number
+from .cells import cell_text
+from .columns import NUMBER
+from .frames import to_pandas
+from .inference import describe_storage
+from .numbers import column_numbers
+from .reading import judge_text
+from .values import BOOLEAN_KEYS, COMPARE, category_key, factorize, format_number, plain, to_number
 
 UNKNOWN = -1
+_ROWS_AT_A_GLANCE = 10_000
+Label = str | bool | int | float
+Cut = float | str
+# For each comparison, the words for the values that pass it and for the others.
+CUT_WORDS = {
+    ">": ("above", "up to"),
+    ">=": ("at least", "below"),
+    "<": ("below", "at least"),
+    "<=": ("up to", "above"),
+}
 _POSITIVE_WORDS = (
     "1 true yes y positive pos died dead deceased death malignant sick disease abnormal present case "
     "fraud default ja oui si sí"
@@ -24,38 +38,34 @@ _POSITIVE_WORDS = (
 
 @dataclass(frozen=True)
 class Outcome:
-    """Two labels. With `cut`, positive means a value above it; otherwise the value `positive`."""
+    """Two labels. With `cut`, positive means a value that passes `comparison`; otherwise the value `positive`."""
 
     name: str
-    positive: Any
-    negative: Any
+    positive: Label
+    negative: Label
     cut: float | None = None
+    comparison: Literal[">", ">=", "<", "<="] = ">"
 
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Outcome:
-        outcome = cls(**fields)
-        labels_are_plain = all(
-            isinstance(label, str | int | float) for label in (outcome.positive, outcome.negative)
-        )
-        if not (
-            isinstance(outcome.name, str) and labels_are_plain and isinstance(outcome.cut, int | float | None)
-        ):
-            raise ValueError("the outcome is not described correctly")
-        return outcome
+    @property
+    def cut_argument(self) -> float | str | None:
+        """The cut as a caller gives it."""
+        return self.cut if self.cut is None or self.comparison == ">" else f"{self.comparison} {self.cut!r}"
 
     def __str__(self) -> str:
         return self.statement(True)
 
     def statement(self, positive: bool) -> str:
-        label = spelling(self.positive if positive else self.negative)
+        label = cell_text(self.positive if positive else self.negative)
         return f"{self.name} {label}" if self.cut is not None else f"{self.name} = {label}"
 
     def encode(self, y: Any) -> np.ndarray:
         """1 for a positive row, 0 for a negative one and UNKNOWN where the outcome is missing."""
         series = as_series(y)
         if self.cut is not None:
-            values = Table.wrap(series.to_frame("y")).numbers("y")
-            return np.where(np.isnan(values), UNKNOWN, values > self.cut).astype(np.int8)
+            values = column_numbers(series)
+            return np.where(np.isnan(values), UNKNOWN, COMPARE[self.comparison](values, self.cut)).astype(
+                np.int8
+            )
         codes, distinct = factorize(series)
         wanted = category_key(self.positive)
         keys = [category_key(value) for value in distinct]
@@ -63,6 +73,7 @@ class Outcome:
 
 
 def as_series(y: Any) -> pd.Series:
+    y = to_pandas(y)
     if isinstance(y, pd.Series):
         return y
     if np.ndim(y) != 1:
@@ -88,6 +99,13 @@ def is_continuous(y: Any) -> bool:
     return describe_storage("y", series).kind == NUMBER and series.nunique() > 2
 
 
+def guess_target(frame: pd.DataFrame) -> str | None:
+    """The last column with two classes."""
+    # Spellings of one class count once, but not by the thousand.
+    few = (name for name in reversed(frame.columns) if frame[name].iloc[:_ROWS_AT_A_GLANCE].nunique() <= 100)
+    return next((name for name in few if len(class_counts(frame[name])) == 2), None)
+
+
 def guess_positive(y: Any) -> Any:
     """The class that people most likely want to catch: a word such as "yes", or else the rarer one."""
     counts = class_counts(y)
@@ -98,7 +116,7 @@ def guess_positive(y: Any) -> Any:
     return min(reversed(counts), key=counts.__getitem__, default=None)
 
 
-def define_outcome(name: str, y: Any, positive: Any = None, cut: float | None = None) -> Outcome:
+def define_outcome(name: str, y: Any, positive: Any = None, cut: Cut | None = None) -> Outcome:
     """Check that `y` gives two classes. Without `positive`, it is the second in sorted order."""
     if cut is not None:
         if positive is not None:
@@ -114,13 +132,13 @@ def define_outcome(name: str, y: Any, positive: Any = None, cut: float | None = 
             f"Only binary classification is supported. The outcome {name!r} is {kind}, with "
             f"{len(labels):,} values: name the positive class (positive=, --positive)"
             + (" or a cut (cut=, --cut). " if is_continuous(y) else ". ")
-            + suggestion("", map(spelling, labels[:1000]))
+            + suggestion("", map(cell_text, labels[:1000]))
         )
     chosen = labels[1] if positive is None else _find_class(name, labels, positive)
     others = [label for label in labels if label != chosen]
     if len(others) == 1:
         return Outcome(name, chosen, others[0])
-    return Outcome(name, spelling(chosen), f"not {spelling(chosen)}")
+    return Outcome(name, cell_text(chosen), f"not {cell_text(chosen)}")
 
 
 def known_rows(outcome: Outcome, labels: np.ndarray) -> np.ndarray:
@@ -141,16 +159,30 @@ def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
     for candidate in (key, aliases.get(key), format_number(to_number(key))):
         if candidate in by_key:
             return by_key[candidate]
-    hint = suggestion(spelling(positive), map(spelling, labels[:1000]))
+    hint = suggestion(cell_text(positive), map(cell_text, labels[:1000]))
     raise TableError(f"The outcome {name!r} has no class {positive!r} to be the positive one. {hint}")
 
 
-def _cut_outcome(name: str, y: Any, cut: float) -> Outcome:
-    if describe_storage(name, as_series(y)).stored != NUMBER:
+def parse_cut(cut: Cut) -> tuple[Any, float]:
+    """The comparison and the number in a cut such as 6.5, which means "> 6.5", or "<= 60"."""
+    if isinstance(cut, str):
+        text = cut.strip().replace("≥", ">=").replace("≤", "<=")
+        sign = next(filter(text.startswith, (">=", "<=", ">", "<")), "")
+        if np.isfinite(number := to_number(text.removeprefix(sign))):
+            return sign or ">", number + 0.0
+        raise TableError(f"The cut must be a finite number, or a comparison such as '>= 6.5', not {cut!r}.")
+    return ">", checked_number("cut", cut)
+
+
+def _cut_outcome(name: str, y: Any, cut: Cut) -> Outcome:
+    comparison, number = parse_cut(cut)
+    series = as_series(y)
+    if describe_storage(name, series).stored != NUMBER and judge_text(series).kind != NUMBER:
         raise TableError(f"The outcome {name!r} is not numeric, so it takes a positive class, not a cut.")
-    if not np.isfinite(cut):
-        raise TableError(f"The cut must be a finite number, not {cut}.")
-    outcome = Outcome(name, f"above {format_number(cut)}", f"up to {format_number(cut)}", float(cut))
-    if not {0, 1} <= set(np.unique(outcome.encode(y))):
-        raise TableError(f"A cut at {cut:g} leaves {name!r} with one class. Choose a cut inside its range.")
+    passing, failing = (f"{words} {format_number(number)}" for words in CUT_WORDS[comparison])
+    outcome = Outcome(name, passing, failing, number, comparison)
+    if not {0, 1} <= set(np.unique(outcome.encode(series))):
+        raise TableError(
+            f"A cut at {number:g} leaves {name!r} with one class. Choose a cut inside its range."
+        )
     return outcome

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ..errors import TableError
+from .frames import to_pandas
+from .numbers import column_numbers
 from .outcome import Outcome
 from .splits import SplitPlan, group_codes
 from .table import Table
@@ -21,6 +27,16 @@ class Sample:
     outcome: Outcome = Outcome("y", True, False)
     weights: np.ndarray | None = None  # None when every row counts once
     split: SplitPlan = field(default_factory=SplitPlan)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Sample]) -> Sample:
+        """Parts of one sample, one after the other."""
+        table = Table(pd.concat([part.table.frame for part in parts]), parts[0].table.columns)
+        weights = [part.weights for part in parts if part.weights is not None]
+        positive = np.concatenate([part.positive for part in parts])
+        return replace(
+            parts[0], table=table, positive=positive, weights=np.concatenate(weights) if weights else None
+        )
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -46,3 +62,29 @@ class Sample:
         if self.split.method != "group" or self.split.by is None:
             return None
         return group_codes(self.table, self.split.by)
+
+
+def effective_size(weights: np.ndarray) -> float:
+    """Kish's: the number of equal rows that tell as much. Scaling all weights does not change it."""
+    shares = weights / weights.sum()
+    return float(1 / (shares @ shares))
+
+
+def checked_weights(name: str, weights: Any, rows: int) -> np.ndarray:
+    """One number for each row, from 0 up. A single number stands for every row."""
+    weights = to_pandas(weights)
+    given = weights if isinstance(weights, pd.Series) else np.asarray(weights)
+    if given.ndim and given.shape != (rows,):
+        raise TableError(
+            f"{name} has the shape {given.shape}, and there are {rows:,} rows. Give one weight a row."
+        )
+    values = column_numbers(pd.Series(given if given.ndim else np.full(rows, given)))
+    for faulty, problem in ((~np.isfinite(values), "missing or no finite number"), (values < 0, "negative")):
+        if faulty.any():
+            raise TableError(
+                f"{name} is {problem} in {np.count_nonzero(faulty):,} of {rows:,} rows, first in row "
+                f"{faulty.argmax() + 1:,}. Give each row a weight from 0 up; 0 leaves it out."
+            )
+    if not values.any():
+        raise TableError(f"{name} is zero in every row. Give some rows a weight above zero.")
+    return values

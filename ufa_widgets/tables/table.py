@@ -1,20 +1,23 @@
-"""A frame seen through its column descriptions: clean numbers and clean categories."""
+"""A frame seen through its columns' recipes: clean numbers and clean categories."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import TableError, suggestion
-from .columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, describe_storage, infer_columns, selected
-from .reading import parse_numbers
-from .values import BOOLEAN_KEYS, category_key, factorize, format_number, spelling, to_number
+from .cells import cell_text
+from .columns import CATEGORY, DATE, YES_NO_NUMBERS, Column
+from .formulas import work_out
+from .frames import as_frame, selected
+from .inference import describe_storage, infer_columns
+from .numbers import column_numbers, is_single
+from .values import category_key, factorize, format_number, to_number
 
 
 @dataclass(frozen=True)
@@ -26,23 +29,8 @@ class Categories:
     labels: tuple[str, ...]  # the most common spelling of each
 
 
-def as_frame(data: Any) -> pd.DataFrame:
-    """`data` as a frame with unique text names. An array's columns are x0, x1 and so on."""
-    if not isinstance(data, pd.DataFrame):
-        if not isinstance(data, Mapping) and np.ndim(data) != 2:
-            raise TableError("Expected a table of rows and columns, such as a pandas DataFrame.")
-        frame = pd.DataFrame(data).infer_objects()
-        data = frame if isinstance(data, Mapping) else frame.add_prefix("x")
-    given = data.columns.tolist()
-    names = list(map(str, given))
-    if len(set(names)) < len(names):
-        repeated = Counter(names).most_common(1)[0][0]
-        raise TableError(f"Two columns are named {repeated!r}. Rename or remove one of them.")
-    return data if names == given else data.set_axis(names, axis="columns")
-
-
 class Table:
-    """Read-only rows. Missing codes, category clean-up and derived variables are applied here alone."""
+    """Read-only rows. Each column is read once, by its recipe."""
 
     def __init__(self, frame: pd.DataFrame, columns: Mapping[str, Column]) -> None:
         self.frame = frame
@@ -77,9 +65,9 @@ class Table:
         """The column as float64, with NaN for a gap."""
         if name not in self._numbers:
             column = self.column(name)
-            values = self._derive(column) if column.formula else _to_floats(name, self._series(name))
-            if column.missing:
-                values = np.where(np.isin(values, [to_number(c) for c in column.missing]), np.nan, values)
+            values = self._derive(column) if column.formula else _read_numbers(column, self._series(name))
+            if column.gap_numbers:
+                values = np.where(np.isin(values, column.gap_numbers), np.nan, values)
             self._numbers[name] = values
         return self._numbers[name]
 
@@ -88,7 +76,9 @@ class Table:
         if len(names) < 100:
             return np.array([self.numbers(name) for name in names]).reshape(len(names), len(self))
         columns = [self.column(name) for name in names]
-        is_plain = np.array([c.name in self._float_like and not (c.missing or c.formula) for c in columns])
+        is_plain = np.array(
+            [c.name in self._float_like and not (c.missing or c.formula or c.single) for c in columns]
+        )
         matrix = np.empty((len(names), len(self)))
         plain_names = [name for name, plain in zip(names, is_plain, strict=True) if plain]
         matrix[is_plain] = selected(self.frame, plain_names).to_numpy(dtype=np.float64).T
@@ -108,7 +98,7 @@ class Table:
 
     def key(self, name: str, value: Any) -> str:
         """The key of the category that `value` names in this column."""
-        return value_key(self.column(name), value)
+        return self.column(name).key(value)
 
     def cells(self, name: str) -> list[str]:
         """The column as it is shown, with an empty text for a gap."""
@@ -120,7 +110,11 @@ class Table:
     @cached_property
     def _float_like(self) -> set[str]:
         dtypes = zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True)
-        return {name for name, dtype in dtypes if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
+        return {
+            name
+            for name, dtype in dtypes
+            if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and not is_single(dtype)
+        }
 
     def _series(self, name: str) -> pd.Series:
         if name not in self.frame.columns:
@@ -128,41 +122,38 @@ class Table:
         return self.frame[name]
 
     def _derive(self, column: Column) -> np.ndarray:
-        values = np.ones(len(self))
         with np.errstate(all="ignore"):
-            for sign, source in column.formula:
-                factor = self.numbers(source)
-                values = values * factor if sign == "*" else values / np.where(factor == 0, np.nan, factor)
-        return values
+            return work_out(column.formula, self.numbers, partial(np.full, len(self)), _arithmetic)
 
     def _clean_categories(self, column: Column) -> Categories:
         series = pd.Series(self.numbers(column.name)) if column.numeric else self._series(column.name)
         codes, distinct = factorize(series)
         counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
-        gaps = {"", *(value_key(column, code) for code in column.missing)}
-        keys = [value_key(column, value) for value in distinct]
+        keys = [column.key(value) for value in distinct]
         labels: dict[str, str] = {}
-        for index in sorted(range(len(keys)), key=lambda i: (-counts[i], spelling(distinct[i]))):
-            if keys[index] not in gaps:
-                labels.setdefault(keys[index], spelling(distinct[index]))
+        for index in sorted(range(len(keys)), key=lambda i: (-counts[i], cell_text(distinct[i]))):
+            if keys[index] not in column.gap_keys:
+                labels.setdefault(keys[index], cell_text(distinct[index]))
         ordered = sorted(labels, key=to_number) if column.numeric else sorted(labels)
         place = {key: index for index, key in enumerate(ordered)}
         recode = np.array([place.get(key, -1) for key in keys] + [-1], dtype=np.int32)
         return Categories(recode[codes], tuple(ordered), tuple(labels[key] for key in ordered))
 
 
-def value_key(column: Column, value: Any) -> str:
-    key = category_key(value)
-    if column.numeric:
-        number = to_number(key)
-        return key if np.isnan(number) else format_number(number)
-    return BOOLEAN_KEYS.get(key, key) if column.stored == BOOLEAN else key
+def _arithmetic(left: np.ndarray, sign: str, right: np.ndarray) -> np.ndarray:
+    if sign == "/":
+        return left / np.where(right == 0, np.nan, right)
+    return {"*": np.multiply, "+": np.add, "-": np.subtract}[sign](left, right)
 
 
-def _to_floats(name: str, series: pd.Series) -> np.ndarray:
-    stored = describe_storage(name, series).stored
-    if stored == DATE:
-        raise TableError(f"Column {name!r} holds dates. Turn it into a number, such as days since a start.")
-    if stored in (NUMBER, BOOLEAN):
-        return series.to_numpy(dtype=np.float64, na_value=np.nan)
-    return parse_numbers(series)
+def _read_numbers(column: Column, cells: pd.Series) -> np.ndarray:
+    if describe_storage(column.name, cells).stored == DATE:
+        raise TableError(
+            f"Column {column.name!r} holds dates. Turn it into a number, such as days since a start."
+        )
+    values = column_numbers(cells, column.decimal, column.single)
+    if column.takes_true_and_false and cells.dtype.kind not in "iufb":
+        codes, distinct = factorize(cells)
+        words = np.array([YES_NO_NUMBERS.get(category_key(cell), np.nan) for cell in distinct] + [np.nan])
+        values = np.where(np.isnan(values), words[codes], values)
+    return values

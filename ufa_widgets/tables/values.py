@@ -1,18 +1,19 @@
-"""How single values are spelled and compared. The exports repeat these rules, so keep them simple."""
+"""How single values are printed and compared."""
 
 from __future__ import annotations
 
 import math
-import re
-from numbers import Real
+import operator
+import unicodedata
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-PADDING = " \t\r\n\u00a0"
+from .cells import cell_key, cell_text
+
+COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 BOOLEAN_KEYS = {"1": "true", "0": "false"}
-_WHOLE_NUMBER = re.compile(r"-?[0-9]+\.0")
 
 
 def format_number(value: float) -> str:
@@ -20,22 +21,9 @@ def format_number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def spelling(value: Any) -> str:
-    """A cell as text, without padding."""
-    if not isinstance(value, str):
-        if isinstance(value, bool | np.bool_):
-            return "true" if value else "false"
-        if isinstance(value, int | np.integer):
-            return str(value)
-        if isinstance(value, Real):
-            return format_number(float(value))
-    text = str(value).strip(PADDING)
-    return text[:-2] if _WHOLE_NUMBER.fullmatch(text) else text
-
-
 def category_key(value: Any) -> str:
-    """What two cells must share to be one category. The empty key is a gap."""
-    return spelling(value).lower()
+    """`cell_key`, with an accent the same whether it was typed as one character or two."""
+    return cell_key(unicodedata.normalize("NFC", value) if isinstance(value, str) else value)
 
 
 def to_number(text: str) -> float:
@@ -53,9 +41,11 @@ def plain(value: Any) -> Any:
 
 
 def factorize(series: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Each cell's index into the distinct values, -1 for a gap; cells that cannot be hashed count as text."""
-    try:
-        codes, distinct = pd.factorize(series)
-    except TypeError:
-        codes, distinct = pd.factorize(series.map(str, na_action="ignore"))
-    return codes, distinct.tolist() if isinstance(distinct.dtype, pd.StringDtype) else list(distinct)
+    """Each cell's index into the distinct values, and -1 for a gap."""
+    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
+        # Python takes True for 1, and cannot hash a list.
+        series = series.map(
+            lambda cell: cell if type(cell) in (int, float) else cell_text(cell), na_action="ignore"
+        )
+    codes, distinct = pd.factorize(series)
+    return codes, list(distinct.to_numpy()) if distinct.dtype.kind == "f" else distinct.tolist()

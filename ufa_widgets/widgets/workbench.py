@@ -133,3 +133,8 @@ class Workbench(ipywidgets.Box):
             self._header.current = self._visible[0]
             self._header.draw()
         self._banner.draw()
+
+
+def hosted(study: Study | None, host: Host) -> Workbench:
+    """The workbench as the server shows it."""
+    return Workbench(study, _host=host)

@@ -3,100 +3,87 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
 
-from ...rules.conditions import Condition
-from ...tables.columns import BOOLEAN, Column
-from ...tables.table import value_key
-from ...tables.values import PADDING, to_number
-from ..rule_model import RuleModel
-from .caveats import warn_of_numbers_in_text
+from ...rules.conditions import Condition, Rule
+from ...tables.columns import Column
+from ...tables.formulas import work_out
+from ...tables.values import to_number
 
-_READERS = f'''"""A rule set exported by ufa-widgets. Call predict() with a dict of values by column."""
+_OPENING = '''"""A model exported by ufa-widgets. Call predict() with a dict of cells by column.
 
-NAN = float("nan")  # a gap: every comparison with it is false
+Give None for a value that was not measured. A column that the dict lacks raises KeyError.
+"""'''
 
-
-def number(value, missing=()):
-    try:
-        value = float(value)
-    except (TypeError, ValueError):
-        return NAN
+_READERS = """def number(cell, decimal=".", single=False, missing=(), yes_no=False):
+    value = cell_number(cell, decimal, single)
+    if yes_no and value != value:
+        value = {"true": 1.0, "false": 0.0}.get(cell_key(cell), NAN)
     return NAN if value in missing else value
 
 
-def nonzero(value):
-    return value or NAN
-
-
-def category(value, missing=(), boolean=False):
-    """The cell without padding and letter case, or None for a gap."""
-    if value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT")):
-        return None
-    key = str(value).strip({PADDING!r}).lower()
-    if key.endswith(".0") and key.isascii() and key[:-2].removeprefix("-").isdigit():
-        key = key[:-2]
-    if boolean:
-        key = {{"1": "true", "0": "false"}}.get(key, key)
-    return None if not key or key in missing else key
+def category(cell, missing):
+    key = cell_key(cell)
+    return None if key in missing else key
 
 
 def known(value):
-    return value is not None and value == value
-'''
+    return value is not None and value == value"""
 
 
-def to_python(model: RuleModel) -> str:
-    warn_of_numbers_in_text(model)
-    names = {name: f"v{index}" for index, name in enumerate(model.columns)}
-    body = [f"    {names[name]} = {_read(column, names)}" for name, column in model.columns.items()]
-    for rule in model.rules:
-        test = " and ".join(_condition(model.columns[c.variable], c, names) for c in rule.conditions)
-        body += [f"    if {test}:", f"        return {str(rule)!r}"]
-    return "\n".join(
-        [
-            _READERS,
-            "",
-            "def fired_rule(row):",
-            '    """The first rule that fires, or None."""',
-            *body,
-            "    return None",
-            "",
-            "",
-            "def predict(row):",
-            f"    return {model.otherwise!r} if fired_rule(row) is None else {model.described!r}",
-            "",
-        ]
-    )
+class PythonWriter:
+    def __init__(self, columns: Mapping[str, Column]) -> None:
+        self._columns = columns
+        self._names = {name: f"v{index}" for index, name in enumerate(columns)}
+
+    def module(self, functions: list[str]) -> str:
+        """The model's own functions, then the very code with which the package reads a cell."""
+        source = files("ufa_widgets.tables").joinpath("cells.py").read_text(encoding="utf-8")
+        _, _, after_docstring = source.split('"""', 2)
+        reading = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
+        return "\n\n\n".join([_OPENING, *functions, reading, _READERS]) + "\n"
+
+    def first_match(self, name: str, summary: str, rules: Iterable[Rule]) -> str:
+        """A function of a row that returns the text of the first rule that holds."""
+        lines = [f"def {name}(row):", f'    """{summary}"""']
+        lines += [f"    {self._names[c.name]} = {self._read(c)}" for c in self._columns.values()]
+        for rule in rules:
+            test = " and ".join(map(self._condition, rule.conditions))
+            lines += [f"    if {test}:", f"        return {str(rule)!r}"]
+        return "\n".join([*lines, "    return None"])
+
+    def _read(self, column: Column) -> str:
+        cell = f"row[{column.name!r}]"
+        if not column.numeric:
+            return f"category({cell}, missing={_keys(column, column.gap_keys)!r})"
+        if column.formula:
+            cell = work_out(column.formula, self._names.__getitem__, repr, _arithmetic)
+        options = {
+            "decimal": column.decimal.strip("."),
+            "single": column.single,
+            "missing": _keys(column, column.missing),
+            "yes_no": column.takes_true_and_false,
+        }
+        return f"number({cell}{''.join(f', {name}={value!r}' for name, value in options.items() if value)})"
+
+    def _condition(self, condition: Condition) -> str:
+        column, value = self._columns[condition.variable], self._names[condition.variable]
+        if condition.op in ("missing", "present"):
+            return f"{'not ' * (condition.op == 'missing')}known({value})"
+        if condition.categories:
+            test = f"{value} {condition.op} {_keys(column, condition.categories)!r}"
+            return test if condition.op == "in" else f"known({value}) and {test}"
+        factor = "" if condition.other is None else f" * {self._names[condition.other]}"
+        return f"{value} {condition.op} {condition.number!r}{factor}"
 
 
-def _read(column: Column, names: dict[str, str]) -> str:
-    cell = f"row.get({column.name!r})"
-    if column.formula:
-        steps = (
-            f"* {names[source]}" if sign == "*" else f"/ nonzero({names[source]})"
-            for sign, source in column.formula
-        )
-        cell = " ".join(steps).removeprefix("* ")
-    codes = _keys(column, column.missing)
-    options = (f", missing={codes!r}" if codes else "") + ", boolean=True" * (
-        column.stored == BOOLEAN and not column.numeric
-    )
-    return f"{'number' if column.numeric else 'category'}({cell}{options})"
+def _arithmetic(left: str, sign: str, right: str) -> str:
+    return f"({left} / ({right} or NAN))" if sign == "/" else f"({left} {sign} {right})"
 
 
-def _condition(column: Column, condition: Condition, names: dict[str, str]) -> str:
-    value = names[condition.variable]
-    if condition.op in ("missing", "present"):
-        return f"{'not ' * (condition.op == 'missing')}known({value})"
-    if condition.categories:
-        test = f"{value} {condition.op} {_keys(column, condition.categories)!r}"
-        return test if condition.op == "in" else f"known({value}) and {test}"
-    factor = "" if condition.other is None else f" * {names[condition.other]}"
-    return f"{value} {condition.op} {condition.number!r}{factor}"
-
-
-def _keys(column: Column, values: tuple[str, ...]) -> tuple[str | float, ...]:
-    keys = tuple(value_key(column, value) for value in values)
-    return (
-        tuple(number for number in map(to_number, keys) if math.isfinite(number)) if column.numeric else keys
-    )
+def _keys(column: Column, values: Iterable[str]) -> tuple[str | float, ...]:
+    keys = map(column.key, values)
+    if column.numeric:
+        return tuple(filter(math.isfinite, map(to_number, keys)))
+    return tuple(spelling for key in keys for spelling in column.spellings(key))

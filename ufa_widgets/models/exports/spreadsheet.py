@@ -1,40 +1,72 @@
-"""Predictions as CSV that a spreadsheet opens as text."""
+"""A file's predictions as CSV that a spreadsheet opens as text."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from ...tables.columns import CATEGORY, NUMBER
-from ...tables.values import spelling
-from ..rule_model import RuleModel
+from ...errors import TableError, suggestion
+from ...tables.cells import cell_text
+from ...tables.columns import DATE, Column
+from ...tables.gaps import GAPS_ANYWHERE
+from ...tables.reading import Source, read_cells
+from ...tables.values import factorize
+from ..misfits import misfits
+from ..model import Model
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
-def column_types(model: RuleModel) -> dict[str, str]:
-    """For `read_table`, so that new data is read as the training data was."""
-    return {column.name: NUMBER if column.numeric else CATEGORY for column in model.inputs}
+def predictions_csv(
+    model: Model, source: Source, reading: Mapping[str, Any], keep: Sequence[str] | Literal["all"] = ()
+) -> tuple[str, list[str]]:
+    """One line for each data row, and what its reader should know.
 
-
-def predictions_csv(model: RuleModel, data: Any) -> str:
-    """One line for each row, in order: its prediction, and the first rule that fired."""
-    fired = model.first_fired(data)
-    lines = {}
-    for rule in ("", *map(str, model.rules)):
-        label = model.described if rule else model.otherwise
-        line = io.StringIO()
-        shown = str(label) if isinstance(label, bool) else spelling(label)
-        csv.writer(line, lineterminator="\n").writerow([as_text(shown), as_text(rule)])
-        lines[rule] = line.getvalue()
-    return "prediction,rule\n" + "".join(map(lines.__getitem__, np.asarray(fired)))
+    With `keep`, each line begins with its row's number in the file and those columns of the input.
+    """
+    names = [column.name for column in model.inputs]
+    dates = [column.name for column in model.inputs if column.stored == DATE]
+    cells = read_cells(source, names=[*names, *(() if keep == "all" else keep)], dates=dates, **reading)
+    columns = {name: _for_a_file(column, reading.get("decimal")) for name, column in model.columns.items()}
+    table = replace(model, columns=columns).read(cells.frame)
+    kept = list(cells.frame.columns if keep == "all" else keep)
+    for name in kept:
+        if name not in cells.frame.columns:
+            raise TableError(
+                f"The file has no column {name!r} to keep. {suggestion(name, cells.frame.columns)}"
+            )
+    labels = np.array([model.outcome.negative, model.outcome.positive], dtype=object)
+    added = {"row": cells.row_numbers} if keep else {}
+    answers = {"prediction": labels[model.flagged(table).astype(int)], "rule": model.reasons(table)}
+    header = [*added, *(f"{name} (input)" if name in added | answers else name for name in kept), *answers]
+    fields = map(_fields, [*added.values(), *(cells.frame[name] for name in kept), *answers.values()])
+    lines = [",".join(map(_field, header)), *map(",".join, zip(*fields, strict=True))]
+    return "\n".join(lines) + "\n", [*cells.notices, *misfits(table, model.profiles)]
 
 
 def as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _for_a_file(column: Column, decimal: Any) -> Column:
+    if not column.numeric and column.categories is None:  # format 1 left the usual gaps to the file's reader
+        column = replace(column, missing=(*column.missing, *GAPS_ANYWHERE))
+    return replace(column, decimal=decimal or column.decimal)
+
+
+def _fields(values: Any) -> list[str]:
+    codes, distinct = factorize(pd.Series(values))
+    return np.array([*map(_field, distinct), ""], dtype=object)[codes].tolist()
+
+
+def _field(value: Any) -> str:
+    text = as_text(str(value) if isinstance(value, bool | str) else cell_text(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,127 +1,185 @@
-"""A model as one SQL expression, in the part of the language that SQLite, DuckDB and PostgreSQL share."""
+"""A model as one SQL expression. A comparison with NULL is never true, which is how rules treat a gap."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
-from typing import Any
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...rules.conditions import Condition
-from ...tables.columns import BOOLEAN, TEXT, Column
-from ...tables.table import value_key
-from ...tables.values import BOOLEAN_KEYS, PADDING, format_number, to_number
-from ..rule_model import RuleModel
-from .caveats import warn_of_numbers_in_text
+import numpy as np
 
+from ...errors import OptionError, TableWarning, suggestion
+from ...rules.conditions import Condition, Rule
+from ...tables.cells import narrowed
+from ...tables.columns import Column
+from ...tables.formulas import work_out
+from ...tables.outcome import Label
+from ...tables.values import format_number, to_number
+from .sql_cells import is_among, number_in, text_literal
 
-def to_sql(model: RuleModel) -> str:
-    """A comparison with NULL is never true, which is just how rules treat a gap."""
-    warn_of_numbers_in_text(model)
-    if not len(model.rules):
-        return _literal(model.otherwise)
-    branches = [
-        "  WHEN "
-        + "\n   AND ".join(_condition(model, c) for c in rule.conditions)
-        + f" THEN {_literal(model.described)}"
-        for rule in model.rules
-    ]
-    return "\n".join(["CASE", *branches, f"  ELSE {_literal(model.otherwise)}", "END"])
+_MOST_NESTED_CODES = 4
 
 
-def _condition(model: RuleModel, condition: Condition) -> str:
-    column = model.columns[condition.variable]
-    if condition.value is not None and not condition.categories:
-        bound = _double_literal(condition.number)
-        if condition.other is not None:
-            bound += f" * {_double(_number(model, condition.other))}"
-        return f"{_number(model, column.name)} {condition.op} {bound}"
-    keys = [value_key(column, value) for value in condition.categories]
-    if column.numeric:
-        cell, listed = _number(model, column.name), _numbers(keys)
-    else:
-        gaps = ["", *(value_key(column, code) for code in column.missing)]
-        text = _text(column, keys + gaps)
-        cell, listed = _unless_listed(text, _texts(column, gaps)), _texts(column, keys)
-    if not condition.categories:
-        return f"{cell} IS {'NOT ' * (condition.op == 'present')}NULL"
-    if len(listed) == 1:
-        return f"{cell} {'=' if condition.op == 'in' else '<>'} {listed[0]}"
-    return f"{cell} {condition.op.upper()} ({', '.join(listed)})"
+class SqlWriter:
+    """Without a dialect, it writes what SQLite, DuckDB and PostgreSQL share. sqlglot translates for others."""
 
+    def __init__(self, columns: Mapping[str, Column], dialect: str | None) -> None:
+        self._columns = columns
+        self._inputs = [column for column in columns.values() if not column.formula]
+        self._dialect = None if dialect is None else _checked_dialect(dialect)
+        self._is_translated = self._dialect not in (None, "sqlite")
 
-def _number(model: RuleModel, name: str) -> str:
-    column = model.columns[name]
-    cell = _identifier(name)
-    if column.formula:
-        steps = [
-            f"* {_double(_number(model, source))}"
-            if sign == "*"
-            else f"/ NULLIF({_double(_number(model, source))}, 0)"
-            for sign, source in column.formula
+    def first_match(self, branches: Sequence[tuple[Rule, Label]], otherwise: Label) -> str:
+        """The label of the first rule that holds."""
+        fallback = self._translated(_literal(otherwise))
+        if not branches:
+            return fallback
+        self._warn_of_dressed_numbers()
+        lines = ["/* " + "\n   ".join(map(_harmless, self._expectations())) + " */", "CASE"]
+        lines += self._column_guard(fallback)
+        for rule, label in branches:
+            tests = "\n   AND ".join(self._translated(self._condition(c)) for c in rule.conditions)
+            lines += [
+                f"  /* {_harmless(str(rule))} */",
+                f"  WHEN {tests}",
+                f"  THEN {self._translated(_literal(label))}",
+            ]
+        return "\n".join([*lines, f"  ELSE {fallback}", "END"])
+
+    def _expectations(self) -> Iterator[str]:
+        yield "A model exported by ufa-widgets. Each rule stands in a comment above its test."
+        if any(column.numeric for column in self._inputs):
+            yield "A number may be stored as one, or as text such as 12, -1.5e3, 2,5, $20, 45% or <0.01."
+            yield "NaN and any other text count as missing, so convert forms such as (20) or 1 234 first."
+        for column in self._inputs:
+            if column.percent:
+                yield f"{column.name}: expects 45 for 45%. A workbook stores that as 0.45, so multiply by 100."
+            if column.numeric and column.decimal == ",":
+                yield f"{column.name}: reads 1,234 and 1.234,5 with a decimal comma, but 1.234 with a decimal point."
+        for column in self._columns.values():
+            if singles := [name for name in column.sources if self._columns[name].single]:
+                yield f"{column.name}: expects {', '.join(singles)} as written (1.2), not widened (1.20000005)."
+
+    def _warn_of_dressed_numbers(self) -> None:
+        if names := [repr(column.name) for column in self._inputs if column.dressed or column.percent]:
+            message = (
+                f"The numbers in {', '.join(names)} came with more than digits. SQL reads fewer such forms than "
+                "the model does: see the comment at its top, and clean the other cells before using it."
+            )
+            warnings.warn(message, TableWarning, stacklevel=5)
+
+    def _column_guard(self, fallback: str) -> list[str]:
+        """SQLite takes a name in double quotes for text when no column has it."""
+        tests = [
+            f"CAST({self._cell(column)} AS VARCHAR) = {text_literal(column.name)}"
+            for column in self._inputs
+            if column.name not in (column.categories or ())
         ]
-        cell = f"({' '.join(steps).removeprefix('* ')})"
-    elif column.stored == TEXT:
-        cell = _number_in_text(cell)
-    elif column.stored == BOOLEAN:
-        cell = f"CAST({cell} AS INTEGER)"
-    return _unless_listed(cell, _numbers(column.missing))
+        if self._dialect is not None or not tests:
+            return []
+        return [
+            "  /* In SQLite, an integer overflow here means that a column is missing or renamed. */",
+            f"  WHEN ABS(-9223372036854775807 - CASE WHEN {' OR '.join(tests)} THEN 1 ELSE 0 END) < 0",
+            f"  THEN {fallback}",
+        ]
+
+    def _condition(self, condition: Condition) -> str:
+        column = self._columns[condition.variable]
+        if not column.numeric and not isinstance(condition.value, float):
+            return self._category_test(column, condition)
+        number = self._number(column.name)
+        if condition.op in ("missing", "present"):
+            return f"{number} IS {'NOT ' * (condition.op == 'present')}NULL"
+        if condition.categories:
+            return f"{number} {condition.op.upper()} ({', '.join(_listed(column, condition.categories))})"
+        if condition.other is not None:
+            return f"{number} {condition.op} {_double_literal(condition.number)} * {self._number(condition.other)}"
+        bound = (max if condition.op in (">", "<=") else min)(_as_stored(column, condition.number))
+        return f"{number} {condition.op} {_double_literal(bound)}"
+
+    def _category_test(self, column: Column, condition: Condition) -> str:
+        cell, gaps = self._cell(column), column.gap_keys
+        keys = [key for key in map(column.key, condition.categories) if key not in gaps]
+        if condition.op == "missing":
+            return f"({cell} IS NULL OR {is_among(cell, column, gaps)})"
+        if condition.op == "in":
+            return is_among(cell, column, keys) if keys else "1 = 0"
+        return f"NOT {is_among(cell, column, [*keys, *gaps])}"
+
+    def _number(self, name: str) -> str:
+        column = self._columns[name]
+        if column.formula:
+            number = work_out(column.formula, self._number, _double_constant, _arithmetic)
+        else:
+            number = number_in(self._cell(column), column, has_regex=self._is_translated)
+        codes = _listed(column, column.missing)
+        if len(codes) > _MOST_NESTED_CODES:
+            return f"CASE WHEN {number} NOT IN ({', '.join(codes)}) THEN {number} END"
+        for code in codes:
+            number = f"NULLIF({number}, {code})"
+        return number
+
+    def _cell(self, column: Column) -> str:
+        mark = "`" if self._dialect == "sqlite" else '"'
+        return mark + column.name.replace(mark, mark * 2) + mark
+
+    def _translated(self, sql: str) -> str:
+        if not self._is_translated:
+            return sql
+        import sqlglot  # slow to import
+
+        try:
+            return sqlglot.transpile(
+                sql, "duckdb", self._dialect, unsupported_level=sqlglot.ErrorLevel.RAISE
+            )[0]
+        except sqlglot.errors.UnsupportedError as lack:
+            raise OptionError(
+                f"The model cannot be written for {self._dialect}: {lack}. Use to_python()."
+            ) from None
 
 
-def _number_in_text(cell: str) -> str:
-    """SQLite would compare the text itself, and casts a word to 0; other engines refuse to cast one."""
-    text = f"LOWER(TRIM(CAST({cell} AS VARCHAR)))"
-    exponent = f"RTRIM(LTRIM(LTRIM({text}, '+-'), '0123456789.'), '0123456789')"
-    is_number = f"{exponent} IN ('', 'e', 'e-', 'e+') AND TRIM({text}, '.+-e') <> ''"
-    return f"(CASE WHEN {is_number} THEN {_double(cell)} END)"
+def _checked_dialect(dialect: str) -> str:
+    from sqlglot import Dialects
+
+    known = [entry.value for entry in Dialects if entry.value]
+    name = str(dialect).lower().replace("postgresql", "postgres")
+    if name not in known:
+        raise OptionError(f"There is no SQL dialect {dialect!r}. {suggestion(name, known, most_listed=40)}")
+    return name
 
 
-def _text(column: Column, keys: list[str]) -> str:
-    """The cell as its category key, as far as telling `keys` apart needs."""
-    cell = f"TRIM(CAST({_identifier(column.name)} AS VARCHAR), {_literal(PADDING)})"
-    # SQLite's LOWER knows only ASCII.
-    for letter in sorted({letter for key in keys for letter in key if not letter.isascii()}):
-        if letter.upper() != letter and len(letter.upper()) == 1:
-            cell = f"REPLACE({cell}, {_literal(letter.upper())}, {_literal(letter)})"
-    if any("i\u0307" in key for key in keys):
-        cell = f"REPLACE({cell}, '\u0130', 'i\u0307')"
-    return f"LOWER({cell})"
+def _harmless(comment: str) -> str:
+    """Users' text can neither end a comment nor open one inside it."""
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|[\x00-\x1f]", " ", comment)
 
 
-def _texts(column: Column, keys: Iterable[str]) -> list[str]:
-    """Each key, and the other ways in which a database writes that value as text."""
-    digits = {word: digit for digit, word in BOOLEAN_KEYS.items()} if column.stored == BOOLEAN else {}
-    forms = []
-    for key in keys:
-        forms += [key, digits[key]] if key in digits else [key]
-        forms += [f"{forms[-1]}.0"] if re.fullmatch(r"-?[0-9]+", forms[-1]) else []
-    return list(map(_literal, forms))
+def _arithmetic(left: str, sign: str, right: str) -> str:
+    return f"({left} / NULLIF({right}, 0))" if sign == "/" else f"({left} {sign} {right})"
 
 
-def _numbers(keys: Iterable[str]) -> list[str]:
-    return [_double_literal(number) for number in map(to_number, keys) if math.isfinite(number)]
+def _as_stored(column: Column, number: float) -> list[float]:
+    """The number, and what it becomes when a 32-bit float is stored in 64 bits."""
+    with np.errstate(over="ignore"):
+        widened = float(np.float32(number))
+    return [number, widened] if column.single and widened != number == narrowed(widened) else [number]
 
 
-def _unless_listed(cell: str, literals: list[str]) -> str:
-    for literal in literals:
-        cell = f"NULLIF({cell}, {literal})"
-    return cell
+def _listed(column: Column, values: Iterable[str]) -> list[str]:
+    numbers = filter(math.isfinite, (to_number(column.key(value)) for value in values))
+    return [_double_literal(form) for number in numbers for form in _as_stored(column, number)]
 
 
-def _double(cell: str) -> str:
-    return f"CAST({cell} AS DOUBLE PRECISION)"
+def _literal(label: Label) -> str:
+    if isinstance(label, bool):
+        return "TRUE" if label else "FALSE"
+    if isinstance(label, str):
+        return text_literal(label)
+    return _double_literal(label) if isinstance(label, float) else str(label)
 
 
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, str):
-        return "'" + value.replace("'", "''") + "'"
-    return _double_literal(value) if isinstance(value, float) else str(value)
+def _double_constant(number: float) -> str:
+    return f"CAST({_double_literal(number)} AS DOUBLE PRECISION)"
 
 
 def _double_literal(number: float) -> str:

@@ -18,13 +18,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...checks import from_json
 from ...errors import StorageError
-from ...files import draft_beside
-from ..edits import Edit
+from ...files import STUDY_SIGNATURE, draft_beside
 from ..source import Source
+from .entries import Entry
 
-VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"UFAW")
+VERSION = 2
+_APPLICATION_ID = int.from_bytes(STUDY_SIGNATURE)
 _CHUNK_BYTES = 64 * 1024**2  # SQLite limits the size of one value
 _WAIT_SECONDS = 30
 _SCHEMA = f"""
@@ -47,12 +48,13 @@ class StudyFile:
         self.path = Path(path).absolute()
         if not self.path.is_file():
             raise StorageError(f"There is no study file {self.path}. Check the path.")
+        self._last_read: tuple[int, int] | None = None  # an entry's number and checksum
         with self._connection() as database:
             self._check_format(database)
             self._id = database.execute("SELECT id FROM study").fetchall()
 
     @classmethod
-    def create(cls, path: str | os.PathLike[str], source: Source, edits: Sequence[Edit] = ()) -> StudyFile:
+    def create(cls, path: str | os.PathLike[str], source: Source, entries: Sequence[Entry] = ()) -> StudyFile:
         """The file appears complete or not at all, and never replaces another."""
         path = Path(path).absolute()
         refuse_existing(path)
@@ -71,7 +73,7 @@ class StudyFile:
                         chunk = whole[start : start + _CHUNK_BYTES]
                         row = name, index, chunk, hashlib.sha256(chunk).hexdigest()
                         database.execute("INSERT INTO content VALUES (?, ?, ?, ?)", row)
-                database.executemany("INSERT INTO edits VALUES (NULL, ?, ?)", map(_encode, edits))
+                database.executemany("INSERT INTO edits VALUES (NULL, ?, ?)", map(_encode, entries))
             try:
                 os.link(draft, path)
             except OSError:  # the name is taken after all, or the drive has no hard links
@@ -94,21 +96,28 @@ class StudyFile:
                 description, _from_parquet(table, len(parts)), np.frombuffer(parts, dtype=np.int8)
             )
 
-    def edits_after(self, count: int) -> list[Edit]:
+    def entries_after(self, count: int) -> list[Entry]:
         with self._connection() as database, self.damage_explained():
             self._check_identity(database)
-            rows = database.execute(
-                "SELECT number, json, crc32 FROM edits WHERE number > ? ORDER BY 1", (count,)
-            )
-            return [_decode(expected, *row) for expected, row in enumerate(rows.fetchall(), start=count + 1)]
+            query = "SELECT number, json, crc32 FROM edits WHERE number > ? ORDER BY 1"
+            rows = database.execute(query, (count,)).fetchall()
+            entries = [_decode(expected, *row) for expected, row in enumerate(rows, start=count + 1)]
+        if rows:
+            self._last_read = rows[-1][0], rows[-1][2]
+        return entries
 
-    def append(self, edit: Edit) -> None:
-        """When this returns, the edit is on the disk."""
+    def append(self, entry: Entry, seen: int | None = None) -> bool:
+        """When this returns True, the entry is on the disk. With `seen`, only if the log is still that long."""
         with self._connection() as database:
             database.execute("BEGIN IMMEDIATE")
             self._check_identity(database)
-            database.execute("INSERT INTO edits VALUES (NULL, ?, ?)", _encode(edit))
+            if seen is not None and database.execute("SELECT COUNT(*) FROM edits").fetchone() != (seen,):
+                return False
+            # Format 2 only adds to format 1, so the first write is all the migration that a file needs.
+            database.execute(f"PRAGMA user_version = {VERSION}")
+            database.execute("INSERT INTO edits VALUES (NULL, ?, ?)", _encode(entry))
             database.execute("COMMIT")
+        return True
 
     @contextmanager
     def damage_explained(self) -> Iterator[None]:
@@ -132,7 +141,7 @@ class StudyFile:
             ) as database,
         ):
             database.execute("PRAGMA trusted_schema = OFF")
-            database.execute("PRAGMA synchronous = FULL")
+            database.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut can undo a commit
             yield database
 
     def _check_format(self, database: sqlite3.Connection) -> None:
@@ -152,6 +161,12 @@ class StudyFile:
         if database.execute("SELECT id FROM study").fetchall() != self._id:
             raise StorageError(
                 f"{self.path} now holds another study. Save a copy of this one under a new name."
+            )
+        is_there = "SELECT 1 FROM edits WHERE number = ? AND crc32 = ?"
+        if self._last_read and not database.execute(is_there, self._last_read).fetchone():
+            raise StorageError(
+                f"{self.path} was replaced by another copy of this study, which lacks its latest edits. "
+                "Save a copy of this one under a new name to keep them, or open the file again."
             )
 
 
@@ -196,18 +211,15 @@ def _content(database: sqlite3.Connection, name: str) -> bytes:
     return b"".join(chunk for chunk, _ in chunks)
 
 
-def _encode(edit: Edit) -> tuple[str, int]:
-    text = json.dumps(asdict(edit))
+def _encode(entry: Entry) -> tuple[str, int]:
+    text = json.dumps(asdict(entry))
     return text, zlib.crc32(text.encode())
 
 
-def _decode(expected: int, number: int, text: str, checksum: int) -> Edit:
+def _decode(expected: int, number: int, text: str, checksum: int) -> Entry:
     if number != expected or zlib.crc32(text.encode()) != checksum:
         raise ValueError(f"edit {expected} is missing or altered")
-    edit = Edit(**json.loads(text))
-    if not all(isinstance(field, str) for field in (edit.kind, edit.author, edit.time, edit.reason)):
-        raise ValueError(f"edit {expected} is malformed")
-    return edit
+    return from_json(json.loads(text), Entry)
 
 
 def _to_parquet(frame: pd.DataFrame) -> bytes:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..edits import Edit, apply, summary
+from ...evaluation.metrics import Figures
+from ...models.model_file import from_document
+from ...models.rule_model import RuleModel
+from ..edits import Change
 from ..state import State
+from .entries import Entry, Export, GiveReason, Redo, Restore, Reveal, Snapshot, Undo
 
 
 @dataclass(frozen=True)
@@ -21,11 +25,23 @@ class Step:
     state: State
 
 
+@dataclass(frozen=True)
+class Remembered:
+    """A model that was revealed, named or handed over, with the figures that it had then."""
+
+    state: State
+    model: RuleModel
+    figures: dict[str, Figures]
+
+
 class Timeline:
     def __init__(self, start: State, author: str, time: str) -> None:
         self.steps = [Step(0, "start", f"Started the study of {start.outcome}", author, time, "", start)]
-        self.edits: list[Edit] = []
+        self.entries: list[Entry] = []
         self.snapshots: dict[str, int] = {}
+        self.exports: list[tuple[Entry, Remembered]] = []
+        self.remembered_at: dict[int, Remembered] = {}  # by the step of a reveal or snapshot
+        self.remembered_for: dict[State, Remembered] = {}
         # Each holds the step that would be undone or redone, and the state that doing so leads to.
         self.undoable: list[tuple[int, State]] = []
         self.redoable: list[tuple[int, State]] = []
@@ -36,44 +52,51 @@ class Timeline:
 
     @property
     def reveals(self) -> list[Step]:
-        return [step for step in self.steps if step.kind == "reveal"]
+        return [step for step in self.steps if step.kind == Reveal.kind]
 
-    def append(self, edit: Edit) -> None:
-        """Either the edit is taken whole, or this raises and nothing has changed."""
-        if edit.kind == "reason":
-            step = self._step(edit.details["step"])
-            self.steps[step.number] = replace(step, reason=edit.reason)
-        else:
-            state, words = self._follow(edit)
+    def last_step_in(self, state: State) -> int:
+        return next(step.number for step in reversed(self.steps) if step.state == state)
+
+    def append(self, entry: Entry) -> None:
+        """Either the entry is taken whole, or this raises and nothing has changed."""
+        change = Change.read(entry.kind, entry.details)
+        if isinstance(change, Snapshot | Reveal | Export) and (memory := change.memory):
+            remembered = Remembered(
+                self._step(memory.step).state, from_document(memory.model), memory.figures
+            )
+            self.remembered_for.setdefault(remembered.state, remembered)
+            if isinstance(change, Export):
+                self.exports.append((entry, remembered))
+            else:
+                self.remembered_at[len(self.steps)] = remembered
+        if isinstance(change, GiveReason):
+            step = self._step(change.step)
+            self.steps[step.number] = replace(step, reason=entry.reason)
+        elif not isinstance(change, Export):
+            state, words = (
+                self._turn_back(change) if isinstance(change, Undo | Redo) else self._follow(change)
+            )
             self.steps.append(
-                Step(len(self.steps), edit.kind, words, edit.author, edit.time, edit.reason, state)
+                Step(len(self.steps), entry.kind, words, entry.author, entry.time, entry.reason, state)
             )
-        self.edits.append(edit)
+        self.entries.append(entry)
 
-    def _follow(self, edit: Edit) -> tuple[State, str]:
-        if edit.kind in ("undo", "redo"):
-            source, sink = (
-                (self.undoable, self.redoable) if edit.kind == "undo" else (self.redoable, self.undoable)
-            )
-            if not source:  # someone else got there first
-                return self.state, f"Nothing to {edit.kind}"
-            number, state = source.pop()
-            sink.append((number, self.state))
-            return (
-                state,
-                f"{'Undid' if edit.kind == 'undo' else 'Redid'} step {number}: {self.steps[number].summary}",
-            )
-        words = summary(edit.kind, edit.details)
-        if edit.kind == "snapshot":
-            self.snapshots[edit.details["name"]] = len(self.steps)
-        if edit.kind in ("snapshot", "reveal"):
+    def _turn_back(self, change: Undo | Redo) -> tuple[State, str]:
+        is_undo = isinstance(change, Undo)
+        source, sink = (self.undoable, self.redoable) if is_undo else (self.redoable, self.undoable)
+        if not source:  # someone else got there first
+            return self.state, f"Nothing to {change.kind}"
+        number, state = source.pop()
+        sink.append((number, self.state))
+        return state, f"{'Undid' if is_undo else 'Redid'} step {number}: {self.steps[number].summary}"
+
+    def _follow(self, change: Change) -> tuple[State, str]:
+        words = change.summary()
+        if isinstance(change, Snapshot):
+            self.snapshots[change.name] = len(self.steps)
+        if isinstance(change, Snapshot | Reveal):
             return self.state, words
-        is_restore = edit.kind == "restore"
-        state = (
-            self._step(edit.details["step"]).state
-            if is_restore
-            else apply(self.state, edit.kind, edit.details)
-        )
+        state = self._step(change.step).state if isinstance(change, Restore) else change.apply(self.state)
         self.undoable.append((len(self.steps), self.state))
         self.redoable.clear()
         return state, words

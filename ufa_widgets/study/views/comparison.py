@@ -45,7 +45,7 @@ class Comparison:
         matches += [(None, rule, 0.0) for rule in after.rules if all(rule != p.b for p in similarity.pairs)]
         rows = after.plan.workspace.unsealed
         frame = rows.table.frame
-        old, new = (result.rule_model.is_positive(frame) for result in (before, after))
+        old, new = (model.flagged(model.read(frame)) for model in (before.rule_model, after.rule_model))
         differ = np.flatnonzero(old != new)
         changed = {"positive": rows.positive[differ], "before": old[differ], "after": new[differ]}
         return cls(before, after, similarity, matches, pd.DataFrame(changed, index=frame.index[differ]))

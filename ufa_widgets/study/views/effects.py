@@ -1,4 +1,4 @@
-"""What each step of the history did to the model. Equal states give equal models, so nothing is stored."""
+"""What each step of the history did to the model."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from ...checkpoints import Checkpoint
 from ...errors import UfaError
 from ...evaluation.metrics import Figures
 from ..log.journal import Journal
-from ..result import Result, solve
+from ..result import Result
 from ..state import State
 
 
@@ -25,6 +25,6 @@ class Effect:
 def effect_of(journal: Journal, state: State, checkpoint: Checkpoint) -> Effect | None:
     """None for a state that has no model, as when required rules exceed the budget."""
     try:
-        return Effect.of(solve(journal.plan(state), checkpoint))
+        return Effect.of(journal.solve(state, checkpoint))
     except UfaError:
         return None

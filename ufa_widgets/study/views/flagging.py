@@ -133,11 +133,11 @@ class Flagging:
         return math.floor((self.cut - self.points.intercept) / self.points.per_point) + 1
 
     def base_rate(self, part: FlaggedRows) -> Share:
-        return Share(int(part.rows.positive.sum()), len(part.rows.positive))
+        return Share.among(part.rows, np.ones(len(part.rows), dtype=bool))
 
     def figures(self, part: FlaggedRows, *, weighted: bool = False) -> Figures:
         predicted = self.points.log_odds(part.up) > self.cut if weighted else self.predicts(part.counts)
-        return Figures.of(part.rows.positive, predicted)
+        return Figures.of(part.rows, predicted)
 
     def predicts(self, counts: np.ndarray) -> np.ndarray:
         return self.discriminant.log_odds(counts) > self.cut
@@ -180,7 +180,7 @@ class Flagging:
         return self._case(values, raised(table, self._flags)[0])
 
     def _typed_number(self, name: str, text: str) -> float:
-        value = to_number(text)
+        value = to_number(text.replace(self.plan.workspace.source.reading.decimal, "."))
         if text and math.isnan(value):
             raise TableError(f"{self.variables[name]}: {text!r} is not a number. Write it like 1250 or 4.5.")
         return math.nan if value in map(to_number, self.plan.workspace.columns[name].missing) else value
@@ -206,7 +206,7 @@ class Flagging:
     def _checked(self, index: int, by_hand: bool) -> CheckedFlag:
         flag = self._flags[index]
         title = self.plan.workspace.columns[flag.condition.variable].title
-        shares = (Share.among(p.rows.positive, p.up[:, index]) for p in (self.training, self.validation))
+        shares = (Share.among(p.rows, p.up[:, index]) for p in (self.training, self.validation))
         return CheckedFlag(flag, title, int(self.points.points[index]), by_hand, *shares)
 
     def _bands(self, training: np.ndarray, validation: np.ndarray) -> list[Band]:
@@ -216,9 +216,11 @@ class Flagging:
         width = math.ceil((stop - start + 1) / _MOST_BANDS)
         firsts = [int(every.min()), *range(start + width, stop + 1, width)]
         lasts = [*(first - 1 for first in firsts[1:]), int(every.max())]
-        parts = ((self.training.rows.positive, training), (self.validation.rows.positive, validation))
+        parts = ((self.training.rows, training), (self.validation.rows, validation))
         bands = (
-            Band(first, last, *(Share.among(y, (score >= first) & (score <= last)) for y, score in parts))
+            Band(
+                first, last, *(Share.among(rows, (score >= first) & (score <= last)) for rows, score in parts)
+            )
             for first, last in zip(firsts, lasts, strict=True)
         )
         return [band for band in bands if band.training.total or band.validation.total]

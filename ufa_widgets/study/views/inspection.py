@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...tables.cells import cell_text
 from ...tables.columns import DATE, NUMBER, Column
+from ...tables.identifiers import repeated_identifier
 from ...tables.leaks import leaking_columns
 from ...tables.outcome import class_counts, guess_positive, is_continuous
-from ...tables.sample import Sample
 from ...tables.table import Table
-from ...tables.values import format_number, spelling
+from ...tables.values import format_number
+from ..workspace import Workspace
 
-_USUAL_CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999, 99999)
+_USUAL_CODES = (0, -1, -9, -99, -999, -9999, 99, 99.9, 999, 999.9, 9999, 99999)
 # A code stands apart from the real values by this many times their usual spacing.
 _APART = 4
 _MOST_CLASSES_LISTED = 100
@@ -23,7 +26,7 @@ _MOST_CLASSES_LISTED = 100
 
 @dataclass(frozen=True)
 class Suspicion:
-    """`kind` is "leak", "identifier" or "code". A code comes with its value and its number of rows."""
+    """`kind` is "leak", "identifier", "repeated" or "code". A code comes with its value and its number of rows."""
 
     kind: str
     name: str
@@ -54,14 +57,8 @@ class OutcomeChoices:
             return cls({}, "", cut)
         counts: dict[Any, int] = class_counts(values)
         common = set(sorted(counts, key=lambda label: -counts[label])[:_MOST_CLASSES_LISTED])
-        classes = {spelling(label): count for label, count in counts.items() if label in common}
-        return cls(classes, "" if continuous or not counts else spelling(guess_positive(values)), cut)
-
-
-def guess_target(frame: pd.DataFrame) -> str:
-    """The last column with two classes, or else the last column."""
-    recent = list(frame.columns[::-1][:200])
-    return next((name for name in recent if len(class_counts(frame[name].iloc[:10_000])) == 2), recent[0])
+        classes = {cell_text(label): count for label, count in counts.items() if label in common}
+        return cls(classes, "" if continuous or not counts else cell_text(guess_positive(values)), cut)
 
 
 def summarise(table: Table, name: str) -> ColumnSummary:
@@ -82,24 +79,29 @@ def summarise(table: Table, name: str) -> ColumnSummary:
     return ColumnSummary(column, 1 - float(present.mean()), contents)
 
 
-def suspicions(training: Sample) -> list[Suspicion]:
+def suspicions(workspace: Workspace) -> list[Suspicion]:
+    training, target = workspace.training, workspace.target
     table = training.table
     found = [Suspicion("leak", name) for name in leaking_columns(table, training.positive)]
+    if training.split.method == "random" and (people := repeated_identifier(table.frame)):
+        found.append(Suspicion("repeated", people))
+    if workspace.outcome.cut is not None:
+        found += _odd_codes(target.name, Table(table.frame, {target.name: target}).numbers(target.name))
     places = table.frame.index.to_numpy()
     for name in table.usable(NUMBER):
         values = table.numbers(name)
-        distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-        if len(distinct) == len(table) >= 20 and np.ptp(values - places) == 0:
+        if len(table) >= 20 and np.ptp(values - places) == 0:
             found.append(Suspicion("identifier", name))  # it counts the file's rows
-        elif len(distinct) >= 4:
-            steps = np.diff(distinct)
-            for end in (0, -1):
-                # Zero is often a real value, so it needs a well-measured variable to stand apart from.
-                is_usual = distinct[end] in _USUAL_CODES and (distinct[end] != 0 or len(distinct) >= 15)
-                if (
-                    is_usual
-                    and 2 <= counts[end] < 0.6 * len(table)
-                    and steps[end] >= _APART * np.median(steps)
-                ):
-                    found.append(Suspicion("code", name, format_number(distinct[end]), int(counts[end])))
+        else:
+            found += _odd_codes(name, values)
     return found
+
+
+def _odd_codes(name: str, values: np.ndarray) -> Iterator[Suspicion]:
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    steps = np.diff(distinct)
+    for end in (0, -1) if len(distinct) >= 4 else ():
+        # Zero is often a real value, so it needs a well-measured variable to stand apart from.
+        is_usual = distinct[end] in _USUAL_CODES and (distinct[end] != 0 or len(distinct) >= 15)
+        if is_usual and 2 <= counts[end] < 0.6 * len(values) and steps[end] >= _APART * np.median(steps):
+            yield Suspicion("code", name, format_number(distinct[end]), int(counts[end]))

@@ -7,20 +7,20 @@ from itertools import combinations
 
 from ...errors import UfaError, suggestion
 from ...evaluation.metrics import Figures, Share
+from ...models.rule_model import RuleModel
 from ...rules.conditions import Condition, Line, Rule, Side
-from ...rules.evaluator import COMPARE
 from ...rules.ruleset import RuleSet
 from ...solver.formulation import Assessment
 from ...tables.columns import CATEGORY
 from ...tables.table import Table
-from ...tables.values import category_key
+from ...tables.values import COMPARE, category_key
 from ..result import Result
 from ..workspace import Plan
 
 
 @dataclass(frozen=True)
 class Rescored:
-    rules: RuleSet
+    model: RuleModel
     assessment: Assessment
     training: Figures
 
@@ -34,15 +34,16 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
     if result.plan.state.outcome != plan.state.outcome or wanted not in (describe, "auto"):
         return None
     if plan is result.plan:
-        return Rescored(result.rules, result.solution.assessment, result.training)
+        return Rescored(result.rule_model, result.solution.assessment, result.training)
     rules = RuleSet(_followed(rule, result, plan) for rule in result.rules)
     training = plan.training
     try:
         assessment = plan.spec.with_options(describe=describe).formulation(training).assess(list(rules))
-        predicted = rules.covers(training.table) == (describe == "positive")
+        model = RuleModel.on(training, rules, describe == "positive", RuleSet())
+        predicted = model.flagged(training.table)
     except UfaError:
         return None
-    return Rescored(rules, assessment, Figures.of(training.positive, predicted))
+    return Rescored(model, assessment, Figures.of(training, predicted))
 
 
 def _followed(rule: Rule, result: Result, plan: Plan) -> Rule:
@@ -86,7 +87,7 @@ def preview_rule(plan: Plan, text: str, replacing: str | None = None) -> list[Dr
     for line in plan.workspace.parse(text):
         resolved = plan.spec.resolve(training, line)
         known = RuleSet(rule.known_part() for rule in resolved.rules)
-        covered = Share.among(training.positive, known.covers(training.table))
+        covered = Share.among(training, known.covers(training.table))
         clashes = [contradiction(rule) for rule in known]
         objection = clashes[0] if all(clashes) else ""
         if frozenset(line.rules) in taken:

@@ -1,4 +1,4 @@
-"""Single rows: which ones a model gets wrong, why, and how it does in each subgroup."""
+"""Single rows: which ones a model gets wrong, and why."""
 
 from __future__ import annotations
 
@@ -7,13 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import OptionError
-from ...evaluation.metrics import Figures
-from ...flags.search import finite_range
 from ...rules.conditions import Condition
-from ...rules.evaluator import condition_rows, firing
-from ...tables.columns import NUMBER
+from ...rules.evaluator import condition_rows
 from ...tables.sample import Sample
-from ...tables.values import format_number
 from ..result import Result
 
 SELECTIONS = {
@@ -22,7 +18,6 @@ SELECTIONS = {
     "caught": "Caught",
     "cleared": "Cleared",
 }
-_MOST_SUBGROUPS = 30
 
 
 @dataclass(frozen=True)
@@ -42,8 +37,8 @@ class RowBrowser:
     def __init__(self, result: Result, rows: Sample) -> None:
         self.result, self.rows = result, rows
         self._rules = list(result.rules)
-        self._fired = firing(rows.table, self._rules)
-        self.predicted = self._fired.any(axis=0) == result.solution.formulation.describes_positive
+        self._fired = result.rule_model.fired(rows.table)
+        self.predicted = result.rule_model.flagged(rows.table)
 
     def select(self, selection: str, alone: bool = False) -> np.ndarray:
         """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""
@@ -82,31 +77,3 @@ class RowBrowser:
                 )
             )
         return explained
-
-    def subgroups(self, name: str) -> list[tuple[str, Figures]]:
-        """By category, or by quartile for a variable with many numbers. Rows with a gap are a group too."""
-        table = self.rows.table
-        found = table.categories(name) if self._is_discrete(name) else None
-        if found is not None:
-            sizes = np.bincount(found.codes + 1, minlength=len(found.keys) + 1)[1:]
-            largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_SUBGROUPS])
-            groups = [(found.labels[code], found.codes == code) for code in largest]
-            groups.append(("(all others)", (found.codes >= 0) & ~np.isin(found.codes, largest)))
-        else:
-            values = table.numbers(name)
-            known = finite_range(values[~np.isnan(values)])
-            cuts = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower")).tolist()
-            groups = [(f"up to {format_number(cuts[0])}", values <= cuts[0])]
-            for low, high in zip(cuts, [*cuts[1:], np.inf], strict=True):
-                words = f"above {format_number(low)}" + (
-                    f", up to {format_number(high)}" if high < np.inf else ""
-                )
-                groups.append((words, (values > low) & (values <= high)))
-        groups.append(("(missing)", ~table.present(name)))
-        return [
-            (words, Figures.of(self.rows.positive[g], self.predicted[g])) for words, g in groups if g.any()
-        ]
-
-    def _is_discrete(self, name: str) -> bool:
-        table = self.rows.table
-        return table.column(name).kind != NUMBER or len(np.unique(table.numbers(name))) <= 6

@@ -13,7 +13,7 @@ from ...tables.columns import NUMBER
 from ...tables.sample import Sample
 from ..core.link import Link
 from ..core.panel import Panel, box, close_all, set_visible
-from ..core.view import typed_number
+from ..core.typed import typed_number
 from .histogram import Histogram
 from .slider import ThresholdSlider
 
@@ -76,7 +76,9 @@ class Card(Panel):
 
     def on_type(self, name: str, side: int, value: str) -> None:
         if value.strip():
-            self.link.move_slider(self._bound(name, Side(side), typed_number("A threshold", value)))
+            self.link.move_slider(
+                self._bound(name, Side(side), typed_number("A threshold", value, self.link.decimal))
+            )
         elif (name, side) in self.link.plan.spec.sliders:
             self.on_reset(name, side)
         else:

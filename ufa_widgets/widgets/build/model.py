@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...errors import ConflictError
+from ...evaluation.reach import reach
 from ...study.live import Progress
 from ...study.result import Result
-from ...study.views.digest import likeness, likeness_to_truth, reach, revealed_figures
+from ...study.views.digest import likeness, likeness_to_truth, revealed_figures
 from ...study.views.preview import rescore
 from ...study.workspace import Plan
 from ..core.link import Link, explain
@@ -49,7 +50,7 @@ class ModelPanel(Panel):
             formulation, rows = result.solution.formulation, (plan if moved else result.plan).training
             context |= {
                 "shown": shown,
-                "reach": reach(shown.rules, rows, formulation.describes_positive),
+                "reach": reach(shown.model, rows),
                 "was": earlier.assessment.objective.total if earlier else None,
                 "formulation": formulation,
                 "outcome": result.plan.state.outcome,

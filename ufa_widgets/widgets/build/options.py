@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...templating import rough
 from ..core.link import Link
 from ..core.panel import Panel
-from ..core.view import typed_number
+from ..core.typed import typed_number
 
 _COUNTS = ("budget", "max_conditions")
 _IN_ROWS = ("rule_weight", "distance_weight")
@@ -51,11 +51,11 @@ class OptionsPanel(Panel):
             )
 
     def on_slide(self, name: str, value: str) -> None:
-        self._sliding = {name: typed_number("The value", value)}
+        self._sliding = {name: typed_number("The value", value, self.link.decimal)}
 
     def on_number(self, name: str, value: str) -> None:
         self._sliding = {}
-        number = typed_number("The value", value)
+        number = typed_number("The value", value, self.link.decimal)
         if name in _IN_ROWS:
             number = float(f"{number / len(self.link.plan.training.table):.6g}")
         self._set(name, int(number) if name in _COUNTS and number.is_integer() else number)

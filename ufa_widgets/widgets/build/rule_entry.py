@@ -11,7 +11,7 @@ from ...study.workspace import Plan
 from ...tables.columns import DATE, NUMBER
 from ..core.link import Link
 from ..core.panel import Panel
-from ..core.view import typed_number
+from ..core.typed import typed_number
 
 _MISSING = {"missing": "is missing", "present": "is not missing"}
 _NUMBER_TESTS = {
@@ -84,7 +84,7 @@ class RuleEntry(Panel):
         if test in _CATEGORY_TESTS and amount:
             condition = condition._replace(value=(amount,))
         elif amount.strip() not in ("", "?") or times:
-            number = typed_number("The value", amount.strip() or "1")
+            number = typed_number("The value", amount.strip() or "1", self.link.decimal)
             condition = condition._replace(value=number, other=times or None)
         self._write(f"{text.strip()} and {condition}" if text.strip() else str(condition))
 

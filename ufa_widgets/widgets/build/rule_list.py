@@ -13,7 +13,7 @@ from ...study.views.preview import preview_rule
 from ...study.workspace import Plan
 from ..core.link import Link
 from ..core.panel import Panel
-from ..core.view import typed_number
+from ..core.typed import typed_number
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,11 @@ class RuleList(Panel):
 
     def on_worth(self, key: str, value: str) -> None:
         rows = len(self.link.plan.training.table)
-        weight = float(f"{typed_number('A rule’s worth', value) / rows:.6g}") if value.strip() else None
+        weight = (
+            float(f"{typed_number('A rule’s worth', value, self.link.decimal) / rows:.6g}")
+            if value.strip()
+            else None
+        )
         self.study.update_rule(key, weight=weight)
 
     def on_weight(self, key: str, weight: float | int) -> None:

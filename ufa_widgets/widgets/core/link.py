@@ -12,7 +12,7 @@ from ...errors import UfaError
 from ...rules.conditions import Condition
 from ...study.live import Progress
 from ...study.log.journal import Journal
-from ...study.study import Study
+from ...study.study import Study, journal_of, progress_of
 from ...study.worker import log
 from ...study.workspace import Plan
 
@@ -54,13 +54,17 @@ class Link:
         return cls._open[study]
 
     @property
+    def has_study(self) -> bool:
+        return self._study is not None
+
+    @property
     def study(self) -> Study:
         assert self._study is not None
         return self._study
 
     @property
     def journal(self) -> Journal:
-        return self.study._journal
+        return journal_of(self.study)
 
     @property
     def plan(self) -> Plan:
@@ -71,6 +75,11 @@ class Link:
         if self._moved is None or self._moved[0] is not plan or self._moved[1] != self.dragged:
             self._moved = plan, self.dragged, plan.moved(self.dragged)
         return self._moved[2]
+
+    @property
+    def decimal(self) -> str:
+        """The decimal mark of the study's file, which its users may type too."""
+        return self.journal.source.reading.decimal
 
     def attach(self, draw: Callable[[], None]) -> None:
         with self._lock:
@@ -141,7 +150,7 @@ class Link:
         with self._lock:
             self._is_scheduled = False
             if self._study is not None:
-                self.progress = self._study._live.progress
+                self.progress = progress_of(self._study)
             for draw in list(self._drawers):
                 draw()
 

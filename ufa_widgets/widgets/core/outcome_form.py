@@ -7,33 +7,41 @@ from typing import Any
 import pandas as pd
 
 from ...study.views.inspection import OutcomeChoices
-from ...tables.outcome import Outcome
-from ...tables.values import spelling
-from .view import typed_number
+from ...tables.cells import cell_text
+from ...tables.outcome import CUT_WORDS, Outcome
+from .typed import typed_number
 
 
 class OutcomeForm:
-    """What is picked so far. The `outcome_fields` macro draws it. An empty `positive` means "above a cut"."""
+    """What is picked so far. The `outcome_fields` macro draws it.
+
+    `positive` is a class, or one of `comparisons` to go with a cut.
+    """
 
     cut: float | None
+    # Classes are shown without padding, so none begins with a space.
+    comparisons = {
+        f" {sign}": f"values {words[0]}".replace("at least", "of at least")
+        for sign, words in CUT_WORDS.items()
+    }
 
     def __init__(self, frame: pd.DataFrame, target: str, chosen: Outcome | None = None) -> None:
         self._frame = frame
         self.columns = {name: name for name in frame.columns}
         self.pick_target(target)
         if chosen is not None:
-            self.positive = "" if chosen.cut is not None else spelling(chosen.positive)
+            self.positive = cell_text(chosen.positive) if chosen.cut is None else f" {chosen.comparison}"
             self.cut = self.cut if chosen.cut is None else chosen.cut
 
     def pick_target(self, target: str) -> None:
         if target in self.columns:
             self.target = target
             self.choices = OutcomeChoices.of(self._frame[target])
-            self.positive, self.cut = self.choices.guess, self.choices.cut
+            self.positive, self.cut = self.choices.guess or " >", self.choices.cut
 
-    @staticmethod
-    def arguments(positive: str, cut: str) -> dict[str, Any]:
+    @classmethod
+    def arguments(cls, positive: str, cut: str, decimal: str) -> dict[str, Any]:
         """The submitted fields, for `Study` and `Study.set_outcome`."""
-        if positive or not cut:
-            return {"positive": positive or None}
-        return {"cut": typed_number("The cut", cut)}
+        if positive in cls.comparisons or (cut and not positive):
+            return {"cut": f"{positive} {typed_number('The cut', cut, decimal)!r}"}
+        return {"positive": positive or None}

@@ -89,13 +89,3 @@ class StyleSheet(anywidget.AnyWidget):
         sheet.read_text(encoding="utf-8")
         for sheet in sorted(Path(__file__).parents[1].glob("*/*.css"), key=lambda sheet: sheet.name)
     )
-
-
-def typed_number(name: str, text: str) -> float:
-    """A number from a text field."""
-    try:
-        return float(text.replace("−", "-"))
-    except ValueError:
-        raise OptionError(
-            f"{name} must be a number with a decimal point, such as 4.5, not {text!r}."
-        ) from None

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from ...checks import one_of
 from ...rules.conditions import quote_name
-from ...study.edits import formula_text
+from ...rules.words import formula_text
 from ...study.views.inspection import Suspicion, summarise, suspicions
 from ...study.workspace import Workspace
 from ...tables.columns import NUMBER
@@ -14,6 +12,7 @@ from ..core.link import Link
 from ..core.outcome_form import OutcomeForm
 from ..core.paging import Page
 from ..core.panel import Panel, box
+from ..core.typed import typed_codes
 
 _COLUMNS = 40
 
@@ -36,7 +35,7 @@ class DataPanel(Panel):
         workspace = self.link.plan.workspace
         training = workspace.training
         if workspace is not self._workspace:
-            self._workspace, self._suspicions = workspace, suspicions(training)
+            self._workspace, self._suspicions = workspace, suspicions(workspace)
             self._form = OutcomeForm(training.table.frame, workspace.outcome.name, workspace.outcome)
         form = self._form
         if self._drawn == (situation := (workspace, self._search, self._page, form.target, form.positive)):
@@ -70,7 +69,7 @@ class DataPanel(Panel):
         self._form.positive = value
 
     def on_outcome(self, target: str, positive: str = "", cut: str = "") -> None:
-        self.study.set_outcome(target, **OutcomeForm.arguments(positive, cut))
+        self.study.set_outcome(target, **OutcomeForm.arguments(positive, cut, self.link.decimal))
 
     def on_use(self, name: str, value: bool) -> None:
         self.study.set_column(name, use=value)
@@ -85,10 +84,11 @@ class DataPanel(Panel):
         self.study.set_column(name, unit=value)
 
     def on_missing(self, name: str, value: str) -> None:
-        self.study.set_missing(name, re.split("[,;]", value))
+        self.study.set_missing(name, typed_codes(value, self.link.decimal))
 
     def on_add_code(self, name: str, code: str) -> None:
-        self.study.set_missing(name, [*self.link.plan.training.table.column(name).missing, code])
+        workspace = self.link.plan.workspace
+        self.study.set_missing(name, [*workspace.columns.get(name, workspace.target).missing, code])
 
     def on_derive(self, name: str, first: str, sign: str, second: str) -> None:
         word = {"/": "per", "*": "times"}[one_of("The sign", sign, ("/", "*"))]

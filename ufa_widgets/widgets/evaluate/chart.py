@@ -7,7 +7,7 @@ from collections.abc import Callable
 import bqplot
 import numpy as np
 
-from ...study.evaluation import Evaluation
+from ...study.views.evaluation import Evaluation
 from ..core.charts import NEGATIVE, figure
 
 

@@ -8,7 +8,7 @@ from joblib.parallel import get_active_backend
 from ...checkpoints import Checkpoint
 from ...checks import one_of
 from ...errors import UfaError
-from ...study.evaluation import Evaluation, compare_models
+from ...study.views.evaluation import Evaluation, compare_models
 from ...study.worker import Cancelled
 from ...study.workspace import Plan
 from ..core.link import Link, explain

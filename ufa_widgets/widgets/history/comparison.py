@@ -5,13 +5,12 @@ from __future__ import annotations
 from ...checkpoints import Checkpoint
 from ...errors import UfaError
 from ...study.log.timeline import Step
-from ...study.result import solve
 from ...study.state import State
 from ...study.views.comparison import Comparison
 from ..core.link import Link
 from ..core.paging import Page
 from ..core.panel import Panel, box
-from ..core.view import typed_number
+from ..core.typed import typed_number
 
 _ROWS = 8
 
@@ -60,7 +59,7 @@ class ComparisonPanel(Panel):
 
     def _compare(self, states: tuple[State, State], checkpoint: Checkpoint) -> None:
         try:
-            before, after = (solve(self.link.journal.plan(state), checkpoint) for state in states)
+            before, after = (self.link.journal.solve(state, checkpoint) for state in states)
             self._answer = states, Comparison.of(before, after)
         except UfaError as failure:
             self._answer = states, failure

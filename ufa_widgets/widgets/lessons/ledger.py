@@ -8,7 +8,7 @@ from ...errors import OptionError
 from ...rules.evaluator import firing
 from ...rules.ruleset import RuleSet
 from ...solver.formulation import Formulation
-from ...study.study import Study
+from ...study.study import Study, journal_of
 from .exhibit import Exhibit
 
 _MOST_ROWS = 60
@@ -16,7 +16,7 @@ _MOST_ROWS = 60
 
 def small_formulation(study: Study) -> Formulation:
     """The study's objective, if its rows can be shown one by one."""
-    plan = study._journal.plan(study.state)
+    plan = journal_of(study).plan(study.state)
     formulation = plan.spec.formulation(plan.training)
     if len(formulation.table) > _MOST_ROWS:
         raise OptionError(f"This exhibit shows every row, so it takes at most {_MOST_ROWS} training rows.")

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ...checks import one_of
+from ...evaluation.reach import reach
+from ...evaluation.subgroups import subgroups
 from ...solver.spec import check_names
 from ...study.result import Result
-from ...study.views.digest import reach, revealed_figures
+from ...study.views.digest import revealed_figures
 from ...study.views.rows import SELECTIONS, RowBrowser
 from ...tables.sample import Sample
 from ..core.link import Link
@@ -55,10 +57,10 @@ class RowsPanel(Panel):
             selection=self._selection,
             alone=self._alone,
             selections=[(name, words, len(browser.select(name))) for name, words in SELECTIONS.items()],
-            reach=reach(result.rules, browser.rows, result.solution.formulation.describes_positive),
+            reach=reach(result.rule_model, browser.rows),
             columns={name: column.label or name for name, column in columns.items()},
             group=self._group,
-            subgroups=browser.subgroups(self._group) if self._group else [],
+            subgroups=subgroups(browser.rows, browser.predicted, self._group) if self._group else [],
         )
         page = Page.of(browser.select(self._selection, self._alone), self._page, _ROWS)
         rule = None if self._selection in SELECTIONS else result.rules[int(self._selection)]

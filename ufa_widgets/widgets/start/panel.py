@@ -6,21 +6,20 @@ import io
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from ...errors import StorageError, UfaError
-from ...study.source import About
-from ...study.study import Study
-from ...study.views.inspection import guess_target
+from ...study.study import Study, read_into_memory, with_notices
 from ...tables.datasets import DATASETS
-from ...tables.reading import read_with_notices, sheet_names
+from ...tables.identifiers import repeated_identifier
+from ...tables.outcome import guess_target
+from ...tables.reading import Reading, read_with_notices
 from ..core.link import Link
 from ..core.outcome_form import OutcomeForm
 from ..core.panel import Panel
+from ..core.reading_form import TABLE_FILES, ReadingForm
 from ..core.upload import Upload
-from ..core.view import typed_number
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 4, 30
 
@@ -32,9 +31,8 @@ class StartPanel(Panel):
         super().__init__(link, "ufa-scroll", "ufa-start")
         self._begin, self._notice = begin, notice
         self._upload = Upload()
-        self._file: io.BytesIO | None = None
-        self._sheets: list[str] = []
-        self._options: dict[str, str] = {}
+        self._reading: ReadingForm | None = None
+        self._people: str | None = None  # a column of ids that repeat
         self._frame: pd.DataFrame | None = None
         self._form: OutcomeForm | None = None
         self._notices: list[str] = []
@@ -49,9 +47,9 @@ class StartPanel(Panel):
             datasets=DATASETS,
             limit=Upload.LIMIT,
             received=self._received,
-            file_name=self._file.name if self._file else "",
-            sheets={name: name for name in self._sheets},
-            options=self._options,
+            accepted=TABLE_FILES,
+            reading=self._reading,
+            people=self._people,
             refusal=self._refusal,
             notices=self._notices,
             shape=None if frame is None else frame.shape,
@@ -72,12 +70,13 @@ class StartPanel(Panel):
         elif file.getbuffer()[:15] == b"SQLite format 3" or name.lower().endswith(".ufa"):
             self._begin(_uploaded_study(file))
         else:
-            self._file, self._options, self._sheets = file, {}, []
-            self._read()
+            self._reading = ReadingForm(file)
+            self._read(self._reading)
 
     def on_option(self, name: str, value: str) -> None:
-        self._options[name] = value
-        self._read()
+        if self._reading:
+            self._reading.typed[name] = value
+            self._read(self._reading)
 
     def on_pick_target(self, value: str) -> None:
         if self._form:
@@ -93,47 +92,25 @@ class StartPanel(Panel):
     def on_start(
         self, target: str, split: str, positive: str = "", cut: str = "", split_by: str = ""
     ) -> None:
-        if self._frame is not None and self._file is not None:
-            outcome = OutcomeForm.arguments(positive, cut)
-            about = About(notices=tuple(self._notices))
-            title = self._file.name[:200]
-            self._begin(
-                Study(
-                    self._frame,
-                    target,
-                    **outcome,
-                    split=split,
-                    split_by=split_by or None,
-                    title=title,
-                    _about=about,
-                )
-            )
+        if self._frame is not None and self._reading is not None:
+            outcome = OutcomeForm.arguments(positive, cut, Reading.of(self._frame).decimal)
+            title = self._reading.name[:200]
+            study = Study(self._frame, target, **outcome, split=split, split_by=split_by or None, title=title)
+            self._begin(with_notices(study, self._notices))
 
-    def _read(self) -> None:
-        """A refusal stays beside the options that can settle it, and the file need not be uploaded again."""
-        if (file := self._file) is None:
-            return
+    def _read(self, reading: ReadingForm) -> None:
+        """A refusal stays beside the options that can settle it."""
         self._frame, self._form, self._notices, self._refusal = None, None, [], ""
         try:
-            file.seek(0)
-            self._sheets = sheet_names(file)
-            file.seek(0)
-            self._frame, self._notices = read_with_notices(file, **self._reader_options())
-            self._form = OutcomeForm(self._frame, guess_target(self._frame))
+            frame, notices = read_with_notices(reading.file, **reading.options())
+            if (options := reading.options(Reading.of(frame).decimal)) != reading.options():
+                frame, notices = read_with_notices(reading.file, **options)  # a code was typed as 99,9
         except UfaError as refusal:
             self._refusal = str(refusal)
-
-    def _reader_options(self) -> dict[str, Any]:
-        readers: dict[str, Callable[[str], Any]] = {
-            "sheet": str,
-            "decimal": str,
-            "separator": str,
-            "encoding": str.strip,
-            "header_row": lambda text: int(typed_number("The header row", text)),
-            "dayfirst": lambda text: text == "day",
-            "missing": lambda text: [code.strip() for code in text.split(",")],
-        }
-        return {name: read(self._options[name]) for name, read in readers.items() if self._options.get(name)}
+            return
+        self._frame, self._notices, self._people = frame, notices, repeated_identifier(frame)
+        self._form = OutcomeForm(frame, guess_target(frame) or frame.columns[-1])
+        self._split = "group" if self._people else "random"
 
 
 def _uploaded_study(file: io.BytesIO) -> Study:
@@ -141,6 +118,6 @@ def _uploaded_study(file: io.BytesIO) -> Study:
         path = Path(folder, "upload.ufa")
         path.write_bytes(file.getbuffer())
         try:
-            return Study._read_into_memory(path)
+            return read_into_memory(path)
         except StorageError as failure:
             raise StorageError(str(failure).replace(str(path), file.name)) from None

@@ -11,16 +11,15 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 
-from ..checkpoints import Checkpoint
-from ..errors import OptionError
-from ..evaluation.held_out import cross_validation, holdout
-from ..evaluation.metrics import Figures
-from ..evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
-from ..evaluation.slider_flags import flag_finder
-from ..solver.tuning import budgets_to_try
-from .workspace import Plan
-
-MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")
+from ...checkpoints import Checkpoint
+from ...errors import OptionError
+from ...evaluation.held_out import cross_validation, holdout
+from ...evaluation.metrics import MEASURES, Figures
+from ...evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
+from ...evaluation.slider_flags import flag_finder
+from ...solver.tuning import budgets_to_try
+from ...tables.sample import Sample
+from ..workspace import Plan
 
 
 @dataclass(frozen=True)
@@ -107,14 +106,14 @@ def compare_models(
         predictions.append(prediction)
         on_progress(len(predictions), len(calls))
 
-    truth = np.concatenate([held.positive for _, held in splits])
+    pooled = Sample.joined([held for _, held in splits])
 
     def score(key: str | int) -> Score:
         if (key := same_as.get(key, key)) in known:
             return known[key]
         start = keys.index(key) * len(splits)
         parts = predictions[start : start + len(splits)]
-        figures = Figures.of(truth, np.concatenate([part.positive for part in parts]))
+        figures = Figures.of(pooled, np.concatenate([part.positive for part in parts]))
         return Score(figures, figures.cost(miss_cost), float(np.mean([part.conditions for part in parts])))
 
     return Evaluation(
@@ -135,7 +134,7 @@ def as_table(evaluation: Evaluation) -> pd.DataFrame:
             share = getattr(score.figures, measure)
             row[measure] = share.value
             row[f"{measure}_low"], row[f"{measure}_high"] = share.interval
-        return row | vars(score.figures) | {"cost": score.cost, "conditions": score.conditions}
+        return row | score.figures.counts | {"cost": score.cost, "conditions": score.conditions}
 
     models = evaluation.models
     return pd.DataFrame(map(cells, models.values()), index=pd.Index(list(models), name="model"))

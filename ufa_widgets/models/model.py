@@ -1,0 +1,96 @@
+"""The one interface of a finished model. Estimators, commands, panels and reports use only this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import TableError, suggestion
+from ..tables.columns import Column
+from ..tables.frames import as_frame
+from ..tables.numbers import is_single
+from ..tables.outcome import Outcome
+from ..tables.table import Table
+from .objective import Objective
+from .profile import Profile
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """How a model came about. Nothing in it changes a prediction."""
+
+    origins: tuple[str, ...]
+    objective: Objective
+    budget: int
+    proven_optimal: bool
+    lower_bound: float
+    settings: dict[str, Any]  # the estimator's parameters, apart from the solver
+    named_features: bool
+    features: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(ABC):
+    """`columns` has the recipes of the variables that it uses, each after those that it is derived from.
+
+    A model that is only being looked at needs no `profiles` and no `record`.
+    """
+
+    columns: Mapping[str, Column]
+    outcome: Outcome
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    record: FitRecord | None = None
+
+    @property
+    def inputs(self) -> list[Column]:
+        """The columns that new data must have."""
+        return [column for column in self.columns.values() if not column.formula]
+
+    def read(self, data: Any) -> Table:
+        """`data` through the model's recipes."""
+        frame = as_frame(data)
+        for column in self.inputs:
+            if column.name not in frame.columns:
+                hint = suggestion(column.name, frame.columns)
+                raise TableError(f"The model needs a column {column.name!r}, and the data has none. {hint}")
+        return Table(frame, self.columns)
+
+    @abstractmethod
+    def flagged(self, table: Table) -> np.ndarray:
+        """For each row, whether the positive class is predicted."""
+
+    @abstractmethod
+    def risk(self, table: Table) -> np.ndarray:
+        """For each row, the probability of the positive class."""
+
+    @abstractmethod
+    def reasons(self, table: Table) -> np.ndarray:
+        """For each row, a short text that says what decided it, or an empty text."""
+
+    @abstractmethod
+    def explain(self, table: Table) -> pd.DataFrame:
+        """For each row, all that bears on its prediction."""
+
+    @abstractmethod
+    def to_sql(self, dialect: str | None = None) -> str:
+        """One expression for the predicted label."""
+
+    @abstractmethod
+    def to_python(self) -> str:
+        """The source of ``predict(row)``."""
+
+
+def columns_behind(table: Table, names: Iterable[str]) -> dict[str, Column]:
+    """The named columns, each after those that it is derived from."""
+    columns: dict[str, Column] = {}
+    for name in names:
+        column = table.column(name)
+        if not column.formula and is_single(table.frame[name].dtype):  # a study in format 1 did not note it
+            column = replace(column, single=True)
+        columns |= columns_behind(table, column.sources) | {name: column}
+    return columns

@@ -1,0 +1,145 @@
+"""A model's versioned JSON file. docs/files.md describes the format."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from ..checks import from_json
+from ..errors import StorageError
+from ..files import write_file
+from ..rules.conditions import Condition
+from ..rules.ruleset import RuleSet
+from ..tables.columns import Column
+from ..tables.outcome import Outcome
+from ..tables.values import to_number
+from .model import FitRecord
+from .profile import PERCENTILES, Profile
+from .rule_model import Rates, RuleModel
+
+FORMAT, VERSION = "ufa-widgets model", 2
+
+
+@dataclass(kw_only=True)
+class _Document:
+    """Format 1 lacks the fields that have a default. Those of `FitRecord` stand beside these."""
+
+    format: str
+    version: Literal[1, 2]
+    form: Literal["rules"] = "rules"
+    rules: list[str]
+    exemptions: list[str] = field(default_factory=list)
+    describes: Literal["positive", "negative"]
+    outcome: Outcome
+    rates: Rates | None = None
+    columns: list[Column]
+    profiles: dict[str, Profile] = field(default_factory=dict)
+
+
+def to_document(model: RuleModel) -> dict[str, Any]:
+    """The model as JSON data. It must have its `record`."""
+    document = _Document(
+        format=FORMAT,
+        version=VERSION,
+        rules=list(map(str, model.rules)),
+        exemptions=list(map(str, model.exemptions)),
+        describes="positive" if model.describes_positive else "negative",
+        outcome=model.outcome,
+        rates=model.rates,
+        columns=list(model.columns.values()),
+        profiles=dict(model.profiles),
+    )
+    return msgspec.to_builtins(document) | msgspec.to_builtins(model.record)
+
+
+def from_document(data: dict[str, Any]) -> RuleModel:
+    """Raises ValueError if the data makes no sense."""
+    document = from_json(data, _Document)
+    columns: dict[str, Column] = {}
+    for column in document.columns:
+        if column.name in columns or any(source not in columns for source in column.sources):
+            raise ValueError(
+                f"column {column.name!r} is repeated, or derived from one that is not listed before it"
+            )
+        columns[column.name] = column
+    rules, exemptions = (_rules_on(columns, texts) for texts in (document.rules, document.exemptions))
+    if document.rates is not None and len(document.rates.rules) != len(rules):
+        raise ValueError("its rates do not match its rules")
+    if any(p.rows < 1 or tuple(p.percentiles) not in ((), PERCENTILES) for p in document.profiles.values()):
+        raise ValueError("a column's profile is incomplete")
+    return RuleModel(
+        columns=columns,
+        outcome=document.outcome,
+        profiles=document.profiles,
+        record=from_json(data, FitRecord),
+        rules=rules,
+        describes_positive=document.describes == "positive",
+        exemptions=exemptions,
+        rates=document.rates,
+    )
+
+
+def to_json(model: RuleModel) -> str:
+    return json.dumps(to_document(model), indent=2, ensure_ascii=False) + "\n"
+
+
+def write_model(model: RuleModel, path: str | PathLike[str]) -> None:
+    write_file(path, to_json(model).encode())
+
+
+def read_model(path: str | PathLike[str]) -> RuleModel:
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as failure:
+        raise StorageError(f"Cannot read the model {path}: {failure.strerror}. Check the path.") from None
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise StorageError(
+            f"{path} is not a ufa-widgets model, or is damaged. Use a file that 'fit' or save() wrote."
+        )
+    if isinstance(version := document.get("version"), int) and version > VERSION:
+        raise StorageError(
+            f"{path} has model format version {version}, and this release reads up to {VERSION}. "
+            "Upgrade ufa-widgets to open this newer file."
+        )
+    with damage_explained(path):
+        return from_document(document)
+
+
+@contextmanager
+def damage_explained(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as failure:
+        problem = f"{failure} is missing" if isinstance(failure, KeyError) else failure
+        raise StorageError(
+            f"The model {path} is damaged: {problem}. Save it again from its study or fit."
+        ) from None
+
+
+def _rules_on(columns: dict[str, Column], texts: list[str]) -> RuleSet:
+    rules = RuleSet.parse(texts)
+    if any(rule.is_template or any(c.follows_slider for c in rule.conditions) for rule in rules):
+        raise ValueError("a rule is unfinished")
+    if unknown := set(rules.variables) - set(columns):
+        raise ValueError(f"column {min(unknown)!r} is not described")
+    for condition in (condition for rule in rules for condition in rule.conditions):
+        if not _suits(condition, columns):
+            raise ValueError(f"'{condition}' mixes numbers and text")
+    return rules
+
+
+def _suits(condition: Condition, columns: dict[str, Column]) -> bool:
+    if isinstance(condition.value, float):
+        return all(columns[name].numeric for name in condition.variables)
+    numbers = map(to_number, condition.categories)
+    return not columns[condition.variable].numeric or not any(map(math.isnan, numbers))

@@ -1,0 +1,77 @@
+"""An entry of the log, and the kinds of entry that speak of the log itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...evaluation.metrics import Figures
+from ..edits import Change
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`details` is the JSON data of a `Change`; `time` is in UTC, in ISO 8601."""
+
+    kind: str
+    details: dict[str, Any]
+    author: str
+    time: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A model as it was seen, so that no later search can rewrite it. Format 1 has none."""
+
+    step: int  # whose state it was solved for
+    model: dict[str, Any]  # as in a model's file
+    figures: dict[str, Figures]  # on "training", "validation" and, in a reveal, "test" rows
+
+
+@dataclass(frozen=True)
+class Undo(Change, kind="undo"):
+    pass
+
+
+@dataclass(frozen=True)
+class Redo(Change, kind="redo"):
+    pass
+
+
+@dataclass(frozen=True)
+class Restore(Change, kind="restore"):
+    step: int
+
+    def summary(self) -> str:
+        return f"Restored step {self.step}"
+
+
+@dataclass(frozen=True)
+class GiveReason(Change, kind="reason"):
+    step: int
+
+
+@dataclass(frozen=True)
+class Snapshot(Change, kind="snapshot"):
+    name: str
+    memory: Memory | None = None  # also None where the state has no model
+
+    def summary(self) -> str:
+        return f"Saved the snapshot “{self.name}”"
+
+
+@dataclass(frozen=True)
+class Reveal(Change, kind="reveal"):
+    memory: Memory | None = None
+
+    def summary(self) -> str:
+        return "Revealed the test rows"
+
+
+@dataclass(frozen=True)
+class Export(Change, kind="export"):
+    """It decides nothing, so it is no step of the history."""
+
+    form: str
+    memory: Memory

@@ -1,0 +1,38 @@
+"""An uploaded table and the options that it is read with. The `reading_fields` macro draws them."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from ...errors import TableError
+from ...tables.reading import sheet_names
+from .typed import typed_codes, typed_number
+
+TABLE_FILES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods,.parquet,.sav,.dta,.sas7bdat"
+
+
+class ReadingForm:
+    """It keeps the file, so that another option needs no second upload."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        self.file, self.name = file, file.name
+        self.typed: dict[str, str] = {}
+        self.sheets: dict[str, str] = {}
+        with suppress(TableError):  # reading it will say why
+            self.sheets = {name: name for name in sheet_names(file)}
+
+    def options(self, decimal: str = ".") -> dict[str, Any]:
+        """For the reader. `decimal` is the file's mark, as far as it is known."""
+        readers: dict[str, Callable[[str], Any]] = {
+            "sheet": str,
+            "decimal": str,
+            "separator": str,
+            "encoding": str.strip,
+            "header_row": lambda text: int(typed_number("The header row", text)),
+            "dayfirst": lambda text: text == "day",
+            "missing": lambda text: typed_codes(text, self.typed.get("decimal") or decimal),
+        }
+        return {name: read(self.typed[name]) for name, read in readers.items() if self.typed.get(name)}
