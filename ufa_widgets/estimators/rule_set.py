@@ -94,6 +94,11 @@ class RuleSetClassifier(TableClassifier):
         positive: Any = None,
         effort: str = "normal",
         solver: Any = None,
+        style: str = "free",
+        loss: str = "hamming",
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        max_flagged: float | None = None,
     ) -> None:
         self.budget = budget
         self.max_conditions = max_conditions
@@ -107,6 +112,11 @@ class RuleSetClassifier(TableClassifier):
         self.positive = positive
         self.effort = effort
         self.solver = solver
+        self.style = style
+        self.loss = loss
+        self.min_sensitivity = min_sensitivity
+        self.min_specificity = min_specificity
+        self.max_flagged = max_flagged
 
     def fit(self, X: Any, y: Any) -> RuleSetClassifier:
         """Learn the rules. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps."""

@@ -7,19 +7,25 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Objective:
-    """The terms of the objective, in errors. `missed` and `false_hits` speak of the positive class."""
+    """The terms of the objective, in errors. `missed` and `false_hits` speak of the positive class.
 
-    missed: int
-    false_hits: int
+    With row weights they are weighted totals. Under a goal one of the two costs is 0, since the goal bounds
+    that kind of error and the other kind is minimised.
+    """
+
+    missed: float
+    false_hits: float
     rule_penalty: float
     distance_penalty: float
     miss_cost: float
+    condition_penalty: float = 0.0
+    false_hit_cost: float = 1
 
     @property
     def loss(self) -> float:
-        """The Hamming loss: the part of the total that the data decide."""
-        return self.miss_cost * self.missed + self.false_hits
+        """The part of the total that the data decide."""
+        return self.miss_cost * self.missed + self.false_hit_cost * self.false_hits
 
     @property
     def total(self) -> float:
-        return self.loss + self.rule_penalty + self.distance_penalty
+        return self.loss + self.rule_penalty + self.distance_penalty + self.condition_penalty

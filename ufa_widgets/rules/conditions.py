@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from ..tables.values import format_number
@@ -168,24 +168,34 @@ class Rule:
         return replace(self, conditions=tuple(kept.values()))
 
 
+class Role(StrEnum):
+    """What a line asks for. The last two are written as tags."""
+
+    FLAG = "flag"  # the model should have these rules
+    REJECTED = "rejected"  # no learned rule may hold all the conditions of one of them
+    EXEMPT = "exempt"  # their rows are never flagged
+
+
 @dataclass(frozen=True)
 class Line:
     """What the expert weighs as one: a rule, a template, or the rules of a group."""
 
     rules: tuple[Rule, ...]
-    text: str = field(compare=False)  # without its weight and note
+    text: str = field(compare=False)  # without its tags and note
     weight: float | None = None
     required: bool = False
     note: str = field(default="", compare=False)
+    role: Role = Role.FLAG
 
     def __str__(self) -> str:
         return self.text
 
     @property
     def source(self) -> str:
-        """The line with its weight, as it would be typed."""
+        """The line with its tags, as it would be typed."""
         weight = "" if self.weight is None else f" [weight {format_number(self.weight)}]"
-        return self.text + weight + " [required]" * self.required
+        role = "" if self.role == Role.FLAG else f" [{self.role}]"
+        return self.text + weight + " [required]" * self.required + role
 
     @property
     def is_template(self) -> bool:

@@ -21,7 +21,7 @@ from ..tables.columns import DATE, NUMBER
 from ..tables.formulas import Formula, Step
 from ..tables.table import Table
 from ..tables.values import to_number
-from .conditions import Condition, Line, Rule, unquote
+from .conditions import Condition, Line, Role, Rule, unquote
 from .syntax import error_at, syntax_tree
 
 _ORDER = {"≤": "<=", "≥": ">="}
@@ -89,14 +89,22 @@ class _Builder(Transformer):
         signs: list[Any] = ["*"] + ["*" if token.type == "TIMES" else "/" for token in tokens[1::2]]
         return tuple(map(Step, signs, map(self._numeric_name, tokens[::2])))
 
-    def tags(self, *tags: Token) -> tuple[float | None, bool]:
+    def tags(self, *tags: Token) -> tuple[float | None, bool, Role]:
         weight = None
         for token in tags:
             if token.type == "NUMBER":
                 weight = self._number(token, percent=True)
                 if not 0 <= weight <= 1000:
                     raise self._error(token, "A weight is a share of the rows, from 0 up, such as 0.05.")
-        return weight, any(token.type == "REQUIRED" for token in tags)
+        required = any(token.type == "REQUIRED" for token in tags)
+        roles = [token for token in tags if token.type == "ROLE"]
+        role = Role(roles[0].upper().lower()) if roles else Role.FLAG
+        for token in tags if roles else ():
+            if token.type == "NUMBER":
+                raise self._error(token, f"A line that is {role} always holds. Remove its weight.")
+            if (other := token.upper().lower()) != role:
+                raise self._error(token, f"A line cannot be both {other} and {role}. Remove one of the tags.")
+        return weight, required, role
 
     def any_of(self, *parts: _Alternatives) -> _Alternatives:
         self._check_count(sum(map(len, parts)))
@@ -184,20 +192,22 @@ class _Builder(Transformer):
             )
         return [[Condition(variable, state)]]
 
-    def _line(self, factors: list[Any], weight: float | None, required: bool) -> Line:
+    def _line(self, factors: list[Any], weight: float | None, required: bool, role: Role) -> Line:
         groups = [factor for factor in factors if isinstance(factor, _Group)]
         shared = Rule(tuple(factor for factor in factors if isinstance(factor, Condition)), ... in factors)
         if not groups and not shared.conditions:
             raise error_at(self.text, 0, "A template needs a condition before '...', as in age > ? and ...")
         if groups and shared.is_template:
             raise error_at(self.text, 0, "A group cannot be part of a template. Remove the ? or '...'.")
+        if role == Role.EXEMPT and shared.is_template:
+            raise error_at(self.text, 0, "An exemption must say which rows it means. Remove the ? or '...'.")
         self._check_count(math.prod(len(group.choices) for group in groups))
         rules = (
             Rule(sum(chosen, shared.conditions), shared.open)
             for chosen in product(*(group.choices for group in groups))
         )
         text = " and ".join(filter(None, [str(shared), *(group.text for group in groups)]))
-        return Line(tuple(dict.fromkeys(rules)), text, weight, required)
+        return Line(tuple(dict.fromkeys(rules)), text, weight, required, role=role)
 
     def _bound(self, name: Token, op: str, value: Token) -> Condition:
         variable = self._numeric_name(name)

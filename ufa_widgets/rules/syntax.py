@@ -23,7 +23,7 @@ _EXPECTED = (
         "EQUALITY",
         "a comparison, such as > 4, = yes or is high; put a name with spaces or symbols in `backticks`",
     ),
-    ("REQUIRED", "[weight 0.1] or [required]"),
+    ("REQUIRED", "[weight 0.1], [required], [rejected] or [exempt]"),
     ("RSQB", "a closing ]"),
     (
         "$END",

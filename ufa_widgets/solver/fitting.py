@@ -33,6 +33,10 @@ class Solution:
         return self.problem.formulation
 
     @property
+    def exemptions(self) -> RuleSet:
+        return self.formulation.exemptions
+
+    @property
     def is_final(self) -> bool:
         return self.answer is not None
 

@@ -10,8 +10,9 @@ from itertools import permutations
 import numpy as np
 
 from ..models.objective import Objective
-from ..rules.conditions import Condition, Line, Rule
+from ..rules.conditions import Condition, Line, Role, Rule
 from ..rules.evaluator import condition_rows
+from ..rules.ruleset import RuleSet
 from ..rules.similarity import BoundOverlap, jaccard, matched_likeness
 from ..tables.sample import Sample
 from ..tables.table import Table
@@ -57,6 +58,23 @@ class Formulation:
     @property
     def described(self) -> np.ndarray:
         return self.positive if self.describes_positive else ~self.positive
+
+    @property
+    def expert_rules(self) -> RuleSet:
+        """The rules and templates that the expert wants in the model."""
+        return self._rules_with(Role.FLAG)
+
+    @property
+    def exemptions(self) -> RuleSet:
+        """A row that meets one of these is predicted negative, whichever class the rules describe."""
+        return self._rules_with(Role.EXEMPT)
+
+    def _rules_with(self, role: Role) -> RuleSet:
+        return RuleSet(rule for line in self.lines if line.role == role for rule in line.rules)
+
+    def flagged(self, rules: RuleSet, table: Table) -> np.ndarray:
+        """For each row of `table`, whether a model with these rules predicts the positive class."""
+        return (rules.covers(table) == self.describes_positive) & ~self.exemptions.covers(table)
 
     @property
     def costs(self) -> tuple[float, float]:

@@ -66,7 +66,7 @@ class LocalSearch:
         search: bool = True,
         avoid: Collection[Candidate] = (),
     ) -> Selection:
-        """Add rules greedily, by gain over length to the power `length_exponent`, while any fits and helps."""
+        """Add rules greedily, by gain over length to the power `length_exponent`, while any helps."""
         problem = self.problem
         avoided = {candidate.ids for candidate in avoid}
         # A rule's gain and the room only shrink, so one that fails once is not looked at again.

@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from ..models.model import FitRecord
 from ..models.profile import profiles_of
 from ..models.rule_model import RuleModel
-from ..rules.ruleset import RuleSet
 from .fitting import Solution
 from .spec import FitSpec, checked_cuts
 
@@ -15,7 +14,7 @@ from .spec import FitSpec, checked_cuts
 def model_of(solution: Solution) -> RuleModel:
     """Enough to predict with. It costs nothing, so the page asks for it after every solve."""
     formulation = solution.formulation
-    return RuleModel.on(formulation.sample, solution.rules, formulation.describes_positive, RuleSet())
+    return RuleModel.on(formulation.sample, solution.rules, formulation.describes_positive, solution.exemptions)
 
 
 def deployable(solution: Solution, spec: FitSpec, features: list[str], named: bool = True) -> RuleModel:
