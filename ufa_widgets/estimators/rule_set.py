@@ -133,9 +133,9 @@ class RuleSetClassifier(TableClassifier):
         return self._labels(self._model.flagged(self._table(X)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each of ``classes_``: the smoothed training rate of the riskiest rule that fires.
+        """Each class's probability, from the smoothed training rate of the riskiest rule that fires.
 
-        `predict` follows the rules, so with a goal or a `miss_cost` it may flag a row whose risk is below half.
+        `predict` follows the rules, so under a goal or a `miss_cost` it may flag a risk below half.
         """
         return self._probabilities(self._model.risk(self._table(X)))
 
@@ -226,7 +226,7 @@ def as_estimator(
     others = {"rules": tuple(saved["rules"]), "cuts": saved["cuts"], "positive": saved["positive"]}
     estimator = kind(**asdict(_options(saved)), **others)._adopt(model)
     if on_export is not None:
-        vars(estimator)["_on_export"] = on_export
+        estimator.__dict__["_on_export"] = on_export
     return estimator
 
 

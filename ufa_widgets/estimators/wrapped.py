@@ -1,6 +1,6 @@
 """Keeping the meaning of `positive=` inside scikit-learn's wrappers.
 
-`cross_val_predict` and the voting and stacking ensembles replace the labels by 0 and 1 before they call `fit`,
+`cross_val_predict` and the voting and stacking ensembles replace the labels by 0 and 1 before `fit`,
 and tell the estimator nothing. With labels 1 and 2, `positive=1` would then silently mean the other class.
 The only record of the real labels is the caller's encoder, so that is where they are looked up.
 """

@@ -141,7 +141,7 @@ class Figures:
 
 
 def _effective_in_groups(hits: np.ndarray, weights: np.ndarray, groups: np.ndarray, share: float) -> float:
-    """From how much the groups differ, after Korn and Graubard. At worst, a group tells as much as one row."""
+    """From how much the groups differ, after Korn and Graubard. At worst, a group counts as one row."""
     from scipy.special import stdtrit  # slow to import, and only a split by group needs it
 
     sizes = np.bincount(groups, weights)

@@ -70,7 +70,9 @@ def counted_flags(
 ) -> Prediction:
     finder, moved = flag_finder(training, spec), moved_sliders(training, spec)
     flags = finder.flags(moved)
-    line = Discriminant.fit(finder.honest_counts(flags, moved, checkpoint), training.positive)
+    line = Discriminant.fit(
+        finder.honest_counts(flags, moved, checkpoint), training.positive, training.repeats
+    )
     return Prediction(line.log_odds(flag_counts(raised(held, flags), flags)) > _cut(training, spec))
 
 
@@ -78,7 +80,9 @@ def weighted_flags(
     training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
     known, new = _raised_flags(training, held, spec)
-    return Prediction(Points.fit(known, training.positive).log_odds(new) > _cut(training, spec))
+    return Prediction(
+        Points.fit(known, training.positive, training.repeats).log_odds(new) > _cut(training, spec)
+    )
 
 
 def forest_on_flags(
@@ -114,7 +118,7 @@ def forest_on_values(
 
 
 def majority(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
-    return Prediction(np.full(len(held), training.positive.mean() > 0.5))
+    return Prediction(np.full(len(held), training.base_rate > 0.5))
 
 
 RIVALS: dict[str, Rival] = {
@@ -151,11 +155,11 @@ def _forest(
         "warm_start": True,
         "n_jobs": 1,
     }
-    forest = fit_forest(known, training.positive, n_estimators=_TREES_AT_ONCE, **options)
+    forest = fit_forest(known, training.positive, training.repeats, n_estimators=_TREES_AT_ONCE, **options)
     # Grown in steps, so that cancelling need not wait for the whole forest.
     while forest.n_estimators < _TREES:
         checkpoint()
         forest.n_estimators += _TREES_AT_ONCE
-        forest.fit(with_a_column(known), training.positive)
+        forest.fit(with_a_column(known), training.positive, training.repeats)
     miss_cost = spec.options.cost_of_miss(training.positive)
     return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))

@@ -15,7 +15,7 @@ from ..tables.sample import Sample
 
 def flag_finder(training: Sample, spec: FitSpec) -> FlagFinder:
     names = [name for name in training.table.usable(NUMBER) if name not in spec.options.forbidden]
-    return FlagFinder(training.table, training.positive, SearchOptions(), names)
+    return FlagFinder(training.table, training.positive, SearchOptions(), names, training.repeats)
 
 
 def moved_sliders(training: Sample, spec: FitSpec) -> list[Condition]:

@@ -12,7 +12,7 @@ from ..rules.conditions import Condition, Side
 from ..tables.columns import NUMBER
 from ..tables.folds import folds
 from ..tables.frames import in_batches
-from ..tables.sample import Sample
+from ..tables.sample import Sample, effective_size, weighted_quantiles
 from ..tables.table import Table
 from ..tables.values import COMPARE
 from .corrections import largest_chance_z, significant
@@ -29,13 +29,19 @@ _MOST_ROWS_TO_CROSS_FIT = 20_000
 class FlagFinder:
     """Keeps the searches, so that moving a threshold or changing the correction repeats none of them.
 
-    `y` is Boolean or, for a continuous outcome, float. Thresholds set by hand need a Boolean one.
+    `y` is Boolean or, for a continuous outcome, float. Thresholds set by hand need a Boolean one,
+    and so do `repeats`, the weights of the rows.
     """
 
     def __init__(
-        self, table: Table, y: np.ndarray, options: SearchOptions, names: Sequence[str] | None = None
+        self,
+        table: Table,
+        y: np.ndarray,
+        options: SearchOptions,
+        names: Sequence[str] | None = None,
+        repeats: np.ndarray | None = None,
     ) -> None:
-        self.table, self.y, self.options = table, y, options
+        self.table, self.y, self.options, self.repeats = table, y, options, repeats
         self.names = table.usable(NUMBER) if names is None else list(names)
         self._place = {name: index for index, name in enumerate(self.names)}
         self._searches: dict[int | None, Thresholds] = {}
@@ -43,7 +49,8 @@ class FlagFinder:
 
     def corrected(self, correction: Correction) -> FlagFinder:
         """The same searches under another correction."""
-        other = FlagFinder(self.table, self.y, replace(self.options, correction=correction), self.names)
+        options = replace(self.options, correction=correction)
+        other = FlagFinder(self.table, self.y, options, self.names, self.repeats)
         other._searches, other._chance_z = self._searches, self._chance_z
         return other
 
@@ -86,6 +93,7 @@ class FlagFinder:
                 candidates=options.candidates,
                 min_support=options.min_support,
                 rows=rows,
+                repeats=self.repeats,
             )
         bounds = {
             (self._place[bound.variable], bound.side): bound
@@ -94,7 +102,7 @@ class FlagFinder:
         }
         found = self._retested(self._searches[fold], bounds, rows) if bounds else self._searches[fold]
         chosen = significant(found, options, self._chance(checkpoint), self.y.dtype == bool)
-        figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z)
+        figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z, found.freedom)
         flags = [
             Flag(
                 bounds.get((index, side)) or Condition(self.names[index], Side(side).comparison(), threshold),
@@ -111,10 +119,12 @@ class FlagFinder:
     ) -> Thresholds:
         changed = {
             name: getattr(found, name).copy()
-            for name in ("threshold", "support", "rate", "baseline_rate", "z")
+            for name in ("threshold", "support", "rate", "baseline_rate", "z", "tested_support")
         }
+        weights = np.ones(len(self.y)) if self.repeats is None else self.repeats
         for place, bound in bounds.items():
-            figures = _test(self.table.numbers(bound.variable)[rows], self.y[rows], bound, self.options)
+            values = self.table.numbers(bound.variable)[rows]
+            figures = _test(values, self.y[rows], weights[rows], bound, self.options)
             for array, figure in zip(changed.values(), figures, strict=True):
                 array[place] = figure
         return replace(found, **changed)
@@ -130,7 +140,9 @@ class FlagFinder:
 
     def _tails(self) -> Iterator[Tails]:
         for batch in in_batches(self.names, max(len(self.table), 4000)):
-            yield Tails(self.table.matrix(batch), self.options.candidates, self.options.min_support)
+            yield Tails(
+                self.table.matrix(batch), self.options.candidates, self.options.min_support, self.repeats
+            )
 
 
 def _totals(flags: Sequence[Flag]) -> np.ndarray:
@@ -139,16 +151,18 @@ def _totals(flags: Sequence[Flag]) -> np.ndarray:
 
 
 def _test(
-    values: np.ndarray, positive: np.ndarray, bound: Condition, options: SearchOptions
-) -> tuple[float, int, float, float, float]:
-    """Threshold, support, rate, baseline rate and z of one given tail."""
+    values: np.ndarray, positive: np.ndarray, weights: np.ndarray, bound: Condition, options: SearchOptions
+) -> tuple[float, int, float, float, float, float]:
+    """Threshold, support, rate, baseline rate, z and effective support of one given tail."""
     present = ~np.isnan(values)
-    values, positive = values[present], positive[present]
-    tail = positive[COMPARE[bound.op](values, bound.number)]
-    if len(tail) >= options.min_support:
+    values, positive, weights = values[present], positive[present], weights[present]
+    tail = COMPARE[bound.op](values, bound.number)
+    if weights[tail].sum() >= options.min_support:
         values = finite_range(values)
-        first, third = np.quantile(values, [0.25, 0.75])
-        if len(baseline := positive[(values >= first) & (values <= third)]):
-            z = proportion_z(tail.sum(), np.array(len(tail)), baseline.sum(), np.array(len(baseline)))
-            return bound.number, len(tail), tail.mean(), baseline.mean(), float(z)
-    return np.nan, 0, 0.0, 0.0, 0.0
+        first, third = weighted_quantiles(values, weights, [0.25, 0.75])
+        if (middle := (values >= first) & (values <= third)).any():
+            rate, baseline = (np.average(positive[rows], weights=weights[rows]) for rows in (tail, middle))
+            n1, n0 = (np.array(effective_size(weights[rows])) for rows in (tail, middle))
+            z = proportion_z(rate * n1, n1, baseline * n0, n0)
+            return bound.number, int(tail.sum()), rate, baseline, float(z), float(n1)
+    return np.nan, 0, 0.0, 0.0, 0.0, 0.0

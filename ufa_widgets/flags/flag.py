@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class Flag(NamedTuple):
     rate: float
     baseline_rate: float
     z: float
+    freedom: float = math.inf  # of Student's t, for a continuous outcome
 
     @property
     def is_high_risk(self) -> bool:
@@ -79,6 +81,6 @@ def flag_table(flags: Sequence[Flag]) -> pd.DataFrame:
             "rate": np.array([flag.rate for flag in flags], dtype=float),
             "baseline_rate": np.array([flag.baseline_rate for flag in flags], dtype=float),
             "z": z,
-            "p_value": p_values(z),
+            "p_value": p_values(z, np.array([flag.freedom for flag in flags], dtype=float)),
         }
     )

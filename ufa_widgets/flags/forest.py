@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 
-def fit_forest(features: np.ndarray, positive: np.ndarray, **options: Any) -> RandomForestClassifier:
-    return RandomForestClassifier(**options).fit(with_a_column(features), positive)
+def fit_forest(
+    features: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None, **options: Any
+) -> RandomForestClassifier:
+    return RandomForestClassifier(**options).fit(with_a_column(features), positive, weights)
 
 
 def forest_risk(forest: RandomForestClassifier, features: np.ndarray) -> np.ndarray:

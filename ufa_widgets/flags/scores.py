@@ -26,16 +26,18 @@ class Discriminant:
     per_low: float
 
     @classmethod
-    def fit(cls, counts: np.ndarray, positive: np.ndarray) -> Discriminant:
+    def fit(cls, counts: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None) -> Discriminant:
         """Fisher's linear discriminant, in which no flag may count against its own name."""
-        means = np.array([counts[~positive].mean(axis=0), counts[positive].mean(axis=0)])
+        mass = np.ones(len(counts)) if repeats is None else repeats
+        means = np.array([np.average(counts[rows], 0, mass[rows]) for rows in (~positive, positive)])
         within = counts - means[positive.astype(int)]
-        covariance = within.T @ within / max(len(counts) - 2, 1) + _RIDGE * np.eye(2)
+        covariance = (within.T * mass) @ within / max(mass.sum() - 2, 1) + _RIDGE * np.eye(2)
         gap = means[1] - means[0]
         alone = gap / covariance.diagonal()
         options = [np.linalg.solve(covariance, gap), alone * [1, 0], alone * [0, 1], np.zeros(2)]
         weights = max((w for w in options if w[0] >= 0 >= w[1]), key=lambda w: w @ gap)
-        return cls(float(logit(positive.mean()) - weights @ means.mean(axis=0)), *weights.tolist())
+        base_rate = np.average(positive, weights=mass)
+        return cls(float(logit(base_rate) - weights @ means.mean(axis=0)), *weights.tolist())
 
     def log_odds(self, counts: np.ndarray) -> np.ndarray:
         return self.intercept + counts @ np.array([self.per_high, self.per_low])
@@ -55,15 +57,15 @@ class Points:
     points: np.ndarray
 
     @classmethod
-    def fit(cls, up: np.ndarray, positive: np.ndarray) -> Points:
+    def fit(cls, up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None) -> Points:
         """Whole points, so that the table that is printed is the model that runs."""
-        weights = _logistic_weights(up, positive)
+        weights = _logistic_weights(up, positive, repeats)
         per_point = float(np.abs(weights).max(initial=0)) / MOST_POINTS or 1.0
         points = np.rint(weights / per_point).astype(np.int64)
         # Rounding shifts the scores, so the mean risk is brought back to the outcome's rate.
         scores = per_point * (up @ points)
         reach = np.abs(scores).max() + 50
-        intercept = brentq(lambda b: expit(b + scores).mean() - positive.mean(), -reach, reach)
+        intercept = brentq(lambda b: np.average(expit(b + scores) - positive, weights=repeats), -reach, reach)
         return cls(float(intercept), per_point, points)
 
     def log_odds(self, up: np.ndarray) -> np.ndarray:
@@ -78,7 +80,7 @@ def points_table(flags: Sequence[Flag], points: np.ndarray) -> pd.DataFrame:
     return table.sort_values("points", ascending=False, kind="stable", ignore_index=True)
 
 
-def _logistic_weights(up: np.ndarray, positive: np.ndarray) -> np.ndarray:
+def _logistic_weights(up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None) -> np.ndarray:
     """Logistic regression with a standard normal prior on each weight."""
     if not up.shape[1]:
         return np.zeros(0)
@@ -86,8 +88,9 @@ def _logistic_weights(up: np.ndarray, positive: np.ndarray) -> np.ndarray:
 
     # Rows with the same flags and outcome are one term of the likelihood.
     packed = np.ascontiguousarray(np.packbits(np.column_stack([up, positive]), axis=1))
-    _, first, rows = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_counts=True
+    _, first, alike = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
     )
+    rows = np.bincount(alike, repeats)
     regression = LogisticRegression(tol=1e-8, max_iter=2000)
     return regression.fit(up[first] - up.mean(axis=0), positive[first], sample_weight=rows).coef_[0]

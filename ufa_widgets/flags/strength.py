@@ -5,28 +5,34 @@ from __future__ import annotations
 import numpy as np
 
 from ..tables.columns import CATEGORY
+from ..tables.sample import effective_size
 from ..tables.table import Table
 from .search import Thresholds, proportion_z
 
 
-def category_counts(table: Table, name: str, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and the positives in each category."""
+def category_counts(
+    table: Table, name: str, positive: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the positives in each category, or their weights."""
     found = table.categories(name)
-    slots = len(found.keys) + 1
-    return tuple(
-        np.bincount(codes + 1, minlength=slots)[1:] for codes in (found.codes, found.codes[positive])
-    )  # type: ignore[return-value]
+    slots, places = len(found.keys) + 1, found.codes + 1
+    of_positives = None if weights is None else weights[positive]
+    return np.bincount(places, weights, slots)[1:], np.bincount(places[positive], of_positives, slots)[1:]
 
 
-def strengths(table: Table, positive: np.ndarray, thresholds: Thresholds) -> dict[str, float]:
+def strengths(
+    table: Table, positive: np.ndarray, thresholds: Thresholds, weights: np.ndarray | None = None
+) -> dict[str, float]:
     """Each usable variable's largest |z|, strongest first. A category is tested against the other rows."""
     strength = dict(zip(thresholds.names, np.abs(thresholds.z).max(axis=1).tolist(), strict=True))
+    if weights is not None:
+        weights = weights * effective_size(weights) / weights.sum()
+    total = len(positive) if weights is None else weights.sum()
     for name in table.usable(CATEGORY):
-        rows, hits = category_counts(table, name, positive)
-        # A box's blanks are its other category.
-        all_rows, all_hits = (
-            (len(positive), positive.sum()) if table.column(name).box else (rows.sum(), hits.sum())
-        )
+        rows, hits = category_counts(table, name, positive, weights)
+        all_rows, all_hits = rows.sum(), hits.sum()
+        if table.column(name).box:  # its blanks are its other category
+            all_rows, all_hits = total, total * np.average(positive, weights=weights)
         strength[name] = float(
             np.abs(proportion_z(hits, rows, all_hits - hits, all_rows - rows)).max(initial=0)
         )

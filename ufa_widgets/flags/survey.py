@@ -15,11 +15,13 @@ from .strength import strengths
 class Survey:
     def __init__(self, sample: Sample) -> None:
         # The sample itself is not kept, so that it can be freed together with its survey.
-        self._table, self._positive = sample.table, sample.positive
+        self._table, self._positive, self._repeats = sample.table, sample.positive, sample.repeats
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        return search_thresholds(self._table, self._table.usable(NUMBER), self._positive)
+        return search_thresholds(
+            self._table, self._table.usable(NUMBER), self._positive, repeats=self._repeats
+        )
 
     @cached_property
     def place(self) -> dict[str, int]:
@@ -28,7 +30,7 @@ class Survey:
 
     @cached_property
     def strengths(self) -> dict[str, float]:
-        return strengths(self._table, self._positive, self.thresholds)
+        return strengths(self._table, self._positive, self.thresholds, self._repeats)
 
     def found(self, name: str, side: Side) -> Condition | None:
         return self.thresholds.condition(self.place[name], side) if name in self.place else None

@@ -63,8 +63,9 @@ def _in_text(cells: pd.Series, present: np.ndarray, column: Column) -> Iterator[
     strays = [i for i in np.flatnonzero(is_stray) if category_key(distinct[i]) not in gaps]
     if strays:
         yield (
-            f"should hold numbers, and {np.isin(codes, strays).sum():,} of its {len(cells):,} cells do not, such "
-            f"as {_examples([cell_text(distinct[i]) for i in strays])}. They count as missing. Correct them."
+            f"should hold numbers, and {np.isin(codes, strays).sum():,} of its {len(cells):,} cells do "
+            f"not, such as {_examples([cell_text(distinct[i]) for i in strays])}. They count as missing. "
+            "Correct them."
         )
     own, other = (".", ",") if column.decimal == "." else (",", ".")
     texts = [
@@ -108,8 +109,8 @@ def _out_of_range(values: np.ndarray, profile: Profile) -> Iterator[str]:
         far = values[(values > at[100] + _FAR_OUT * span) | (values < at[0] - _FAR_OUT * span)]
         if len(far):
             yield (
-                f"is far outside the training range of {at[0]:g} to {at[100]:g} in {len(far):,} of its cells, "
-                f"such as {far[0]:g}. Check the unit, or declare that value a missing code."
+                f"is far outside the training range of {at[0]:g} to {at[100]:g} in {len(far):,} of its "
+                f"cells, such as {far[0]:g}. Check the unit, or declare that value a missing code."
             )
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import msgspec
 
@@ -25,7 +25,8 @@ from .model import FitRecord
 from .profile import PERCENTILES, Profile
 from .rule_model import Rates, RuleModel
 
-FORMAT, VERSION = "ufa-widgets model", 2
+FORMAT = "ufa-widgets model"
+VERSION: Final = 2
 
 
 @dataclass(kw_only=True)

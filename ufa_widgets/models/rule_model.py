@@ -48,8 +48,8 @@ class RuleModel(Model):
 
     def with_rates(self, training: Sample) -> RuleModel:
         # One more row, of average risk, keeps a small rule from claiming certainty.
-        prior = 1.0 if training.weights is None else float(training.weights[training.weights > 0].min())
-        base = training.mass(training.positive) / training.mass()
+        prior = 1.0 if training.repeats is None else training.mass() / float(training.repeats.sum())
+        base = training.base_rate
 
         def rate(rows: np.ndarray) -> float:
             return (training.mass(rows & training.positive) + prior * base) / (training.mass(rows) + prior)

@@ -14,7 +14,9 @@ from .spec import FitSpec, checked_cuts
 def model_of(solution: Solution) -> RuleModel:
     """Enough to predict with. It costs nothing, so the page asks for it after every solve."""
     formulation = solution.formulation
-    return RuleModel.on(formulation.sample, solution.rules, formulation.describes_positive, solution.exemptions)
+    return RuleModel.on(
+        formulation.sample, solution.rules, formulation.describes_positive, solution.exemptions
+    )
 
 
 def deployable(solution: Solution, spec: FitSpec, features: list[str], named: bool = True) -> RuleModel:

@@ -86,7 +86,7 @@ def _as_read(column: Column, cells: pd.Series, reading: Reading) -> Column:
     # A code that the frame holds again has been put there since, and is a value.
     if column.numeric:
         numbers = [cell_number(code, decimal) for code in codes]
-        held = np.isin(numbers, column_numbers(cells, decimal)) if codes else []
+        held = np.isin(numbers, column_numbers(cells, decimal) if codes else ()).tolist()
         codes = [
             c if math.isnan(n) else format_number(n)
             for c, n, h in zip(codes, numbers, held, strict=True)
@@ -178,5 +178,5 @@ def _numbers_in_text(column: Column, series: pd.Series, distinct: list[Any], jud
         warnings.warn(message, TableWarning, stacklevel=2)
     typed = next(_number_columns([column.name], column_numbers(series, decimal)[None]))
     # Numbers in categories, such as 0 and 1, are told from words by being stored as numbers.
-    stored = NUMBER if typed.kind == CATEGORY else TEXT
+    stored: Stored = NUMBER if typed.kind == CATEGORY else TEXT
     return replace(typed, stored=stored, decimal=decimal, dressed=judged.dressed)

@@ -48,8 +48,8 @@ def warn_of_leaks(table: Table, positive: np.ndarray, ignored: tuple[str, ...] =
 def warn_of_repeated_people(frame: pd.DataFrame) -> None:
     if name := repeated_identifier(frame):
         message = (
-            f"Values of {name!r} repeat, so a random split puts one person's rows on both sides and flatters the "
-            f"model. Split by it: split='group', split_by={name!r} (--split group --split-by)."
+            f"Values of {name!r} repeat, so a random split puts one person's rows on both sides and "
+            f"flatters the model. Split by it: split='group', split_by={name!r} (--split group --split-by)."
         )
         warnings.warn(message, TableWarning, stacklevel=3)
 

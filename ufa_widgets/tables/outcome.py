@@ -38,7 +38,7 @@ _POSITIVE_WORDS = (
 
 @dataclass(frozen=True)
 class Outcome:
-    """Two labels. With `cut`, positive means a value that passes `comparison`; otherwise the value `positive`."""
+    """Two labels. A positive row has the value `positive` or, with `cut`, one that passes `comparison`."""
 
     name: str
     positive: Label

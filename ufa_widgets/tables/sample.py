@@ -17,6 +17,8 @@ from .outcome import Outcome
 from .splits import SplitPlan, group_codes
 from .table import Table
 
+_MOST_REPEATS = 1e6
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -51,10 +53,28 @@ class Sample:
             return len(self) if rows is None else int(np.count_nonzero(rows))
         return float(self.weights.sum() if rows is None else self.weights @ rows)
 
+    @cached_property
+    def base_rate(self) -> float:
+        """The share of positives, by weight."""
+        return self.mass(self.positive) / self.mass()
+
     @property
     def rarer_class(self) -> int:
         """The number of rows in the smaller class."""
         return int(min(np.count_nonzero(self.positive), np.count_nonzero(~self.positive)))
+
+    @cached_property
+    def repeats(self) -> np.ndarray | None:
+        """The weights as numbers of rows, whatever their scale.
+
+        Whole multiples of the smallest weight stand for that many rows. Otherwise an average row is one.
+        """
+        if self.weights is None:
+            return None
+        multiples = self.weights / self.weights.min()
+        if multiples.max() <= _MOST_REPEATS and np.allclose(multiples, multiples.round(), rtol=1e-9):
+            return multiples.round()
+        return self.weights / self.weights.mean()
 
     @cached_property
     def groups(self) -> np.ndarray | None:
@@ -68,6 +88,16 @@ def effective_size(weights: np.ndarray) -> float:
     """Kish's: the number of equal rows that tell as much. Scaling all weights does not change it."""
     shares = weights / weights.sum()
     return float(1 / (shares @ shares))
+
+
+def weighted_quantiles(values: np.ndarray, repeats: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """What `np.quantile` gives when each value stands there that many times."""
+    order = np.argsort(values)
+    mass = np.cumsum(repeats[order])
+    places = np.multiply(shares, mass[-1] - 1)
+    ranks = mass.searchsorted(np.floor([places, places + 1]) + 1e-6, "right")
+    low, high = values[order[np.minimum(ranks, len(values) - 1)]]
+    return low + (high - low) * (places % 1)
 
 
 def checked_weights(name: str, weights: Any, rows: int) -> np.ndarray:

@@ -22,7 +22,7 @@ _MOST_NESTED_CODES = 4
 
 
 class SqlWriter:
-    """Without a dialect, it writes what SQLite, DuckDB and PostgreSQL share. sqlglot translates for others."""
+    """Without a dialect, it writes what SQLite, DuckDB and PostgreSQL share. sqlglot translates it."""
 
     def __init__(self, columns: Mapping[str, Column], dialect: str | None) -> None:
         self._columns = columns
@@ -54,18 +54,18 @@ class SqlWriter:
             yield "NaN and any other text count as missing, so convert forms such as (20) or 1 234 first."
         for column in self._inputs:
             if column.percent:
-                yield f"{column.name}: expects 45 for 45%. A workbook stores that as 0.45, so multiply by 100."
+                yield f"{column.name}: expects 45 for 45%. A workbook stores 0.45, so multiply by 100."
             if column.numeric and column.decimal == ",":
-                yield f"{column.name}: reads 1,234 and 1.234,5 with a decimal comma, but 1.234 with a decimal point."
+                yield f"{column.name}: 1,234 and 1.234,5 have a decimal comma, and 1.234 a decimal point."
         for column in self._columns.values():
             if singles := [name for name in column.sources if self._columns[name].single]:
-                yield f"{column.name}: expects {', '.join(singles)} as written (1.2), not widened (1.20000005)."
+                yield f"{column.name}: expects {', '.join(singles)} as 1.2, not widened to 1.20000005."
 
     def _warn_of_dressed_numbers(self) -> None:
         if names := [repr(column.name) for column in self._inputs if column.dressed or column.percent]:
             message = (
-                f"The numbers in {', '.join(names)} came with more than digits. SQL reads fewer such forms than "
-                "the model does: see the comment at its top, and clean the other cells before using it."
+                f"The numbers in {', '.join(names)} came with more than digits. SQL reads fewer such forms "
+                "than the model does: see the comment at its top, and clean the other cells before using it."
             )
             warnings.warn(message, TableWarning, stacklevel=5)
 
@@ -94,7 +94,8 @@ class SqlWriter:
         if condition.categories:
             return f"{number} {condition.op.upper()} ({', '.join(_listed(column, condition.categories))})"
         if condition.other is not None:
-            return f"{number} {condition.op} {_double_literal(condition.number)} * {self._number(condition.other)}"
+            multiple = f"{_double_literal(condition.number)} * {self._number(condition.other)}"
+            return f"{number} {condition.op} {multiple}"
         bound = (max if condition.op in (">", "<=") else min)(_as_stored(column, condition.number))
         return f"{number} {condition.op} {_double_literal(bound)}"
 

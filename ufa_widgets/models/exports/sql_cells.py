@@ -36,7 +36,8 @@ def number_in(cell: str, column: Column, has_regex: bool) -> str:
     value = _double(pointed)
     if not has_regex and not column.takes_true_and_false:
         # Only in SQLite is '1' unequal to 1, and only there does a number lose digits on its way to text.
-        value = f"CASE WHEN '1' <> 1 AND CAST({cell} AS VARCHAR) = {pointed} THEN {_double(cell)} ELSE {value} END"
+        is_bare_in_sqlite = f"'1' <> 1 AND CAST({cell} AS VARCHAR) = {pointed}"
+        value = f"CASE WHEN {is_bare_in_sqlite} THEN {_double(cell)} ELSE {value} END"
     words = _WORDS | ({"true": "1", "false": "0"} if column.takes_true_and_false else {})
     by_word = " ".join(f"WHEN '{word}' THEN {number}" for word, number in words.items())
     return (

@@ -107,7 +107,7 @@ class StudyFile:
         return entries
 
     def append(self, entry: Entry, seen: int | None = None) -> bool:
-        """When this returns True, the entry is on the disk. With `seen`, only if the log is still that long."""
+        """Returns whether the entry is on the disk. With `seen`, the log must still be that long."""
         with self._connection() as database:
             database.execute("BEGIN IMMEDIATE")
             self._check_identity(database)

@@ -104,9 +104,11 @@ class Flagging:
         moved, positive = moved_sliders(plan.training, plan.spec), plan.training.positive
         self._flags = flags = finder.flags(moved, checkpoint)
         self.training, self.validation = map(self._flagged, (plan.training, plan.workspace.validation))
-        self.discriminant = Discriminant.fit(finder.honest_counts(flags, moved, checkpoint), positive)
+        self.discriminant = Discriminant.fit(
+            finder.honest_counts(flags, moved, checkpoint), positive, finder.repeats
+        )
         checkpoint()
-        self.points = Points.fit(self.training.up, positive)
+        self.points = Points.fit(self.training.up, positive, finder.repeats)
         self.miss_cost = plan.spec.options.cost_of_miss(positive)
         self.cut = log_odds_cut(self.miss_cost)
         by_hand = {bound for bound in plan.spec.sliders.values() if bound.variable in finder.names}

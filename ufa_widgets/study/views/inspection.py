@@ -26,7 +26,7 @@ _MOST_CLASSES_LISTED = 100
 
 @dataclass(frozen=True)
 class Suspicion:
-    """`kind` is "leak", "identifier", "repeated" or "code". A code comes with its value and its number of rows."""
+    """`kind` is "leak", "identifier", "repeated" or "code". A code comes with its value and its rows."""
 
     kind: str
     name: str

@@ -3,11 +3,13 @@
 from .numbers import judge_text, parse_numbers
 from .reader import read_cells, read_table, read_with_notices, sheet_names
 from .record import Cells, ColumnReading, Reading
+from .source import Source
 
 __all__ = [
     "Cells",
     "ColumnReading",
     "Reading",
+    "Source",
     "judge_text",
     "parse_numbers",
     "read_cells",

@@ -61,7 +61,7 @@ class Card(Panel):
         self._head.show(column=plan.workspace.columns[name], users=users, used=used, gaps=gaps)
         if self._profile is None:
             rates = category_rates(plan.training, name)
-            shown, base = rates[:_MOST_CATEGORIES_SHOWN], plan.training.positive.mean()
+            shown, base = rates[:_MOST_CATEGORIES_SHOWN], plan.training.base_rate
             self._foot.show(name=name, sides=None, rates=shown, more=len(rates) - len(shown), base=base)
         else:
             self._draw_numbers(plan, self._profile, bounds)

@@ -43,7 +43,7 @@ class OptionsPanel(Panel):
         if self._drawn != (situation := (options, plan.state.outcome, rows, values)):
             self._drawn = situation
             self._controls.show(
-                highest_miss_cost=max(10, round(2 / plan.training.positive.mean())),
+                highest_miss_cost=max(10, round(2 / plan.training.base_rate)),
                 options=options,
                 values=values,
                 rows=rows,

@@ -54,7 +54,7 @@ class RuleEntry(Panel):
             was_submitted=self._was_submitted,
             rule=conditions,
             outcome=plan.state.outcome,
-            base=plan.training.positive.mean(),
+            base=plan.training.base_rate,
         )
 
     def on_typed(self, value: str) -> None:

@@ -46,7 +46,7 @@ class DataPanel(Panel):
             form=form,
             workspace=workspace,
             source=workspace.source,
-            rate=training.positive.mean(),
+            rate=training.base_rate,
             suspicions=self._suspicions,
             left_out=[column for column in columns.values() if column.left_out],
             numeric={name: name for name, column in columns.items() if column.kind == NUMBER},
