@@ -3,9 +3,10 @@
 from .numbers import judge_text, parse_numbers
 from .reader import read_cells, read_table, read_with_notices, sheet_names
 from .record import Cells, ColumnReading, Reading
-from .source import Source
+from .source import FILE_SUFFIXES, Source
 
 __all__ = [
+    "FILE_SUFFIXES",
     "Cells",
     "ColumnReading",
     "Reading",

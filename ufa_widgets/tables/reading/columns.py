@@ -1,12 +1,9 @@
 """A file's columns, named but not yet interpreted."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,28 +21,11 @@ class Column:
     """`cells` are trimmed text, or numbers where the file stores nothing else."""
 
     name: str
-    cells: pa.Array
+    cells: pa.Array | pa.ChunkedArray
     row_numbers: np.ndarray
     notices: list[str]
     stored: np.ndarray | np.bool_ = np.False_  # cells of text that the file holds as numbers
     reading: ColumnReading = ColumnReading()
-
-    @cached_property
-    def _encoded(self) -> pa.DictionaryArray:
-        return self.cells.cast(TEXT).fill_null("").dictionary_encode()
-
-    @property
-    def texts(self) -> pa.Array:
-        """The distinct texts, with "" for a gap. Most columns have few, so each is judged only once."""
-        return self._encoded.dictionary
-
-    @cached_property
-    def codes(self) -> np.ndarray:
-        """Each cell's index in `texts`."""
-        return self._encoded.indices.to_numpy().astype(np.intp)
-
-    def spelled_as(self, spellings: Collection[str]) -> np.ndarray:
-        return flags(pc.is_in(pc.utf8_lower(self.texts), pa.array(list(spellings), TEXT)))[self.codes]
 
     def record(self, **findings: Any) -> None:
         self.reading = replace(self.reading, **findings)
@@ -53,10 +33,37 @@ class Column:
     def tell(self, finding: str) -> None:
         self.notices.append(f"Column {quoted(self.name)} {finding}")
 
+    def record_durations(self, unit: str) -> None:
+        self.record(unit=unit)
+        self.tell(f"holds durations or times of day, which were read as {unit}.")
+
+
+class Distinct:
+    """A column's distinct texts, with "" for a gap. Most columns have few, so each is judged only once."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        encoded = column.cells.cast(TEXT).fill_null("").dictionary_encode()
+        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+        self.texts, self.codes = encoded.dictionary, encoded.indices.to_numpy()
+        self.stored = np.zeros(len(self.texts), dtype=bool)
+        if column.stored.any():  # a stored 1.234 has one reading, and the same text has two
+            pairs, self.codes = np.unique(2 * self.codes + column.stored, return_inverse=True)
+            self.texts, self.stored = self.texts.take(pairs // 2), pairs % 2 == 1
+        self.counts = np.bincount(self.codes, minlength=len(self.texts))
+
+    def spelled_as(self, spellings: Collection[str]) -> np.ndarray:
+        return flags(pc.is_in(pc.utf8_lower(self.texts), pa.array(list(spellings), TEXT)))
+
+    def count(self, chosen: np.ndarray) -> int:
+        """How many cells hold the chosen texts."""
+        return int(self.counts[chosen].sum())
+
     def naming(self, chosen: np.ndarray) -> str:
-        places = np.flatnonzero(chosen)
+        places = np.flatnonzero(chosen[self.codes])
         first = [
-            f"{quoted(str(self.cells[at]))} in row {self.row_numbers[at]}" for at in places[:MOST_LISTED]
+            f"{quoted(str(self.texts[self.codes[at]]))} in row {self.column.row_numbers[at]}"
+            for at in places[:MOST_LISTED]
         ]
         return joined(first, len(places))
 

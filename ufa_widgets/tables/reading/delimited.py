@@ -1,7 +1,5 @@
 """Text with separators, as a grid."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter
@@ -11,101 +9,90 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.csv
 
-from ... import limits
 from ...errors import TableError
-from .grid import TEXT, Grid
-from .sizes import check_count
+from .grid import TEXT, Grid, trimmed
+from .sizes import check_shape
 from .wording import rows_named
 
 # On a tie the comma loses, since it also occurs inside numbers and names.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 60
-_SAMPLE_CHARACTERS = 300_000
+_SAMPLE_CHARACTERS = 3_000_000
 _BATCH_CELLS = 200_000
 
 
 def read_delimited(text: str, separator: str | None, notices: list[str]) -> tuple[Grid, str]:
     """The grid, and the separator that gave it."""
-    # Old exports pad with NUL and end with Ctrl-Z.
-    text = text.replace("\0", "").removesuffix("\x1a")
+    text = text.replace("\0", "").removesuffix("\x1a")  # old exports pad with NUL and end with Ctrl-Z
     # Lines that are no part of the table are emptied, not removed, to keep the row numbers.
     if fence := re.match(r"\s*```[\w-]*(?=\n)", text):
         text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
     if declared := re.match(r'(?i)"?sep=([^\n"])"?[,;\t]*(?=\n)', text):
         separator, text = separator or declared[1], text[declared.end() :]
-    line_count = text.count("\n")
-    check_count(line_count - 1, limits.MAX_ROWS, "rows")
-    separator = separator or _likeliest_separator(text)
-    separator_count = text.count(separator)
-    check_count(separator_count + line_count, limits.MAX_CELLS, "cells")
-    check_count(separator_count // (line_count + 1), limits.MAX_COLUMNS, "columns")
-    if '"' not in text and separator != " ":
-        return _split_unquoted(text, separator), separator
+    sample = text[:_SAMPLE_CHARACTERS]
+    separator = separator or max(
+        (s for s in _SEPARATORS if s in sample), key=lambda s: _fit(sample, s), default=","
+    )
+    height = text.rstrip("\n").count("\n") + 1
+    check_shape(height - 1, text.count(separator) // height + 1)
+    return _regular_grid(text, separator, height) or _ragged_grid(text, separator, notices), separator
+
+
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row's last line, and its cells."""
+    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return ((reader.line_num, row) for row in reader)
+
+
+def _fit(sample: str, separator: str) -> int:
+    """How many rows the separator splits, plus how many it splits alike. Titles mislead csv.Sniffer."""
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        widths.update(islice((len(row) for _, row in _rows(sample, separator) if row), _SAMPLE_ROWS))
+    del widths[1]
+    return widths.total() + max(widths.values(), default=0)
+
+
+def _regular_grid(text: str, separator: str, height: int) -> Grid | None:
+    """Arrow is fast, but needs one row on each line, all of one length, and no space before a quote."""
+    if separator == " " or not separator.isascii() or ('"' in text and ' "' in text):
+        return None
+    with suppress(pa.ArrowInvalid, csv.Error, StopIteration):
+        names = list(map(str, range(len(next(_rows(text, separator))[1]) or 1)))
+        check_shape(1, len(names))
+        batches = pyarrow.csv.open_csv(
+            pa.scalar(text, TEXT).as_buffer(),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**23),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
+        )
+        parts = [pa.record_batch(list(map(trimmed, batch.columns)), names) for batch in batches]
+        if sum(map(len, parts)) == height:
+            return Grid.of(pa.Table.from_batches(parts))
+    return None
+
+
+def _ragged_grid(text: str, separator: str, notices: list[str], strict: bool = False) -> Grid:
+    batches, cells, counts, first_lines, swallowing = [], list[str](), [], [1], []
     try:
-        return _split_quoted(text, separator, notices, strict=True), separator
-    except TableError:
-        # Text after a closing quote is harmless, as long as no quote runs on into the next line.
-        with suppress(_QuoteRunsOn):
-            return _split_quoted(text, separator, notices, strict=False), separator
-        raise
-
-
-class _QuoteRunsOn(Exception):
-    pass
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
-
-
-def _likeliest_separator(text: str) -> str:
-    """The separator that splits the most rows, and the most of them into equally many cells."""
-    end = text.find("\n", _SAMPLE_CHARACTERS, 10 * _SAMPLE_CHARACTERS)
-    sample = text[: end if end > 0 else 10 * _SAMPLE_CHARACTERS]
-
-    def score(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        rows = csv.reader(_lines(sample), delimiter=separator, skipinitialspace=True)
-        with suppress(csv.Error):
-            for row in islice(filter(None, rows), _SAMPLE_ROWS):
-                widths[len(row)] += 1
-        del widths[1]
-        return widths.total() + max(widths.values(), default=0)
-
-    return max((separator for separator in _SEPARATORS if separator in sample), key=score, default=",")
-
-
-def _split_unquoted(text: str, separator: str) -> Grid:
-    lines = pc.split_pattern(pa.array([text], TEXT), "\n").flatten()
-    rows = pc.split_pattern(lines, separator)
-    lengths = pc.list_value_length(rows).to_numpy().astype(np.int64)
-    return Grid.of(rows.flatten(), lengths, np.arange(1, len(lengths) + 1))
-
-
-def _split_quoted(text: str, separator: str, notices: list[str], *, strict: bool) -> Grid:
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
-    batches, lengths, row_numbers, swallowing = [], [], [], []
-    cells: list[str] = []
-    line = 1
-    try:
-        for row in reader:
-            if reader.line_num > line:
-                if not strict:
-                    raise _QuoteRunsOn
+        for last_line, row in _rows(text, separator, strict):
+            if last_line > first_lines[-1]:
+                if not strict:  # text after a closing quote is harmless only while no quote spans lines
+                    return _ragged_grid(text, separator, notices, strict=True)
                 if any("\n" in cell and cell.count(separator) >= max(len(row) - 1, 1) for cell in row):
-                    swallowing.append(line)
+                    swallowing.append(first_lines[-1])
             cells += row
-            lengths.append(len(row))
-            row_numbers.append(line)
-            line = reader.line_num + 1
+            counts.append(len(row))
+            first_lines.append(last_line + 1)
             if len(cells) > _BATCH_CELLS:
-                batches.append(pa.array(cells, TEXT))
+                batches.append(trimmed(pa.array(cells, TEXT)))
                 cells = []
     except csv.Error as error:
         raise TableError(
-            f"Row {line} opens a quote that is not closed, or has a cell of more than "
+            f"Row {first_lines[-1]} opens a quote that is not closed, or has a cell of more than "
             f"{csv.field_size_limit():,} characters. Correct that row."
         ) from error
     if swallowing:
@@ -113,5 +100,9 @@ def _split_quoted(text: str, separator: str, notices: list[str], *, strict: bool
             f"A quoted cell in {rows_named(swallowing)} spans several lines that look like rows. "
             "It was read as one cell; check for a stray quote."
         )
-    flat = pa.concat_arrays([*batches, pa.array(cells, TEXT)])
-    return Grid.of(flat, np.array(lengths, dtype=np.int64), np.array(row_numbers, dtype=np.int64))
+    flat = pa.concat_arrays([*batches, trimmed(pa.array(cells, TEXT))])
+    lengths = np.array(counts, dtype=np.int64)
+    starts, width = np.cumsum(lengths) - lengths, max(counts, default=0)
+    check_shape(len(lengths), width, len(flat))
+    columns = {str(at): flat.take(pa.array(starts + at, mask=lengths <= at)) for at in range(width)}
+    return Grid(pa.table(columns), np.arange(len(lengths)), np.array(first_lines[:-1]), lengths)

@@ -1,45 +1,54 @@
 """Columns to a DataFrame: as numbers, dates and text for fitting, or cell by cell for scoring."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...errors import TableError
 from ..cells import cell_key
 from ..gaps import GAPS_ANYWHERE
 from ..numbers import text_numbers
-from .columns import Column
+from .columns import Column, Distinct
 from .dates import read_dates, report_serial_dates
-from .grid import TEXT, matches, only
-from .numbers import NumberColumn, parse_numbers, sole_mark, whole_if_possible
+from .grid import TEXT, matches, without
+from .numbers import NumberColumn, parse_numbers, plain_numbers, sole_mark, whole_if_possible
 from .options import Options, loose_key
 from .record import ColumnReading, Reading
-from .wording import listed, quoted, rows_named
+from .wording import counted, listed, quoted, rows_named
+
+# #N/A is what people type for a gap, whereas these are formulas that failed.
+_ERRORS = {gap for gap in GAPS_ANYWHERE if gap.startswith("#")} - {"#n/a", "#nv"}
 
 
 def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -> pd.DataFrame:
     """`point_is_usual` says that 1.234 needs no notice in this kind of file."""
-    data: dict[str, Any] = dict.fromkeys(column.name for column in columns)
-    numeric: list[NumberColumn] = []
-    has_stored_fractions = False
-    columns = [_without_codes(column, options) for column in columns]
-    # All number columns are found first, since one may show the decimal mark of another.
+    numbers: dict[str, np.ndarray] = {}
+    with_points: list[Column] = []  # read by the short cut, which takes each point for a decimal one
+    judged: dict[str, NumberColumn] = {}
     for column in columns:
-        kind = options.types.get(column.name, column.reading.kind)
-        if kind != "category" and column.cells.type != TEXT:
-            data[column.name] = values = column.cells.to_numpy(zero_copy_only=False)
-            has_stored_fractions = has_stored_fractions or bool((values > np.floor(values)).any())
-        elif kind != "category":
-            numeric.append(NumberColumn(column))
-        else:
+        if options.types.get(column.name, column.reading.kind) == "category":
             column.record(kind="category")
-    numeric = _confirmed(numeric, options, has_stored_fractions)
+            column.cells = column.cells.cast(TEXT)
+        _blank_codes(column, options)
+        if column.cells.type != TEXT:
+            numbers[column.name] = np.asarray(column.cells)
+        elif column.reading.kind == "category":
+            continue
+        elif plain := plain_numbers(column.cells):
+            numbers[column.name], has_point = plain
+            with_points += [column] if has_point and not column.stored.all() else []
+        else:
+            judged[column.name] = NumberColumn(column)
+    has_commas = any("," in found.marks or found.has_doubtful_commas() for found in judged.values())
+    if has_commas or options.decimal == "," or not point_is_usual:
+        judged |= {column.name: NumberColumn(column) for column in with_points}
+    has_fractions = any((values > np.floor(values)).any() for values in numbers.values())
+    numeric = _confirmed(list(judged.values()), options, has_fractions)
     marks = {mark for found in numeric for mark in found.marks}
     file_mark = options.decimal or sole_mark(marks)
     for found in numeric:
@@ -52,32 +61,34 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             # A column that the model does not use must not block its predictions.
             column.notices.append(f"{error} It was kept as text.")
             column.record(kind="category")
+            numbers.pop(column.name, None)
         else:
             column.record(decimal="" if decimal == file_mark else decimal)
-            data[column.name] = found.read(decimal, options.decimal)
-    codes = _code_numbers(options)
+            numbers[column.name] = found.read(decimal, options.decimal)
+            _report_errors(found)
+    codes, data = _code_numbers(options), dict[str, Any]()
     for column in columns:
-        values = data[column.name]
-        data[column.name] = (
-            _dates_or_texts(column, options) if values is None else _finished(column, values, codes)
-        )
+        if column.name in numbers:
+            data[column.name] = _finished(column, numbers[column.name], codes)
+        else:
+            distinct = judged.pop(column.name) if column.name in judged else Distinct(column)
+            data[column.name] = _dates_or_texts(distinct, options)
     unusual = {column.name: column.reading for column in columns if column.reading != ColumnReading()}
     return Reading(options.given(), file_mark, unusual).attach(pd.DataFrame(data))
 
 
-def _confirmed(
-    candidates: list[NumberColumn], options: Options, has_stored_fractions: bool
-) -> list[NumberColumn]:
+def _confirmed(candidates: list[NumberColumn], options: Options, has_fractions: bool) -> list[NumberColumn]:
     """Those that hold numbers."""
-    has_points = has_stored_fractions or any(
-        (found.is_marked & ~found.shows[","]).sum() > found.is_stray.sum() and "," not in found.marks
+    has_points = has_fractions or any(
+        found.count(found.is_marked) > found.count(found.is_stray) and "," not in found.marks
         for found in candidates
     )
-    uses_point = options.decimal == "." or (has_points and not options.decimal)
+    has_commas = sum("," in found.marks for found in candidates) > 1
+    mark = options.decimal or ("." if has_points else "," if has_commas else None)
     numeric = []
     for found in candidates:
         is_given = found.column.name in options.types
-        if is_given or (not found.holds_ticked_boxes(uses_point) and found.holds_numbers()):
+        if is_given or (not found.holds_ticked_boxes(mark) and found.holds_numbers()):
             numeric.append(found)
         elif found.is_number.any():
             found.column.record(kind="category")
@@ -89,38 +100,47 @@ def cell_frame(columns: list[Column], options: Options, dates: Collection[str]) 
     data: dict[str, Any] = {}
     codes = _code_numbers(options)
     for column in columns:
-        column = _without_codes(column, options)
+        _blank_codes(column, options)
         cells = column.cells.to_pandas()
         if column.name in dates:
-            data[column.name] = read_dates(column, options.dayfirst, required=True)
-            continue
-        if column.cells.type != TEXT:
+            cells = read_dates(Distinct(column), options.dayfirst, required=True)
+        elif column.cells.type != TEXT:
             cells = cells.mask(np.isin(cells, codes))
-        elif len(codes):
-            is_code = np.isin(text_numbers(column.texts, options.decimal or "."), codes)
-            cells = cells.mask((is_code & ~matches(column.texts, r"0\d+"))[column.codes] & ~column.stored)
-        if column.stored.any():
-            numbers = text_numbers(column.texts, ".")[column.codes]
-            numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
-            is_mixed = (cells.notna() & ~column.stored).any()
-            cells = (
-                cells.astype(object).mask(column.stored, numbers) if is_mixed else whole_if_possible(numbers)
+        elif len(codes) or column.stored.any():
+            found = Distinct(column)
+            numbers = np.where(
+                found.stored,
+                text_numbers(found.texts, "."),
+                text_numbers(found.texts, options.decimal or "."),
             )
+            is_code = np.isin(numbers, codes) & ~matches(found.texts, r"0\d+")
+            cells, numbers = cells.mask(is_code[found.codes]), np.where(is_code, np.nan, numbers)[found.codes]
+            if column.stored.any():
+                is_mixed = (cells.notna() & ~column.stored).any()
+                cells = (
+                    cells.astype(object).mask(column.stored, numbers)
+                    if is_mixed
+                    else whole_if_possible(numbers)
+                )
         data[column.name] = cells
     return pd.DataFrame(data).fillna(np.nan)
 
 
-def _without_codes(column: Column, options: Options) -> Column:
-    if options.types.get(column.name) == "category":
-        column = replace(column, cells=column.cells.cast(TEXT))
+def _blank_codes(column: Column, options: Options) -> None:
     if options.missing and column.cells.type == TEXT:
-        return replace(column, cells=only(column.cells, ~column.spelled_as(options.missing)))
-    return column
+        is_code = pc.is_in(pc.utf8_lower(column.cells), pa.array(options.missing, TEXT))
+        column.cells = without(column.cells, is_code)
 
 
 def _code_numbers(options: Options) -> np.ndarray:
     """Codes are compared as numbers too, so that -9 also finds -9.0."""
     return parse_numbers(pd.Series(options.missing, dtype=object))
+
+
+def _report_errors(found: Distinct) -> None:
+    if (errors := found.spelled_as(_ERRORS)).any():
+        count = counted(found.count(errors), "error cell")
+        found.column.tell(f"has {count}, read as missing: {found.naming(errors)}.")
 
 
 def _finished(column: Column, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -135,23 +155,25 @@ def _finished(column: Column, values: np.ndarray, codes: np.ndarray) -> np.ndarr
     return values
 
 
-def _dates_or_texts(column: Column, options: Options) -> np.ndarray | pd.Series:
-    if column.name not in options.types:
+def _dates_or_texts(found: Distinct, options: Options) -> np.ndarray | pd.Series:
+    column = found.column
+    _report_errors(found)
+    if column.name not in options.types and not column.reading.aliases:
         if column.cells.null_count == len(column.cells):
             return np.full(len(column.cells), np.nan)
-        if (dates := read_dates(column, options.dayfirst)) is not None:
-            column.record(kind="")
+        if (dates := read_dates(found, options.dayfirst)) is not None:
             return dates
-    return _texts(column)
+    # pandas picks its own type for text, which differs between its versions.
+    return pd.Series(_spellings(found)).take(found.codes).reset_index(drop=True)
 
 
-def _texts(column: Column) -> pd.Series:
-    """The column with one spelling for each value: its commonest."""
-    raw = column.texts.to_pylist()
+def _spellings(found: Distinct) -> np.ndarray:
+    """For each text, the commonest spelling of its value."""
+    column, raw = found.column, found.texts.to_pylist()
     values = np.full(len(raw), np.nan, dtype=object)
     commonest: dict[str, str] = {}
-    gaps, merged, aliases = [], [], []
-    for index in np.argsort(-np.bincount(column.codes), kind="stable").tolist():
+    gaps, merged, aliases = [], [], {}
+    for index in np.argsort(-found.counts, kind="stable").tolist():
         composed = unicodedata.normalize("NFC", raw[index])
         spelling = composed.replace("\u00a0", " ")
         key = loose_key(spelling)
@@ -164,8 +186,8 @@ def _texts(column: Column) -> pd.Series:
             if value != spelling:
                 merged.append((value, spelling))
             if value != composed and cell_key(value) != cell_key(composed):
-                aliases.append((raw[index], value))
-    if gaps:
+                aliases[raw[index]] = value
+    if gaps := [gap for gap in gaps if gap.lower() not in _ERRORS]:
         column.tell(f"has {listed(gaps)}, read as missing.")
     if "na" in commonest:
         column.tell(
@@ -175,8 +197,6 @@ def _texts(column: Column) -> pd.Series:
     if merged:
         used, replaced = map(listed, zip(*merged, strict=True))
         column.tell(f"spells some values in several ways. The commonest was used: {used} for {replaced}.")
-    final = dict(aliases)
-    labels = [(code, final.get(label, label)) for code, label in column.reading.aliases]
-    column.record(aliases=(*labels, *aliases))
-    # pandas picks its own type for text, which differs between its versions.
-    return pd.Series(values).take(column.codes).reset_index(drop=True)
+    labels = [(code, aliases.get(label, label)) for code, label in column.reading.aliases]
+    column.record(aliases=(*labels, *aliases.items()))
+    return values

@@ -1,7 +1,6 @@
 """Where the table is among a file's rows: its header, and the rows around it that are no data."""
 
-from __future__ import annotations
-
+import math
 import re
 from collections.abc import Collection
 
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...errors import TableError
+from ..cells import cell_number
 from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .grid import Grid, flags
 from .options import HEADER_HINT, SEPARATOR_HINT, loose_key
@@ -17,7 +17,6 @@ from .wording import quoted, rows_named
 _TOP_ROWS = 50
 _FOOTER_ROWS = 10
 _COLUMNS_JUDGED = 200
-_NUMBER = re.compile(r"[-+−(<>$€£ ]{0,4}[.,]?\d[\d.,'\s]{0,40}([eE][-+]?\d+)?[-%)$€£\s]{0,4}")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median)( \(.*\))?:?")
 _UNIT = re.compile(
     r"(?i)[(\[].+[)\]]|:?[-=]{3,}:?|%|°[CF]|\S+/\S*[lgnh2²]|years?|days?|[mk]?g|[cm]m|mmHg|bpm"
@@ -69,9 +68,12 @@ def split_header(
     return int(grid.row_numbers[header]), names, body
 
 
+def _is_number(cell: str) -> bool:
+    return math.isfinite(cell_number(cell))
+
+
 def _is_word(cell: str) -> bool:
-    lower = cell.lower()
-    return bool(cell) and not (_NUMBER.fullmatch(cell) or lower in GAPS_AMONG_NUMBERS or lower in LIKELY_GAPS)
+    return bool(cell) and not _is_number(cell) and cell.lower() not in GAPS_AMONG_NUMBERS | LIKELY_GAPS
 
 
 class _Top:
@@ -81,7 +83,7 @@ class _Top:
         indices = range(first, min(first + _TOP_ROWS, grid.height))
         self.rows = [grid.row(index, _COLUMNS_JUDGED) for index in indices]
         self.filled = np.array([[bool(cell) for cell in row] for row in self.rows])
-        self.numbers = np.array([[bool(_NUMBER.fullmatch(cell)) for cell in row] for row in self.rows])
+        self.numbers = np.array([[_is_number(cell) for cell in row] for row in self.rows])
         self.words = np.array([[_is_word(cell) for cell in row] for row in self.rows])
         self.after_gap = np.diff(grid.row_numbers[indices], prepend=grid.row_numbers[first]) > 1
 
@@ -147,7 +149,7 @@ def _report_header(grid: Grid, header: int, names: list[str], notices: list[str]
             f"Choose another with {HEADER_HINT}."
         )
     judged = [name for name in names[:_COLUMNS_JUDGED] if name]
-    if judged and 3 * sum(bool(_NUMBER.fullmatch(name)) for name in judged) >= len(judged):
+    if judged and 3 * sum(map(_is_number, judged)) >= len(judged):
         notices.append(
             f"Row {number} holds numbers but was read as the header. If the file has no header, "
             "pass header_row=0 (--header-row 0)."
@@ -158,20 +160,19 @@ def _report_header(grid: Grid, header: int, names: list[str], notices: list[str]
         )
 
 
-def _rows_holding(grid: Grid, column: int, text: str) -> np.ndarray:
-    return np.flatnonzero(flags(pc.equal(grid.columns(np.array([column])), text)))
+def _holds(grid: Grid, column: int, text: str) -> np.ndarray:
+    return flags(pc.equal(grid.column(column), text))
 
 
 def _repeated_headers(grid: Grid, header: int, names: list[str]) -> list[int]:
     named = [column for column, name in enumerate(names) if name]
     if len(named) < 2 or not all(_is_word(names[column]) for column in named[:2]):
         return []
-    rows = np.arange(header + 1, grid.height)
+    repeats = np.arange(grid.height) > header
     for column in named:
-        rows = rows[_rows_holding(grid.with_rows(rows), column, names[column])]
-        if not len(rows):
-            break
-    return rows.tolist()
+        if repeats.any():
+            repeats &= _holds(grid, column, names[column])
+    return np.flatnonzero(repeats).tolist()
 
 
 def _footer(grid: Grid, header: int, top: _Top, scored: Collection[str] | None) -> list[int]:
@@ -186,7 +187,7 @@ def _footer(grid: Grid, header: int, top: _Top, scored: Collection[str] | None) 
             # Where "total" is a category, other rows have it too, or this one has more words.
             has_words = any(_is_word(cell) for _, cell in cells[1:])
             is_scored = loose_key(names[column]) in wanted and not top.numbers[:, column].any()
-            if has_words or is_scored or len(cells) == 1 or len(_rows_holding(grid, column, label)) > 1:
+            if has_words or is_scored or len(cells) == 1 or _holds(grid, column, label).sum() > 1:
                 break
         elif (
             len(cells) > 1
@@ -209,22 +210,17 @@ def _footer(grid: Grid, header: int, top: _Top, scored: Collection[str] | None) 
 
 
 def _check_lengths(body: Grid, names: list[str], header_length: int, notices: list[str]) -> None:
-    if body.width > header_length:
-        long = body.with_rows(body.lengths > header_length)
-        beyond = flags(long.columns(np.arange(header_length, long.width)).is_valid())
-        overflowing = long.row_numbers[beyond.reshape(-1, long.height).any(axis=0)]
-        if len(overflowing):
-            raise TableError(
-                f"There are more cells in {rows_named(overflowing)} than the {header_length} of the "
-                "header. Quote "
-                f"values that hold the separator, or set {SEPARATOR_HINT} or {HEADER_HINT}."
-            )
-        if long.height < body.height:
-            notices.append(
-                f"There are more cells in {rows_named(long.row_numbers)} than in the header. "
-                "The extra ones are "
-                "empty and were ignored; check that no value has shifted."
-            )
+    long = body.with_rows(body.lengths > header_length)
+    if len(overflowing := long.row_numbers[long.is_filled(header_length)]):
+        raise TableError(
+            f"There are more cells in {rows_named(overflowing)} than the {header_length} of the header. "
+            f"Quote values that hold the separator, or set {SEPARATOR_HINT} or {HEADER_HINT}."
+        )
+    if 0 < long.height < body.height:
+        notices.append(
+            f"There are more cells in {rows_named(long.row_numbers)} than in the header. "
+            "The extra ones are empty and were ignored; check that no value has shifted."
+        )
     last_named = max((column for column, name in enumerate(names) if name), default=0)
     short = body.row_numbers[body.lengths <= last_named]
     if len(short):

@@ -1,20 +1,19 @@
 """Whether a column of text holds numbers, with which decimal mark, and what its owner should be told."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...errors import TableError
 from ..cells import cell_text
 from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from ..numbers import column_numbers, number_forms, text_numbers
-from .columns import Column
-from .grid import TEXT, matches, trimmed
+from .columns import Column, Distinct
+from .grid import TEXT, matches, trimmed, without
 from .options import DECIMAL_HINT
 from .record import ColumnReading
 from .wording import counted, listed, quoted
@@ -22,59 +21,70 @@ from .wording import counted, listed, quoted
 _MOST_GRADES = 10
 _MOST_BOXES = 20
 _MARK_NAMES = {".": "point", ",": "comma"}
+_USUAL_GAPS = pc.SetLookupOptions(pa.array(["NA", "N/A", "NaN", "nan", "NULL", "?", "."], TEXT))
 
 
-class NumberColumn:
+def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
+    """A short cut for text that Arrow converts exactly: its numbers, and whether any has a point."""
+    if pc.any(gaps := pc.is_in(cells, options=_USUAL_GAPS)).as_py():
+        cells = without(cells, gaps)
+    try:
+        cells[:100].cast(pa.float64())  # Arrow is slow to refuse a long column of words
+        values = np.array(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if np.count_nonzero(np.abs(values) < 9e15) < max(len(cells) - cells.null_count, 1):
+        return None
+    has_point = bool((values > np.floor(values)).any() or pc.any(pc.match_substring(cells, ".")).as_py())
+    if not has_point and pc.any(pc.and_(pc.starts_with(cells, "0"), values != 0)).as_py():
+        return None
+    return whole_if_possible(values), has_point
+
+
+class NumberColumn(Distinct):
+    """Each array has an entry for each distinct text."""
+
     def __init__(self, column: Column) -> None:
-        self.column = column
-        self._forms = number_forms(column.texts)
-        point, comma, self.is_marked, self.is_bound = (
-            self._forms[form][column.codes] for form in (".", ",", "marked", "bound")
-        )
-        comma &= ~column.stored
-        self.is_number = point | comma
+        super().__init__(column)
+        self._forms = forms = number_forms(self.texts)
+        point, comma = forms["."], forms[","] & ~self.stored
+        self.is_number, self.is_marked, self.is_bound = point | comma, forms["marked"], forms["bound"]
         self.is_ambiguous = point & comma & self.is_marked
-        self.is_stray = ~self.is_number & ~column.spelled_as({"", *GAPS_AMONG_NUMBERS})
-        self.shows = {".": point & ~comma & ~column.stored, ",": comma & ~point}
-        self.marks = {mark for mark, cells in self.shows.items() if cells.any()}
-        self.dressed = bool(self._forms["dressed"].any())
+        self.is_stray = ~self.is_number & ~self.spelled_as({"", *GAPS_AMONG_NUMBERS})
+        self.is_word = self.is_stray & ~self.spelled_as(LIKELY_GAPS)
+        self.shows = {".": point & ~comma & ~self.stored, ",": comma & ~point}
+        self.marks = {mark for mark, texts in self.shows.items() if texts.any()}
 
     def holds_numbers(self) -> bool:
-        column = self.column
-        exact = self.is_number & ~self.is_bound
+        exact, words = self.is_number & ~self.is_bound, self.is_word
         if not exact.any():
             return False
         whole = not (self.is_marked & exact).any()
         # As numbers, these would lose a leading zero or their last digits.
         lossy = r"0\d+" if self._integers() is not None else r"0\d+|-?\d{17,}|9\d{15}"
-        if whole and (codes := matches(column.texts, lossy)[column.codes]).any():
-            column.tell(f"was kept as text, since it holds codes: {column.naming(codes)}.")
+        if whole and (codes := matches(self.texts, lossy)).any():
+            self.column.tell(f"was kept as text, since it holds codes: {self.naming(codes)}.")
             return False
-        if not self.is_stray.any() and not self.is_bound.any():
-            return True
-        words = self.is_stray & ~column.spelled_as(LIKELY_GAPS)
-        count, distinct = int(self.is_number.sum()), self._distinct(exact)
-        if whole and distinct <= _MOST_GRADES and 2 * distinct <= exact.sum():
+        numbers = self.count(self.is_number)
+        if whole and exact.sum() <= min(_MOST_GRADES, self.count(exact) / 2):
             # Among a few repeated grades, a frequent "5+" or ">2" is one more grade.
             words = words | self.is_bound
-            accepted = words.sum() <= max(1, count // 20)
+            accepted = self.count(words) <= max(1, numbers // 20)
         else:
-            accepted = count > words.sum() and (4 * words.sum() <= count or self._distinct(words) <= 3)
-        if not accepted and 3 * count >= words.sum():
-            column.tell(
-                f"was read as text, since it has {counted(int(words.sum()), 'other value')} among its "
-                f'numbers: {column.naming(words)}. Declare gaps with missing=["WORD"] (--missing WORD).'
+            accepted = numbers > self.count(words) and (4 * self.count(words) <= numbers or words.sum() <= 3)
+        if not accepted and 3 * numbers >= self.count(words):
+            self.column.tell(
+                f"was read as text, since it has {counted(self.count(words), 'other value')} among its "
+                f'numbers: {self.naming(words)}. Declare gaps with missing=["WORD"] (--missing WORD).'
             )
         return bool(accepted)
 
-    def holds_ticked_boxes(self, others_use_point: bool) -> bool:
+    def holds_ticked_boxes(self, file_mark: str | None) -> bool:
         """Whether cells such as 1 and 1,2 list the answers to a question that allows several."""
-        column = self.column
-        filled = (self.is_number | self.is_stray) & ~column.spelled_as(LIKELY_GAPS)
-        if not matches(column.texts, r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*")[column.codes[filled]].all():
+        filled = self.texts.filter(self.is_number | self.is_word)
+        if not matches(filled, r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*").all():
             return False
-        texts = column.texts.take(np.unique(column.codes[filled])).to_pylist()
-        answers = [[int(box) for box in re.findall(r"\d+", text)] for text in texts]
+        answers = [[int(box) for box in re.findall(r"\d+", text)] for text in filled.to_pylist()]
         later = {box for boxes in answers for box in boxes[1:]}
         if not later or any(len(set(boxes)) < len(boxes) or max(boxes) > _MOST_BOXES for boxes in answers):
             return False
@@ -82,74 +92,73 @@ class NumberColumn:
         alone = {boxes[0] for boxes in answers if len(boxes) == 1}
         # 1,2,3 is no number at all, whereas 1 and 1,5 and 2,5 are more likely halves.
         is_likely = alone and later != {5} and (in_order or later <= alone)
-        if not (self.is_stray & filled).any() and not (others_use_point and is_likely):
-            return False
-        column.tell(
-            "was read as categories, since it seems to list ticked boxes: "
-            f"{column.naming(filled & (self.is_marked | self.is_stray))}. "
-            'If these are decimals, set decimal="," (--decimal ,).'
-        )
-        return True
-
-    def _distinct(self, chosen: np.ndarray) -> int:
-        return int(np.count_nonzero(np.bincount(self.column.codes[chosen])))
+        lists = self.is_marked | self.is_word
+        if self.is_word.any() or (is_likely and file_mark == "."):
+            remedy = "" if self.is_word.any() else ' If these are decimals, set decimal="," (--decimal ,).'
+            self.column.tell(
+                f"was read as categories, since it seems to list ticked boxes: {self.naming(lists)}.{remedy}"
+            )
+            return True
+        if is_likely and file_mark is None:
+            self.column.tell(
+                f"was read with a decimal comma: {self.naming(lists)}. "
+                'If these are lists of ticked boxes, set decimal="." (--decimal .).'
+            )
+        return False
 
     def _integers(self) -> np.ndarray | None:
         """Whole numbers, exact even where they are too long for a float."""
         if self.is_number.all() and not self.is_marked.any():
             with suppress(pa.ArrowInvalid):
-                return self.column.texts.cast(pa.int64()).to_numpy()[self.column.codes]
+                return self.texts.cast(pa.int64()).to_numpy()
         return None
 
-    def read(self, decimal: str, given: str | None) -> np.ndarray:
-        column = self.column
-        if len(self.marks) > 1 or (given and self.marks - {given}):
-            rarer = min(sorted(self.marks), key=lambda mark: (mark == given, self.shows[mark].sum()))
-            column.tell(
-                f"has numbers that can only be read with a decimal {_MARK_NAMES[rarer]}, and were: "
-                f"{column.naming(self.shows[rarer])}."
-            )
-        if self.is_bound.any():
-            column.tell(f"has bounds, each read as its number: {column.naming(self.is_bound)}.")
-        if self.is_stray.any():
-            column.tell(f"has text among its numbers, read as missing: {column.naming(self.is_stray)}.")
-        has_unit = self._forms["unit"] != ""
-        units = sorted(set(self._forms["unit"][has_unit].tolist()))
-        without_percent = "%" in units and (self.is_number & ~has_unit[column.codes]).any()
-        if len(units) > 1 or without_percent:
-            mixed = listed(units) + (" and none" if without_percent else "")
-            column.tell(f"mixes units ({mixed}). They were dropped and nothing was converted.")
-        has_thousands = self.is_ambiguous & matches(column.texts, f"[^{decimal}]*")[column.codes]
-        column.record(dressed=self.dressed or bool(has_thousands.any()))
-        if (integers := self._integers()) is not None:
-            return integers
-        values = text_numbers(column.texts, decimal)[column.codes]
-        if decimal == "," and column.stored.any():
-            values = np.where(column.stored, text_numbers(column.texts, ".")[column.codes], values)
-        return whole_if_possible(values)
+    def has_doubtful_commas(self) -> bool:
+        return bool(matches(self.texts.filter(self.is_ambiguous), ".*[,，].*").any())
 
     def decimal(self, given: str | None, file_marks: set[str], point_is_usual: bool) -> str:
         """The mark for cells like 1,234, which have two readings. Other columns prove the `file_marks`."""
-        column = self.column
-        if len(self.marks) == 1:
-            (shown,) = self.marks
-            # One slip of the finger does not outweigh the option, nor settle many cells without a word.
-            if 4 * self.shows[shown].sum() >= self.is_ambiguous.sum():
-                return shown
+        shown = sole_mark(self.marks)
+        # One slip of the finger does not outweigh the option, nor settle many cells without a word.
+        if len(self.marks) == 1 and 4 * self.count(self.shows[shown]) >= self.count(self.is_ambiguous):
+            return shown
         if given or not self.is_ambiguous.any():
             return given or sole_mark(file_marks)
-        marks = self.marks or file_marks
-        has_commas = (self.is_ambiguous & matches(column.texts, ".*[,，].*")[column.codes]).any()
+        marks, has_commas = self.marks or file_marks, self.has_doubtful_commas()
         if not has_commas and "," not in marks and (marks or point_is_usual):
             return "."
-        doubt = f"could hold decimals or thousands ({column.naming(self.is_ambiguous)})."
+        doubt = f"could hold decimals or thousands ({self.naming(self.is_ambiguous)})."
         if len(marks) > 1 or (has_commas and not marks):
-            raise TableError(f"Column {quoted(column.name)} {doubt} Set {DECIMAL_HINT}.")
-        column.tell(
+            raise TableError(f"Column {quoted(self.column.name)} {doubt} Set {DECIMAL_HINT}.")
+        self.column.tell(
             f"{doubt} It was read with a decimal {_MARK_NAMES[sole_mark(marks)]}"
             f"{', like other numbers in the file' if marks else ''}; to choose, set {DECIMAL_HINT}."
         )
         return sole_mark(marks)
+
+    def read(self, decimal: str, given: str | None) -> np.ndarray:
+        column = self.column
+        if len(self.marks) > 1 or (given and self.marks - {given}):
+            rarer = min(sorted(self.marks), key=lambda mark: (mark == given, self.count(self.shows[mark])))
+            column.tell(
+                f"has numbers that can only be read with a decimal {_MARK_NAMES[rarer]}, and were: "
+                f"{self.naming(self.shows[rarer])}."
+            )
+        if self.is_bound.any():
+            column.tell(f"has bounds, each read as its number: {self.naming(self.is_bound)}.")
+        if self.is_stray.any():
+            column.tell(f"has text among its numbers, read as missing: {self.naming(self.is_stray)}.")
+        units = set(np.unique(self._forms["unit"][self.is_number]).tolist())
+        if len(units - {""}) > 1 or units >= {"%", ""}:
+            mixed = listed(sorted(units - {""})) + (" and none" if units >= {"%", ""} else "")
+            column.tell(f"mixes units ({mixed}). They were dropped and nothing was converted.")
+        has_thousands = matches(self.texts.filter(self.is_ambiguous), f"[^{decimal}]*").any()
+        column.record(dressed=bool(has_thousands or self._forms["dressed"].any()))
+        if (values := self._integers()) is None:
+            values = text_numbers(self.texts, decimal)
+            values[self.stored] = text_numbers(self.texts.filter(self.stored), ".")
+            values = whole_if_possible(values)
+        return values[self.codes]
 
 
 def sole_mark(marks: set[str]) -> str:
@@ -166,10 +175,7 @@ def _of_series(cells: pd.Series) -> NumberColumn:
     if pd.api.types.infer_dtype(cells) != "string":
         values = cells.to_numpy(dtype=object, na_value=None)
         stored = np.array([not isinstance(cell, str) for cell in values], dtype=bool)
-        cells = pd.Series(
-            [cell if cell is None or isinstance(cell, str) else cell_text(cell) for cell in values],
-            dtype=object,
-        )
+        cells = pd.Series([c if isinstance(c, str | None) else cell_text(c) for c in values], dtype=object)
     try:
         texts = pa.array(cells, TEXT, from_pandas=True)
     except UnicodeError:  # half a surrogate pair, which Arrow cannot hold
@@ -180,12 +186,11 @@ def _of_series(cells: pd.Series) -> NumberColumn:
 def judge_text(cells: pd.Series) -> ColumnReading:
     """The kind and decimal mark that a frame's column of text or mixed cells would get in a CSV file."""
     found = _of_series(cells)
-    is_empty = found.column.cells.null_count == len(cells)
-    if is_empty or (not found.holds_ticked_boxes(others_use_point=True) and found.holds_numbers()):
-        decimal = sole_mark(found.marks)
+    decimal, is_empty = sole_mark(found.marks), found.column.cells.null_count == len(cells)
+    if is_empty or (not found.holds_ticked_boxes(".") and found.holds_numbers()):
         found.read(decimal, None)
         return ColumnReading(kind="number", decimal=decimal, dressed=found.column.reading.dressed)
-    return ColumnReading(kind="category", decimal=sole_mark(found.marks))
+    return ColumnReading(kind="category", decimal=decimal)
 
 
 def parse_numbers(values: pd.Series) -> np.ndarray:

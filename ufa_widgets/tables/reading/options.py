@@ -1,7 +1,5 @@
 """The reader's options, checked once, and how messages spell them."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -1,34 +1,19 @@
 """The columns of a Parquet file."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ...errors import TableError
 from .columns import Column
 from .grid import TEXT, trimmed
 from .sizes import check_shape, check_unpacked
-from .wording import cause, listed
+from .wording import listed
+
+_TIME_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
 def read_parquet(data: bytes, notices: list[str]) -> list[Column]:
-    try:
-        table = _load(data, notices)
-        if not table.num_rows or not table.num_columns:
-            raise TableError("The file has no rows of data.")
-        row_numbers = np.arange(1, table.num_rows + 1)
-        named = zip(table.column_names, table.columns, strict=True)
-        return [_column(name, values.combine_chunks(), row_numbers, notices) for name, values in named]
-    except TableError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise TableError(f"The Parquet file cannot be read ({cause(error)}). Save it again.") from error
-
-
-def _load(data: bytes, notices: list[str]) -> pa.Table:
     file = pq.ParquetFile(pa.BufferReader(data))
     metadata = file.metadata
     # Row groups only: asking for a damaged column chunk's metadata aborts the process.
@@ -49,14 +34,18 @@ def _load(data: bytes, notices: list[str]) -> pa.Table:
         chunk for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks
     ]
     check_unpacked(sum(_text_size(chunk) for chunk in packed))
-    return table
+    row_numbers = np.arange(table.num_rows) + 1
+    return [
+        _column(name, cells, row_numbers, notices)
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+    ]
 
 
 def _text_size(chunk: pa.DictionaryArray) -> int:
     return pc.sum(pc.binary_length(chunk.dictionary.cast(TEXT)).take(chunk.indices)).as_py() or 0
 
 
-def _column(name: str, values: pa.Array, row_numbers: np.ndarray, notices: list[str]) -> Column:
+def _column(name: str, values: pa.ChunkedArray, row_numbers: np.ndarray, notices: list[str]) -> Column:
     kind = values.type
     if pa.types.is_float64(kind):
         return Column(name, values, row_numbers, notices)
@@ -64,4 +53,7 @@ def _column(name: str, values: pa.Array, row_numbers: np.ndarray, notices: list[
         return Column(name, values.cast(pa.int64()), row_numbers, notices)
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     # Through text, a 32-bit 0.1 becomes the 0.1 that a rule is written with.
-    return Column(name, trimmed(values.cast(TEXT)), row_numbers, notices, np.bool_(is_number))
+    column = Column(name, trimmed(values.cast(TEXT)), row_numbers, notices, np.bool_(is_number))
+    if pa.types.is_duration(kind):
+        column.record_durations(_TIME_UNITS[kind.unit])
+    return column

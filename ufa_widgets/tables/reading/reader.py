@@ -1,7 +1,5 @@
 """The one reader behind Python, the command line and the upload."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -15,10 +13,11 @@ from .columns import Column, name_columns
 from .decoding import decode
 from .delimited import read_delimited
 from .frame import cell_frame, typed_frame
+from .grid import Grid
 from .layout import split_header
 from .options import MissingCodes, Options
 from .record import Cells
-from .source import Source, is_parquet, is_workbook, load, refuse_other_formats
+from .source import FORMATS, Source, damage_reported, load
 from .wording import counted, rows_named
 
 _MOST_NOTICES = 50
@@ -36,7 +35,7 @@ def read_table(
     dayfirst: bool | None = None,
     types: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, OpenDocument or Parquet file, as people save them.
+    """Read a CSV, TSV, Excel, OpenDocument, Parquet, SPSS, Stata or SAS file, as people save them.
 
     What was guessed, changed or left out is reported as a `TableWarning`. A file that cannot be read safely
     raises `TableError`, which names the option that settles it.
@@ -53,17 +52,7 @@ def read_table(
     dayfirst : whether 01/02/2024 is the first of February
     types : "number" or "category" by column name, in place of the guess
     """
-    frame, notices = read_with_notices(
-        source,
-        decimal=decimal,
-        missing=missing,
-        sheet=sheet,
-        separator=separator,
-        encoding=encoding,
-        header_row=header_row,
-        dayfirst=dayfirst,
-        types=types,
-    )
+    frame, notices = read_with_notices(**locals())
     for notice in notices:
         warnings.warn(notice, TableWarning, stacklevel=2)
     return frame
@@ -83,83 +72,107 @@ def read_with_notices(
 ) -> tuple[pd.DataFrame, list[str]]:
     """`read_table`, with its notices returned instead of issued as warnings."""
     options = Options(decimal, missing, sheet, separator, encoding, header_row, dayfirst, types or {})
-    notices: list[str] = []
-    columns, _, point_is_usual = _read_columns(source, options, notices)
-    return typed_frame(name_columns(columns, options.types, notices), options, point_is_usual), _capped(
-        notices
-    )
+    file = _File(source, options, options.types)
+    return typed_frame(file.columns, options, file.point_is_usual), file.capped_notices()
 
 
-def read_cells(source: Source, *, names: Sequence[str], dates: Sequence[str] = (), **options: Any) -> Cells:
+def read_cells(
+    source: Source,
+    *,
+    names: Sequence[str],
+    dates: Sequence[str] = (),
+    labelled: Sequence[str] = (),
+    **options: Any,
+) -> Cells:
     """Read a file for a model to score: one row for each data row, and no cell judged by its neighbours.
 
-    Headers that loosely match `names` take their spelling, and the columns in `dates` are read as dates.
+    Headers that loosely match `names` take their spelling. The columns in `dates` are read as dates, and
+    those in `labelled` by their value labels, if the file has any; all others keep their codes.
     `options` are those of `read_table`; `types` has no effect.
     """
-    chosen, known = replace(Options(**options), types={}), {*names, *dates}
-    notices: list[str] = []
-    columns, empty_rows, _ = _read_columns(source, chosen, notices, known)
-    frame = cell_frame(name_columns(columns, known, notices), chosen, dates)
-    row_numbers = columns[0].row_numbers
-    if len(empty_rows):
-        count = counted(len(empty_rows), "row")
-        notices.insert(0, f"The file has {count} with no values, kept as gaps: {rows_named(empty_rows)}.")
-        frame.index, row_numbers = row_numbers, np.union1d(row_numbers, empty_rows)
+    chosen = replace(Options(**options), types=dict.fromkeys(labelled, "category"))
+    file = _File(source, chosen, {*names, *dates}, scoring=True)
+    frame, row_numbers = cell_frame(file.columns, chosen, dates), file.columns[0].row_numbers
+    if len(empty := file.empty_rows):
+        count = counted(len(empty), "row")
+        file.notices.insert(0, f"The file has {count} with no values, kept as gaps: {rows_named(empty)}.")
+        frame.index, row_numbers = row_numbers, np.union1d(row_numbers, empty)
         frame = frame.reindex(row_numbers).reset_index(drop=True)
-    return Cells(frame, row_numbers, _capped(notices))
-
-
-def _capped(notices: list[str]) -> list[str]:
-    more = len(notices) - _MOST_NOTICES
-    return (
-        [*notices[:_MOST_NOTICES], f"There are {more:,} more notices about columns."] if more > 0 else notices
-    )
-
-
-def _read_columns(
-    source: Source, options: Options, notices: list[str], scored: Collection[str] | None = None
-) -> tuple[list[Column], np.ndarray, bool]:
-    """The columns; the empty rows that count as data; and whether 1.234 is plainly a decimal here."""
-    data = load(source)
-    # The libraries for other formats than text are imported on demand, to keep start-up short.
-    if is_parquet(data):
-        from .parquet import read_parquet
-
-        return read_parquet(data, notices), np.empty(0), True
-    if is_sheet := is_workbook(data):
-        from .workbook import Workbook
-
-        grid, point_is_usual = Workbook(data).read(options.sheet, notices), False
-    else:
-        refuse_other_formats(data)
-        grid, separator = read_delimited(decode(data, options.encoding, notices), options.separator, notices)
-        point_is_usual = separator != ";"
-    header_number, header, body = split_header(grid, options.header_row, notices, scored)
-    empty_rows = grid.separator_rows[grid.separator_rows > header_number]
-    if body.height and (is_sheet or grid.width == 1):
-        first = header_number if grid.width == 1 and header_number else body.row_numbers[0]
-        between = (grid.empty_rows > first) & (grid.empty_rows < body.row_numbers[-1])
-        empty_rows = np.union1d(empty_rows, grid.empty_rows[between])
-    if not body.height and (scored is None or not len(empty_rows)):
-        raise TableError("The file has a header but no rows of data.")
-    columns = [
-        Column(
-            name,
-            body.columns(np.array([index])),
-            body.row_numbers,
-            notices,
-            body.stored_in(np.array([index])),
-        )
-        for index, name in enumerate(header)
-    ]
-    return columns, empty_rows, point_is_usual
+    return Cells(frame, row_numbers, file.capped_notices())
 
 
 def sheet_names(source: Source) -> list[str]:
     """The sheets of a workbook, in order; none for any other file."""
-    data = load(source)
-    if not is_workbook(data):
+    data, kind = load(source)
+    if kind != "workbook":
         return []
     from .workbook import Workbook
 
-    return Workbook(data).names
+    with damage_reported(kind):
+        return Workbook(data).names
+
+
+class _File:
+    """A file's named columns. A format's library is imported on demand, to keep start-up short."""
+
+    def __init__(
+        self, source: Source, options: Options, known: Collection[str], scoring: bool = False
+    ) -> None:
+        self._options, self._known, self._scoring = options, known, scoring
+        self.notices: list[str] = []
+        self.empty_rows = np.empty(0, dtype=int)  # the numbers of those that count as data
+        self.point_is_usual = True  # whether 1.234 is plainly a decimal here
+        self.columns = self._read(source)
+        if not self.columns or not (len(self.columns[0].cells) or (scoring and len(self.empty_rows))):
+            raise TableError("The file has a header but no rows of data.")
+
+    def _read(self, source: Source) -> list[Column]:
+        options, notices = self._options, self.notices
+        data, kind = load(source)
+        if kind == "text":
+            text = decode(data, options.encoding, notices)
+            del data  # a large file's bytes would stay beside its text and its cells
+            grid, separator = read_delimited(text, options.separator, notices)
+            self.point_is_usual = separator != ";"
+            return name_columns(self._below_header(grid, is_sheet=False), self._known, notices)
+        if kind not in FORMATS:
+            raise TableError(f"The file is {kind}. Save the table as CSV, Excel or Parquet.")
+        if kind == "workbook":
+            from .workbook import Workbook, describe_cells
+
+            with damage_reported(kind):
+                grid, kinds = Workbook(data).read(options.sheet, notices)
+            columns, self.point_is_usual = self._below_header(grid, is_sheet=True), False
+            named = name_columns(columns, self._known, notices)
+            for column, its_kinds in zip(columns, kinds.T, strict=True):
+                describe_cells(column, its_kinds[column.row_numbers - 1])
+            return named
+        with damage_reported(kind):
+            if kind == "Parquet file":
+                from .parquet import read_parquet
+
+                return name_columns(read_parquet(data, notices), self._known, notices)
+            from .statistical import read_statistical
+
+            return read_statistical(data, kind, options, self._known, self._scoring, notices)
+
+    def _below_header(self, grid: Grid, is_sheet: bool) -> list[Column]:
+        filled, numbers = grid.is_filled(), grid.row_numbers
+        scored = self._known if self._scoring else None
+        header, names, body = split_header(
+            grid.with_rows(filled), self._options.header_row, self.notices, scored
+        )
+        # A row of separators is a row of gaps. So is a blank one amid a sheet's rows, or in a single column.
+        is_data = (grid.lengths > 1) & (numbers > header) & (not is_sheet)
+        if body.height and (is_sheet or grid.width == 1):
+            first = header if grid.width == 1 and header else body.row_numbers[0]
+            is_data |= (numbers > first) & (numbers < body.row_numbers[-1])
+        self.empty_rows = numbers[is_data & ~filled]
+        return [
+            Column(name, body.column(at), body.row_numbers, self.notices) for at, name in enumerate(names)
+        ]
+
+    def capped_notices(self) -> list[str]:
+        more = len(self.notices) - _MOST_NOTICES
+        rest = [f"There are {more:,} more notices about columns."] if more > 0 else []
+        return self.notices[:_MOST_NOTICES] + rest

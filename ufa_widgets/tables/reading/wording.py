@@ -1,7 +1,5 @@
 """Pieces of messages, each short and on one line whatever the file holds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

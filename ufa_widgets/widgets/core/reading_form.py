@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from ...errors import TableError
-from ...tables.reading import sheet_names
+from ...tables.reading import FILE_SUFFIXES, sheet_names
 from .typed import typed_codes, typed_number
 
-TABLE_FILES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods,.parquet,.sav,.dta,.sas7bdat"
+TABLE_FILES = ",".join(FILE_SUFFIXES)
 
 
 class ReadingForm:
