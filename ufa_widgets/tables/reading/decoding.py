@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import io
 import re
 
 import chardet
@@ -28,4 +29,4 @@ def decode(data: bytes, encoding: str | None, notices: list[str]) -> str:
             f"The file is not UTF-8 and was read as {name}, giving "
             f"{quoted(text[max(example - 10, 0) : example + 10])}. If letters look wrong, {remedy}"
         )
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text.removeprefix("\ufeff"), final=True)

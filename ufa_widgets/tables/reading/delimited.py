@@ -11,15 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from ... import limits
 from ...errors import TableError
 from .grid import TEXT, Grid, trimmed
-from .sizes import check_shape
+from .sizes import check_count, check_shape
 from .wording import rows_named
 
 # On a tie the comma loses, since it also occurs inside numbers and names.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 3_000_000
+_PIECE_CHARACTERS = 4_000_000
 _BATCH_CELLS = 200_000
 
 
@@ -35,8 +37,9 @@ def read_delimited(text: str, separator: str | None, notices: list[str]) -> tupl
     separator = separator or max(
         (s for s in _SEPARATORS if s in sample), key=lambda s: _fit(sample, s), default=","
     )
-    height = text.rstrip("\n").count("\n") + 1
-    check_shape(height - 1, text.count(separator) // height + 1)
+    tail = text[-_SAMPLE_CHARACTERS:]
+    height = text.count("\n") - (len(tail) - len(tail.rstrip("\n"))) + 1
+    check_shape(height - 1, sample.count(separator) // (sample.count("\n") + 1) + 1)
     return _regular_grid(text, separator, height) or _ragged_grid(text, separator, notices), separator
 
 
@@ -60,23 +63,30 @@ def _regular_grid(text: str, separator: str, height: int) -> Grid | None:
     """Arrow is fast, but needs one row on each line, all of one length, and no space before a quote."""
     if separator == " " or not separator.isascii() or ('"' in text and ' "' in text):
         return None
+    tables, start = [], 0
     with suppress(pa.ArrowInvalid, csv.Error, StopIteration):
         names = list(map(str, range(len(next(_rows(text, separator))[1]) or 1)))
-        check_shape(1, len(names))
-        batches = pyarrow.csv.open_csv(
-            pa.scalar(text, TEXT).as_buffer(),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**23),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
-        )
-        parts = [pa.record_batch(list(map(trimmed, batch.columns)), names) for batch in batches]
-        if sum(map(len, parts)) == height:
-            return Grid.of(pa.Table.from_batches(parts))
-    return None
+        check_shape(height - 1, len(names))
+        while start < len(text):  # in pieces, to spare a second copy of the text
+            end = text.find("\n", start + _PIECE_CHARACTERS) + 1 or len(text)
+            piece = text[start:end].encode()
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(piece),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(piece) + 1),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, TEXT), null_values=[""], strings_can_be_null=True
+                ),
+            )
+            if len(table) and (table[-1][-1].as_py() or "").endswith("\n"):
+                return None  # the piece ended inside a quote
+            tables.append(pa.table(list(map(trimmed, table.columns)), names))
+            start = end
+    return Grid.of(pa.concat_tables(tables)) if sum(map(len, tables)) == height else None
 
 
 def _ragged_grid(text: str, separator: str, notices: list[str], strict: bool = False) -> Grid:
-    batches, cells, counts, first_lines, swallowing = [], list[str](), [], [1], []
+    batches, cells, counts, first_lines, swallowing = list[pa.Array](), list[str](), [], [1], []
     try:
         for last_line, row in _rows(text, separator, strict):
             if last_line > first_lines[-1]:
@@ -88,6 +98,7 @@ def _ragged_grid(text: str, separator: str, notices: list[str], strict: bool = F
             counts.append(len(row))
             first_lines.append(last_line + 1)
             if len(cells) > _BATCH_CELLS:
+                check_count(len(batches) * _BATCH_CELLS, limits.MAX_CELLS, "cells")
                 batches.append(trimmed(pa.array(cells, TEXT)))
                 cells = []
     except csv.Error as error:

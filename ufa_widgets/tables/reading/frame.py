@@ -23,12 +23,13 @@ from .wording import counted, listed, quoted, rows_named
 
 # #N/A is what people type for a gap, whereas these are formulas that failed.
 _ERRORS = {gap for gap in GAPS_ANYWHERE if gap.startswith("#")} - {"#n/a", "#nv"}
+_MOST_LOOSE_COLUMNS = 50  # joining columns into blocks copies them, but pandas is slow with many loose ones
 
 
 def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -> pd.DataFrame:
     """`point_is_usual` says that 1.234 needs no notice in this kind of file."""
     numbers: dict[str, np.ndarray] = {}
-    with_points: list[Column] = []  # read by the short cut, which takes each point for a decimal one
+    plain: dict[str, list[Column]] = {"": [], ".": [], ",": []}  # read by the short cut, by their mark
     judged: dict[str, NumberColumn] = {}
     for column in columns:
         if options.types.get(column.name, column.reading.kind) == "category":
@@ -36,21 +37,24 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             column.cells = column.cells.cast(TEXT)
         _blank_codes(column, options)
         if column.cells.type != TEXT:
-            numbers[column.name] = np.asarray(column.cells)
+            numbers[column.name] = np.array(column.cells)
         elif column.reading.kind == "category":
             continue
-        elif plain := plain_numbers(column.cells):
-            numbers[column.name], has_point = plain
-            with_points += [column] if has_point and not column.stored.all() else []
+        elif short_cut := plain_numbers(column.cells, options.decimal != "." and not column.stored.any()):
+            numbers[column.name], mark = short_cut
+            plain["" if column.stored.all() else mark].append(column)
         else:
             judged[column.name] = NumberColumn(column)
     has_commas = any("," in found.marks or found.has_doubtful_commas() for found in judged.values())
-    if has_commas or options.decimal == "," or not point_is_usual:
-        judged |= {column.name: NumberColumn(column) for column in with_points}
-    has_fractions = any((values > np.floor(values)).any() for values in numbers.values())
-    numeric = _confirmed(list(judged.values()), options, has_fractions)
-    marks = {mark for found in numeric for mark in found.marks}
+    if has_commas or plain[","] or options.decimal == "," or not point_is_usual:
+        judged |= {column.name: NumberColumn(column) for column in plain["."]}  # they could be thousands
+    with_commas = {column.name for column in plain[","]}
+    has_fractions = any((v > np.floor(v)).any() for name, v in numbers.items() if name not in with_commas)
+    numeric = _confirmed(list(judged.values()), options, has_fractions, len(with_commas))
+    marks = {mark for found in numeric for mark in found.marks} | ({","} if with_commas else set())
     file_mark = options.decimal or sole_mark(marks)
+    for column in plain[","]:
+        column.record(decimal="" if file_mark == "," else ",")
     for found in numeric:
         column = found.column
         try:
@@ -74,16 +78,19 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             distinct = judged.pop(column.name) if column.name in judged else Distinct(column)
             data[column.name] = _dates_or_texts(distinct, options)
     unusual = {column.name: column.reading for column in columns if column.reading != ColumnReading()}
-    return Reading(options.given(), file_mark, unusual).attach(pd.DataFrame(data))
+    frame = pd.DataFrame(data, copy=len(data) > _MOST_LOOSE_COLUMNS)
+    return Reading(options.given(), file_mark, unusual).attach(frame)
 
 
-def _confirmed(candidates: list[NumberColumn], options: Options, has_fractions: bool) -> list[NumberColumn]:
+def _confirmed(
+    candidates: list[NumberColumn], options: Options, has_fractions: bool, comma_columns: int
+) -> list[NumberColumn]:
     """Those that hold numbers."""
     has_points = has_fractions or any(
         found.count(found.is_marked) > found.count(found.is_stray) and "," not in found.marks
         for found in candidates
     )
-    has_commas = sum("," in found.marks for found in candidates) > 1
+    has_commas = comma_columns + sum("," in found.marks for found in candidates) > 1
     mark = options.decimal or ("." if has_points else "," if has_commas else None)
     numeric = []
     for found in candidates:

@@ -28,9 +28,13 @@ def without(cells: pa.Array, gaps: pa.Array | np.ndarray) -> pa.Array:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """`cells` without padding; a blank cell is null."""
-    cells = pc.utf8_trim(cells, options=_TRIM)
+    if isinstance(cells, pa.ChunkedArray):
+        return pa.chunked_array(list(map(trimmed, cells.chunks)), cells.type)
+    # Padding is a space, a control character or beyond ASCII, which a signed byte shows as negative.
+    if np.frombuffer(cells.buffers()[2] or b"", np.int8).min(initial=127) <= ord(" "):
+        cells = pc.utf8_trim(cells, options=_TRIM)
     blanks = pc.equal(cells, _BLANK)
-    return without(cells, blanks) if pc.any(blanks).as_py() else cells
+    return without(cells, blanks) if blanks.true_count else cells
 
 
 @dataclass(frozen=True)

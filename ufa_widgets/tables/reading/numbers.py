@@ -20,25 +20,46 @@ from .wording import counted, listed, quoted
 
 _MOST_GRADES = 10
 _MOST_BOXES = 20
+_BOXES = r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*"
+_FIRST_CELLS = 200
+_MOST_SHARE_DOUBTFUL = 0.8  # of the cells with a mark, for the others to settle it
 _MARK_NAMES = {".": "point", ",": "comma"}
 _USUAL_GAPS = pc.SetLookupOptions(pa.array(["NA", "N/A", "NaN", "nan", "NULL", "?", "."], TEXT))
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
-    """A short cut for text that Arrow converts exactly: its numbers, and whether any has a point."""
-    if pc.any(gaps := pc.is_in(cells, options=_USUAL_GAPS)).as_py():
-        cells = without(cells, gaps)
-    try:
-        cells[:100].cast(pa.float64())  # Arrow is slow to refuse a long column of words
-        values = np.array(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
+def plain_numbers(cells: pa.ChunkedArray, commas: bool) -> tuple[np.ndarray, str] | None:
+    """A short cut for text that Arrow converts exactly: its numbers, and their decimal mark if they have one.
+
+    With `commas` it also takes decimal commas, where they can be neither thousands nor ticked boxes.
+    """
+    commas = commas and _holds(cells[:_FIRST_CELLS], ",")
+    if commas:
+        places = pc.find_substring(cells, ",").fill_null(-1).to_numpy()
+        has_three = (pc.binary_length(cells).fill_null(0).to_numpy() - places == 4)[places >= 0]
+        could_be_boxes = matches(cells[:_FIRST_CELLS].drop_null(), rf"{_BOXES}|\D+").all()
+        if could_be_boxes or has_three.mean() > _MOST_SHARE_DOUBTFUL or _holds(cells, "."):
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    if (values := _cast(cells)) is None:
+        cells = without(cells, pc.is_in(cells, options=_USUAL_GAPS))
+        values = _cast(cells)
+    if values is None or np.count_nonzero(np.abs(values) < 9e15) < max(len(cells) - cells.null_count, 1):
         return None
-    if np.count_nonzero(np.abs(values) < 9e15) < max(len(cells) - cells.null_count, 1):
-        return None
-    has_point = bool((values > np.floor(values)).any() or pc.any(pc.match_substring(cells, ".")).as_py())
-    if not has_point and pc.any(pc.and_(pc.starts_with(cells, "0"), values != 0)).as_py():
-        return None
-    return whole_if_possible(values), has_point
+    if commas or _holds(cells[:_FIRST_CELLS], ".") or _holds(cells, "."):
+        return whole_if_possible(values), "," if commas else "."
+    has_codes = pc.any(pc.and_(pc.starts_with(cells, "0"), values != 0)).as_py()
+    return None if has_codes else (whole_if_possible(values), "")
+
+
+def _holds(cells: pa.ChunkedArray, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, mark)).as_py())
+
+
+def _cast(cells: pa.ChunkedArray) -> np.ndarray | None:
+    with suppress(pa.ArrowInvalid):
+        cells[:_FIRST_CELLS].cast(pa.float64())  # Arrow is slow to refuse a long column of words
+        return np.require(cells.cast(pa.float64()), requirements="W")
+    return None
 
 
 class NumberColumn(Distinct):
@@ -82,7 +103,7 @@ class NumberColumn(Distinct):
     def holds_ticked_boxes(self, file_mark: str | None) -> bool:
         """Whether cells such as 1 and 1,2 list the answers to a question that allows several."""
         filled = self.texts.filter(self.is_number | self.is_word)
-        if not matches(filled, r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*").all():
+        if not matches(filled, _BOXES).all():
             return False
         answers = [[int(box) for box in re.findall(r"\d+", text)] for text in filled.to_pylist()]
         later = {box for boxes in answers for box in boxes[1:]}
@@ -166,7 +187,9 @@ def sole_mark(marks: set[str]) -> str:
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    is_whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
+    is_whole = all(
+        ((part == np.floor(part)) & (np.abs(part) < 2**53)).all() for part in (values[:_FIRST_CELLS], values)
+    )
     return values.astype(np.int64) if is_whole else values
 
 

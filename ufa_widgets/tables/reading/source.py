@@ -40,8 +40,8 @@ def load(source: Source) -> tuple[bytes, str]:
     try:
         if isinstance(source, str | os.PathLike):
             with Path(source).expanduser().open("rb") as file:
-                check_bytes(os.fstat(file.fileno()).st_size, limits.MAX_FILE_BYTES)
-                data = b"".join(_blocks(file))
+                check_bytes(size := os.fstat(file.fileno()).st_size, limits.MAX_FILE_BYTES)
+                data = b"".join(_blocks(file, size))
         elif hasattr(source, "read"):
             data = b"".join(_blocks(source))
         else:
@@ -57,11 +57,11 @@ def load(source: Source) -> tuple[bytes, str]:
     return data, next((kind for kind, start in formats.items() if re.match(start, data)), "text")
 
 
-def _blocks(file: IO[Any]) -> Iterator[bytes]:
+def _blocks(file: IO[Any], expected: int = 0) -> Iterator[bytes]:
     if getattr(file, "seekable", bool)():
         file.seek(0)  # an upload is read once for its sheet names and again for its table
     size = 0
-    while block := file.read(2**24):
+    while block := file.read(max(expected - size, 2**24)):
         check_bytes(size := size + len(block), limits.MAX_FILE_BYTES)
         yield block.encode() if isinstance(block, str) else block
 
