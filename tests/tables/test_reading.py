@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from ufa_widgets.errors import TableError, TableWarning
+from ufa_widgets.tables.inference import infer_columns
 from ufa_widgets.tables.reading import parse_numbers, read_table, read_with_notices, sheet_names
 
 CLEAN = "age,lactate,ward,died\n61,0.1,Général,yes\n47,4.25,Surgery,no\n80,,Surgery,no\n55,2.5,Général,no\n"
@@ -263,3 +264,45 @@ def test_parse_numbers(cells, values, dtype):
 def test_format_libraries_load_only_on_demand():
     code = "import sys, ufa_widgets.tables.reading; sys.exit('python_calamine' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("boxes", [["1", "1,2", "2,3"], ["1", "1,2", "1,2,3"], ["2", "1;2", "1"]])
+def test_ticked_boxes_are_categories(boxes):
+    frame, notices = read("symptoms,dose\n" + "".join(f'"{ticked}",0.5\n' for ticked in boxes))
+    assert frame["symptoms"].tolist() == boxes and "ticked boxes" in notices
+    assert infer_columns(frame)["symptoms"].kind == "category"
+
+
+def test_decimal_commas_are_no_ticked_boxes():
+    assert column(["1", "1,2", "2,3"], decimal=",") == ([1, 1.2, 2.3], "")
+    assert column(["1", "1,5", "2,5"]) == ([1, 1.5, 2.5], "")
+    found, notices = column(["1", "1,2", "2,3"])
+    assert found == [1, 1.2, 2.3] and "ticked boxes" in notices
+    frame, notices = read("a;b\n1;0,25\n1,2;37,5\n2,3;4\n")
+    assert frame["a"].tolist() == [1, 1.2, 2.3] and not notices
+
+
+@pytest.mark.parametrize("label", ["Checked", "1"])
+def test_a_box_exported_as_its_label_or_a_blank_is_usable(label):
+    frame, _ = read("fever,died\n" + f"{label},yes\n,no\n" * 10)
+    fever = infer_columns(frame)["fever"]
+    assert frame["fever"].notna().tolist() == [True, False] * 10
+    assert fever.box and not fever.left_out
+
+
+@pytest.mark.parametrize("code", ["99,9", "99.9", 99.9])
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_missing_code_with_a_decimal_comma(code, decimal):
+    frame, _ = read("dose;bed\n99,9;99\n99,90;9\n0,5;1\n99;2\n", missing=[code], decimal=decimal)
+    np.testing.assert_array_equal(frame.T, [[np.nan, np.nan, 0.5, 99], [99, 9, 1, 2]])
+    assert infer_columns(frame)["dose"].gap_numbers == (99.9,)
+
+
+def test_a_code_with_two_readings_follows_the_file():
+    assert column(["9,999", "9,9990", "9999", "0,5"], missing=["9,999"]) == ([None, None, 9999, 0.5], "")
+
+
+@pytest.mark.parametrize("note", ["a" * 999, '"' + "a\n" * 499 + '"'], ids=["one line", "many lines"])
+def test_a_long_file_keeps_every_row(note):
+    frame, _ = read("bed,note\n" + "".join(f"{bed},{note}\n" for bed in range(9000)))
+    assert frame["bed"].tolist() == list(range(9000)) and frame["note"].nunique() == 1

@@ -15,7 +15,7 @@ import pytest
 
 from ufa_widgets import limits
 from ufa_widgets.errors import TableError
-from ufa_widgets.tables.reading import read_with_notices, sheet_names
+from ufa_widgets.tables.reading import Reading, read_with_notices, sheet_names
 
 ROWS = [["dose", "seen", "code", "died"]] + [
     [1.125 + day, datetime.date(2024, 1, day), f"0{day}", day > 3] for day in range(1, 7)
@@ -177,3 +177,25 @@ def test_an_open_file_is_held_to_the_file_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
     with pytest.raises(TableError, match="the limit"):
         read_with_notices(io.BytesIO(b"a,b\n1,2\n3,4\n"))
+
+
+def test_durations_are_minutes():
+    stays = [datetime.time(1, 30), datetime.timedelta(days=2, seconds=30), None]
+    frame, notices = read_with_notices(workbook(Data=[["stay", "bed"], *([stay, 1] for stay in stays)]))
+    np.testing.assert_array_equal(frame["stay"], [90, 2880.5, np.nan])
+    assert notices == ["Column 'stay' holds durations or times of day, which were read as minutes."]
+    assert Reading.of(frame).columns["stay"].unit == "minutes"
+
+
+def test_a_duration_among_plain_numbers_is_named():
+    frame, notices = read_with_notices(workbook(Data=[["stay"], [2], [datetime.time(1, 30)], [3]]))
+    assert "minutes, in row 3" in notices[0] and "stay" not in Reading.of(frame).columns
+
+
+@pytest.mark.parametrize("as_workbook", [True, False])
+def test_error_cells_are_counted(as_workbook):
+    rows = [["bed", "ratio"], *([bed, 1.5 if bed < 4 else "#NAME?"] for bed in range(8))]
+    file = workbook(Data=rows) if as_workbook else io.StringIO("".join(f"{a},{b}\n" for a, b in rows))
+    frame, notices = read_with_notices(file)
+    np.testing.assert_array_equal(frame["ratio"], [1.5] * 4 + [np.nan] * 4)
+    assert len(notices) == 1 and "'ratio' has 4 error cells" in notices[0] and "#NAME?" in notices[0]

@@ -33,7 +33,9 @@ def predictions_csv(
     """
     names = [column.name for column in model.inputs]
     dates = [column.name for column in model.inputs if column.stored == DATE]
-    cells = read_cells(source, names=[*names, *(() if keep == "all" else keep)], dates=dates, **reading)
+    labelled = [column.name for column in model.inputs if _holds_labels(column)]
+    names += () if keep == "all" else keep
+    cells = read_cells(source, names=names, dates=dates, labelled=labelled, **reading)
     columns = {name: _for_a_file(column, reading.get("decimal")) for name, column in model.columns.items()}
     table = replace(model, columns=columns).read(cells.frame)
     kept = list(cells.frame.columns if keep == "all" else keep)
@@ -54,6 +56,12 @@ def predictions_csv(
 def as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _holds_labels(column: Column) -> bool:
+    """Such a column is matched by a file's value labels, since another file may number them differently."""
+    are_codes = not column.aliases and all(map(str.isdecimal, column.categories or ()))
+    return not column.numeric and not are_codes
 
 
 def _for_a_file(column: Column, decimal: Any) -> Column:

@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import TableError
-from ..cells import cell_key
+from ..cells import cell_key, cell_number
 from ..gaps import GAPS_ANYWHERE
 from ..numbers import text_numbers
 from .columns import Column, Distinct
 from .dates import read_dates, report_serial_dates
 from .grid import TEXT, matches, without
-from .numbers import NumberColumn, parse_numbers, plain_numbers, sole_mark, whole_if_possible
+from .numbers import NumberColumn, sole_mark
 from .options import Options, loose_key
+from .plain_numbers import plain_numbers, whole_if_possible
 from .record import ColumnReading, Reading
 from .wording import counted, listed, quoted, rows_named
 
@@ -70,7 +71,7 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             column.record(decimal="" if decimal == file_mark else decimal)
             numbers[column.name] = found.read(decimal, options.decimal)
             _report_errors(found)
-    codes, data = _code_numbers(options), dict[str, Any]()
+    codes, data = _code_numbers(options, file_mark), dict[str, Any]()
     for column in columns:
         if column.name in numbers:
             data[column.name] = _finished(column, numbers[column.name], codes)
@@ -105,7 +106,7 @@ def _confirmed(
 def cell_frame(columns: list[Column], options: Options, dates: Collection[str]) -> pd.DataFrame:
     """Text stays text, and what the file stores as a number stays a number."""
     data: dict[str, Any] = {}
-    codes = _code_numbers(options)
+    codes = _code_numbers(options, options.decimal)
     for column in columns:
         _blank_codes(column, options)
         cells = column.cells.to_pandas()
@@ -139,9 +140,11 @@ def _blank_codes(column: Column, options: Options) -> None:
         column.cells = without(column.cells, is_code)
 
 
-def _code_numbers(options: Options) -> np.ndarray:
-    """Codes are compared as numbers too, so that -9 also finds -9.0."""
-    return parse_numbers(pd.Series(options.missing, dtype=object))
+def _code_numbers(options: Options, decimal: str | None) -> np.ndarray:
+    """Codes are compared as numbers too, so that -9 also finds -9.0. A point in a code is a decimal one."""
+    return np.array(
+        [cell_number(code, "," if decimal == "," and "." not in code else ".") for code in options.missing]
+    )
 
 
 def _report_errors(found: Distinct) -> None:

@@ -1,6 +1,5 @@
 """Where the table is among a file's rows: its header, and the rows around it that are no data."""
 
-import math
 import re
 from collections.abc import Collection
 
@@ -8,7 +7,6 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...errors import TableError
-from ..cells import cell_number
 from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from .grid import Grid, flags
 from .options import HEADER_HINT, SEPARATOR_HINT, loose_key
@@ -17,6 +15,9 @@ from .wording import quoted, rows_named
 _TOP_ROWS = 50
 _FOOTER_ROWS = 10
 _COLUMNS_JUDGED = 200
+# Looser than a number, since 31.01.2024 is no name of a column either.
+_FIGURES = re.compile(r"[-+−(<>$€£ ]{0,4}[.,]?\d[\d.,'\s]{0,40}([eE][-+]?\d+)?[-%)$€£\s]{0,4}")
+_NO_WORDS = GAPS_AMONG_NUMBERS | LIKELY_GAPS | {""}
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median)( \(.*\))?:?")
 _UNIT = re.compile(
     r"(?i)[(\[].+[)\]]|:?[-=]{3,}:?|%|°[CF]|\S+/\S*[lgnh2²]|years?|days?|[mk]?g|[cm]m|mmHg|bpm"
@@ -69,11 +70,11 @@ def split_header(
 
 
 def _is_number(cell: str) -> bool:
-    return math.isfinite(cell_number(cell))
+    return bool(_FIGURES.fullmatch(cell))
 
 
 def _is_word(cell: str) -> bool:
-    return bool(cell) and not _is_number(cell) and cell.lower() not in GAPS_AMONG_NUMBERS | LIKELY_GAPS
+    return not _is_number(cell) and cell.lower() not in _NO_WORDS
 
 
 class _Top:

@@ -6,60 +6,21 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...errors import TableError
 from ..cells import cell_text
 from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from ..numbers import column_numbers, number_forms, text_numbers
 from .columns import Column, Distinct
-from .grid import TEXT, matches, trimmed, without
+from .grid import TEXT, matches, trimmed
 from .options import DECIMAL_HINT
+from .plain_numbers import BOXES, whole_if_possible
 from .record import ColumnReading
 from .wording import counted, listed, quoted
 
 _MOST_GRADES = 10
 _MOST_BOXES = 20
-_BOXES = r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*"
-_FIRST_CELLS = 200
-_MOST_SHARE_DOUBTFUL = 0.8  # of the cells with a mark, for the others to settle it
 _MARK_NAMES = {".": "point", ",": "comma"}
-_USUAL_GAPS = pc.SetLookupOptions(pa.array(["NA", "N/A", "NaN", "nan", "NULL", "?", "."], TEXT))
-
-
-def plain_numbers(cells: pa.ChunkedArray, commas: bool) -> tuple[np.ndarray, str] | None:
-    """A short cut for text that Arrow converts exactly: its numbers, and their decimal mark if they have one.
-
-    With `commas` it also takes decimal commas, where they can be neither thousands nor ticked boxes.
-    """
-    commas = commas and _holds(cells[:_FIRST_CELLS], ",")
-    if commas:
-        places = pc.find_substring(cells, ",").fill_null(-1).to_numpy()
-        has_three = (pc.binary_length(cells).fill_null(0).to_numpy() - places == 4)[places >= 0]
-        could_be_boxes = matches(cells[:_FIRST_CELLS].drop_null(), rf"{_BOXES}|\D+").all()
-        if could_be_boxes or has_three.mean() > _MOST_SHARE_DOUBTFUL or _holds(cells, "."):
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
-    if (values := _cast(cells)) is None:
-        cells = without(cells, pc.is_in(cells, options=_USUAL_GAPS))
-        values = _cast(cells)
-    if values is None or np.count_nonzero(np.abs(values) < 9e15) < max(len(cells) - cells.null_count, 1):
-        return None
-    if commas or _holds(cells[:_FIRST_CELLS], ".") or _holds(cells, "."):
-        return whole_if_possible(values), "," if commas else "."
-    has_codes = pc.any(pc.and_(pc.starts_with(cells, "0"), values != 0)).as_py()
-    return None if has_codes else (whole_if_possible(values), "")
-
-
-def _holds(cells: pa.ChunkedArray, mark: str) -> bool:
-    return bool(pc.any(pc.match_substring(cells, mark)).as_py())
-
-
-def _cast(cells: pa.ChunkedArray) -> np.ndarray | None:
-    with suppress(pa.ArrowInvalid):
-        cells[:_FIRST_CELLS].cast(pa.float64())  # Arrow is slow to refuse a long column of words
-        return np.require(cells.cast(pa.float64()), requirements="W")
-    return None
 
 
 class NumberColumn(Distinct):
@@ -103,7 +64,7 @@ class NumberColumn(Distinct):
     def holds_ticked_boxes(self, file_mark: str | None) -> bool:
         """Whether cells such as 1 and 1,2 list the answers to a question that allows several."""
         filled = self.texts.filter(self.is_number | self.is_word)
-        if not matches(filled, _BOXES).all():
+        if not matches(filled, BOXES).all():
             return False
         answers = [[int(box) for box in re.findall(r"\d+", text)] for text in filled.to_pylist()]
         later = {box for boxes in answers for box in boxes[1:]}
@@ -184,13 +145,6 @@ class NumberColumn(Distinct):
 
 def sole_mark(marks: set[str]) -> str:
     return "," if marks == {","} else "."
-
-
-def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    is_whole = all(
-        ((part == np.floor(part)) & (np.abs(part) < 2**53)).all() for part in (values[:_FIRST_CELLS], values)
-    )
-    return values.astype(np.int64) if is_whole else values
 
 
 def _of_series(cells: pd.Series) -> NumberColumn:

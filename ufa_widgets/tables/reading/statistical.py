@@ -13,8 +13,8 @@ from ..cells import cell_text
 from ..numbers import all_narrowed
 from .columns import Column, name_columns
 from .grid import TEXT, trimmed
-from .numbers import whole_if_possible
 from .options import Options
+from .plain_numbers import whole_if_possible
 from .sizes import check_shape
 from .wording import listed
 

@@ -117,8 +117,14 @@ def describe_cells(column: Column, kinds: np.ndarray) -> None:
     column.stored = numbers | flags(column.cells.is_null()) if numbers.any() else np.False_
     if is_kind[PERCENT].any():
         column.record(percent=True)
-    if is_kind[_DURATION].any():
-        column.record_durations("minutes")
+    if (timed := is_kind[_DURATION]).any():
+        if (others := ~timed & flags(column.cells.is_valid())).sum() < timed.sum():
+            column.record_durations("minutes")
+        if others.any():
+            column.tell(
+                "mixes other cells with durations or times of day. Those were read as minutes, in "
+                f"{rows_named(column.row_numbers[timed])}; check that the units agree."
+            )
     if (errors := ~numbers & (kinds != _WORDS) & (kinds != UNSAVED)).any():
         column.tell(
             f"has {counted(errors.sum(), 'error cell')}, read as missing: "
