@@ -12,6 +12,7 @@ import ufa_widgets as ufa
 from ufa_widgets import limits
 from ufa_widgets.errors import TableError
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
+from ufa_widgets.models.model_file import read_model
 from ufa_widgets.tables.inference import infer_columns
 from ufa_widgets.tables.reading import FILE_SUFFIXES, Reading, read_cells, read_with_notices
 
@@ -108,12 +109,14 @@ def test_a_duration_keeps_its_days(write):
     assert frame["stay"].tolist() == [90, 3000] and "minutes" in notices[0]
 
 
-def test_a_model_matches_labels_that_another_file_numbers_differently(write):
+@pytest.mark.filterwarnings("ignore:The outcome follows")
+def test_a_model_matches_labels_that_another_file_numbers_differently(write, tmp_path):
     file = write(".sav", {"smoking": [1, 2, 3] * 20}, variable_value_labels={"smoking": SMOKING})
     frame, _ = read_with_notices(file)
     model = ufa.RuleSetClassifier().fit(frame, np.where(frame["smoking"] == "Current", "ill", "well"))
     other = write(".dta", {"smoking": [1, 3]}, variable_value_labels={"smoking": {1: "Current", 3: "Never"}})
-    text, _ = predictions_csv(model.model_, other, {})
+    model.save(path := tmp_path / "model.json")
+    text, _ = predictions_csv(read_model(path), other, {})
     assert pd.read_csv(io.StringIO(text))["prediction"].tolist() == ["ill", "well"]
 
 

@@ -21,7 +21,7 @@ from .wording import rows_named
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 3_000_000
-_PIECE_CHARACTERS = 8_000_000
+_PIECE_CHARACTERS = 4_000_000
 _BATCH_CELLS = 200_000
 
 
@@ -75,7 +75,10 @@ def _regular_grid(text: str, separator: str, height: int) -> Grid | None:
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(piece) + 1),
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, TEXT), null_values=[""], strings_can_be_null=True
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, TEXT),
+                    null_values=[""],
+                    strings_can_be_null=True,
                 ),
             )
             if len(table) and (table[-1][-1].as_py() or "").endswith("\n"):

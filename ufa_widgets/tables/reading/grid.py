@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ..cells import PADDING
 
-TEXT = pa.large_string()
+TEXT = pa.string()
 _TRIM, _BLANK = pc.TrimOptions(PADDING), pa.scalar("", TEXT)
 
 

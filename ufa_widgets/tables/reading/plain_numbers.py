@@ -22,7 +22,7 @@ def plain_numbers(cells: pa.Array | pa.ChunkedArray, commas: bool) -> tuple[np.n
     # Searching all cells as one run of bytes is many times quicker than searching each.
     cells = pa.concat_arrays(getattr(cells, "chunks", [cells]))
     valid, offsets, data = cells.buffers()
-    text, edges = data.to_pybytes(), np.frombuffer(offsets, np.int64, len(cells) + 1)
+    text, edges = data.to_pybytes(), np.frombuffer(offsets, np.int32, len(cells) + 1)
     letters, mark = np.frombuffer(text, np.uint8), "," if b"," in text else "." if b"." in text else ""
     if mark == ",":
         if not commas or b"." in text or matches(cells[:_FIRST_CELLS].drop_null(), rf"{BOXES}|\D+").all():
@@ -55,5 +55,5 @@ def _floats(cells: pa.Array) -> np.ndarray | None:
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    is_whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
-    return values.astype(np.int64) if is_whole else values
+    is_whole = (values == np.floor(values)).all()
+    return values.astype(np.int64) if is_whole and (np.abs(values) < 2**53).all() else values
