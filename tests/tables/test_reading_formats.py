@@ -199,3 +199,11 @@ def test_error_cells_are_counted(as_workbook):
     frame, notices = read_with_notices(file)
     np.testing.assert_array_equal(frame["ratio"], [1.5] * 4 + [np.nan] * 4)
     assert len(notices) == 1 and "'ratio' has 4 error cells" in notices[0] and "#NAME?" in notices[0]
+
+
+def test_the_frame_can_be_edited():
+    table = pa.table({"dose": [0.5, 1.5], "bed": [1, 2]})
+    for file in (parquet(table), io.StringIO(table.to_pandas().to_csv(index=False))):
+        frame, _ = read_with_notices(file)
+        frame.iloc[0] = [2.5, 3]
+        assert frame.to_dict("list") == {"dose": [2.5, 1.5], "bed": [3, 2]}

@@ -38,7 +38,7 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             column.cells = column.cells.cast(TEXT)
         _blank_codes(column, options)
         if column.cells.type != TEXT:
-            numbers[column.name] = np.array(column.cells)
+            numbers[column.name] = np.asarray(column.cells).copy()  # Arrow lends it read-only
         elif column.reading.kind == "category":
             continue
         elif short_cut := plain_numbers(column.cells, options.decimal != "." and not column.stored.any()):

@@ -55,5 +55,5 @@ def _floats(cells: pa.Array) -> np.ndarray | None:
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    is_whole = (values == np.floor(values)).all()
+    is_whole = all((part == np.floor(part)).all() for part in (values[:_FIRST_CELLS], values))
     return values.astype(np.int64) if is_whole and (np.abs(values) < 2**53).all() else values
