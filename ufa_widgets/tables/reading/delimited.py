@@ -13,6 +13,7 @@ import pyarrow.csv
 
 from ... import limits
 from ...errors import TableError
+from ..cells import PADDING
 from .grid import TEXT, Grid, trimmed
 from .sizes import check_count, check_shape
 from .wording import rows_named
@@ -21,13 +22,14 @@ from .wording import rows_named
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 3_000_000
-_PIECE_CHARACTERS = 4_000_000
+_PIECE_CHARACTERS = 2_000_000
 _BATCH_CELLS = 200_000
 
 
 def read_delimited(text: str, separator: str | None, notices: list[str]) -> tuple[Grid, str]:
     """The grid, and the separator that gave it."""
-    text = text.replace("\0", "").removesuffix("\x1a")  # old exports pad with NUL and end with Ctrl-Z
+    # Old exports pad with NUL and end with Ctrl-Z.
+    text = (text.replace("\0", "") if "\0" in text else text).removesuffix("\x1a")
     # Lines that are no part of the table are emptied, not removed, to keep the row numbers.
     if fence := re.match(r"\s*```[\w-]*(?=\n)", text):
         text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
@@ -68,11 +70,11 @@ def _regular_grid(text: str, separator: str, height: int) -> Grid | None:
         names = list(map(str, range(len(next(_rows(text, separator))[1]) or 1)))
         check_shape(height - 1, len(names))
         while start < len(text):  # in pieces, to spare a second copy of the text
-            end = text.find("\n", start + _PIECE_CHARACTERS) + 1 or len(text)
-            piece = text[start:end].encode()
+            end = text.find("\n", start + max(_PIECE_CHARACTERS, 10_000 * len(names))) + 1 or len(text)
+            piece = text[start:end]
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(piece),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(piece) + 1),
+                pa.py_buffer(piece.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
@@ -83,7 +85,8 @@ def _regular_grid(text: str, separator: str, height: int) -> Grid | None:
             )
             if len(table) and (table[-1][-1].as_py() or "").endswith("\n"):
                 return None  # the piece ended inside a quote
-            tables.append(pa.table(list(map(trimmed, table.columns)), names))
+            is_padded = any(pad in piece for pad in PADDING if pad != "\n")
+            tables.append(pa.table(list(map(trimmed, table.columns)), names) if is_padded else table)
             start = end
     return Grid.of(pa.concat_tables(tables)) if sum(map(len, tables)) == height else None
 

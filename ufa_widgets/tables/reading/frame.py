@@ -174,7 +174,7 @@ def _dates_or_texts(found: Distinct, options: Options) -> np.ndarray | pd.Series
         if (dates := read_dates(found, options.dayfirst)) is not None:
             return dates
     # pandas picks its own type for text, which differs between its versions.
-    return pd.Series(_spellings(found)).take(found.codes).reset_index(drop=True)
+    return pd.Series(pd.Series(_spellings(found)).array.take(found.codes), copy=False)
 
 
 def _spellings(found: Distinct) -> np.ndarray:

@@ -19,6 +19,8 @@ def plain_numbers(cells: pa.Array | pa.ChunkedArray, commas: bool) -> tuple[np.n
 
     With `commas` it also takes decimal commas, where they can be neither thousands nor ticked boxes.
     """
+    if cells.null_count == len(cells):
+        return None
     # Searching all cells as one run of bytes is many times quicker than searching each.
     cells = pa.concat_arrays(getattr(cells, "chunks", [cells]))
     valid, offsets, data = cells.buffers()
@@ -39,7 +41,7 @@ def plain_numbers(cells: pa.Array | pa.ChunkedArray, commas: bool) -> tuple[np.n
             values = _floats(cells := without(cells, gaps))
         elif gaps.true_count:
             return plain_numbers(without(cells, gaps), commas)
-    if values is None or np.count_nonzero(np.abs(values) < 9e15) < max(len(cells) - cells.null_count, 1):
+    if values is None or not -9e15 < np.fmin.reduce(values) <= np.fmax.reduce(values) < 9e15:
         return None
     if not mark and (letters[edges[:-1][values > 0]] == ord("0")).any():
         return None  # codes such as 007
@@ -50,7 +52,11 @@ def _floats(cells: pa.Array) -> np.ndarray | None:
     with suppress(pa.ArrowInvalid):
         if len(cells) > _FIRST_CELLS:  # Arrow is slow to refuse a long column of words
             pc.call_function("cast", [cells[:_FIRST_CELLS]], _TO_FLOAT)
-        return pc.call_function("cast", [cells], _TO_FLOAT).to_numpy(zero_copy_only=False, writable=True)
+        floats = pc.call_function("cast", [cells], _TO_FLOAT)
+        values = np.require(np.frombuffer(floats.buffers()[1], np.float64, len(floats)), requirements="W")
+        if floats.null_count:
+            values[np.asarray(floats.is_null())] = np.nan
+        return values
     return None
 
 
