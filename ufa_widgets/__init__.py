@@ -11,6 +11,7 @@ from .errors import SolverWarning, TableWarning, UfaError
 if TYPE_CHECKING:
     from .estimators.flags import FlagTransformer, NUFAClassifier, RFUFAClassifier
     from .estimators.rule_set import RuleSetClassifier
+    from .evaluation.validate import validate
     from .flags.thresholds import find_thresholds
     from .rules.ruleset import RuleSet
     from .rules.similarity import rule_similarity
@@ -36,6 +37,7 @@ __all__ = [
     "load_dataset",
     "read_table",
     "rule_similarity",
+    "validate",
 ]
 
 _HOMES = {
@@ -50,6 +52,7 @@ _HOMES = {
     "load_dataset": "tables.datasets",
     "read_table": "tables.reading",
     "rule_similarity": "rules.similarity",
+    "validate": "evaluation.validate",
 }
 
 

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from ufa_widgets import RuleSetClassifier, Study
-from ufa_widgets.app import home, resuming, server
+from ufa_widgets.app import home, server
 from ufa_widgets.app.cli import main
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])
@@ -98,7 +98,7 @@ def test_predict_reads_with_the_models_types_and_codes():
         "999"
     ]
     Path("new.csv").write_text("ward,dose\n007,9\n7,9\n007,999\n")
-    assert [line[0] for line in run("predict m.json new.csv").stdout.splitlines()] == list("p100")
+    assert [line[0] for line in run("predict m.json new.csv").stdout.splitlines()] == list("p110")
 
 
 def test_warnings_are_plain_lines():
@@ -170,10 +170,7 @@ def test_a_damaged_study_is_named_and_untouched(served):
 
 
 def test_an_unwritable_folder_sends_the_study_home(served, monkeypatch):
-    def refuse(**_):
-        raise PermissionError
-
-    monkeypatch.setattr(resuming.tempfile, "TemporaryFile", refuse)
+    monkeypatch.setattr("os.access", lambda *_: False)
     run("serve t.csv")
     assert Path(served[-1][0]["UFA_WIDGETS_STUDY"]) == home.studies_folder() / "t.ufa"
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,13 @@ import pytest
 from scipy import stats
 
 import ufa_widgets as ufa
+from ufa_widgets.flags.survey import survey
+from ufa_widgets.tables.sample import Sample
+from ufa_widgets.tables.table import Table
 
 
 def direct_search(x, y, candidates, min_support):
-    """Each side's (z, tail) by the definition, one candidate at a time."""
+    """Each side's (z, p, tail) by the definition, one candidate at a time."""
     keep = ~np.isnan(x)
     x, y = x[keep], y[keep]
     first, median, third = np.quantile(x, [0.25, 0.5, 0.75])
@@ -24,7 +28,7 @@ def direct_search(x, y, candidates, min_support):
             if candidates == "all"
             else np.linspace(start, stop, candidates + 1)
         )
-        best = (0.0, None)
+        best = (0.0, 1.0, None)
         for point in points:
             rows = x < point if side == "below" else x > point
             tail = y[rows]
@@ -35,9 +39,9 @@ def direct_search(x, y, candidates, min_support):
                 error = np.sqrt(pooled * (1 - pooled) * (1 / len(tail) + 1 / len(baseline)))
                 z = (tail.mean() - baseline.mean()) / error if error else 0.0
             else:
-                z = stats.ttest_ind(tail, baseline, equal_var=False).statistic
+                z, p = stats.ttest_ind(tail, baseline, equal_var=False)
             if abs(z) > abs(best[0]) + 1e-12:
-                best = (z, rows)
+                best = (z, 2 * stats.norm.sf(abs(z)) if y.dtype == bool else p, rows)
         yield side, x, *best
 
 
@@ -60,12 +64,12 @@ def test_matches_a_direct_loop(rows, candidates, min_support, continuous):
     found = found.set_index(["variable", "side"])
     expected = 0
     for name in X:
-        for side, x, z, tail in direct_search(X[name].to_numpy(), y, candidates, min_support):
-            if abs(z) >= stats.norm.isf(0.25):
+        for side, x, z, p, tail in direct_search(X[name].to_numpy(), y, candidates, min_support):
+            if p <= 0.5:
                 expected += 1
                 flag = found.loc[name, side]
                 assert flag.z == pytest.approx(z)
-                assert flag.p_value == pytest.approx(2 * stats.norm.sf(abs(z)))
+                assert flag.p_value == pytest.approx(p)
                 assert (flag.risk, flag.support) == ("high" if z > 0 else "low", tail.sum())
                 assert np.array_equal(x < flag.threshold if side == "below" else x > flag.threshold, tail)
     assert len(found) == expected > 0
@@ -135,3 +139,25 @@ def test_a_bad_outcome_is_explained(y, message):
 def test_needs_no_scikit_learn():
     script = "import sys, ufa_widgets; ufa_widgets.find_thresholds; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_correction_holds_its_level_on_a_continuous_outcome():
+    def has_flags(seed):
+        noise = np.random.default_rng(seed).normal(size=(500, 21))
+        return len(ufa.find_thresholds(noise[:, 1:], noise[:, 0], correction="bonferroni")) > 0
+
+    assert sum(map(has_flags, range(150))) <= 4
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_weight_acts_as_repeated_rows_in_the_search(seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(90, 3)).round(1)).mask(random.random((90, 3)) < 0.1)
+    y, weights = random.random(90) < 0.2 + 0.5 * (frame[0] > 0.5), random.integers(1, 5, 90)
+    rows = Sample(Table.infer(frame), y.to_numpy())
+    repeated = survey(rows.take(np.repeat(np.arange(90), weights))).thresholds
+    weighted, scaled = (survey(replace(rows, weights=weights * unit)).thresholds for unit in (1.0, 0.013))
+    np.testing.assert_array_equal(weighted.threshold, repeated.threshold)
+    np.testing.assert_allclose(weighted.rate, repeated.rate)
+    np.testing.assert_array_equal(scaled.threshold, weighted.threshold)
+    np.testing.assert_allclose(scaled.z, weighted.z)

@@ -11,10 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ufa_widgets import RuleSet, RuleSetClassifier, Study, TableWarning
+from ufa_widgets import RuleSet, RuleSetClassifier, Study
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
-from ufa_widgets.models.rule_model import RuleModel
-from ufa_widgets.tables.outcome import Outcome
 from ufa_widgets.tables.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -115,15 +113,6 @@ def test_a_model_with_no_rules(engines, tmp_path):
     assert_all_agree(model, engines, tmp_path)
 
 
-def test_exports_say_that_they_read_only_plain_numbers_from_text(study):
-    study.restore("clean")
-    study.add_rule("typed > 2", required=True)
-    model = study.solve().model
-    for export in (model.to_sql, model.to_python):
-        with pytest.warns(TableWarning, match="'typed'.*plain"):
-            export()
-
-
 @pytest.mark.parametrize(
     ("label", "cell"),
     [
@@ -133,8 +122,7 @@ def test_exports_say_that_they_read_only_plain_numbers_from_text(study):
     ],
 )
 def test_csv_cells_cannot_become_formulas(label, cell):
-    model = RuleModel.on(Table.infer(NEW), RuleSet.parse("`and` >= 0"), Outcome("y", label, "no"), True)
-    assert list(csv.reader(io.StringIO(predictions_csv(model, NEW[:1]), newline="")))[1] == [
-        cell,
-        "`and` >= 0",
-    ]
+    model = RuleSetClassifier(rules="a >= 0 [required]", positive=label)
+    model.fit(pd.DataFrame({"a": [2, -2]}), pd.Series([label, "no"], dtype=object))
+    text, _ = predictions_csv(model._model, io.BytesIO(b"a\n1\n"), {})
+    assert list(csv.reader(io.StringIO(text, newline="")))[1] == [cell, "a >= 0"]

@@ -60,7 +60,7 @@ def test_a_version_1_model_keeps_opening():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 99}, "newer"),
         ({"version": "one"}, "damaged"),
         ({"format": "other"}, "not a ufa-widgets model"),
         ({"rules": ["age > ?"]}, "unfinished"),

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
+from ufa_widgets.evaluation.subgroups import subgroups
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.study.views.inspection import suspicions
 from ufa_widgets.study.views.preview import preview_rule, rescore
@@ -82,10 +83,14 @@ def test_rows_and_subgroups_agree_with_pandas(study, frame):
     explained = browser.explain(browser.select("missed"), ["age"])
     assert [(row.number - 1, row.cells["age"]) for row in explained] == list(missed.age.astype(str).items())
     assert all(row.failed and not row.fired for row in explained)
-    assert {name: figures.missed for name, figures in browser.subgroups(ODD) if figures.missed} == dict(
-        missed[ODD].value_counts()
+    assert {
+        name: figures.missed
+        for name, figures in subgroups(browser.rows, browser.predicted, ODD)
+        if figures.missed
+    } == dict(missed[ODD].value_counts())
+    assert sum(figures.rows for _, figures in subgroups(browser.rows, browser.predicted, "pulse")) == len(
+        rows
     )
-    assert sum(figures.rows for _, figures in browser.subgroups("pulse")) == len(rows)
 
 
 def test_a_slider_moves_the_cuts_that_follow_it_and_no_typed_number(frame):
@@ -96,7 +101,7 @@ def test_a_slider_moves_the_cuts_that_follow_it_and_no_typed_number(frame):
         study.add_rule(text, required=True)
     result = study.solve()
     moved = rescore(result, result.plan.moved(Condition("age", ">", 60.0)))
-    assert moved.rules == ufa.RuleSet.parse("age > 60 and pulse > 75 or age > 70 and pulse > 90")
+    assert moved.model.rules == ufa.RuleSet.parse("age > 60 and pulse > 75 or age > 70 and pulse > 90")
     study.set_threshold("age", above=60)
     assert moved.assessment.objective == study.solve().objective
 
@@ -121,7 +126,7 @@ def test_the_editor_names_doubtful_rules(study, text, objection, remark):
 @pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 def test_likely_problems_are_pointed_out(frame):
     frame = frame.assign(line=range(1, 401), discharge=frame.died.map({"yes": "morgue", "no": "home"}))
-    found = suspicions(ufa.Study(frame, "died").solve().plan.training)
+    found = suspicions(ufa.Study(frame, "died").solve().plan.workspace)
     assert {(item.kind, item.name) for item in found} == {
         ("leak", "discharge"),
         ("identifier", "line"),

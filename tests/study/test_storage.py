@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 from ufa_widgets import Study, UfaError
 from ufa_widgets.errors import ConflictError, StorageError
+from ufa_widgets.models.model_file import to_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
@@ -63,7 +64,7 @@ EDITS = [
 
 def model_of(study):
     try:
-        return study.solve().fitted.to_json()
+        return to_json(study.solve().deployable)
     except ConflictError as conflict:
         return str(conflict)
 
@@ -201,7 +202,7 @@ def test_a_full_disk_changes_nothing(path):
         (lambda content: content.replace(b"a > 5", b"a > 6"), "edit 1"),
         (lambda content: content.replace(b"PAR1", b"PAR2"), "checksum"),
         (lambda content: content.replace(b"CREATE TABLE edits", b"CREATE \xff\xfeBLE edits"), "damaged"),
-        ("PRAGMA user_version = 2", "newer"),
+        ("PRAGMA user_version = 99", "newer"),
         ("DROP TABLE edits", "damaged"),
         ("CREATE TRIGGER t AFTER INSERT ON edits BEGIN DELETE FROM edits; END", "more than tables"),
     ],

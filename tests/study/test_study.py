@@ -10,7 +10,7 @@ import pytest
 
 from ufa_widgets import RuleSet, Study, UfaError
 from ufa_widgets.solver.backend import run_highs
-from ufa_widgets.study import live
+from ufa_widgets.study.log import journal
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])
 FRAME = GRID.assign(y=np.where((GRID.a >= 6) & (GRID.b >= 5), "yes", "no"))
@@ -69,7 +69,7 @@ def test_undo_and_redo_walk_the_states_and_erase_nothing(study):
         lambda s: s.set_missing("y", ["yes"]),
         lambda s: s.set_column("c", kind="number"),
         lambda s: s.add_variable("a", "a * b"),
-        lambda s: s.add_variable("d", "a + b"),
+        lambda s: s.add_variable("d", "a + "),
         lambda s: s.set_outcome("a"),
         lambda s: s.restore(99),
     ],
@@ -203,14 +203,14 @@ def watched(study):
 
 
 def test_only_the_newest_result_appears(study, monkeypatch):
-    started, release, solve = threading.Event(), threading.Event(), live.solve
+    started, release, solve = threading.Event(), threading.Event(), journal.solve
 
     def slow(*arguments):
         started.set()
         release.wait(30)
         return solve(*arguments)
 
-    monkeypatch.setattr(live, "solve", slow)
+    monkeypatch.setattr(journal, "solve", slow)
     with watched(study) as (heard, rest):
         assert started.wait(30)
         study.set_options(budget=1)
@@ -234,14 +234,14 @@ def test_a_conflict_is_reported_and_then_cleared(study):
 
 
 def test_a_crash_of_an_overtaken_solve_does_not_mark_the_newer_model(study, monkeypatch):
-    solve = live.solve
+    solve = journal.solve
 
     def crash_once(*_):
-        monkeypatch.setattr(live, "solve", solve)
+        monkeypatch.setattr(journal, "solve", solve)
         study.set_options(budget=2)
         raise RuntimeError("a fault in the solver")
 
-    monkeypatch.setattr(live, "solve", crash_once)
+    monkeypatch.setattr(journal, "solve", crash_once)
     with watched(study) as (heard, rest):
         rest()
     assert heard[-1].error is None and heard[-1].is_current

@@ -11,20 +11,21 @@ from ..evaluation.metrics import Figures
 from ..files import refuse_to_replace_a_study
 from ..models.exports.spreadsheet import predictions_csv
 from ..models.model_file import read_model, write_model
+from ..rules.conditions import Role
 from ..rules.parser import parse_lines
-from ..rules.ruleset import RuleSet
 from ..rules.similarity import rule_similarity
 from ..solver.cautions import warn_of_shortfalls
 from ..solver.fitting import Solution, fit
 from ..solver.options import Options
 from ..solver.spec import FitSpec
 from ..solver.to_model import deployable, model_of
+from ..study.source import weights_in
 from ..tables.outcome import Cut, Outcome, known_rows
 from ..tables.reading import read_table
 from ..tables.sample import Sample
 from ..tables.table import Table
 from .console import warn
-from .inputs import announce_guesses, outcome_of, read_rules
+from .inputs import announce_guesses, column_named, outcome_of, read_rules
 
 
 def fit_file(
@@ -37,6 +38,7 @@ def fit_file(
     cut: Cut | None,
     rules: Path | None,
     out: Path | None,
+    weight: str | None = None,
 ) -> str:
     """Fit on every row, as `RuleSetClassifier` does, and describe the model."""
     if out is not None:
@@ -46,9 +48,15 @@ def fit_file(
     outcome = outcome_of(frame, target, positive, cut)
     labels = outcome.encode(frame[outcome.name])
     known = known_rows(outcome, labels)
-    table = Table.infer(frame.drop(columns=outcome.name).iloc[known])
+    weights, variables = None, frame.drop(columns=outcome.name)
+    if weight is not None:
+        weights = weights_in(frame, weight := column_named(frame, weight), outcome)
+        known, variables = known[weights[known] > 0], variables.drop(columns=weight)
+        weights = weights[known]
+        outcome_of(frame.iloc[known], outcome.name, positive, cut)  # raises if one class has no weight
+    table = Table.infer(variables.iloc[known])
     spec = FitSpec(tuple(parse_lines(text, table)), options)
-    solution = fit(Sample(table, labels[known] == 1, outcome), spec)
+    solution = fit(Sample(table, labels[known] == 1, outcome, weights), spec)
     if out is not None:
         write_model(deployable(solution, spec, list(table.columns)), out)
     announce_guesses(outcome, target, positive)
@@ -82,25 +90,44 @@ def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
         yield from (f"  {rule}  # {origin}" for rule, origin in zip(rules, assessment.origins, strict=True))
     else:
         yield f"No rules: predict {outcome.statement(not formulation.describes_positive)} for every row."
+    if len(solution.exemptions):
+        yield "Never flag a row when any of these holds:"
+        yield from (f"  {rule}" for rule in solution.exemptions)
     figures = Figures.of(formulation.sample, model_of(solution).flagged(formulation.table))
     yield (
         f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
         f"with {outcome}; false alarms: {figures.false_alarms}"
     )
+    if totals := figures.weighted:
+        yield (
+            f"By weight: catches {_amount(totals.caught)} of {_amount(totals.caught + totals.missed)}; "
+            f"false alarms: {_amount(totals.false_alarms)}"
+        )
+    if formulation.options.goals:
+        shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
+        yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%}. New rows often do worse.".format(
+            *shares
+        )
+    hit_cost = "" if objective.false_hit_cost == 1 else f" x {_amount(objective.false_hit_cost)}"
+    conditions = f" + {_amount(objective.condition_penalty)} for conditions"
     yield (
-        f"Objective: {_amount(objective.total)} = {objective.missed} missed x {_amount(objective.miss_cost)} "
-        f"+ {objective.false_hits} false hits + {_amount(objective.rule_penalty)} for dropped lines "
+        f"Objective: {_amount(objective.total)} = {_amount(objective.missed)} missed x "
+        f"{_amount(objective.miss_cost)} + {_amount(objective.false_hits)} false hits{hit_cost} "
+        f"+ {_amount(objective.rule_penalty)} for dropped lines "
         f"+ {_amount(objective.distance_penalty)} for distance from templates"
+        + conditions
+        * (formulation.options.style == "plain")
     )
     proof = "proven optimal" if solution.proven_optimal else "the best found, not proven optimal"
     yield f"Conditions: {rules.complexity} of a budget of {formulation.options.budget}; {proof}"
-    if formulation.lines:
-        similarity = rule_similarity(
-            RuleSet(r for line in formulation.lines for r in line.rules), rules, formulation.table
-        )
+    if len(formulation.expert_rules):
+        similarity = rule_similarity(formulation.expert_rules, rules, formulation.table)
+        kept = [
+            k for k, line in zip(assessment.kept, formulation.lines, strict=True) if line.role == Role.FLAG
+        ]
         yield (
             f"Similarity to your rules: {similarity.score:.2f}; retained: {similarity.retained:.2f}; "
-            f"kept {sum(assessment.kept)} of {len(formulation.lines)} lines"
+            f"kept {sum(kept)} of {len(kept)} lines"
         )
         lines = zip(solution.spec.lines, assessment.kept, strict=True)
         yield from (f"Dropped: {line}" for line, kept in lines if not kept)

@@ -45,6 +45,10 @@ class_options = _together(
     ),
 )
 
+weight_option = click.option(
+    "--weight", metavar="COLUMN", help="A column that says how much each row counts."
+)
+
 
 @click.group(
     "ufa-widgets",
@@ -65,6 +69,7 @@ def main(context: click.Context) -> None:
 @click.argument("file", type=PATH, required=False)
 @click.option("--target", metavar="COLUMN", help="The outcome. By default, the last column with two classes.")
 @class_options
+@weight_option
 @click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
 @click.option("--study", type=PATH, help="Where to keep the study. By default FILE's name with .ufa, here.")
 @click.option("--carry-over", is_flag=True, help="If the data changed, take over the earlier study's rules.")
@@ -108,6 +113,16 @@ def serve(host: str, port: int | None, base_url: str, theme: str, no_browser: bo
 @click.option(
     "--forbid", metavar="COLUMN", multiple=True, help="A variable that no rule may use. Repeatable."
 )
+@click.option("--style", type=click.Choice(["free", "plain"]), default="free", help="Plain rules read best.")
+@click.option("--loss", type=click.Choice(["hamming", "errors"]), default="hamming", show_default=True)
+@click.option(
+    "--min-sensitivity", type=float, metavar="SHARE", help="Catch at least this share of the cases."
+)
+@click.option(
+    "--min-specificity", type=float, metavar="SHARE", help="Clear at least this share of the others."
+)
+@click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
+@weight_option
 @click.option("--out", type=PATH, help="Write the model to this JSON file.")
 @reader_options
 def fit(
@@ -121,7 +136,7 @@ def fit(
     **given: Any,
 ) -> None:
     """Fit a rule set on all rows of FILE and print it."""
-    from ..solver.options import Options
+    from ..solver.options import GOALS, Options
     from .batch import fit_file
 
     options = Options(
@@ -131,6 +146,7 @@ def fit(
         describe=describe,
         effort=effort,
         forbidden=forbid,
+        **{name: given.pop(name) for name in ("style", "loss", *GOALS)},
     )
     reading = {name: given.pop(name) for name in _READING}
     click.echo(fit_file(file, reading, options, **given))
@@ -160,7 +176,7 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
         _refuse(["dataset"], "does not go with a FILE")
         fields = ("method", "by", "validation", "test", "random_state")
         split = {field: given[field] for field in fields if given[field] is not None}
-        wanted = Wanted(given["target"], given["positive"], given["cut"], split)
+        wanted = Wanted(given["target"], given["positive"], given["cut"], split, given["weight"])
         reading = {name: given[name] for name in _READING}
         return environment_for_data(file, reading, wanted, place, given["carry_over"])
 

@@ -32,6 +32,7 @@ class Wanted:
     positive: str | None
     cut: Cut | None
     split: Mapping[str, Any]  # fields of SplitPlan
+    weight: str | None = None
 
 
 def environment_for_study(path: Path) -> dict[str, str]:
@@ -118,6 +119,8 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
         except UfaError:
             return False
 
+    if wanted.weight is not None and column_named(frame, wanted.weight) != source.weight:
+        return False
     # The command that made a study resumes it, even after the outcome was changed on the page.
     return any(map(is_wanted, (source.outcome, study.state.outcome))) and all(
         getattr(source.plan, field) == value for field, value in wanted.split.items()
@@ -145,6 +148,7 @@ def _create(frame: pd.DataFrame, title: str, notices: list[str], wanted: Wanted,
     outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut)
     keywords = {"method": "split", "by": "split_by"}
     split = {keywords.get(field, field): value for field, value in wanted.split.items()}
+    split["weight"] = wanted.weight and column_named(frame, wanted.weight)
     draft = Study(
         frame, outcome.name, positive=wanted.positive, cut=outcome.cut_argument, title=title, **split
     )

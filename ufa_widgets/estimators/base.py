@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from ..errors import TableError
+from ..errors import OptionError, TableError
+from ..models.model import Model
 from ..tables.frames import as_frame, to_pandas
 from ..tables.outcome import Outcome, as_series, define_outcome, known_rows
-from ..tables.sample import Sample
+from ..tables.sample import Sample, checked_weights
 from ..tables.table import Table
 from .wrapped import as_encoded
 
@@ -98,16 +99,22 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _training_rows(self, X: Any, y: Any) -> Sample:
-        """The rows that have an outcome."""
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+        """The rows that have an outcome and a weight above zero."""
         frame, outcomes = self._fit_input(X, y)
+        weights = (
+            None if sample_weight is None else checked_weights("sample_weight", sample_weight, len(frame))
+        )
+        if weights is not None and not weights.all():
+            kept = np.flatnonzero(weights)
+            frame, outcomes, weights = frame.iloc[kept], outcomes.iloc[kept], weights[kept]
         name = "y" if outcomes.name is None else str(outcomes.name)
         outcome = define_outcome(name, outcomes, as_encoded(self.positive, outcomes))
         labels = outcome.encode(outcomes)
         known = known_rows(outcome, labels)
         self._remember_outcome(outcome)
         table = Table.infer(frame if len(known) == len(frame) else frame.iloc[known])
-        return Sample(table, labels[known] == 1, outcome)
+        return Sample(table, labels[known] == 1, outcome, None if weights is None else weights[known])
 
     def _remember_outcome(self, outcome: Outcome) -> None:
         self._outcome = outcome
@@ -132,6 +139,18 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         right = self._outcome.encode(self.predict(X)) == truth
         weights = None if sample_weight is None else np.asarray(sample_weight)[truth >= 0]
         return float(np.average(right[truth >= 0], weights=weights))
+
+
+def model_and_table(estimator: Any, X: Any) -> tuple[Model, Table]:
+    """The model inside a fitted estimator, and `X` as it reads it."""
+    if isinstance(estimator, TableEstimator):
+        check_is_fitted(estimator)
+    if not isinstance(model := getattr(estimator, "_model", None), Model):
+        raise OptionError(
+            "Give a fitted RuleSetClassifier or PointsClassifier, as load_model(path) and "
+            f"study.solve().model return, not a {type(estimator).__name__}."
+        )
+    return model, model.read(estimator._predict_input(X))
 
 
 def _has_names(X: Any) -> bool:

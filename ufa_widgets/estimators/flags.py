@@ -236,7 +236,9 @@ class RFUFAClassifier(_FlagClassifier):
         }
         finder = self._fit_flags(X, y)
         up = raised(finder.table, self._flags)
-        self.forest_ = fit_forest(up, finder.y, random_state=self.random_state, n_jobs=self.n_jobs, **sizes)
+        self.forest_ = fit_forest(
+            up, finder.y, None, random_state=self.random_state, n_jobs=self.n_jobs, **sizes
+        )
         return self
 
     def _risk(self, up: np.ndarray) -> np.ndarray:

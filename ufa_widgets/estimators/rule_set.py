@@ -35,7 +35,8 @@ class RuleSetClassifier(TableClassifier):
     max_conditions : int
         Conditions in one learned rule. The expert's rules may be longer.
     rules : str or list of str
-        The expert's lines: full rules, groups or templates.
+        The expert's lines: full rules, groups or templates. One tagged ``[rejected]`` is never learned,
+        and the rows of one tagged ``[exempt]`` are never flagged.
     forbidden : list of str
         Variables that no rule may use.
     rule_weight : float
@@ -53,12 +54,18 @@ class RuleSetClassifier(TableClassifier):
         The positive class; by default the second of ``classes_``. Needed with more than two classes.
     effort : "quick", "normal" or "thorough"
         How much to search. It counts work, not time, so the same input always gives the same model.
+    style : "free" or "plain"
+        Plain rules point towards the outcome, cut at round numbers and pay for each condition.
+    loss : "hamming" or "errors"
+        Whether a false alarm counts once for each rule that fires on it, or once in all.
+    min_sensitivity, min_specificity, max_flagged : float
+        Goals, as shares, that the model must meet on the training rows. With any, `miss_cost` is unused.
     solver : PuLP solver
         Solves the final program; by default HiGHS. Its answer is checked.
 
     Attributes
     ----------
-    rules_ : RuleSet
+    rules_, exemptions_ : RuleSet
     origins_ : tuple of str
         For each rule: "yours", "completed" or "learned".
     described_class_ : label
@@ -118,10 +125,13 @@ class RuleSetClassifier(TableClassifier):
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
 
-    def fit(self, X: Any, y: Any) -> RuleSetClassifier:
-        """Learn the rules. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> RuleSetClassifier:
+        """Learn the rules. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.
+
+        A row with a `sample_weight` of 3 counts as three rows, and one of 0 is left out.
+        """
         options = _options(self.get_params(deep=False))
-        training = self._training_rows(X, y)
+        training = self._training_rows(X, y, sample_weight)
         lines = parse_lines(() if self.rules is None else self.rules, training.table)
         spec = FitSpec(tuple(lines), options, self.cuts)
         solution = fit(training, spec, solver=self.solver)

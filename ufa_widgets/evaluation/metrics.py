@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..tables.sample import Sample, effective_size
+from ..templating import percent
 
 _Z_95 = 1.959964
 MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")
@@ -31,12 +32,27 @@ class Share(_Fraction):
             return self.weighted
         return self.count / self.total if self.total else math.nan
 
+    def __str__(self) -> str:
+        low, high = map(percent, self.interval)
+        return f"{percent(self.value)} ({low} to {high})" if self.total else "–"
+
+    @property
+    def size(self) -> float:
+        """The number of rows that an interval may count on."""
+        return self.effective or self.total
+
+    @property
+    def complement(self) -> Share:
+        rest = Share(self.total - self.count, self.total)
+        rest.weighted, rest.effective = None if self.weighted is None else 1 - self.weighted, self.effective
+        return rest
+
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, which stays sensible near 0 and 1."""
         if not self.total:
             return math.nan, math.nan
-        share, spread = self.value, _Z_95**2 / (self.effective or self.total)
+        share, spread = self.value, _Z_95**2 / self.size
         centre, half = share + spread / 2, math.sqrt(share * (1 - share) * spread + spread**2 / 4)
         return max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread))
 
@@ -56,6 +72,42 @@ class Share(_Fraction):
         return share
 
 
+class Estimate(NamedTuple):
+    """A figure with its 95% interval."""
+
+    value: float
+    interval: tuple[float, float]
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return (
+            "–"
+            if math.isnan(self.value)
+            else f"{self.value:.2f} ({low:.2f} to {high:.2f})".replace("inf", "∞")
+        )
+
+    @classmethod
+    def unknown(cls) -> Estimate:
+        return cls(math.nan, (math.nan, math.nan))
+
+    @classmethod
+    def normal(cls, value: float, variance: float) -> Estimate:
+        reach = _Z_95 * math.sqrt(max(variance, 0))
+        return cls(value, (value - reach, value + reach))
+
+    @classmethod
+    def ratio(cls, top: Share, bottom: Share) -> Estimate:
+        """By the standard error of its logarithm."""
+        if not (top.total and bottom.total and top.value + bottom.value):
+            return cls.unknown()
+        value = top.value / bottom.value if bottom.value else math.inf
+        # An empty cell has no logarithm, so each cell gains half a row.
+        half = 0.0 if top.value and bottom.value else 0.5
+        (a, m), (b, n) = ((s.value * s.size + half, s.size + 2 * half) for s in (top, bottom))
+        centre, reach = (a / m) / (b / n), math.exp(_Z_95 * math.sqrt(max(0, 1 / a - 1 / m + 1 / b - 1 / n)))
+        return cls(value, (min(value, centre / reach), max(value, centre * reach)))
+
+
 class Totals(NamedTuple):
     """Sums of row weights."""
 
@@ -69,8 +121,9 @@ class Totals(NamedTuple):
 class Figures:
     """Counts of rows. Unlike a false hit, a false alarm counts once however many rules fire.
 
-    `sensitivity`, `specificity`, `ppv` and `accuracy` each have a `value` and a 95% `interval`. Where rows
-    have weights, those follow them, and `weighted` holds the weighted totals.
+    `sensitivity`, `specificity`, `ppv`, `npv`, `accuracy`, `flagged`, `lr_positive` and `lr_negative` each
+    have a `value` and a 95% `interval`. Where rows have weights, those follow them, and `weighted` holds
+    the weighted totals.
     """
 
     caught: int
@@ -92,10 +145,11 @@ class Figures:
         weighted = (
             None if sample.weights is None else Totals(*np.bincount(cells, sample.weights[rows], 4).tolist())
         )
-        among = zip(MEASURES, (positive, ~positive, predicted, rows), strict=True)
+        among = zip((*MEASURES, "npv"), (positive, ~positive, predicted, rows, ~predicted), strict=True)
         sizes = {
             name: Share.among(sample, rows & part, positive == predicted).effective for name, part in among
         }
+        sizes["flagged"] = Share.among(sample, rows, predicted).effective
         return cls(
             caught, missed, false_alarms, cleared, weighted, {n: size for n, size in sizes.items() if size}
         )
@@ -123,6 +177,24 @@ class Figures:
     @property
     def accuracy(self) -> Share:
         return self._share("accuracy", ["caught", "cleared"], ["missed", "false_alarms"])
+
+    @property
+    def npv(self) -> Share:
+        return self._share("npv", ["cleared"], ["missed"])
+
+    @property
+    def flagged(self) -> Share:
+        return self._share("flagged", ["caught", "false_alarms"], ["cleared", "missed"])
+
+    @property
+    def lr_positive(self) -> Estimate:
+        """How many times likelier a flag is among the cases than among the others."""
+        return Estimate.ratio(self.sensitivity, self.specificity.complement)
+
+    @property
+    def lr_negative(self) -> Estimate:
+        """The same for no flag."""
+        return Estimate.ratio(self.sensitivity.complement, self.specificity)
 
     def cost(self, miss_cost: float) -> float:
         errors = self.weighted or self

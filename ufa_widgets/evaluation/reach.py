@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.rule_model import RuleModel
+from ..models.model import Model
 from ..rules.conditions import Rule
 from ..tables.sample import Sample
 from .metrics import Share
@@ -21,7 +21,7 @@ class RuleReach:
     alone: Share
 
 
-def reach(model: RuleModel, rows: Sample) -> list[RuleReach]:
+def reach(model: Model, rows: Sample) -> list[RuleReach]:
     fired = model.fired(rows.table)
     once = np.count_nonzero(fired, axis=0) == 1
     described = rows.positive == model.describes_positive

@@ -16,6 +16,7 @@ from ..checkpoints import Checkpoint, carry_on
 from ..flags.flag import flag_counts, raised
 from ..flags.scores import Discriminant, Points
 from ..models.rule_model import RuleModel
+from ..rules.conditions import Role
 from ..rules.ruleset import RuleSet
 from ..solver.fitting import fit
 from ..solver.spec import FitSpec
@@ -40,9 +41,9 @@ class Prediction(NamedTuple):
 Rival = Callable[..., Prediction]
 
 
-def expert_rules(training: Sample, spec: FitSpec) -> RuleSet:
+def expert_rules(training: Sample, spec: FitSpec, role: Role = Role.FLAG) -> RuleSet:
     """The expert's full rules, as written. A template predicts nothing until the solver completes it."""
-    lines = (spec.resolve(training, line) for line in spec.for_fold(training).lines)
+    lines = (spec.resolve(training, line) for line in spec.for_fold(training).lines if line.role == role)
     return RuleSet(rule for line in lines if not line.is_template for rule in line.rules)
 
 
@@ -50,7 +51,8 @@ def expert_only(
     training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction:
     rules = expert_rules(training, spec)
-    model = RuleModel.on(training, rules, spec.options.describe != "negative", RuleSet())
+    exemptions = expert_rules(training, spec, Role.EXEMPT)
+    model = RuleModel.on(training, rules, spec.options.describe != "negative", exemptions)
     return Prediction(model.flagged(held), rules.complexity)
 
 
@@ -134,7 +136,7 @@ RIVALS: dict[str, Rival] = {
 
 
 def _cut(training: Sample, spec: FitSpec) -> float:
-    return log_odds_cut(spec.options.cost_of_miss(training.positive))
+    return log_odds_cut(spec.options.cost_of_miss(training.positive, training.weights))
 
 
 def _raised_flags(training: Sample, held: Table, spec: FitSpec) -> tuple[np.ndarray, np.ndarray]:
@@ -161,5 +163,5 @@ def _forest(
         checkpoint()
         forest.n_estimators += _TREES_AT_ONCE
         forest.fit(with_a_column(known), training.positive, training.repeats)
-    miss_cost = spec.options.cost_of_miss(training.positive)
+    miss_cost = spec.options.cost_of_miss(training.positive, training.weights)
     return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 
 def fit_forest(
-    features: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None, **options: Any
+    features: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None, /, **options: Any
 ) -> RandomForestClassifier:
     return RandomForestClassifier(**options).fit(with_a_column(features), positive, weights)
 

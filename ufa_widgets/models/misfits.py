@@ -30,12 +30,16 @@ _UNKNOWN = Profile(0, 0.0)
 
 def misfits(table: Table, profiles: Mapping[str, Profile]) -> list[str]:
     """A sentence for each column that does not fit. A model in format 1 has no profiles, and notices less."""
+    return [f"Column {name!r} {finding}" for name, finding in misfits_by_column(table, profiles).items()]
+
+
+def misfits_by_column(table: Table, profiles: Mapping[str, Profile]) -> dict[str, str]:
     found = (
         (column.name, next(_findings(table, column, profiles.get(column.name, _UNKNOWN)), ""))
         for column in table.columns.values()
         if not column.formula and len(table)
     )
-    return [f"Column {name!r} {finding}" for name, finding in found if finding]
+    return {name: finding for name, finding in found if finding}
 
 
 def warn_of_misfits(table: Table, profiles: Mapping[str, Profile]) -> None:

@@ -5,19 +5,22 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ..errors import TableError, suggestion
+from ..rules.evaluator import firing
+from ..rules.ruleset import RuleSet
 from ..tables.columns import Column
 from ..tables.frames import as_frame
 from ..tables.numbers import is_single
 from ..tables.outcome import Outcome
+from ..tables.sample import Sample
 from ..tables.table import Table
 from .objective import Objective
-from .profile import Profile
+from .profile import Profile, profiles_of
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,30 @@ class FitRecord:
     features: list[str]
 
 
+class Firing(NamedTuple):
+    """On the training rows: the share that a rule fired on, and the positives' share of those."""
+
+    rate: float
+    precision: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model(ABC):
-    """`columns` has the recipes of the variables that it uses, each after those that it is derived from.
+    """`rules` are what it tests a row with: the rules of a rule set, or the items of a score. A row that
+    meets one of `exemptions` is never flagged.
 
-    A model that is only being looked at needs no `profiles` and no `record`.
+    `columns` has the recipes of the variables that it uses, each after those that it is derived from.
+
+    A model that is only being looked at needs no `profiles`, `firings` or `record`.
     """
 
     columns: Mapping[str, Column]
     outcome: Outcome
+    rules: RuleSet
+    describes_positive: bool = True
+    exemptions: RuleSet = field(default_factory=RuleSet)
     profiles: Mapping[str, Profile] = field(default_factory=dict)
+    firings: tuple[Firing, ...] = ()  # one for each rule
     record: FitRecord | None = None
 
     @property
@@ -59,6 +76,37 @@ class Model(ABC):
                 hint = suggestion(column.name, frame.columns)
                 raise TableError(f"The model needs a column {column.name!r}, and the data has none. {hint}")
         return Table(frame, self.columns)
+
+    def with_profile(self, training: Sample) -> Self:
+        """With what it takes to tell whether new rows are like these."""
+
+        def on(rows: np.ndarray) -> Firing:
+            mass = training.mass(rows)
+            return Firing(
+                mass / training.mass(), training.mass(rows & training.positive) / mass if mass else None
+            )
+
+        firings = tuple(map(on, self.fired(training.table)))
+        return replace(self, profiles=profiles_of(training.table, self.columns), firings=firings)
+
+    def exempt(self, table: Table) -> np.ndarray:
+        return self.exemptions.covers(table)
+
+    def fired(self, table: Table) -> np.ndarray:
+        """A Boolean for each rule and row. No rule has a say on an exempt row."""
+        return firing(table, list(self.rules)) & ~self.exempt(table)
+
+    def answers_as(self, other: Model) -> bool:
+        """Whether the two differ at most in their wording and their history."""
+        return self._essence() == other._essence()
+
+    def score(self, table: Table) -> np.ndarray | None:
+        """For each row, the total that is compared with a cutoff; None for a form that has none."""
+        return None
+
+    def _essence(self) -> tuple[object, ...]:
+        recipes = {replace(c, label="", unit="", left_out="", step=None) for c in self.columns.values()}
+        return type(self), self.rules, self.exemptions, self.describes_positive, self.outcome, recipes
 
     @abstractmethod
     def flagged(self, table: Table) -> np.ndarray:

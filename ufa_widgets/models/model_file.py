@@ -16,12 +16,12 @@ import msgspec
 from ..checks import from_json
 from ..errors import StorageError
 from ..files import write_file
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Level, Rule
 from ..rules.ruleset import RuleSet
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from ..tables.values import to_number
-from .model import FitRecord
+from .model import Firing, FitRecord
 from .profile import PERCENTILES, Profile
 from .rule_model import Rates, RuleModel
 
@@ -43,6 +43,7 @@ class _Document:
     rates: Rates | None = None
     columns: list[Column]
     profiles: dict[str, Profile] = field(default_factory=dict)
+    firings: tuple[Firing, ...] = ()
 
 
 def to_document(model: RuleModel) -> dict[str, Any]:
@@ -57,6 +58,7 @@ def to_document(model: RuleModel) -> dict[str, Any]:
         rates=model.rates,
         columns=list(model.columns.values()),
         profiles=dict(model.profiles),
+        firings=model.firings,
     )
     return msgspec.to_builtins(document) | msgspec.to_builtins(model.record)
 
@@ -74,12 +76,15 @@ def from_document(data: dict[str, Any]) -> RuleModel:
     rules, exemptions = (_rules_on(columns, texts) for texts in (document.rules, document.exemptions))
     if document.rates is not None and len(document.rates.rules) != len(rules):
         raise ValueError("its rates do not match its rules")
+    if len(document.firings) not in (0, len(rules)):
+        raise ValueError("its firing rates do not match its rules")
     if any(p.rows < 1 or tuple(p.percentiles) not in ((), PERCENTILES) for p in document.profiles.values()):
         raise ValueError("a column's profile is incomplete")
     return RuleModel(
         columns=columns,
         outcome=document.outcome,
         profiles=document.profiles,
+        firings=document.firings,
         record=from_json(data, FitRecord),
         rules=rules,
         describes_positive=document.describes == "positive",
@@ -128,7 +133,10 @@ def damage_explained(path: str | PathLike[str]) -> Iterator[None]:
 
 
 def _rules_on(columns: dict[str, Column], texts: list[str]) -> RuleSet:
-    rules = RuleSet.parse(texts)
+    def placed(condition: Condition) -> Condition:
+        return condition.on_column(columns.get(condition.variable, Column(condition.variable)))
+
+    rules = RuleSet(Rule(tuple(map(placed, rule.conditions)), rule.open) for rule in RuleSet.parse(texts))
     if any(rule.is_template or any(c.follows_slider for c in rule.conditions) for rule in rules):
         raise ValueError("a rule is unfinished")
     if unknown := set(rules.variables) - set(columns):
@@ -141,6 +149,8 @@ def _rules_on(columns: dict[str, Column], texts: list[str]) -> RuleSet:
 
 def _suits(condition: Condition, columns: dict[str, Column]) -> bool:
     if isinstance(condition.value, float):
-        return all(columns[name].numeric for name in condition.variables)
+        return isinstance(condition.value, Level) or all(
+            columns[name].numeric for name in condition.variables
+        )
     numbers = map(to_number, condition.categories)
     return not columns[condition.variable].numeric or not any(map(math.isnan, numbers))

@@ -13,8 +13,8 @@ class Objective:
     that kind of error and the other kind is minimised.
     """
 
-    missed: float
-    false_hits: float
+    missed: int | float
+    false_hits: int | float
     rule_penalty: float
     distance_penalty: float
     miss_cost: float

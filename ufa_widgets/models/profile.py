@@ -19,6 +19,7 @@ class Profile:
     missing: float  # as a share of the rows
     percentiles: dict[int, float] = field(default_factory=dict)
     categories: dict[str, int] = field(default_factory=dict)  # the rows in each
+    at_least: tuple[tuple[float, float], ...] = ()  # a number, and the share of the values that reach it
 
     @classmethod
     def of(cls, table: Table, name: str) -> Profile:
@@ -30,7 +31,22 @@ class Profile:
         values = table.numbers(name)
         values = values[np.isfinite(values)]
         marks = np.percentile(values, PERCENTILES, method="nearest").tolist() if len(values) else []
-        return cls(rows, missing, dict(zip(PERCENTILES, marks, strict=False)))
+        return cls(rows, missing, dict(zip(PERCENTILES, marks, strict=False)), at_least=_shares_above(values))
+
+
+def _shares_above(values: np.ndarray) -> tuple[tuple[float, float], ...]:
+    """At round numbers near the deciles, and just above the lowest value, which many rows may share."""
+    ordered = np.sort(values)
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        return ()
+    near = [
+        *ordered[len(ordered) * np.arange(1, 10) // 10],
+        ordered[ordered.searchsorted(ordered[0], "right")],
+    ]
+    spread = near[8] - near[0] or ordered[-1] - ordered[0]
+    digits = 1 - int(np.floor(np.log10(spread)))
+    marks = sorted({round(float(value), digits) + 0.0 for value in near})
+    return tuple((mark, float(1 - ordered.searchsorted(mark) / len(ordered))) for mark in marks)
 
 
 def profiles_of(table: Table, names: Iterable[str]) -> dict[str, Profile]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -29,11 +29,6 @@ class Rates:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleModel(Model):
-    """A row that meets one of `exemptions` is never flagged."""
-
-    rules: RuleSet
-    describes_positive: bool = True
-    exemptions: RuleSet = field(default_factory=RuleSet)
     rates: Rates | None = None
 
     @classmethod
@@ -66,22 +61,6 @@ class RuleModel(Model):
     @property
     def otherwise(self) -> Label:
         return self.outcome.negative if self.describes_positive else self.outcome.positive
-
-    def answers_as(self, other: RuleModel) -> bool:
-        """Whether the two differ at most in their wording and their history."""
-
-        def essence(model: RuleModel) -> tuple[object, ...]:
-            recipes = {replace(c, label="", unit="", left_out="", step=None) for c in model.columns.values()}
-            return model.rules, model.exemptions, model.describes_positive, model.outcome, recipes
-
-        return essence(self) == essence(other)
-
-    def exempt(self, table: Table) -> np.ndarray:
-        return self.exemptions.covers(table)
-
-    def fired(self, table: Table) -> np.ndarray:
-        """A Boolean for each rule and row. No rule has a say on an exempt row."""
-        return firing(table, list(self.rules)) & ~self.exempt(table)
 
     def flagged(self, table: Table) -> np.ndarray:
         return (self.rules.covers(table) == self.describes_positive) & ~self.exempt(table)

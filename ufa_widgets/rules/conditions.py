@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
-from ..tables.values import format_number
+from ..tables.columns import Column
+from ..tables.values import COMPARE, format_number, to_number
 
 UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
@@ -47,11 +49,22 @@ _SIDE_OF = {op: side for side in Side for op in (side.comparison(), side.compari
 _KIND = {op: "upper" if side is Side.BELOW else "lower" for op, side in _SIDE_OF.items()}
 
 
+class Level(float):
+    """A category's place in its column's order. It compares as that number and prints as its label."""
+
+    label: str
+
+    def __new__(cls, rank: float, label: str = "") -> Level:
+        level = super().__new__(cls, rank)
+        level.label = label
+        return level
+
+
 class Condition(NamedTuple):
     """One test of one variable.
 
     `op` is a comparison, "in", "not in", "missing", "present", or "high" or "low" for a slider.
-    `value` is a number, a sorted tuple of categories, or None for a template's `?`.
+    `value` is a number, a `Level`, a sorted tuple of categories, or None for a template's `?`.
     With `other`, the bound is `value` times that column.
     """
 
@@ -100,6 +113,25 @@ class Condition(NamedTuple):
     def variables(self) -> tuple[str, ...]:
         return (self.variable,) if self.other is None else (self.variable, self.other)
 
+    @property
+    def as_written(self) -> Condition:
+        """Without a table, `grade >= D` can only be read as comparing two columns."""
+        return self._replace(value=1.0, other=self.value.label) if isinstance(self.value, Level) else self
+
+    def on_column(self, column: Column) -> Condition:
+        """With a cut on an ordered category placed in the order of `column`, if it has that category."""
+        written = self.as_written
+        if column.is_ranked and written.value == 1 and (rank := column.rank(written.other)) is not None:
+            return Condition(self.variable, self.op, Level(rank, column.order[rank]))
+        return written
+
+    def as_membership(self, column: Column) -> Condition:
+        """A cut on an ordered category as a list of categories, which any export can test."""
+        if not isinstance(self.value, Level):
+            return self
+        passing = [label for rank, label in enumerate(column.order) if COMPARE[self.op](rank, self.value)]
+        return Condition(self.variable, "in", tuple(passing))
+
     def opposite(self) -> Condition:
         return self._replace(op=OPPOSITE[self.op])
 
@@ -112,6 +144,9 @@ class Condition(NamedTuple):
             if len(values) == 1:
                 return f"{name} {'=' if self.op == 'in' else '!='} {values[0]}"
             return f"{name} {self.op} ({', '.join(values)})"
+        if isinstance(self.value, Level):
+            label = self.value.label
+            return f"{name} {self.op} " + (label if quote_name(label) == label else _quoted(label, '"'))
         if self.other is not None:
             factor = "" if self.value == 1 else f"{format_number(self.number)} * "
             return f"{name} {self.op} {factor}{quote_name(self.other)}"
@@ -129,13 +164,14 @@ class Rule:
         object.__setattr__(self, "conditions", tuple(dict.fromkeys(self.conditions)))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rule) and (set(self.conditions), self.open) == (
-            set(other.conditions),
-            other.open,
-        )
+        return isinstance(other, Rule) and self._essence == other._essence
 
     def __hash__(self) -> int:
-        return hash((frozenset(self.conditions), self.open))
+        return hash(self._essence)
+
+    @cached_property
+    def _essence(self) -> tuple[frozenset[Condition], bool]:
+        return frozenset(condition.as_written for condition in self.conditions), self.open
 
     def __len__(self) -> int:
         return len(self.conditions)
@@ -213,6 +249,15 @@ class Line:
 
         rules = (Rule(resolve(rule.conditions), rule.open).simplified() for rule in self.rules)
         return replace(self, rules=tuple(dict.fromkeys(rules)))
+
+
+def level_cuts(column: Column) -> list[Condition]:
+    """The cuts that an ordered category allows, each as "at least this category"."""
+    if column.numeric:
+        return [Condition(column.name, ">=", value) for value in sorted(map(to_number, column.order))[1:]]
+    return [
+        Condition(column.name, ">=", Level(rank, label)) for rank, label in enumerate(column.order) if rank
+    ]
 
 
 def quote_name(name: str) -> str:

@@ -16,6 +16,13 @@ from .conditions import Condition, Rule
 def condition_rows(table: Table, condition: Condition) -> np.ndarray:
     """A Boolean for each row. A missing value fails every comparison, `!=` included."""
     name, op = condition.variable, condition.op
+    if (level := condition.as_written.other) is not None:
+        condition = condition.on_column(table.column(name))
+        if condition.other is not None and not table.column(name).numeric and level not in table.frame:
+            raise RuleError(
+                f"'{condition}' needs {name!r} to be an ordered category that includes {level!r}. "
+                "Make it an ordered Categorical, or list the categories with in (...)."
+            )
     if condition.is_blank:
         raise RuleError(
             f"'{condition}' is a template. Fit a model to fill it in, or replace the ? by a value."
@@ -51,7 +58,8 @@ def unchecked_rows(table: Table, rule: Rule) -> np.ndarray:
     for condition in rule.conditions:
         rows = condition_rows(table, condition)
         if condition.op not in ("missing", "present"):
-            rows = rows | ~np.logical_and.reduce([table.present(name) for name in condition.variables])
+            names = condition.on_column(table.column(condition.variable)).variables
+            rows = rows | ~np.logical_and.reduce([table.present(name) for name in names])
         possible &= rows
     return possible & ~rule_rows(table, rule)
 
@@ -64,7 +72,7 @@ def firing(table: Table, rules: Sequence[Rule]) -> np.ndarray:
 def _numbers(table: Table, condition: Condition) -> np.ndarray:
     values = table.numbers(condition.variable)
     if (
-        not table.column(condition.variable).numeric
+        not (table.column(condition.variable).numeric or table.column(condition.variable).order)
         and np.isnan(values).all()
         and table.present(condition.variable).any()
     ):

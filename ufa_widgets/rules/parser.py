@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,11 @@ from ..errors import RuleError, suggestion
 from ..limits import MAX_RULES_PER_LINE
 from ..tables.cells import cell_text
 from ..tables.columns import DATE, NUMBER
-from ..tables.formulas import Formula, Step
+from ..tables.formulas import Formula, Step, variables_in
 from ..tables.table import Table
 from ..tables.values import to_number
 from .conditions import Condition, Line, Role, Rule, unquote
-from .syntax import error_at, syntax_tree
+from .syntax import error_at, syntax_tree, with_labels_named
 
 _ORDER = {"≤": "<=", "≥": ">="}
 _MIRROR = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -31,9 +31,19 @@ _LARGEST_SHARE = 3
 
 
 @dataclass(frozen=True)
-class _Group:
-    text: str
-    choices: list[tuple[Condition, ...]]
+class Group:
+    """At least `needed` of the members hold. A member holds when one of its rules does."""
+
+    needed: int
+    members: tuple[tuple[Rule, ...], ...]
+
+    def __str__(self) -> str:
+        return f"{self.needed} of ({', '.join(' or '.join(map(str, member)) for member in self.members)})"
+
+    def choices(self) -> Iterator[tuple[Condition, ...]]:
+        for chosen in combinations(self.members, self.needed):
+            for rules in product(*chosen):
+                yield tuple(condition for rule in rules for condition in rule.conditions)
 
 
 # A parsed expression: alternatives, each a list of conditions, groups and `...`.
@@ -57,15 +67,33 @@ def parse_lines(text: str | Iterable[str], table: Table | None = None) -> list[L
     return lines
 
 
+def parse_counted(text: str, table: Table) -> list[list[Condition | Group]]:
+    """Alternatives, each a list of what must all hold. Groups stay whole, so their size has no limit."""
+    alternatives = [
+        factors for line in text.splitlines() for factors in _build(line, "line", table, _Counter)
+    ]
+    if any(
+        f is ... or (isinstance(f, Condition) and f.is_blank) for factors in alternatives for f in factors
+    ):
+        raise RuleError("A rule to compare with must be complete. Replace each ? and '...'.")
+    return alternatives
+
+
 def parse_formula(text: str, table: Table) -> Formula:
-    """The steps of a product or ratio of columns, such as `heart_rate / systolic_bp`."""
+    """The steps of arithmetic on columns, such as `heart_rate / systolic_bp` or `0.2 * size + nodes`."""
     return _build(text, "formula", table)
 
 
-def _build(text: str, start: str, table: Table | None) -> Any:
-    tree = syntax_tree(text, start, table.columns if table is not None else ())
+def _build(text: str, start: str, table: Table | None, builder: Any = None) -> Any:
+    columns = {} if table is None else table.columns
     try:
-        return _Builder(text, table).transform(tree)
+        tree = syntax_tree(text, start, columns)
+    except RuleError:
+        if (named := with_labels_named(text, columns.values())) == text:
+            raise
+        text, tree = named, syntax_tree(named, start, columns)
+    try:
+        return (builder or _Builder)(text, table).transform(tree)
     except VisitError as failure:
         raise failure.orig_exc from None
 
@@ -85,9 +113,27 @@ class _Builder(Transformer):
             for factors in alternatives or []
         ]
 
-    def formula(self, *tokens: Token) -> Formula:
-        signs: list[Any] = ["*"] + ["*" if token.type == "TIMES" else "/" for token in tokens[1::2]]
-        return tuple(map(Step, signs, map(self._numeric_name, tokens[::2])))
+    def formula(self, steps: Formula) -> Formula:
+        if not variables_in(steps) or len(steps) == 1:
+            raise error_at(self.text, 0, "A formula does arithmetic on columns, as in weight / height.")
+        return steps
+
+    def sum(self, sign: Token | None, first: Formula, *rest: Any) -> Formula:
+        steps = first if sign in (None, "+") else (Step("*", 0.0), Step("-", _operand(first)))
+        signs: list[Any] = ["+" if sign == "+" else "-" for sign in rest[::2]]
+        return (*steps, *map(Step, signs, map(_operand, rest[1::2])))
+
+    def product(self, *parts: Any) -> Formula:
+        def operand(part: Token | Formula) -> str | float | Formula:
+            if isinstance(part, tuple):
+                return _operand(part)
+            return self._number(part) if part.type == "AMOUNT" else self._numeric_name(part)
+
+        signs: list[Any] = ["*"] + ["*" if token.type == "TIMES" else "/" for token in parts[1::2]]
+        steps = tuple(map(Step, signs, map(operand, parts[::2])))
+        if Step("/", 0.0) in steps:
+            raise error_at(self.text, 0, "This formula divides by zero. Divide by another number.")
+        return (*parts[0], *steps[1:]) if isinstance(parts[0], tuple) else steps
 
     def tags(self, *tags: Token) -> tuple[float | None, bool, Role]:
         weight = None
@@ -118,24 +164,16 @@ class _Builder(Transformer):
         return [[...]]
 
     def group(self, count: Token, *members: _Alternatives) -> _Alternatives:
-        factors = [factor for member in members for factor in member[0]]
-        if any(len(member) > 1 for member in members) or not all(
-            isinstance(factor, Condition) and not factor.is_blank for factor in factors
-        ):
-            raise self._error(
-                count, "A group lists full conditions: no templates (? or ...), 'or' or groups."
-            )
+        factors = [factor for member in members for factors in member for factor in factors]
+        if not all(isinstance(factor, Condition) and not factor.is_blank for factor in factors):
+            raise self._error(count, "A group lists full conditions: no templates (? or ...) or groups.")
         needed = self._number(count)
         if not needed.is_integer() or not 1 <= needed <= len(members):
             raise self._error(count, f"This group needs a whole number from 1 to {len(members)}.")
-        self._check_count(math.comb(len(members), int(needed)))
-        rules = [Rule(tuple(member[0])) for member in members]
-        if len(set(rules)) < len(rules):
+        listed = tuple(tuple(Rule(tuple(factors)) for factors in member) for member in members)
+        if len(set(map(frozenset, listed))) < len(listed):
             raise self._error(count, "This group lists a condition twice. Remove one of them.")
-        choices = [
-            sum((rule.conditions for rule in chosen), ()) for chosen in combinations(rules, int(needed))
-        ]
-        return [[_Group(f"{int(needed)} of ({', '.join(map(str, rules))})", choices)]]
+        return [[Group(int(needed), listed)]]
 
     def bound(self, name: Token, order: Token, value: Token) -> _Alternatives:
         return [[self._bound(name, _order(order), value)]]
@@ -153,6 +191,8 @@ class _Builder(Transformer):
     def relation(
         self, name: Token, order: Token, factor: Token | None, _times: Any, other: Token
     ) -> _Alternatives:
+        if factor is None and self._is_ranked(name):
+            return [[self._bound(name, _order(order), other)]]
         value = 1.0 if factor is None else self._number(factor, percent=True)
         return [[Condition(self._numeric_name(name), _order(order), value, self._numeric_name(other))]]
 
@@ -193,7 +233,7 @@ class _Builder(Transformer):
         return [[Condition(variable, state)]]
 
     def _line(self, factors: list[Any], weight: float | None, required: bool, role: Role) -> Line:
-        groups = [factor for factor in factors if isinstance(factor, _Group)]
+        groups = [factor for factor in factors if isinstance(factor, Group)]
         shared = Rule(tuple(factor for factor in factors if isinstance(factor, Condition)), ... in factors)
         if not groups and not shared.conditions:
             raise error_at(self.text, 0, "A template needs a condition before '...', as in age > ? and ...")
@@ -201,24 +241,41 @@ class _Builder(Transformer):
             raise error_at(self.text, 0, "A group cannot be part of a template. Remove the ? or '...'.")
         if role == Role.EXEMPT and shared.is_template:
             raise error_at(self.text, 0, "An exemption must say which rows it means. Remove the ? or '...'.")
-        self._check_count(math.prod(len(group.choices) for group in groups))
-        rules = (
-            Rule(sum(chosen, shared.conditions), shared.open)
-            for chosen in product(*(group.choices for group in groups))
-        )
-        text = " and ".join(filter(None, [str(shared), *(group.text for group in groups)]))
+        choices = [list(islice(group.choices(), MAX_RULES_PER_LINE + 1)) for group in groups]
+        self._check_count(math.prod(map(len, choices)))
+        rules = (Rule(sum(chosen, shared.conditions), shared.open) for chosen in product(*choices))
+        text = " and ".join(filter(None, [str(shared), *map(str, groups)]))
         return Line(tuple(dict.fromkeys(rules)), text, weight, required, role=role)
 
     def _bound(self, name: Token, op: str, value: Token) -> Condition:
-        variable = self._numeric_name(name)
+        variable = self._name(name) if self._is_ranked(name) else self._numeric_name(name)
         if value.type == "BLANK":
             return Condition(variable, op)
+        if value.type != "NUMBER" or self._is_ranked(name):
+            return self._level(variable, op, value)
         holds_shares = (
             value.endswith("%")
             and self.table is not None
             and not np.any(np.abs(self.table.numbers(variable)) > _LARGEST_SHARE)
         )
         return Condition(variable, op, self._number(value, percent=holds_shares))
+
+    def _is_ranked(self, name: Token) -> bool:
+        return self.table is not None and self.table.column(self._name(name)).is_ranked
+
+    def _level(self, variable: str, op: str, token: Token) -> Condition:
+        label = unquote(token) if token.type.startswith("QUOTED") else str(token)
+        condition = Condition(variable, op, 1.0, label)
+        if self.table is None:
+            return condition
+        column = self.table.column(variable)
+        if not column.is_ranked:
+            raise self._error(token, f"{variable!r} holds numbers. Compare it with one, without quotes.")
+        if column.rank(label) is None:
+            raise self._error(
+                token, f"{variable!r} has no category {label!r}. {suggestion(label, column.order)}"
+            )
+        return condition.on_column(column)
 
     def _number(self, token: Token, percent: bool = False) -> float:
         digits = token.replace("−", "-").rstrip(" %")
@@ -232,6 +289,7 @@ class _Builder(Transformer):
         if self.table is None or name in self.table.columns:
             return name
         alike = [known for known in self.table.columns if known.lower() == name.lower()]
+        alike = alike or [c.name for c in self.table.columns.values() if name.lower() in c.nicknames]
         if len(alike) == 1:
             return alike[0]
         raise self._error(token, f"There is no variable {name!r}. {suggestion(name, self.table.columns)}")
@@ -239,11 +297,12 @@ class _Builder(Transformer):
     def _numeric_name(self, token: Token) -> str:
         name = self._name(token)
         if self.table is not None and not (column := self.table.column(name)).numeric:
+            remedy = "" if column.order else " Or give its categories an order."
             if column.stored == DATE:
                 raise self._error(
                     token, f"{name!r} holds dates, which rules cannot compare. Use a number of days."
                 )
-            raise self._error(token, f"{name!r} holds categories, not numbers. {self._example(name)}")
+            raise self._error(token, f"{name!r} holds categories, not numbers. {self._example(name)}{remedy}")
         return name
 
     def _category(self, variable: str, token: Token) -> str:
@@ -275,6 +334,16 @@ class _Builder(Transformer):
 
     def _error(self, token: Token, problem: str) -> RuleError:
         return error_at(self.text, token.start_pos or 0, problem)
+
+
+@v_args(inline=True)
+class _Counter(_Builder):
+    def line(self, alternatives: _Alternatives | None, tags: Any, note: Token | None) -> Any:
+        return alternatives or []
+
+
+def _operand(steps: Formula) -> str | float | Formula:
+    return steps[0].operand if len(steps) == 1 else steps
 
 
 def _order(token: Token) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -11,11 +11,14 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from ..errors import RuleError
 from ..limits import MAX_RULE_LENGTH, MAX_RULE_NESTING
-from .conditions import quote_name
+from ..tables.columns import Column
+from .conditions import quote_name, unquote
 
 # The first entry whose terminal the parser would accept names what is missing.
 _EXPECTED = (
     ("STATE", "'high', 'low' or 'missing'"),
+    ("AMOUNT", "a column name, a number or an opening bracket"),
+    ("SIGN", "+, -, * or /, or a closing bracket if one is open"),
     ("VALUE", 'a value, as in cancer = yes or ward = "day care"'),
     ("BLANK", "a number, or ? to let the solver choose"),
     ("ELLIPSIS", "a condition, such as age > 60"),
@@ -33,7 +36,7 @@ _EXPECTED = (
     ("NUMBER", "a number"),
     ("NAME", "a column name"),
     ("LPAR", "an opening bracket"),
-    ("TIMES", "* or /"),
+    ("TIMES", "*"),
 )
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’|#.*")
 
@@ -70,6 +73,29 @@ def syntax_tree(text: str, start: str, names: Iterable[str] = ()) -> Tree[Token]
     wanted = next((words for terminal, words in _EXPECTED if terminal in accepted), "a comparison")
     found = "The rule ends too early" if at_end else f"Cannot read {text[position:].split()[0][:30]!r} here"
     raise error_at(text, position, f"{found}. Expected {wanted}.")
+
+
+def with_labels_named(text: str, columns: Iterable[Column]) -> str:
+    """The text with each label of several words, or name typed with spaces, as its column's name."""
+    lowered = text.lower()
+    names = {n: c.name for c in columns for n in c.nicknames if n in lowered and not n.isidentifier()}
+    if not names:
+        return text
+    nicknames = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(
+        rf"(?i)(?<!\w)({nicknames})(?!\w)|{_QUOTED.pattern}",
+        lambda found: quote_name(names[found[1].lower()]) if (found[1] or "").lower() in names else found[0],
+        text,
+    )
+
+
+def with_names_changed(text: str, start: str, names: Mapping[str, str]) -> str:
+    """The same text about columns that have been renamed."""
+    tokens = syntax_tree(text, start).scan_values(lambda t: isinstance(t, Token) and t.type.endswith("NAME"))
+    for token in sorted(tokens, key=lambda token: -(token.start_pos or 0)):
+        if (name := unquote(token) if token.type == "QUOTED_NAME" else str(token)) in names:
+            text = text[: token.start_pos] + quote_name(names[name]) + text[token.end_pos :]
+    return text
 
 
 def _check_size(text: str) -> None:

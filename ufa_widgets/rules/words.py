@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..tables.columns import Column
 from ..tables.formulas import Formula, work_out
 from ..tables.values import format_number
-from .conditions import Condition, Rule, quote_name
+from .conditions import Condition, Level, Rule, quote_name
 
 _WORDS = {
     "<": "is below",
@@ -33,6 +33,8 @@ def _condition(condition: Condition, columns: Mapping[str, Column]) -> str:
         value = f"{format_number(condition.number)} times " * (condition.value != 1) + (
             other.label or other.name
         )
+    elif isinstance(condition.value, Level):
+        value = f"“{condition.value.label}”"
     elif condition.is_bound:
         value = f"{format_number(condition.number)} {column.unit}"
     return f"{column.label or column.name} {_WORDS[condition.op]} {value}".strip()

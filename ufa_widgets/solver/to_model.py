@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import asdict, replace
 
 from ..models.model import FitRecord
-from ..models.profile import profiles_of
 from ..models.rule_model import RuleModel
 from .fitting import Solution
 from .spec import FitSpec, checked_cuts
@@ -37,6 +36,4 @@ def deployable(solution: Solution, spec: FitSpec, features: list[str], named: bo
         named_features=named,
         features=features,
     )
-    return replace(
-        model.with_rates(training), profiles=profiles_of(training.table, model.columns), record=record
-    )
+    return replace(model.with_rates(training).with_profile(training), record=record)

@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 from ..errors import UfaError
 from ..rules.conditions import Side
+from ..rules.syntax import with_names_changed
 from ..rules.words import formula_text
 from ..tables.columns import Column
-from . import requests
-from .edits import AddRule, Change
+from ..tables.formulas import Formula, Step
+from ..vocabulary import Wording
+from . import requests, rule_requests
+from .edits import AddRule, CarryOver, Change, EarlierReveal, SetWording
 from .log.journal import Journal
-from .state import ExpertRule
+from .state import ExpertRule, State
 from .workspace import Plan
 
 Request = Callable[[Plan], Change]
 
 
-def carried_edits(old: Plan, journal: Journal) -> tuple[list[tuple[str, dict[str, Any]]], list[str]]:
+def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> CarryOver:
     """The edits that fit the journal's table, and a sentence for each that does not."""
     edits, left_behind = [], []
+    before = _with_names(old.timeline.state, renamed)
+    bases = {renamed.get(name, name): column for name, column in old.source.columns.items()}
     state = journal.timeline.state
-    if str(old.state.outcome).lower() != str(state.outcome).lower():
+    if str(before.outcome).lower() != str(state.outcome).lower():
         left_behind.append(
-            f"Outcome {old.state.outcome}: this study predicts {state.outcome}. "
+            f"Outcome {before.outcome}: this study predicts {state.outcome}. "
             "Check that the rules still apply."
         )
-    for label, request in _requests(old):
+    for label, request in _requests(before, bases):
         try:
             change = request(journal.plan(state))
         except UfaError as misfit:
@@ -37,25 +42,71 @@ def carried_edits(old: Plan, journal: Journal) -> tuple[list[tuple[str, dict[str
         else:
             state = change.apply(state)
             edits.append((change.kind, change.details()))
-    return edits, left_behind
+    left_behind += [f"Cohort {cohort.name}: add its file again." for cohort in before.cohorts]
+    return CarryOver(title_of(old), edits, left_behind, reveals_of(old))
+
+
+def title_of(journal: Journal) -> str:
+    return journal.source.about.title or (journal.file.path.name if journal.file else "another study")
+
+
+def reveals_of(journal: Journal) -> list[EarlierReveal]:
+    """Its own and those that it inherited. Format 1 stored no model with a reveal."""
+    timeline = journal.timeline
+    stored = ((step, timeline.remembered_at.get(step.number)) for step in timeline.reveals)
+    return timeline.earlier_reveals + [
+        EarlierReveal(
+            step.author,
+            step.time,
+            tuple(map(str, kept.model.rules)) if kept else (),
+            kept.figures.get("test") if kept else None,
+        )
+        for step, kept in stored
+    ]
 
 
 def column_settings(column: Column, base: Column | None) -> dict[str, Any]:
     """What the pair changed about a column, as arguments of `Study.set_column`, and "missing"."""
     base = base or Column(column.name)
-    names = ("kind", "label", "unit", "missing")
+    names = ("kind", "label", "unit", "missing", "step", "order")
     changed = {name: getattr(column, name) for name in names if getattr(column, name) != getattr(base, name)}
     return changed | ({"use": not column.left_out} if column.left_out != base.left_out else {})
 
 
-def study_options(plan: Plan) -> dict[str, Any]:
-    """The arguments of `Study.set_options` that give the plan's options."""
-    forbidden = [name for name in plan.state.options.forbidden if name in plan.workspace.columns]
-    return asdict(plan.state.options) | {"forbidden": forbidden, "grid": plan.state.grid}
+def study_options(state: State, columns: Container[str]) -> dict[str, Any]:
+    """The arguments of `Study.set_options` that give the state's options on a table with these columns."""
+    forbidden = [name for name in state.options.forbidden if name in columns]
+    return asdict(state.options) | {"forbidden": forbidden, "grid": state.grid}
 
 
-def _requests(old: Plan) -> Iterator[tuple[str, Request]]:
-    state = old.state
+def _with_names(state: State, renamed: Mapping[str, str]) -> State:
+    def new(name: str) -> str:
+        return renamed.get(name, name)
+
+    def formula(steps: Formula) -> Formula:
+        return tuple(
+            Step(
+                sign,
+                formula(part) if isinstance(part, tuple) else new(part) if isinstance(part, str) else part,
+            )
+            for sign, part in steps
+        )
+
+    def text(lines: str) -> str:
+        return "\n".join(with_names_changed(line, "line", renamed) for line in lines.splitlines())
+
+    return replace(
+        state,
+        outcome=replace(state.outcome, name=new(state.outcome.name)),
+        columns=tuple(replace(c, name=new(c.name), formula=formula(c.formula)) for c in state.columns),
+        thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
+        rules=tuple(replace(rule, text=text(rule.text)) for rule in state.rules),
+        options=replace(state.options, forbidden=tuple(map(new, state.options.forbidden))),
+        benchmarks=tuple(replace(b, text=(new if b.is_score else text)(b.text)) for b in state.benchmarks),
+    )
+
+
+def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, Request]]:
     for column in state.columns:
         name = column.name
         if column.formula:
@@ -63,7 +114,7 @@ def _requests(old: Plan) -> Iterator[tuple[str, Request]]:
                 f"Variable {name}",
                 partial(requests.add_variable, name=name, formula=formula_text(column.formula)),
             )
-        if wanted := column_settings(column, old.workspace.source.columns.get(name)):
+        if wanted := column_settings(column, bases.get(name)):
             yield f"Column {name}", partial(requests.set_column, variable=name, wanted=wanted)
     for bound in state.thresholds:
         below, above = (bound.value, None) if bound.side is Side.BELOW else (None, bound.value)
@@ -78,14 +129,15 @@ def _requests(old: Plan) -> Iterator[tuple[str, Request]]:
     for rule in state.rules:
         yield f"Rule {rule.text}", partial(_same_rule, rule)
 
-    def options(plan: Plan) -> Change:
-        forbidden = [name for name in state.options.forbidden if name in plan.workspace.columns]
-        return requests.set_options(plan, study_options(old) | {"forbidden": forbidden})
-
-    yield "Options", options
+    for known in state.benchmarks:
+        add = partial(requests.add_benchmark, name=known.name, text=known.text, cutoff=known.cutoff)
+        yield f"Benchmark {known.name}", add
+    if state.wording != Wording():
+        yield "Wording", lambda _: SetWording(asdict(state.wording))
+    yield "Options", lambda plan: requests.set_options(plan, study_options(state, plan.workspace.columns))
 
 
 def _same_rule(rule: ExpertRule, plan: Plan) -> AddRule:
     """With its key and its author, once its text is known to fit."""
-    requests.add_rule(plan, rule.text, None, False, "")
+    rule_requests.add_rule(plan, rule.text, None, False, "")
     return AddRule(rule)

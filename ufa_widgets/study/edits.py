@@ -6,19 +6,20 @@ therefore both enter the log, and the later one wins where they clash.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import msgspec
 
 from ..checks import Finite, from_json
-from ..rules.conditions import Condition, Side
+from ..evaluation.metrics import Figures
+from ..rules.conditions import Condition, Role, Side
 from ..rules.words import formula_text
-from ..solver.options import Options
+from ..solver.options import GOALS, Options
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
-from .state import ExpertRule, State
+from .state import Adopted, Benchmark, Cohort, ExpertRule, State
 from .words import changes_in_words
 
 T = TypeVar("T")
@@ -104,7 +105,8 @@ class AddRule(Change, kind="add_rule"):
         return state.with_rule(state.rule(self.rule.key) or self.rule)
 
     def summary(self) -> str:
-        return f"Added the rule {self.rule.text}"
+        openings = {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempted", Role.FLAG: "Added the rule"}
+        return f"{openings[self.rule.role]} {self.rule.text}"
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,8 @@ class RemoveRule(Change, kind="remove_rule"):
         return replace(state, rules=tuple(rule for rule in state.rules if rule.key != self.rule.key))
 
     def summary(self) -> str:
-        return f"Removed the rule {self.rule.text}"
+        kind = {Role.REJECTED: "rejection of", Role.EXEMPT: "exemption", Role.FLAG: "rule"}[self.rule.role]
+        return f"Removed the {kind} {self.rule.text}"
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,9 @@ class SetOptions(Change, kind="set_options"):
         return replace(state, options=Options(**asdict(state.options) | changes), grid=grid)
 
     def summary(self) -> str:
-        return f"Set {changes_in_words(self.changes)}"
+        is_new_goal = any(self.changes.get(goal) for goal in GOALS)
+        said = {k: v for k, v in self.changes.items() if v is not None or not is_new_goal}
+        return f"Set {changes_in_words(said)}"
 
 
 @dataclass(frozen=True)
@@ -196,9 +201,88 @@ class SetOutcome(Change, Outcome, kind="set_outcome"):
 
 
 @dataclass(frozen=True)
-class CarryOver(Change, kind="carry_over"):
-    source: str
-    edits: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+class RemoveVariable(Change, kind="remove_variable"):
+    name: str
+
+    def apply(self, state: State) -> State:
+        return replace(
+            state,
+            columns=tuple(column for column in state.columns if column.name != self.name),
+            thresholds=tuple(bound for bound in state.thresholds if bound.variable != self.name),
+        )
+
+    def summary(self) -> str:
+        return f"Deleted the derived variable {self.name}"
+
+
+@dataclass(frozen=True)
+class SetWording(Change, kind="set_wording"):
+    changes: dict[str, str]
+
+    def apply(self, state: State) -> State:
+        return replace(state, wording=_changed(state.wording, self.changes))
+
+    def summary(self) -> str:
+        return f"Changed the wording ({changes_in_words(self.changes)})"
+
+
+@dataclass(frozen=True)
+class Adopt(Change, kind="adopt"):
+    model: Adopted | None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def apply(self, state: State) -> State:
+        return replace(SetOptions(self.options).apply(state), adopted=self.model)
+
+    def summary(self) -> str:
+        if self.model is None:
+            return "Went back to the solver's own model"
+        setting = f" ({changes_in_words(self.options)})" if self.options else ""
+        return f"Chose the model {' or '.join(self.model.rules) or 'without rules'}{setting}"
+
+
+@dataclass(frozen=True)
+class SetBenchmark(Change, kind="set_benchmark"):
+    name: str
+    benchmark: Benchmark | None
+
+    def apply(self, state: State) -> State:
+        by_name = {known.name: known for known in state.benchmarks} | {self.name: self.benchmark}
+        return replace(state, benchmarks=tuple(filter(None, by_name.values())))
+
+    def summary(self) -> str:
+        if self.benchmark is None:
+            return f"Removed the benchmark “{self.name}”"
+        return f"Added the benchmark “{self.name}”: {self.benchmark.text}"
+
+
+@dataclass(frozen=True)
+class SetCohort(Change, kind="set_cohort"):
+    is_exclusive: ClassVar[bool] = True
+    name: str
+    cohort: Cohort | None
+
+    def apply(self, state: State) -> State:
+        by_name = {known.name: known for known in state.cohorts} | {self.name: self.cohort}
+        return replace(state, cohorts=tuple(filter(None, by_name.values())))
+
+    def summary(self) -> str:
+        return f"{'Added' if self.cohort else 'Removed'} the cohort “{self.name}”"
+
+
+Edits = list[tuple[str, dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Several(Change, kind="several"):
+    """Edits that are one step of the history."""
+
+    words: str
+    edits: Edits
+
+    @classmethod
+    def of(cls, words: str, changes: Iterable[Change]) -> Several:
+        return cls(words, [(change.kind, change.details()) for change in changes])
 
     def apply(self, state: State) -> State:
         for kind, details in self.edits:
@@ -206,7 +290,44 @@ class CarryOver(Change, kind="carry_over"):
         return state
 
     def summary(self) -> str:
+        return self.words
+
+
+@dataclass(frozen=True)
+class EarlierReveal:
+    """A look at the test rows in a study that this one continues."""
+
+    author: str
+    time: str
+    rules: tuple[str, ...]
+    figures: Figures | None
+
+
+@dataclass(frozen=True)
+class CarryOver(Change, kind="carry_over"):
+    source: str
+    edits: Edits = field(default_factory=list)
+    left_behind: list[str] = field(default_factory=list)
+    reveals: list[EarlierReveal] = field(default_factory=list)
+
+    def apply(self, state: State) -> State:
+        return replace(Several("", self.edits).apply(state), pending=(*state.pending, *self.left_behind))
+
+    def summary(self) -> str:
+        if not self.edits:
+            return f"Started afresh, with nothing from {self.source}"
         return f"Carried over {len(self.edits)} settings from {self.source}"
+
+
+@dataclass(frozen=True)
+class Settle(Change, kind="settle"):
+    pending: str
+
+    def apply(self, state: State) -> State:
+        return replace(state, pending=tuple(text for text in state.pending if text != self.pending))
+
+    def summary(self) -> str:
+        return f"Marked as dealt with: {self.pending}"
 
 
 def _changed(value: T, changes: Mapping[str, Any]) -> T:

@@ -13,7 +13,7 @@ from ..evaluation.reach import reach
 from ..flags.survey import survey
 from ..reports.report import DataPart, Event, ExpertPart, LineNote, PastModel, Report, ThresholdRow
 from ..reports.script import Code, call, script
-from ..rules.conditions import Side
+from ..rules.conditions import Role, Side
 from ..rules.words import formula_text
 from ..tables.outcome import Outcome
 from ..tables.splits import PART_NAMES
@@ -158,13 +158,13 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
         side = {bound.side.preposition: bound.value}
         yield call("study.set_threshold", bound.variable, **side, inclusive=bound.is_inclusive)
     for rule in state.rules:
-        text = rule.text + (f" # {rule.note}" if rule.note else "")
+        text = rule.text + f" [{rule.role}]" * (rule.role != Role.FLAG) + f" # {rule.note}" * bool(rule.note)
         add = call("study.add_rule", text, weight=rule.weight, required=rule.required)
         if rule.key in plan.faults:
             yield f"# No longer fits the table: {text!r}"
         else:
             yield add if rule.enabled else call("study.update_rule", add, enabled=False)
-    yield call("study.set_options", **study_options(plan))
+    yield call("study.set_options", **study_options(state, plan.workspace.columns))
 
 
 def _classes(outcome: Outcome) -> dict[str, Any]:

@@ -1,21 +1,22 @@
-"""Turning a caller's request into an edit. All checks against the table happen here."""
+"""Turning a request about thresholds, columns and options into an edit, checked against the table."""
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
 from ..checks import checked, checked_number, checked_text, one_of
-from ..errors import OptionError, RuleError, TableError, suggestion
+from ..errors import OptionError, TableError, suggestion
+from ..evaluation.benchmarks import marks_of
 from ..limits import MAX_CATEGORIES
 from ..rules.conditions import Side
 from ..rules.parser import parse_formula
 from ..rules.words import formula_text
-from ..solver.options import Options, Weight
+from ..solver.options import Options
 from ..solver.spec import check_names
 from ..tables.cells import cell_text
 from ..tables.columns import CATEGORY, DATE, NUMBER, Column
@@ -24,19 +25,21 @@ from ..tables.splits import TEST
 from ..tables.table import Table
 from ..tables.values import to_number
 from .edits import (
-    AddRule,
     AddVariable,
-    RemoveRule,
+    RemoveVariable,
     ResetThreshold,
+    SetBenchmark,
     SetColumn,
     SetOptions,
     SetOutcome,
     SetThreshold,
-    UpdateRule,
+    SetWording,
 )
 from .source import choose_outcome
-from .state import ExpertRule
+from .state import Benchmark
 from .workspace import SWITCHED_OFF, Plan
+
+_Step = Annotated[Annotated[float, Meta(ge=1e-300, le=1e300)] | None, Meta(description="a number above 0")]
 
 
 def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> SetThreshold:
@@ -65,31 +68,6 @@ def reset_threshold(plan: Plan, variable: str, side: str | None) -> ResetThresho
     return ResetThreshold(numeric_column(plan, variable).name, one_of("side", side, sides))
 
 
-def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> AddRule:
-    typed = _read_rule(plan, text)
-    explicit: dict[str, Any] = {"weight": _weight(weight)} if weight is not None else {}
-    rule = ExpertRule(secrets.token_hex(6), **typed | explicit, author=author)
-    return AddRule(replace(rule, required=rule.required or bool(required)))
-
-
-def update_rule(plan: Plan, key: str, text: str | None, changes: Mapping[str, Any]) -> UpdateRule:
-    rule = find_rule(plan, key)
-    checked = {name: _weight(value) if name == "weight" else bool(value) for name, value in changes.items()}
-    wanted = ({} if text is None else _read_rule(plan, text)) | checked
-    # A value is logged even if it looks unchanged, as someone else may be changing it at this moment.
-    return UpdateRule(rule, wanted)
-
-
-def remove_rule(plan: Plan, key: str) -> RemoveRule:
-    return RemoveRule(find_rule(plan, key))
-
-
-def find_rule(plan: Plan, key: str) -> ExpertRule:
-    if (rule := plan.state.rule(key)) is None:
-        raise RuleError(f"No rule has the key {key!r}; it may have been removed. study.rules lists the keys.")
-    return rule
-
-
 def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
     known = [option.name for option in fields(Options)]
     for name in changes:
@@ -113,7 +91,7 @@ def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
 
 def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
     workspace = plan.workspace
-    column = workspace.target if variable == workspace.target.name else _column(plan, variable)
+    column = workspace.target if variable == workspace.target.name else column_named(plan, variable)
     changes: dict[str, Any] = {
         name: checked_text(name, wanted[name]) for name in ("label", "unit") if name in wanted
     }
@@ -123,6 +101,13 @@ def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColum
         changes["left_out"] = "" if wanted["use"] else SWITCHED_OFF
     if "missing" in wanted:
         changes["missing"] = _codes(column, wanted["missing"])
+    if "step" in wanted:
+        numeric_column(plan, variable)
+        changes["step"] = checked("step", wanted["step"], _Step)
+    if "order" in wanted:
+        changes["order"] = _order(plan, replace(column, **changes), wanted["order"])
+    elif changes.get("kind") == NUMBER and column.order:
+        changes["order"] = ()
     changed = replace(column, **changes)
     if "kind" in changes or wanted.get("use"):
         _check_usable(changed, Table(plan.training.table.frame, {**workspace.columns, variable: changed}))
@@ -140,6 +125,38 @@ def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
     return AddVariable(Column(name, formula=steps))
 
 
+def remove_variable(plan: Plan, name: str) -> RemoveVariable:
+    if not column_named(plan, name).formula:
+        raise TableError(f"{name!r} is a column of the table, not a derived variable. Leave it out instead.")
+    users = [column.name for column in plan.state.columns if name in column.sources]
+    users += [
+        rule.text
+        for rule in plan.state.rules
+        if rule.key not in plan.faults
+        and any(name in line.variables for line in plan.workspace.parse(rule.text))
+    ]
+    if users:
+        raise TableError(f"{name!r} is still used by {users[0]!r}. Delete that first.")
+    return RemoveVariable(name)
+
+
+def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> SetBenchmark:
+    name, table = checked_text("name", name), plan.training.table
+    if not name or not isinstance(text, str) or not text.strip():
+        raise OptionError("A benchmark needs a name, and a rule or the name of a column of scores.")
+    is_score = text.strip() in table.columns
+    if cutoff is not None and not is_score:
+        raise OptionError("A cutoff goes with a column of scores. A rule flags the rows that it holds for.")
+    cutoff = None if cutoff is None else checked_number("cutoff", cutoff)
+    benchmark = Benchmark(name, text.strip(), is_score, cutoff)
+    marks_of(table, benchmark.text, is_score)
+    return SetBenchmark(name, benchmark)
+
+
+def set_wording(_plan: Plan, wanted: Mapping[str, Any]) -> SetWording:
+    return SetWording({name: checked_text(name, text) for name, text in wanted.items()})
+
+
 def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetOutcome:
     source, former = plan.workspace.source, plan.workspace.target
     if target == source.weight:
@@ -149,28 +166,7 @@ def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetO
     return SetOutcome(**asdict(outcome), former=None if former.name == outcome.name else former)
 
 
-def _read_rule(plan: Plan, text: Any) -> dict[str, Any]:
-    """The fields of a rule that its text sets."""
-    if not isinstance(text, str):
-        raise RuleError(f"A rule must be text, such as 'age > 60 and smoker = yes', not {text!r}.")
-    lines = plan.workspace.parse(text)
-    if not lines:
-        raise RuleError("The rule is empty. Write a condition, such as age > 60.")
-    if len({(line.weight, line.required) for line in lines}) > 1:
-        raise RuleError("These lines have different weights. Add them one at a time.")
-    for line in lines:
-        plan.spec.resolve(plan.training, line)
-    typed = {"text": " or ".join(line.text for line in lines), "note": lines[0].note}
-    plan.workspace.parse(typed["text"])  # multiplied out, it may pass a limit
-    tags = {"weight": lines[0].weight, "required": lines[0].required or None}
-    return typed | {name: value for name, value in tags.items() if value is not None}
-
-
-def _weight(weight: Any) -> float | None:
-    return None if weight is None else checked("weight", weight, Weight)
-
-
-def _column(plan: Plan, variable: str) -> Column:
+def column_named(plan: Plan, variable: str) -> Column:
     columns = plan.workspace.columns
     if not isinstance(variable, str) or variable not in columns:
         raise TableError(f"There is no variable {variable!r}. {suggestion(str(variable), columns)}")
@@ -178,7 +174,7 @@ def _column(plan: Plan, variable: str) -> Column:
 
 
 def numeric_column(plan: Plan, variable: str) -> Column:
-    column = _column(plan, variable)
+    column = column_named(plan, variable)
     if column.kind != NUMBER:
         raise TableError(
             f"{variable!r} holds categories and has no threshold. Use it in a rule with = instead."
@@ -201,6 +197,29 @@ def _codes(column: Column, codes: Any) -> tuple[str, ...]:
                 f"{column.name!r} holds numbers, so its missing codes must be numbers, not {text!r}."
             )
     return texts
+
+
+def _order(plan: Plan, column: Column, order: Any) -> tuple[str, ...]:
+    if isinstance(order, str) or not isinstance(order, Iterable):
+        raise OptionError(f"order must list the categories from the lowest, as in ['A', 'B'], not {order!r}.")
+    labels = tuple(checked_text("A category", cell_text(label)) for label in order)
+    if not labels:
+        return ()
+    if column.kind == NUMBER:
+        raise TableError(f"{column.name!r} holds numbers, which have an order already.")
+    found = Table(plan.training.table.frame, {column.name: column}).categories(column.name)
+    keys = [column.key(label) for label in labels]
+    if len(set(keys)) < len(keys):
+        raise OptionError(f"The order of {column.name!r} lists a category twice. List each once.")
+    if lacking := [label for key, label in zip(found.keys, found.labels, strict=True) if key not in keys]:
+        raise OptionError(
+            f"The order of {column.name!r} lacks {', '.join(map(repr, lacking[:5]))}. List every category, "
+            "or declare those that have no place as missing codes."
+        )
+    numbers = np.array(list(map(to_number, keys)))
+    if column.numeric and not np.all(np.diff(numbers) > 0):
+        raise OptionError(f"The categories of {column.name!r} are numbers. List them from the smallest.")
+    return labels
 
 
 def _check_usable(column: Column, table: Table) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from ..evaluation.complementarity import Complementarity
 from ..evaluation.disagreement import Disagreement, explain
 from ..evaluation.metrics import Figures
 from ..files import draft_beside
+from ..models.model import columns_behind
 from ..models.objective import Objective
 from ..models.rule_model import RuleModel
 from ..rules.ruleset import RuleSet
@@ -51,6 +53,7 @@ class Result:
             f"\n  {rule}  ({origin})" for rule, origin in zip(self.rules, self.origins, strict=True)
         )
         statement = self.plan.state.outcome.statement(self.solution.formulation.describes_positive)
+        rules += "".join(f"\n  never when {rule}" for rule in self.solution.exemptions)
         return (
             f"Objective {self.objective.total:g}. Predict {statement} when any holds:{rules or ' (no rules)'}"
         )
@@ -62,15 +65,12 @@ class Result:
     @cached_property
     def similarity(self) -> Similarity:
         """From the expert's rules in use to the model's."""
-        expert = RuleSet(rule for line in self.solution.formulation.lines for rule in line.rules)
-        return rule_similarity(expert, self.rules, self.plan.training.table)
+        return rule_similarity(self.solution.formulation.expert_rules, self.rules, self.plan.training.table)
 
     @cached_property
     def model(self) -> RuleSetClassifier:
         """A fitted estimator, to predict with, save or export. The study remembers each export."""
-        from ..estimators.rule_set import (
-            as_estimator,
-        )  # scikit-learn is slow to import, and the page can wait
+        from ..estimators.rule_set import as_estimator  # scikit-learn is slow to import
 
         return as_estimator(self.deployable, lambda form: self.on_export(form))
 
@@ -128,6 +128,10 @@ def solve(
     plan: Plan, checkpoint: Checkpoint = lambda: None, on_better: Callable[[Result], None] | None = None
 ) -> Result:
     started = time.perf_counter()
+    if chosen := plan.state.adopted:
+        rules = RuleSet(plan.workspace.parse(text)[0].rules[0] for text in chosen.rules)
+        spec = plan.spec.with_options(budget=chosen.budget, describe=chosen.describe)
+        return Result(plan, restore(plan.training, spec, rules, 0.0, False), 0.0)
 
     def timed(solution: Solution) -> Result:
         return Result(plan, solution, time.perf_counter() - started)
@@ -147,5 +151,6 @@ def recalled(plan: Plan, model: RuleModel, figures: Mapping[str, Figures]) -> Re
         plan, restore(plan.training, spec, model.rules, record.lower_bound, record.proven_optimal), 0.0
     )
     result.objective = record.objective
+    model = replace(model, columns=columns_behind(plan.training.table, model.columns))  # today's labels
     vars(result).update(deployable=model, training=figures["training"], validation=figures["validation"])
     return result

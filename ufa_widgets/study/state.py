@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from ..rules.conditions import Condition
+from ..rules.conditions import Condition, Role
 from ..solver.options import Options, Weight
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
+from ..vocabulary import Wording
 
 
 @dataclass(frozen=True)
 class ExpertRule:
-    """One entry of the rule editor. `text` is without its weight and note."""
+    """One entry of the rule editor. `text` is without its tags and note."""
 
     key: str
     text: str
@@ -21,6 +24,36 @@ class ExpertRule:
     enabled: bool = True
     note: str = ""
     author: str = ""
+    role: Role = Role.FLAG
+    editor: str = ""  # who last changed its text
+
+
+@dataclass(frozen=True)
+class Adopted:
+    """A model that the pair chose from several. It stands in for the solver's until the problem changes."""
+
+    rules: tuple[str, ...]
+    budget: int
+    describe: Literal["positive", "negative"]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What is in use today. `text` is a rule or, for a score, a column's name."""
+
+    name: str
+    text: str
+    is_score: bool = False
+    cutoff: float | None = None  # a score flags from here up
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Other rows to try the model on. They are stored under `key`, with the study's column names."""
+
+    name: str
+    key: str
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -33,6 +66,28 @@ class State:
     rules: tuple[ExpertRule, ...] = ()
     options: Options = field(default_factory=Options)
     grid: bool = False
+    adopted: Adopted | None = None
+    wording: Wording = field(default_factory=Wording)
+    benchmarks: tuple[Benchmark, ...] = ()
+    cohorts: tuple[Cohort, ...] = ()
+    pending: tuple[str, ...] = ()  # what could not be carried over, until someone has dealt with it
+
+    def problem(self, original: Mapping[str, Column]) -> State:
+        """Only what the solver is given. `original` has the columns before any edit."""
+
+        def unnamed(column: Column | None) -> Column | None:
+            return column and replace(column, label="", unit="")
+
+        columns = (unnamed(c) for c in self.columns if unnamed(c) != unnamed(original.get(c.name)))
+        return replace(
+            self,
+            columns=tuple(filter(None, columns)),
+            rules=tuple(replace(rule, note="", author="", editor="") for rule in self.rules),
+            wording=Wording(),
+            benchmarks=(),
+            cohorts=(),
+            pending=(),
+        )
 
     def rule(self, key: str) -> ExpertRule | None:
         return next((rule for rule in self.rules if rule.key == key), None)

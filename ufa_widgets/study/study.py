@@ -5,34 +5,31 @@ from __future__ import annotations
 import getpass
 import os
 import warnings
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ..checks import checked_text
-from ..errors import ConflictError, OptionError, StorageError, TableWarning, suggestion
+from ..errors import ConflictError, OptionError, StorageError
 from ..evaluation.metrics import Figures
 from ..files import write_file
-from ..rules.conditions import Condition, Side
 from ..tables.datasets import DEFAULT_DATASET, load_dataset
 from ..tables.frames import as_frame
 from ..tables.leaks import warn_of_leaks, warn_of_repeated_people
 from ..tables.outcome import Cut
 from ..tables.splits import SplitPlan
-from . import requests
-from .carry_over import carried_edits
-from .edits import CarryOver, Change
-from .live import Live, Progress
-from .log.entries import Export, GiveReason, Redo, Restore, Reveal, Snapshot, Undo
+from .carry_over import carry_over
+from .editing import Editing
+from .evidence import Evidence
+from .exploring import Exploring
+from .live import Progress
+from .log.entries import GiveReason, Redo, Restore, Reveal, Snapshot, Undo
 from .log.journal import Journal
 from .log.storage import StudyFile, refuse_existing
-from .log.timeline import Step
-from .result import Result
+from .new_data import Changes, successor
 from .source import About, Source, choose_outcome
-from .state import ExpertRule, State
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,13 +37,11 @@ if TYPE_CHECKING:
     from .views.comparison import Comparison
 
 FilePath = str | os.PathLike[str]
-C = TypeVar("C", bound=Change)
-_UNCHANGED: Any = object()
 # On the edits that a built-in study opens with.
 EXAMPLE_AUTHOR = "Example"
 
 
-class Study:
+class Study(Editing, Exploring, Evidence):
     """A table, split before anything is learned from it, and every edit that the pair has made.
 
     Parameters
@@ -112,7 +107,7 @@ class Study:
         if method == "random":
             warn_of_repeated_people(frame)
         if path is not None:
-            journal.file = StudyFile.create(path, journal.source)
+            journal.file = journal.write_to(path)
         self._attach(journal, author)
 
     @classmethod
@@ -121,9 +116,7 @@ class Study:
         file = StudyFile(path)
         journal = Journal(file.source(), file)
         journal.catch_up()
-        study = cls.__new__(cls)
-        study._attach(journal, _author(author))
-        return study
+        return study_on(journal, _author(author), cls)
 
     @classmethod
     def from_dataset(
@@ -146,140 +139,49 @@ class Study:
         study.author = _author(author)
         return study
 
-    def _attach(self, journal: Journal, author: str) -> None:
-        self.author = author
-        self._journal = journal
-        self._live = Live(journal.plan, self._solved, self._catch_up if journal.file else None)
-
     def __repr__(self) -> str:
         state = self.state
         return f"<Study of {state.outcome}: {len(state.rules)} rules, {len(self.history) - 1} edits>"
 
-    # What the study holds
+    # New data
 
-    @property
-    def path(self) -> Path | None:
-        """The study's file, if it has one."""
-        return self._journal.file.path if self._journal.file else None
+    def carry_over(
+        self, other: Study, *, renamed: Mapping[str, str] | None = None, reason: str = ""
+    ) -> list[str]:
+        """Take over another study's rules, thresholds and settings in one edit. Returns what did not fit.
 
-    @property
-    def fingerprint(self) -> str:
-        """A SHA-256 of the table's names and cells, whatever file they came from."""
-        return self._journal.source.fingerprint
-
-    @property
-    def state(self) -> State:
-        """All that has been decided, as one immutable value. Equal states give equal models."""
-        self._catch_up()
-        return self._journal.timeline.state
-
-    @property
-    def rules(self) -> tuple[ExpertRule, ...]:
-        """The expert's rules, with `key`, `text`, `weight`, `required`, `enabled`, `note` and `author`."""
-        return self.state.rules
-
-    @property
-    def history(self) -> list[Step]:
-        """Each step, with `number`, `summary`, `author`, `time`, `reason` and the `state` after it."""
-        self._catch_up()
-        return list(self._journal.timeline.steps)
-
-    def thresholds(self, variable: str) -> tuple[Condition | None, Condition | None]:
-        """The variable's low and high sliders. A side with no valid tail is None until someone sets it."""
-        plan = self._journal.plan(self.state)
-        requests.numeric_column(plan, variable)
-        return plan.slider(variable, Side.BELOW), plan.slider(variable, Side.ABOVE)
-
-    # Edits
-
-    def set_threshold(
-        self,
-        variable: str,
-        *,
-        above: float | None = None,
-        below: float | None = None,
-        inclusive: bool = False,
-        reason: str = "",
-    ) -> None:
-        """Move a slider: `above` is ``>`` and `below` is ``<``; `inclusive` adds "or equal"."""
-        self._edit(requests.set_threshold, reason, variable, below, above, inclusive)
-
-    def reset_threshold(self, variable: str, *, side: str | None = None, reason: str = "") -> None:
-        """Go back to what the search found, on the side "below" or "above", or on both."""
-        self._edit(requests.reset_threshold, reason, variable, side)
-
-    def add_rule(
-        self, text: str, *, weight: float | None = None, required: bool = False, reason: str = ""
-    ) -> str:
-        """Add a rule, group or template. Returns its key."""
-        return self._edit(requests.add_rule, reason, text, weight, required, self.author).rule.key
-
-    def update_rule(
-        self,
-        key: str,
-        text: str | None = None,
-        *,
-        weight: float | None = _UNCHANGED,
-        required: bool = _UNCHANGED,
-        enabled: bool = _UNCHANGED,
-        reason: str = "",
-    ) -> None:
-        """Change what is given and keep the rest. ``weight=None`` goes back to the study's `rule_weight`."""
-        given = {"weight": weight, "required": required, "enabled": enabled}
-        self._edit(
-            requests.update_rule, reason, key, text, {k: v for k, v in given.items() if v is not _UNCHANGED}
-        )
-
-    def remove_rule(self, key: str, *, reason: str = "") -> None:
-        """Take a rule out of the list. To keep it there unused, pass ``enabled=False`` to `update_rule`."""
-        self._edit(requests.remove_rule, reason, key)
-
-    def set_options(self, *, reason: str = "", **options: Any) -> None:
-        """Set `budget`, `max_conditions`, `forbidden`, `rule_weight`, `distance_weight`, `miss_cost`,
-        `describe` or `effort`, as in `RuleSetClassifier`. ``grid=True`` lets the solver try other cuts
-        on variables whose sliders nobody has set.
+        `renamed` maps its column names to this study's. Its reveals go on this study's record.
         """
-        self._edit(requests.set_options, reason, options)
-        self._warn_of_detours(options.get("forbidden", ()))
-
-    def set_missing(self, variable: str, codes: Any, *, reason: str = "") -> None:
-        """Declare values, such as ``[0, -9]``, that mean "not measured". The model keeps them."""
-        self._edit(requests.set_column, reason, variable, {"missing": [] if codes is None else codes})
-
-    def set_column(
-        self,
-        variable: str,
-        *,
-        kind: str | None = None,
-        use: bool | None = None,
-        label: str | None = None,
-        unit: str | None = None,
-        reason: str = "",
-    ) -> None:
-        """Retype a column as "number" or "category", leave it out or bring it in, or name it for the page."""
-        given = {"kind": kind, "use": use, "label": label, "unit": unit}
-        self._edit(requests.set_column, reason, variable, {k: v for k, v in given.items() if v is not None})
-        self._warn_of_detours([] if use is None else [variable])
-
-    def add_variable(self, name: str, formula: str, *, reason: str = "") -> None:
-        """Derive a product or ratio, such as ``"heart_rate / systolic_bp"``, with sliders of its own."""
-        self._edit(requests.add_variable, reason, name, formula)
-
-    def set_outcome(
-        self, target: str, *, positive: Any = None, cut: Cut | None = None, reason: str = ""
-    ) -> None:
-        """Predict another column or class. The split stays as it is, so the test rows stay sealed.
-
-        The former outcome is left out until ``set_column(name, use=True)`` brings it in.
-        """
-        self._edit(requests.set_outcome, reason, target, positive, cut)
-
-    def carry_over(self, other: Study, *, reason: str = "") -> list[str]:
-        """Take over another study's rules, thresholds and settings in one edit. Returns what did not fit."""
         self._catch_up()
-        edits, left_behind = carried_edits(other._journal.plan(other.state), self._journal)
-        self._record(CarryOver(other.path.name if other.path else "another study", edits), reason)
-        return left_behind
+        other._catch_up()
+        change = carry_over(other._journal, self._journal, renamed or {})
+        self._record(change, reason)
+        return change.left_behind
+
+    def changes_in(self, frame: pd.DataFrame, *, renamed: Mapping[str, str] | None = None) -> Changes:
+        """How `frame` differs from this study's table: in rows, columns and types. Print it to read it."""
+        return Changes.of(self._journal.source.frame, frame, renamed)
+
+    def with_new_data(
+        self,
+        frame: pd.DataFrame,
+        *,
+        renamed: Mapping[str, str] | None = None,
+        path: FilePath | None = None,
+        title: str = "",
+    ) -> Study:
+        """A new study of a changed table, with this one's work. This study stays as it is.
+
+        Rows that were here stay in their part, and the reveals stay on the record. `renamed` maps old
+        column names to new ones. What did not fit is in the new study's ``state.pending``.
+        """
+        self._catch_up()
+        changes = self.changes_in(frame, renamed=renamed)
+        journal = successor(self._journal, frame, changes, checked_text("title", title), self.author)
+        study_on(journal, self.author).carry_over(self, renamed=renamed)
+        if path is not None:
+            journal.file = journal.write_to(path)
+        return study_on(journal, self.author)
 
     # History
 
@@ -295,6 +197,12 @@ class Study:
         """Name the current state and store its model, to restore it or compare with it later."""
         if not checked_text("name", name):
             raise OptionError("A snapshot needs a name, such as 'before lunch'.")
+        self._catch_up()
+        if (earlier := self._journal.timeline.snapshots.get(name.strip())) is not None:
+            message = (
+                f"The snapshot {name!r} is moved here from step {earlier}, which restore({earlier}) gives."
+            )
+            warnings.warn(message, UserWarning, stacklevel=2)
         try:
             memory = self._journal.memory_of(self.solve())
         except ConflictError:  # a state without a model can be named too
@@ -306,7 +214,7 @@ class Study:
         self._record(Restore(self._step(point).number), reason)
 
     def give_reason(self, point: int | str, reason: str) -> None:
-        """Add a reason to an earlier step, or change it."""
+        """Add a reason to an earlier step. It joins the step's `reasons`, and replaces none."""
         self._record(GiveReason(self._step(point).number), reason)
 
     def reveal_test(self, *, reason: str = "") -> Figures:
@@ -320,16 +228,6 @@ class Study:
         return figures
 
     # Models
-
-    def solve(self, point: int | str | None = None) -> Result:
-        """The model for the current state, or for a step's number or a snapshot's name.
-
-        A state that was revealed, named or exported gives the model that was stored then.
-        """
-        state = self.state if point is None else self._step(point).state
-        result = self._live.final(state) or self._solved(state)
-        self._live.publish(result)
-        return result
 
     def watch(self, listener: Callable[[Progress], None]) -> Callable[[], None]:
         """Solve in the background after each edit, until the returned function is called.
@@ -365,7 +263,7 @@ class Study:
         """Write the whole study to a new file. Later edits do not reach the copy."""
         with suppress(StorageError):  # a copy is the way out when the file is lost or damaged
             self._catch_up()
-        StudyFile.create(path, self._journal.source, list(self._journal.timeline.entries))
+        self._journal.write_to(path)
 
     def to_script(self) -> str:
         """Python source whose ``rebuild(frame)`` gives a study in this state."""
@@ -384,67 +282,6 @@ class Study:
         result.on_export("report")
         return html
 
-    def _warn_of_detours(self, names: Container[str]) -> None:
-        for name, derived in self._journal.plan().detours():
-            if name in names:
-                message = (
-                    f"{name!r} is left out, but rules can still use it through {derived!r}. "
-                    f"To leave that out too: set_column({derived!r}, use=False)."
-                )
-                warnings.warn(message, TableWarning, stacklevel=3)
-
-    def _solved(self, state: State, *live: Any) -> Result:
-        result = self._journal.solve(state, *live)
-        result.on_export = partial(self._remember_export, result)
-        return result
-
-    def _remember_export(self, result: Result, form: str) -> None:
-        exported = ((entry.details["form"], kept.state) for entry, kept in self._journal.timeline.exports)
-        if (form, result.plan.state) not in exported:
-            with suppress(StorageError):  # an export is the way out of a file that is lost or read-only
-                self._record(Export(form, self._journal.memory_of(result)))
-
-    def _edit(self, request: Callable[..., C], reason: str, *arguments: Any) -> C:
-        # Against the state last seen first: an edit made at the same moment as another still enters the log.
-        while True:
-            seen = len(self._journal.timeline.entries)
-            try:
-                change = request(self._journal.plan(), *arguments)
-            except ValueError:
-                if not self._catch_up():
-                    raise
-            else:
-                if self._record(change, reason, seen if change.is_exclusive else None):
-                    return change
-
-    def _record(self, change: Change, reason: str = "", seen: int | None = None) -> bool:
-        is_recorded = self._journal.record(change, self.author, reason, seen)
-        self._live.changed()
-        return is_recorded
-
-    def _catch_up(self) -> bool:
-        if has_grown := self._journal.catch_up():
-            self._live.changed()
-        return has_grown
-
-    def _step_along(self, change: Undo | Redo) -> bool:
-        self._catch_up()
-        timeline = self._journal.timeline
-        if possible := bool(timeline.undoable if isinstance(change, Undo) else timeline.redoable):
-            self._record(change)
-        return possible
-
-    def _step(self, point: int | str) -> Step:
-        steps, snapshots = self.history, self._journal.timeline.snapshots
-        if isinstance(point, str):
-            if point not in snapshots:
-                hint = suggestion(point, snapshots) if snapshots else "Save one with snapshot()."
-                raise OptionError(f"There is no snapshot {point!r}. {hint}")
-            return steps[snapshots[point]]
-        if point not in range(len(steps)):
-            raise OptionError(f"There is no step {point!r}. The history runs from 0 to {len(steps) - 1}.")
-        return steps[int(point)]
-
 
 # For the page and the commands, which need more of a study than its users do.
 
@@ -453,14 +290,26 @@ def journal_of(study: Study) -> Journal:
     return study._journal
 
 
+def study_on(journal: Journal, author: str, kind: type[Study] = Study) -> Study:
+    study = kind.__new__(kind)
+    study._attach(journal, author)
+    return study
+
+
+def saved_when_edited(study: Study, place: Path) -> Study:
+    """A study in memory that makes its file at the next edit."""
+    study._journal.place = place
+    return study_on(study._journal, study.author)
+
+
 def progress_of(study: Study) -> Progress:
     return study._live.progress
 
 
 def with_notices(study: Study, notices: Sequence[str]) -> Study:
     """A new study in memory, now with what the reader said about its file."""
-    source = study._journal.source
-    study._attach(Journal(replace(source, about=replace(source.about, notices=tuple(notices)))), study.author)
+    journal = study._journal
+    journal.source = replace(journal.source, about=replace(journal.source.about, notices=tuple(notices)))
     return study
 
 

@@ -6,35 +6,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..tables.values import format_number
+from ..vocabulary import NAMES
 
-_NAMES = {
-    "max_conditions": "conditions in a rule",
-    "forbidden": "variables switched off",
-    "rule_weight": "trust in rules",
-    "distance_weight": "pull of templates",
-    "miss_cost": "cost of a miss",
-    "describe": "class described",
-    "grid": "other cuts",
-    "kind": "type",
-    "left_out": "left out",
-    "missing": "missing codes",
-    "enabled": "in use",
-}
+_GOALS = ("min_sensitivity", "min_specificity", "max_flagged")
 
 
 def changes_in_words(changes: Mapping[str, Any]) -> str:
-    return "; ".join(f"{_NAMES.get(name, name)}: {_shown(name, value)}" for name, value in changes.items())
+    return "; ".join(f"{NAMES.get(name, name)}: {_shown(name, value)}" for name, value in changes.items())
 
 
 def _shown(name: str, value: Any) -> str:
     if value is None:
-        return "default"
+        return "none" if name in _GOALS else "default"
+    if name in _GOALS:
+        return f"{100 * value:.4g}%"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list | tuple):
         return ", ".join(value) or "none"
     if isinstance(value, float):
         # The page shows weights as errors, so a bare share would look like another number.
-        is_share = name in ("rule_weight", "distance_weight")
+        is_share = name in ("rule_weight", "distance_weight", "weight")
         return f"{100 * value:.3g}% of the training rows" if is_share else format_number(value)
     return str(value) or "no"

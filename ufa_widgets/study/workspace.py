@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -156,6 +157,10 @@ class Plan:
             (name, derived) for derived in in_use for name in columns_behind(table, [derived]) if name in off
         ]
 
+    def with_options(self, **changes: Any) -> Plan:
+        state = replace(self.state, options=replace(self.state.options, **changes), adopted=None)
+        return replace(self, state=state, spec=self.spec.with_options(**changes))
+
     def moved(self, bound: Condition) -> Plan:
         """The plan with one slider elsewhere, as it is during a drag."""
         sliders = {**self.spec.sliders, (bound.variable, bound.side): bound}
@@ -163,4 +168,5 @@ class Plan:
 
 
 def lines_of(rule: ExpertRule, workspace: Workspace) -> list[Line]:
-    return [replace(line, weight=rule.weight, required=rule.required) for line in workspace.parse(rule.text)]
+    lines = workspace.parse(rule.text)
+    return [replace(line, weight=rule.weight, required=rule.required, role=rule.role) for line in lines]

@@ -61,6 +61,18 @@ class Column:
         return self.numeric and (self.stored == BOOLEAN or self.kind == CATEGORY)
 
     @property
+    def is_ranked(self) -> bool:
+        """Whether its words compare by their place in `order`."""
+        return bool(self.order) and not self.numeric
+
+    def rank(self, value: Any) -> int | None:
+        return self._ranks.get(self.key(value))
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {self.key(label): rank for rank, label in enumerate(self.order)}
+
+    @property
     def sources(self) -> tuple[str, ...]:
         """The columns that it is derived from."""
         return variables_in(self.formula)
@@ -68,6 +80,11 @@ class Column:
     @property
     def title(self) -> str:
         return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
+
+    @property
+    def nicknames(self) -> set[str]:
+        """What else people call it, in lower case."""
+        return {self.label.lower(), self.name.lower().replace("_", " ")} - {"", self.name.lower()}
 
     def key(self, value: Any) -> str:
         """The key of the category that `value` names."""

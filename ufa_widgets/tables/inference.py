@@ -53,7 +53,9 @@ def describe_storage(name: str, series: pd.Series) -> Column:
         stored = NUMBER if found in numbers else BOOLEAN if found == "boolean" else stored
         stored = DATE if found in dates else stored
     is_number = stored == NUMBER and not isinstance(series.dtype, pd.CategoricalDtype)
-    return Column(name, NUMBER if is_number else CATEGORY, stored)
+    is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered
+    order = tuple(map(cell_text, series.cat.categories)) if is_ordered else ()
+    return Column(name, NUMBER if is_number else CATEGORY, stored, order=order)
 
 
 def infer_columns(frame: pd.DataFrame) -> dict[str, Column]:
@@ -145,11 +147,8 @@ def _other_column(name: str, series: pd.Series, read: ColumnReading | None) -> C
     examples = [cell_text(value) for value in distinct[:200]]
     if all(_DATE_TEXT.fullmatch(text) for text in examples if text):
         return replace(column, left_out="date")
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        column = replace(
-            column, order=tuple(map(cell_text, series.cat.categories)) if series.cat.ordered else ()
-        )
-    elif column.stored == TEXT and not is_named_as_identifier(name) and not (read and read.kind == CATEGORY):
+    is_settled = isinstance(series.dtype, pd.CategoricalDtype) or (read and read.kind == CATEGORY)
+    if column.stored == TEXT and not is_named_as_identifier(name) and not is_settled:
         # A few whole numbers that someone has made text are meant as codes.
         are_codes = count <= _MOST_CODES_AS_TEXT and all(key.lstrip("-").isdecimal() for key in labels)
         if not are_codes and (judged := judge_text(series)).kind == NUMBER:

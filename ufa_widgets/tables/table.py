@@ -62,9 +62,11 @@ class Table:
         return self.columns[name] if name in self.columns else describe_storage(name, self._series(name))
 
     def numbers(self, name: str) -> np.ndarray:
-        """The column as float64, with NaN for a gap."""
-        if name not in self._numbers:
-            column = self.column(name)
+        """The column as float64, with NaN for a gap. An ordered category gives its rank."""
+        if name not in self._numbers and (column := self.column(name)).is_ranked:
+            found = self.categories(name)
+            self._numbers[name] = np.array([*map(column.rank, found.keys), None], dtype=float)[found.codes]
+        elif name not in self._numbers:
             values = self._derive(column) if column.formula else _read_numbers(column, self._series(name))
             if column.gap_numbers:
                 values = np.where(np.isin(values, column.gap_numbers), np.nan, values)
@@ -77,7 +79,10 @@ class Table:
             return np.array([self.numbers(name) for name in names]).reshape(len(names), len(self))
         columns = [self.column(name) for name in names]
         is_plain = np.array(
-            [c.name in self._float_like and not (c.missing or c.formula or c.single) for c in columns]
+            [
+                c.name in self._float_like and not (c.missing or c.formula or c.single or c.order)
+                for c in columns
+            ]
         )
         matrix = np.empty((len(names), len(self)))
         plain_names = [name for name, plain in zip(names, is_plain, strict=True) if plain]

@@ -69,9 +69,10 @@ class PythonWriter:
 
     def _condition(self, condition: Condition) -> str:
         column, value = self._columns[condition.variable], self._names[condition.variable]
+        condition = condition.as_membership(column)
         if condition.op in ("missing", "present"):
             return f"{'not ' * (condition.op == 'missing')}known({value})"
-        if condition.categories:
+        if condition.op in ("in", "not in"):
             test = f"{value} {condition.op} {_keys(column, condition.categories)!r}"
             return test if condition.op == "in" else f"known({value}) and {test}"
         factor = "" if condition.other is None else f" * {self._names[condition.other]}"

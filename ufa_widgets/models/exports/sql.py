@@ -86,6 +86,7 @@ class SqlWriter:
 
     def _condition(self, condition: Condition) -> str:
         column = self._columns[condition.variable]
+        condition = condition.as_membership(column)
         if not column.numeric and not isinstance(condition.value, float):
             return self._category_test(column, condition)
         number = self._number(column.name)

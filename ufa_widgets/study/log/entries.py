@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...evaluation.metrics import Figures
-from ..edits import Change
+from ..edits import Change, EarlierReveal
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Memory:
 
     step: int  # whose state it was solved for
     model: dict[str, Any]  # as in a model's file
-    figures: dict[str, Figures]  # on "training", "validation" and, in a reveal, "test" rows
+    figures: dict[str, Figures]  # on "training" and "validation" rows, and "test" or "cohort" in a look
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,31 @@ class Reveal(Change, kind="reveal"):
 
     def summary(self) -> str:
         return "Revealed the test rows"
+
+
+@dataclass(frozen=True)
+class Look(Change, kind="look"):
+    """At a cohort. Like a reveal, it cannot be undone."""
+
+    cohort: str
+    key: str
+    memory: Memory
+
+    def summary(self) -> str:
+        return f"Checked the model on the cohort “{self.cohort}”"
+
+
+@dataclass(frozen=True)
+class Follows(Change, kind="follows"):
+    """The first entry of a study whose table is a new version of another's."""
+
+    source: str
+    changes: list[str]
+    renamed: dict[str, str]
+    reveals: list[EarlierReveal]
+
+    def summary(self) -> str:
+        return f"Continued {self.source} on new data. {' '.join(self.changes)}"
 
 
 @dataclass(frozen=True)

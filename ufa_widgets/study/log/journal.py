@@ -3,30 +3,39 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 from collections.abc import Callable
 from functools import lru_cache, partial
+from pathlib import Path
 
 from ...checkpoints import Checkpoint, carry_on
 from ...checks import checked_text
+from ...errors import StorageError
 from ...evaluation.metrics import Figures
 from ...models.model_file import to_document
-from ..edits import Change
+from ...models.rule_model import RuleModel
+from ..edits import Change, SetCohort
 from ..result import Result, recalled, solve
 from ..source import Source, now
 from ..state import State
 from ..workspace import Plan, Workspace
-from .entries import Entry, Memory
+from .entries import Entry, Export, Memory
 from .storage import StudyFile
 from .timeline import Timeline
 
 
 class Journal:
-    """The file, if there is one, decides the order of edits: they reach the timeline only by way of it."""
+    """The file, if there is one, decides the order of edits: they reach the timeline only by way of it.
+
+    A journal with a `place` and no file makes its file there at the first edit, or takes up one that appears.
+    """
 
     def __init__(self, source: Source, file: StudyFile | None = None) -> None:
         self.source, self.file = source, file
-        self.timeline = Timeline(State(source.outcome), source.author, source.created)
+        self.place: Path | None = None
+        self.timeline = self._new_timeline()
+        self.attachments: dict[str, bytes] = {}  # the cohorts' tables, by key
         self._lock = threading.RLock()
         self._workspace = lru_cache(maxsize=2)(partial(Workspace, source))
         self._plan: Plan | None = None
@@ -48,8 +57,8 @@ class Journal:
         on_better: Callable[[Result], None] | None = None,
     ) -> Result:
         """The model that the study remembers for `state`; without one, the best that the search finds."""
-        plan, remembered = self.plan(state), self.timeline.remembered_for.get(state)
-        if remembered is None:
+        plan, remembered = self.plan(state), self.timeline.remembered_for(state)
+        if remembered is None or not isinstance(remembered.model, RuleModel):
             return solve(plan, checkpoint, on_better)
         return recalled(plan, remembered.model, remembered.figures)
 
@@ -68,8 +77,10 @@ class Journal:
         )
         with self._lock:
             _ = self.plan(Change.read(entry.kind, details).apply(self.timeline.state)).training
+            if self.file is None and self.place is not None and not isinstance(change, Export):
+                self._make_file(self.place)
             if self.file is not None:
-                is_recorded = self.file.append(entry, seen)
+                is_recorded = self.file.append(entry, seen, self._attached_to(change))
                 self.catch_up()
             elif is_recorded := seen in (None, len(self.timeline.entries)):
                 self.timeline.append(entry)
@@ -77,13 +88,37 @@ class Journal:
 
     def catch_up(self) -> bool:
         """Read the entries that the file has gained. Returns whether there were any."""
-        if self.file is None:
-            return False
         with self._lock:
+            if self.file is None and self.place is not None and self.place.exists():
+                self.file, self.timeline = StudyFile(self.place), self._new_timeline()
+            if self.file is None:
+                return False
             entries = self.file.entries_after(len(self.timeline.entries))
             with self.file.damage_explained():
                 for entry in entries:
+                    if entry.kind == SetCohort.kind and (cohort := entry.details["cohort"]):
+                        self.attachments[cohort["key"]] = self.file.attachment(cohort["key"])
                     self.timeline.append(entry)
                 if entries:
                     self.plan()
             return bool(entries)
+
+    def write_to(self, path: str | os.PathLike[str]) -> StudyFile:
+        with self._lock:
+            return StudyFile.create(path, self.source, list(self.timeline.entries), self.attachments)
+
+    def _make_file(self, place: Path) -> None:
+        try:
+            self.write_to(place)
+        except StorageError:
+            if not place.exists():  # otherwise someone else was first
+                raise
+        self.catch_up()
+
+    def _attached_to(self, change: Change) -> dict[str, bytes]:
+        keys = [change.cohort.key] if isinstance(change, SetCohort) and change.cohort else []
+        return {key: self.attachments[key] for key in keys}
+
+    def _new_timeline(self) -> Timeline:
+        source = self.source
+        return Timeline(State(source.outcome), source.columns, source.author, source.created)

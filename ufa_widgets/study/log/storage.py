@@ -9,7 +9,7 @@ import os
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -54,25 +54,28 @@ class StudyFile:
             self._id = database.execute("SELECT id FROM study").fetchall()
 
     @classmethod
-    def create(cls, path: str | os.PathLike[str], source: Source, entries: Sequence[Entry] = ()) -> StudyFile:
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        source: Source,
+        entries: Sequence[Entry],
+        attachments: Mapping[str, bytes],
+    ) -> StudyFile:
         """The file appears complete or not at all, and never replaces another."""
         path = Path(path).absolute()
         refuse_existing(path)
         content = {
             "description": json.dumps(source.description()).encode(),
             "parts": source.parts.astype(np.int8).tobytes(),
-            "table": _to_parquet(source.frame),
+            "table": to_parquet(source.frame),
+            **attachments,
         }
         with draft_beside(path) as draft:
             draft.touch()
             with _explained(path), closing(sqlite3.connect(draft)) as database, database:
                 database.executescript(_SCHEMA)
                 database.execute("INSERT INTO study VALUES (?)", (secrets.token_hex(16),))
-                for name, whole in content.items():
-                    for index, start in enumerate(range(0, len(whole), _CHUNK_BYTES)):
-                        chunk = whole[start : start + _CHUNK_BYTES]
-                        row = name, index, chunk, hashlib.sha256(chunk).hexdigest()
-                        database.execute("INSERT INTO content VALUES (?, ?, ?, ?)", row)
+                _store(database, content)
                 database.executemany("INSERT INTO edits VALUES (NULL, ?, ?)", map(_encode, entries))
             try:
                 os.link(draft, path)
@@ -93,8 +96,12 @@ class StudyFile:
         description = self.description()
         with self.damage_explained():
             return Source.from_description(
-                description, _from_parquet(table, len(parts)), np.frombuffer(parts, dtype=np.int8)
+                description, from_parquet(table, len(parts)), np.frombuffer(parts, dtype=np.int8)
             )
+
+    def attachment(self, key: str) -> bytes:
+        with self._connection() as database, self.damage_explained():
+            return _content(database, key)
 
     def entries_after(self, count: int) -> list[Entry]:
         with self._connection() as database, self.damage_explained():
@@ -106,7 +113,9 @@ class StudyFile:
             self._last_read = rows[-1][0], rows[-1][2]
         return entries
 
-    def append(self, entry: Entry, seen: int | None = None) -> bool:
+    def append(
+        self, entry: Entry, seen: int | None = None, attachments: Mapping[str, bytes] | None = None
+    ) -> bool:
         """Returns whether the entry is on the disk. With `seen`, the log must still be that long."""
         with self._connection() as database:
             database.execute("BEGIN IMMEDIATE")
@@ -115,6 +124,7 @@ class StudyFile:
                 return False
             # Format 2 only adds to format 1, so the first write is all the migration that a file needs.
             database.execute(f"PRAGMA user_version = {VERSION}")
+            _store(database, attachments or {})
             database.execute("INSERT INTO edits VALUES (NULL, ?, ?)", _encode(entry))
             database.execute("COMMIT")
         return True
@@ -202,6 +212,14 @@ def _damaged(path: Path, cause: object) -> StorageError:
     )
 
 
+def _store(database: sqlite3.Connection, content: Mapping[str, bytes]) -> None:
+    for name, whole in content.items():
+        for index, start in enumerate(range(0, len(whole), _CHUNK_BYTES)):
+            chunk = whole[start : start + _CHUNK_BYTES]
+            row = name, index, chunk, hashlib.sha256(chunk).hexdigest()
+            database.execute("INSERT INTO content VALUES (?, ?, ?, ?)", row)
+
+
 def _content(database: sqlite3.Connection, name: str) -> bytes:
     chunks = database.execute(
         "SELECT bytes, sha256 FROM content WHERE name = ? ORDER BY chunk", (name,)
@@ -222,7 +240,7 @@ def _decode(expected: int, number: int, text: str, checksum: int) -> Entry:
     return from_json(json.loads(text), Entry)
 
 
-def _to_parquet(frame: pd.DataFrame) -> bytes:
+def to_parquet(frame: pd.DataFrame) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -232,7 +250,7 @@ def _to_parquet(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def _from_parquet(content: bytes, rows: int) -> pd.DataFrame:
+def from_parquet(content: bytes, rows: int) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(io.BytesIO(content))

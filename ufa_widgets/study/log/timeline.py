@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ...evaluation.metrics import Figures
+from ...models.model import Model
 from ...models.model_file import from_document
-from ...models.rule_model import RuleModel
-from ..edits import Change
+from ...rules.conditions import Role
+from ...tables.columns import Column
+from ..edits import AddRule, Adopt, CarryOver, Change, EarlierReveal, UpdateRule
 from ..state import State
-from .entries import Entry, Export, GiveReason, Redo, Restore, Reveal, Snapshot, Undo
+from .entries import Entry, Export, Follows, GiveReason, Look, Redo, Restore, Reveal, Snapshot, Undo
+
+
+class Reason(NamedTuple):
+    author: str
+    time: str
+    text: str
 
 
 @dataclass(frozen=True)
 class Step:
-    """One entry of the history. Step 0 is the start of the study."""
+    """One entry of the history. Step 0 is the start of the study. `reason` is the latest of `reasons`."""
 
     number: int
     kind: str
@@ -23,6 +33,7 @@ class Step:
     time: str
     reason: str
     state: State
+    reasons: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,18 +41,22 @@ class Remembered:
     """A model that was revealed, named or handed over, with the figures that it had then."""
 
     state: State
-    model: RuleModel
+    model: Model
     figures: dict[str, Figures]
 
 
 class Timeline:
-    def __init__(self, start: State, author: str, time: str) -> None:
+    def __init__(self, start: State, columns: Mapping[str, Column], author: str, time: str) -> None:
+        self._columns = columns
         self.steps = [Step(0, "start", f"Started the study of {start.outcome}", author, time, "", start)]
         self.entries: list[Entry] = []
         self.snapshots: dict[str, int] = {}
         self.exports: list[tuple[Entry, Remembered]] = []
-        self.remembered_at: dict[int, Remembered] = {}  # by the step of a reveal or snapshot
-        self.remembered_for: dict[State, Remembered] = {}
+        self.remembered_at: dict[int, Remembered] = {}  # by the step of a reveal, look or snapshot
+        self._remembered_for: dict[State, Remembered] = {}
+        self.looks: list[tuple[int, Look]] = []  # with their steps
+        self.follows: Follows | None = None
+        self.earlier_reveals: list[EarlierReveal] = []
         # Each holds the step that would be undone or redone, and the state that doing so leads to.
         self.undoable: list[tuple[int, State]] = []
         self.redoable: list[tuple[int, State]] = []
@@ -54,30 +69,39 @@ class Timeline:
     def reveals(self) -> list[Step]:
         return [step for step in self.steps if step.kind == Reveal.kind]
 
+    def remembered_for(self, state: State) -> Remembered | None:
+        """The model that was stored for this state, or for one that differs only in its wording."""
+        return self._remembered_for.get(state.problem(self._columns)) if self._remembered_for else None
+
     def last_step_in(self, state: State) -> int:
         return next(step.number for step in reversed(self.steps) if step.state == state)
 
     def append(self, entry: Entry) -> None:
         """Either the entry is taken whole, or this raises and nothing has changed."""
         change = Change.read(entry.kind, entry.details)
-        if isinstance(change, Snapshot | Reveal | Export) and (memory := change.memory):
+        if isinstance(change, Snapshot | Reveal | Look | Export) and (memory := change.memory):
             remembered = Remembered(
                 self._step(memory.step).state, from_document(memory.model), memory.figures
             )
-            self.remembered_for.setdefault(remembered.state, remembered)
+            self._remembered_for.setdefault(remembered.state.problem(self._columns), remembered)
             if isinstance(change, Export):
                 self.exports.append((entry, remembered))
             else:
                 self.remembered_at[len(self.steps)] = remembered
+        reasons = (Reason(entry.author, entry.time, entry.reason),) if entry.reason else ()
         if isinstance(change, GiveReason):
             step = self._step(change.step)
-            self.steps[step.number] = replace(step, reason=entry.reason)
+            self.steps[step.number] = replace(step, reason=entry.reason, reasons=step.reasons + reasons)
         elif not isinstance(change, Export):
             state, words = (
-                self._turn_back(change) if isinstance(change, Undo | Redo) else self._follow(change)
+                self._turn_back(change)
+                if isinstance(change, Undo | Redo)
+                else self._follow(change, entry.author)
             )
             self.steps.append(
-                Step(len(self.steps), entry.kind, words, entry.author, entry.time, entry.reason, state)
+                Step(
+                    len(self.steps), entry.kind, words, entry.author, entry.time, entry.reason, state, reasons
+                )
             )
         self.entries.append(entry)
 
@@ -90,16 +114,38 @@ class Timeline:
         sink.append((number, self.state))
         return state, f"{'Undid' if is_undo else 'Redid'} step {number}: {self.steps[number].summary}"
 
-    def _follow(self, change: Change) -> tuple[State, str]:
+    def _follow(self, change: Change, author: str) -> tuple[State, str]:
         words = change.summary()
         if isinstance(change, Snapshot):
+            if change.name in self.snapshots:
+                words = f"Moved the snapshot “{change.name}” here from step {self.snapshots[change.name]}"
             self.snapshots[change.name] = len(self.steps)
-        if isinstance(change, Snapshot | Reveal):
+        if isinstance(change, Look):
+            self.looks.append((len(self.steps), change))
+        if isinstance(change, Follows):
+            self.follows = change
+        if isinstance(change, Snapshot | Reveal | Look):
             return self.state, words
-        state = self._step(change.step).state if isinstance(change, Restore) else change.apply(self.state)
-        self.undoable.append((len(self.steps), self.state))
-        self.redoable.clear()
+        state = self._step(change.step).state if isinstance(change, Restore) else self._after(change, author)
+        if isinstance(change, Follows | CarryOver):
+            self.earlier_reveals += [seen for seen in change.reveals if seen not in self.earlier_reveals]
+        if not isinstance(change, Follows):
+            self.undoable.append((len(self.steps), self.state))
+            self.redoable.clear()
         return state, words
+
+    def _after(self, change: Change, author: str) -> State:
+        before, state = self.state, change.apply(self.state)
+        if isinstance(change, UpdateRule) and (rule := state.rule(change.rule.key)):
+            is_rewritten = rule.text != (before.rule(rule.key) or change.rule).text
+            state = state.with_rule(replace(rule, editor=author)) if is_rewritten else state
+        if before.adopted is None or isinstance(change, Adopt):
+            return state
+        # Keeping one rule of a chosen model asks for nothing that it does not already give.
+        added = change.rule if isinstance(change, AddRule) else None
+        keeps = added and added.role == Role.FLAG and added.text in before.adopted.rules
+        is_same_problem = state.problem(self._columns) == before.problem(self._columns)
+        return state if keeps or is_same_problem else replace(state, adopted=None)
 
     def _step(self, number: int) -> Step:
         if not 0 <= number < len(self.steps):

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
 
 from ...checkpoints import Checkpoint
-from ...errors import OptionError
 from ...evaluation.held_out import cross_validation, holdout
 from ...evaluation.metrics import MEASURES, Figures
-from ...evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Prediction, Rival, expert_rules, rule_model
+from ...evaluation.parallel import run_all
+from ...evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Rival, expert_rules, rule_model
 from ...evaluation.slider_flags import flag_finder
 from ...solver.tuning import budgets_to_try
 from ...tables.sample import Sample
@@ -66,15 +64,13 @@ def compare_models(
     `checkpoint` cancels the work by raising. The backend is whichever joblib is configured to use.
     An `earlier` evaluation saves most of the work when only the budget has changed.
     """
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise OptionError(f"n_jobs must be a number of workers, or -1 for every core; not {n_jobs!r}.")
     workspace = plan.workspace
     splits = (
         holdout(plan.training, workspace.validation)
         if folds is None
         else cross_validation(workspace.unsealed, folds)
     )
-    miss_cost = plan.spec.options.cost_of_miss(plan.training.positive)
+    miss_cost = plan.spec.options.cost_of_miss(plan.training.positive, plan.training.weights)
     spec = plan.spec.with_options(miss_cost=miss_cost)
 
     jobs: dict[str | int, tuple[Rival, Any]] = {name: (rival, spec) for name, rival in RIVALS.items()}
@@ -90,22 +86,12 @@ def compare_models(
             same_as[spec.options.budget] = JOINT
         jobs |= {b: (rule_model, spec.with_options(budget=b)) for b in sorted(budgets) if b > 0}
 
-    # Other processes cannot see the checkpoint, so their work stops between fits instead of within one.
-    inner = (checkpoint,) if effective_n_jobs(n_jobs) == 1 else ()
     known = _still_true(earlier, plan, None if folds is None else len(splits))
     keys = [key for key in jobs if key not in same_as and key not in known]
     calls = [
-        delayed(jobs[key][0])(fitted_on, held.table, jobs[key][1], *inner)
-        for key in keys
-        for fitted_on, held in splits
+        (jobs[key][0], (fitted_on, held.table, jobs[key][1])) for key in keys for fitted_on, held in splits
     ]
-    predictions: list[Prediction] = []
-    on_progress(0, len(calls))
-    for prediction in _run(calls, n_jobs):
-        checkpoint()
-        predictions.append(prediction)
-        on_progress(len(predictions), len(calls))
-
+    predictions = run_all(calls, n_jobs, checkpoint, on_progress)
     pooled = Sample.joined([held for _, held in splits])
 
     def score(key: str | int) -> Score:
@@ -149,11 +135,3 @@ def _still_true(earlier: Evaluation | None, plan: Plan, folds: int | None) -> di
     known: dict[str | int, Score] = {k: v for k, v in earlier.models.items() if k not in (MACHINE, JOINT)}
     known.update(earlier.curve.items())
     return known | ({JOINT: known[budget]} if budget in known else {})
-
-
-def _run(calls: Sequence[Any], n_jobs: int | None) -> Iterable[Prediction]:
-    try:
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator")
-    except ValueError:  # some backends hand over their results only at the end
-        parallel = Parallel(n_jobs=n_jobs)
-    return parallel(calls)

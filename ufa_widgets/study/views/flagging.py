@@ -109,7 +109,7 @@ class Flagging:
         )
         checkpoint()
         self.points = Points.fit(self.training.up, positive, finder.repeats)
-        self.miss_cost = plan.spec.options.cost_of_miss(positive)
+        self.miss_cost = plan.spec.options.cost_of_miss(positive, plan.training.weights)
         self.cut = log_odds_cut(self.miss_cost)
         by_hand = {bound for bound in plan.spec.sliders.values() if bound.variable in finder.names}
         self.not_significant = sorted(by_hand - {flag.condition for flag in flags})

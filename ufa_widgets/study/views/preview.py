@@ -38,8 +38,9 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
     rules = RuleSet(_followed(rule, result, plan) for rule in result.rules)
     training = plan.training
     try:
-        assessment = plan.spec.with_options(describe=describe).formulation(training).assess(list(rules))
-        model = RuleModel.on(training, rules, describe == "positive", RuleSet())
+        formulation = plan.spec.with_options(describe=describe).formulation(training)
+        assessment = formulation.assess(list(rules))
+        model = RuleModel.on(training, rules, describe == "positive", formulation.exemptions)
         predicted = model.flagged(training.table)
     except UfaError:
         return None

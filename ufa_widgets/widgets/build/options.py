@@ -38,7 +38,7 @@ class OptionsPanel(Panel):
             "max_conditions": options.max_conditions,
             "rule_weight": rough(options.rule_weight * rows),
             "distance_weight": rough(options.distance_weight * rows),
-            "miss_cost": round(options.cost_of_miss(plan.training.positive), 2),
+            "miss_cost": round(options.cost_of_miss(plan.training.positive, plan.training.weights), 2),
         } | self._sliding
         if self._drawn != (situation := (options, plan.state.outcome, rows, values)):
             self._drawn = situation

@@ -45,7 +45,7 @@ class DataPanel(Panel):
         self._overview.show(
             form=form,
             workspace=workspace,
-            source=workspace.source,
+            source=self.link.journal.source,
             rate=training.base_rate,
             suspicions=self._suspicions,
             left_out=[column for column in columns.values() if column.left_out],

@@ -1,0 +1,54 @@
+"""Rules for the cases that a model still misses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..checkpoints import Checkpoint, carry_on
+from ..rules.conditions import Role, Rule
+from ..rules.evaluator import rule_rows
+from ..solver.fitting import Solution
+from ..solver.options import GOALS
+from .refits import direction, refit, rejection
+
+# An idea's rows must have this many times the odds of the rows left unflagged, or failing that the next.
+_ODDS_RATIOS = (3.0, 2.0, 1.3)
+_CONDITIONS = 2
+
+
+@dataclass(frozen=True)
+class Idea:
+    """What adding the rule would change on the training rows."""
+
+    rule: Rule
+    caught: int
+    false_alarms: int
+
+
+def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> list[Idea]:
+    """Those that catch most come first. No two share a variable's direction."""
+    formulation, options = solution.formulation, solution.spec.options
+    table = formulation.table
+    left = ~formulation.flagged(solution.rules, table) & ~solution.exemptions.covers(table)
+    rest = formulation.sample.take(np.flatnonzero(left))
+    if not formulation.describes_positive or not rest.rarer_class:
+        return []
+    longest = min(_CONDITIONS, options.max_conditions)
+    spec = solution.spec.with_options(budget=longest, max_conditions=longest, **dict.fromkeys(GOALS))
+    lines = [line for line in formulation.lines if line.role == Role.REJECTED]
+    found: list[Idea] = []
+    for ratio in _ODDS_RATIOS:
+        miss_cost = min(1e6, (1 - rest.base_rate) / rest.base_rate / ratio)
+        while len(found) < count:
+            rules = refit(
+                rest, replace(spec.with_options(miss_cost=miss_cost), lines=tuple(lines)), checkpoint
+            )
+            if not rules:
+                break
+            for rule in rules:
+                outcomes = rest.positive[rule_rows(rest.table, rule)]
+                found.append(Idea(rule, int(outcomes.sum()), int((~outcomes).sum())))
+                lines += [rejection(direction(condition)) for condition in rule.conditions]
+    return sorted(found, key=lambda idea: (-idea.caught, idea.false_alarms))[:count]

@@ -1,0 +1,64 @@
+"""Looking beyond the one model that the solver gave, and choosing another."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from ..checks import checked_number, whole_number
+from ..errors import OptionError
+from ..evaluation.ideas import Idea, ideas
+from ..evaluation.stability import Stability, stability
+from ..solver.options import GOALS
+from .core import StudyCore
+from .edits import Adopt
+from .result import Result
+from .views.choices import Choices, alternatives_to, trade_off_around
+
+
+class Exploring(StudyCore):
+    """Refits go through joblib, so `n_jobs` or ``joblib.parallel_config(backend="dask")`` spreads them."""
+
+    def trade_off(self, *, n_jobs: int | None = None) -> Choices:
+        """About twelve models, from few false alarms to few misses, under the current kind of goal.
+
+        It is a list of results, each of which can go to `adopt`. ``to_frame()`` gives their figures.
+        """
+        return trade_off_around(self.solve(), n_jobs)
+
+    def alternatives(self, n: int = 5, *, within: float | None = None, n_jobs: int | None = None) -> Choices:
+        """Up to `n` models nearly as good as this one, and as unlike it and each other as can be.
+
+        `within` is how far their objective may lie above it, as a share. By default it is 5%, or the
+        objective's standard error if that is more. The list's `within` states it in errors.
+        """
+        share = None if within is None else checked_number("within", within)
+        if share is not None and share < 0:
+            raise OptionError(f"within must be a share from 0 up, such as 0.05, not {within!r}.")
+        return alternatives_to(self.solve(), whole_number("n", n, 1), share, n_jobs)
+
+    def stability(self, resamples: int = 100, *, n_jobs: int | None = None) -> Stability:
+        """Refit on resampled training rows: how often each rule recurs, and each figure's optimism."""
+        return stability(self.solve().solution, whole_number("resamples", resamples, 1), n_jobs)
+
+    def ideas(self, n: int = 3) -> list[Idea]:
+        """Rules that would catch the most of the cases that the model misses, with their false alarms."""
+        return ideas(self.solve().solution, whole_number("n", n, 1))
+
+    def adopt(self, choice: Result | None, *, reason: str = "") -> None:
+        """Make a model of `trade_off` or `alternatives` the study's. None goes back to the solver's own.
+
+        It stays until an edit changes what the solver is given. `keep_rule` makes a rule outlast that.
+        """
+        state = self.state
+        if choice is None:
+            self._record(Adopt(None), reason)
+            return
+        if not isinstance(choice, Result) or choice.plan.state.adopted is None:
+            raise OptionError("adopt takes one of the models that trade_off() or alternatives() returned.")
+        wanted, now = asdict(choice.plan.state.options), asdict(state.options)
+        change = Adopt(choice.plan.state.adopted, {k: v for k, v in wanted.items() if v != now[k]})
+        columns = self._journal.source.columns
+        is_current = change.apply(state).problem(columns) == choice.plan.state.problem(columns)
+        if not is_current or not set(change.options) <= {"miss_cost", *GOALS}:
+            raise OptionError("The study has changed since this model was found. Ask for the choices again.")
+        self._record(change, reason)

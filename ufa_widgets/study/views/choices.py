@@ -1,0 +1,80 @@
+"""Several models for one study, any of which the pair may adopt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ...checkpoints import Checkpoint, carry_on
+from ...evaluation.alternatives import alternatives, usual_distance
+from ...evaluation.parallel import Tick, unseen
+from ...evaluation.trade_off import dial_of, trade_off
+from ...rules.ruleset import RuleSet
+from ...solver.fitting import restore
+from ..result import Result
+from ..state import Adopted
+
+
+class Choices(list[Result]):
+    """`dial` is the option in which the models of a trade-off differ. `within` is for alternatives."""
+
+    def __init__(self, results: Iterable[Result], dial: str = "", within: float | None = None) -> None:
+        super().__init__(results)
+        self.dial, self.within = dial, within
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each model. The figures are on the validation rows, unless they say "training"."""
+        return pd.DataFrame(
+            ({self.dial: getattr(result.plan.state.options, self.dial)} if self.dial else {})
+            | {
+                "rules": " or ".join(map(str, result.rules)),
+                "objective": result.objective.total,
+                "similarity": result.similarity.score,
+                "training_sensitivity": result.training.sensitivity.value,
+                "training_specificity": result.training.specificity.value,
+                "sensitivity": result.validation.sensitivity.value,
+                "specificity": result.validation.specificity.value,
+            }
+            | result.validation.counts
+            for result in self
+        )
+
+    def __repr__(self) -> str:
+        return repr(self.to_frame()) if self else "No other model was found."
+
+    def _repr_html_(self) -> str | None:
+        return self.to_frame().to_html() if self else None
+
+
+def trade_off_around(
+    result: Result, n_jobs: int | None = None, checkpoint: Checkpoint = carry_on, tick: Tick = unseen
+) -> Choices:
+    dial = dial_of(result.solution.spec.options)
+    found = trade_off(result.solution, n_jobs, checkpoint, tick)
+    return Choices((_chosen(result, rules, {dial: setting}) for setting, rules in found), dial)
+
+
+def alternatives_to(
+    result: Result,
+    count: int,
+    share: float | None = None,
+    n_jobs: int | None = None,
+    checkpoint: Checkpoint = carry_on,
+    tick: Tick = unseen,
+) -> Choices:
+    within = usual_distance(result.objective) if share is None else share * result.objective.total
+    found = alternatives(result.solution, count, within, n_jobs, checkpoint, tick)
+    return Choices((_chosen(result, rules, {}) for rules in found), within=within)
+
+
+def _chosen(result: Result, rules: RuleSet, options: dict[str, Any]) -> Result:
+    """The result that the study would have after adopting these rules."""
+    spec = result.solution.spec.with_options(**options)
+    describe: Any = spec.options.describe
+    plan = result.plan.with_options(**options)
+    adopted = Adopted(tuple(map(str, rules)), spec.options.budget, describe)
+    plan = replace(plan, state=replace(plan.state, adopted=adopted))
+    return Result(plan, restore(plan.training, spec, rules, 0.0, False), 0.0)
