@@ -51,7 +51,7 @@ def surface():
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             is_error = inspect.isclass(value) and issubclass(value, Exception)
-            callables[path] = None if is_error else parameters(value)
+            callables[path] = None if is_error or not callable(value) else parameters(value)
             if inspect.isclass(value) and module is ufa:
                 callables |= {f"{path}.{member}": found for member, found in members(value).items()}
     return {"callables": callables, "commands": {name: flags(c) for name, c in main.commands.items()}}
