@@ -129,6 +129,7 @@ def test_likely_problems_are_pointed_out(frame):
     found = suspicions(ufa.Study(frame, "died").solve().plan.workspace)
     assert {(item.kind, item.name) for item in found} == {
         ("leak", "discharge"),
+        ("repeated", "patient"),
         ("identifier", "line"),
         ("code", "pulse"),
     }

@@ -13,6 +13,7 @@ from .values import category_key, factorize
 # Two rows that differ in more than one cell are compared pair by pair, up to this many cells in all.
 _MOST_COMPARISONS = 300_000_000
 _SHARE_ALIKE = 0.75
+_ODDS_AGAINST_CHANCE = 100
 _FEWEST_COLUMNS_TO_FORGIVE_ONE = 3
 _MOST_COLUMNS_TO_PAIR = 200
 
@@ -77,10 +78,14 @@ def match_rows(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, int]:
         if free.any() and (origins < 0).any():
             pair(whole_old - old[index], whole_new - new[index])
     if free.sum() * (origins < 0).sum() * len(old) <= _MOST_COMPARISONS:
+        # How surprising it is for two rows to agree in each column, and how much surprise chance explains.
+        shares = (pd.Series(cells).value_counts(normalize=True).to_numpy() for cells in old)
+        surprise = -np.log([share @ share for share in shares])
+        needed = np.log(_ODDS_AGAINST_CHANCE * max(free.sum() * (origins < 0).sum(), 1))
         for row in np.flatnonzero(free):
             if len(waiting := np.flatnonzero(origins < 0)):
-                alike = (new[:, waiting] == old[:, [row]]).mean(axis=0)
-                origins[waiting[alike.argmax()]] = row if alike.max() >= _SHARE_ALIKE else -1
+                alike = surprise @ (new[:, waiting] == old[:, [row]])
+                origins[waiting[alike.argmax()]] = row if alike.max() >= max(needed, surprise.sum() / 2) else -1
     return origins, int((origins >= 0).sum()) - unchanged
 
 
