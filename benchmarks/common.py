@@ -35,9 +35,13 @@ POSITIVE = {
     "mushroom": "poisonous",
     "ozone": "yes",
     "golub": "AML",
+    "pecarn_abdomen": "yes",
+    "rotterdam": "yes",
+    "gbsg": "yes",
+    "card_default": "yes",
 }
 NINE_TABLES = list(POSITIVE)[:9]
-_NO_FEATURES = ["split", "date"]
+_NO_FEATURES = ["split", "date", "id"]
 
 
 def command_line(description: str | None, tables: Sequence[str] = ()) -> argparse.ArgumentParser:

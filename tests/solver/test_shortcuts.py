@@ -33,14 +33,14 @@ def test_conditions_in_blocks_equal_conditions_one_by_one():
     assert np.array_equal(np.vstack(list(many_condition_rows(table, conditions, rows))), expected)
 
 
-@pytest.mark.parametrize("memory", [0, 10**6])
-def test_recalled_counts_equal_fresh_ones(memory, monkeypatch):
-    monkeypatch.setattr(scanner, "_REMEMBERED_BYTES", memory)
+@pytest.mark.parametrize("rows", [50, 700, 20_000])
+def test_counts_derived_from_opposites_equal_direct_ones(rows):
     generator = np.random.default_rng(0)
-    conditions, sets = generator.random((2, 7, 150)) < 0.5
-    bits = scanner.ClassBits(to_words(conditions), 150, 150, 7)
-    for chosen in generator.integers(7, size=(5, 4)):
-        assert np.array_equal(bits.recalled(to_words(sets[chosen])), sets[chosen].astype(int) @ conditions.T)
+    values = np.where(generator.random((30, rows)) < 0.1, np.nan, generator.random((30, rows)))
+    conditions, sets = np.vstack([values >= 0.3, values < 0.3]), generator.random((9, rows)) < 0.5
+    bits = scanner.ClassBits(to_words(conditions), rows, rows, np.array([*[-1] * 30, *range(30)]))
+    expected = np.column_stack([sets.astype(int) @ conditions.T, sets.sum(axis=1)])
+    assert np.array_equal(bits.extended(to_words(sets)), expected)
 
 
 @pytest.mark.parametrize("signal", [False, True])

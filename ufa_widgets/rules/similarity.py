@@ -118,9 +118,9 @@ def _bound_overlap(table: Table, a: Condition, b: Condition) -> float:
     return jaccard(condition_rows(table, a), condition_rows(table, b))
 
 
-def jaccard(a: np.ndarray, b: np.ndarray) -> float:
-    either = int(np.count_nonzero(a | b))
-    return int(np.count_nonzero(a & b)) / either if either else 1.0
+def jaccard(a: np.ndarray, b: np.ndarray, mass: Callable[[np.ndarray], Any] = np.count_nonzero) -> float:
+    either = mass(a | b)
+    return float(mass(a & b) / either) if either else 1.0
 
 
 def _no_data(_a: Condition, _b: Condition) -> float:

@@ -29,11 +29,18 @@ _MIP_OPTIONS: dict[str, Any] = {
 }
 
 
+def set_options(highs: highspy.Highs, **options: Any) -> None:
+    """HiGHS only reports that it refused an option, and would go on without it."""
+    for name, value in options.items():
+        if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+            raise RuntimeError(f"HiGHS {highs.version()} refuses {name}={value!r}. Upgrade highspy.")
+
+
 def run_highs(highs: highspy.Highs) -> None:
-    highs.setOptionValue("threads", 1)
+    set_options(highs, threads=1)
     if highs.run() == highspy.HighsStatus.kError:
         # HiGHS refuses to change the thread count that other code has set up for this thread.
-        highs.setOptionValue("threads", 0)
+        set_options(highs, threads=0)
         highs.run()
 
 
@@ -52,8 +59,7 @@ class WarmHighs(pulp.HiGHS):
 
     def callSolver(self, lp: pulp.LpProblem, **_: Any) -> None:
         highs = lp.solverModel
-        for name, value in (_MIP_OPTIONS | {"mip_max_nodes": self.most_nodes}).items():
-            highs.setOptionValue(name, value)
+        set_options(highs, **_MIP_OPTIONS, mip_max_nodes=self.most_nodes)
         columns = {variable.name: index for index, variable in enumerate(lp.variables())}
         known = [
             (columns[variable.name], value) for variable, value in self.start if variable.name in columns
@@ -94,6 +100,10 @@ def solve_with(program: pulp.LpProblem, solver: Any) -> None:
     highspy.Highs.resetGlobalScheduler(True)  # or a HiGHS with another thread count would solve nothing
     try:
         program.solve(solver)
+    except KeyError as failure:
+        # PuLP 3 has stored the values by now, but has no status for some of HiGHS's, such as a node limit.
+        if not isinstance(failure.args[0], highspy.HighsModelStatus):
+            raise
     except (pulp.PulpSolverError, OSError) as failure:
         name = type(solver).__name__
         raise OptionError(

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..flags.search import finite_range
-from ..rules.conditions import Condition, Side
+from ..rules.conditions import Condition, Side, level_cuts
 from ..rules.decimals import shortest_decimal
 from ..rules.evaluator import condition_rows
 from ..tables.columns import NUMBER
+from ..tables.sample import Sample
+from ..tables.steps import distribution
 from ..tables.table import Table
+from .masses import Masses, masses_of
+from .plain import marginals
 
 # The grid shares this many cuts among the variables, since the search's cost grows with their number.
 _GRID_CUTS = 320
@@ -27,23 +31,35 @@ class CutPoints:
     conditions: tuple[Condition, ...]
     given: frozenset[Condition]  # from a slider or a list, so their numbers must not be respelled
     complete: bool  # False when weak variables or rare categories were set aside, which rules out a proof
+    only_for_blanks: frozenset[Condition] = frozenset()  # a template asks for them, but no other rule may
 
 
 def cut_points(
-    table: Table,
+    sample: Sample,
     names: Sequence[str],
     given: Mapping[str, Sequence[Condition]],
     gridded: Collection[str],
+    *,
     complete: bool,
+    rounded: bool,
 ) -> CutPoints:
-    """Each given bound and its opposite, a quantile grid on `gridded`, and every category."""
-    quantiles = int(np.clip(_GRID_CUTS // max(len(gridded), 1), _FEWEST_QUANTILES, _MOST_QUANTILES))
-    grids = _grids(table, {name: given.get(name, ()) for name in names if name in gridded}, quantiles)
+    """Each given bound and its opposite, every category, and on `gridded` round cuts or a quantile grid."""
+    masses = masses_of(sample)
+    table = masses.table
+    if rounded:
+        grids = {name: marginals(sample).round_cuts(name) for name in names if name in gridded}
+    else:
+        quantiles = int(np.clip(_GRID_CUTS // max(len(gridded), 1), _FEWEST_QUANTILES, _MOST_QUANTILES))
+        grids = _grids(masses, {name: given.get(name, ()) for name in names if name in gridded}, quantiles)
     conditions: list[Condition] = []
     fixed: set[Condition] = set()
     for name in names:
-        if table.column(name).kind != NUMBER:
-            conditions += _category_conditions(table, name)
+        if (column := table.column(name)).kind != NUMBER and len(column.order) > 2:
+            levels = level_cuts(column)
+            conditions += [*levels, *(level.opposite() for level in levels)]
+            continue
+        if column.kind != NUMBER:
+            conditions += _category_conditions(masses, name)
             complete &= len(table.categories(name).keys) <= _MOST_CATEGORIES
             continue
         pairs = {twin for bound in given.get(name, ()) for twin in (bound, bound.opposite())}
@@ -51,11 +67,18 @@ def cut_points(
         for side, op in ((Side.ABOVE, ">="), (Side.BELOW, "<")):
             conditions += sorted(bound for bound in pairs if bound.side is side)
             conditions += [Condition(name, op, value) for value in grids.get(name, ())]
-    return CutPoints(tuple(conditions), frozenset(fixed), complete)
+    return CutPoints(tuple(dict.fromkeys(conditions)), frozenset(fixed), complete)
+
+
+def round_conditions(sample: Sample, names: Sequence[str]) -> tuple[Condition, ...]:
+    numeric = [name for name in names if sample.table.column(name).kind == NUMBER]
+    return cut_points(sample, names, {}, numeric, complete=True, rounded=True).conditions
 
 
 def with_operator(table: Table, bound: Condition, op: str, keep_number: bool) -> Condition:
     """The bound written with `op`, its strict or inclusive twin, if the training rows split the same way."""
+    if table.column(bound.variable).order:
+        return bound
     twin, rows = bound._replace(op=op), condition_rows(table, bound)
     if not keep_number:
         values = finite_range(table.numbers(bound.variable))
@@ -67,8 +90,10 @@ def with_operator(table: Table, bound: Condition, op: str, keep_number: bool) ->
     return twin if np.array_equal(condition_rows(table, twin), rows) else bound
 
 
-def _grids(table: Table, given: Mapping[str, Sequence[Condition]], quantiles: int) -> dict[str, list[float]]:
-    gaps = {name: _grid_gaps(table.numbers(name), bounds, quantiles) for name, bounds in given.items()}
+def _grids(
+    masses: Masses, given: Mapping[str, Sequence[Condition]], quantiles: int
+) -> dict[str, list[float]]:
+    gaps = {name: _grid_gaps(masses, name, bounds, quantiles) for name, bounds in given.items()}
     if not gaps:
         return {}
     low, high = np.hstack(list(gaps.values()))
@@ -76,9 +101,9 @@ def _grids(table: Table, given: Mapping[str, Sequence[Condition]], quantiles: in
     return {name: values.tolist() for name, values in zip(gaps, cuts, strict=False)}
 
 
-def _grid_gaps(values: np.ndarray, given: Sequence[Condition], quantiles: int) -> np.ndarray:
+def _grid_gaps(masses: Masses, name: str, given: Sequence[Condition], quantiles: int) -> np.ndarray:
     """The values on both sides of each cut, without the gaps that a given bound already cuts."""
-    distinct, counts = np.unique(finite_range(values[~np.isnan(values)]), return_counts=True)
+    distinct, counts = distribution(finite_range(masses.table.numbers(name)), masses.weights)
     if len(distinct) <= quantiles:
         places = set(range(1, len(distinct)))
     else:
@@ -97,13 +122,16 @@ def _grid_gaps(values: np.ndarray, given: Sequence[Condition], quantiles: int) -
     return np.array([distinct[upper - 1], distinct[upper]])
 
 
-def _category_conditions(table: Table, name: str) -> list[Condition]:
+def _category_conditions(masses: Masses, name: str) -> list[Condition]:
+    table = masses.table
     found = table.categories(name)
     labels = list(found.labels)
     if table.column(name).box and len(labels) == 1:
         return [Condition(name, "in", (labels[0],)), Condition(name, "missing")]
     if len(labels) > _MOST_CATEGORIES:
-        common = np.argsort(-np.bincount(found.codes[found.codes >= 0]), kind="stable")[:_MOST_CATEGORIES]
+        common = np.argsort(-np.bincount(found.codes + 1, masses.weights)[1:], kind="stable")[
+            :_MOST_CATEGORIES
+        ]
         labels = [labels[index] for index in sorted(common)]
     # With two categories, "not one" is said better as "the other".
     ops = ("in", "not in") if len(labels) > 2 else ("in",)

@@ -21,6 +21,11 @@ def to_int(rows: np.ndarray) -> int:
     return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
 
 
+def int_to_rows(bits: int, rows: int) -> np.ndarray:
+    raw = np.frombuffer(bits.to_bytes(-(-rows // 8), "little"), dtype=np.uint8)
+    return np.unpackbits(raw, count=rows, bitorder="little")
+
+
 def ints_to_words(sets: list[int], rows: int) -> np.ndarray:
     """The first `rows` bits of each integer."""
     words, mask = -(-rows // WORD), (1 << rows) - 1
@@ -33,11 +38,16 @@ def to_rows(words: np.ndarray, rows: int) -> np.ndarray:
 
 
 def count_pairs(sets: np.ndarray, conditions: np.ndarray) -> np.ndarray:
-    """For each of `sets` (one a row) and each of `conditions` (one a column), the rows that they share."""
+    """For each of `sets` (one a row) and each of `conditions` (one a column), the rows that they share.
+
+    There must be fewer than 65,536 rows.
+    """
     words, width = conditions.shape
-    counts = np.zeros((len(sets), width), dtype=np.int32)
-    word_step = max(1, min(words, 1000, _WORDS_AT_ONCE // max(width, 1)))
-    set_step = max(1, _WORDS_AT_ONCE // max(width * word_step, 1))
+    if words * width * len(sets) <= _WORDS_AT_ONCE:
+        return np.add.reduce(np.bitwise_count(sets[:, :, None] & conditions), axis=1, dtype=np.uint16)
+    counts = np.zeros((len(sets), width), dtype=np.uint16)
+    word_step = max(1, min(words, _WORDS_AT_ONCE // width))
+    set_step = max(1, _WORDS_AT_ONCE // (width * word_step))
     for first in range(0, words, word_step):
         block = conditions[first : first + word_step]
         for start in range(0, len(sets), set_step):

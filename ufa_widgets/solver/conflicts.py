@@ -6,12 +6,11 @@ import math
 from itertools import product
 
 from ..errors import ConflictError
+from ..rules.conditions import Line, Role
+from .formulation import Formulation
 from .problem import Problem, Selection, size
-
-NO_COMPLETION = (
-    "has no completion: each condition that the solver adds must exclude five rows and 5% of the rest, "
-    "and the rule must cover five rows of the class"
-)
+from .rejections import Rejections
+from .templates import NO_COMPLETION
 
 
 def check_required(problem: Problem) -> Selection:
@@ -28,6 +27,7 @@ def check_required(problem: Problem) -> Selection:
 
 
 def smallest_required(problem: Problem) -> Selection:
+    _check_rejections(problem)
     required = [index for index, term in enumerate(problem.terms) if term.line.required]
     clashes = [
         f"'{line}' is required but uses {', '.join(map(repr, used))}, which is forbidden"
@@ -55,8 +55,30 @@ def smallest_required(problem: Problem) -> Selection:
                 for c in way
                 if index in c.completes
             ]
-            by_effect = {(c.completes, len(c.ids)): c for c in sorted(shared, key=lambda c: -c.cost)}
+            by_effect = {(c.completes, len(c.ids)): c for c in sorted(shared, key=lambda c: -problem.cost(c))}
             choices.append(list(by_effect.values()))
     if math.prod(map(len, choices)) > 1000:
         choices = [[min(options, key=lambda c: len(c.ids))] for options in choices]
     return min((problem.legal((*typed, *chosen)) for chosen in product(*choices)), key=size)
+
+
+def rejection_of(formulation: Formulation, line: Line) -> Line | None:
+    """The rejected line that repeats one of this line's rules, or that bars every completion of it."""
+    for other in formulation.lines:
+        if other.role == Role.REJECTED:
+            written = line.rules[0].known_part().conditions
+            barred = line.is_template and Rejections([other], formulation.table).bar(
+                line.rules[0].conditions, written
+            )
+            if barred or not set(other.rules).isdisjoint(line.rules):
+                return other
+    return None
+
+
+def _check_rejections(problem: Problem) -> None:
+    for term in problem.terms:
+        if term.line.required and (rejected := rejection_of(problem.formulation, term.line)):
+            how = "and rejected" if rejected.rules == term.line.rules else f"but '{rejected}' is rejected"
+            raise ConflictError(
+                f"'{term.line}' is required {how}. Remove the rejection, or stop requiring it."
+            )

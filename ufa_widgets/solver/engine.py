@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import SolverWarning
-from .bounds import Allowance, count_rules, prove, tightened
+from .bounds import Allowance, count_rules, dual_bound, every_contender, tightened
 from .column_generation import ColumnGeneration
 from .conflicts import check_required
+from .criterion import TOLERANCE
 from .local_search import LocalSearch
 from .master_mip import RestrictedMaster, node_work
-from .problem import Candidate, Problem, Selection, size
+from .pricing.scanner import Scanner
+from .problem import Candidate, Problem, Rank, Selection, size
+from .steering import Steering
+from .subsets import SubsetSearch
 
 
 @dataclass(frozen=True)
@@ -23,129 +28,232 @@ class Stage:
     width: int  # of the beam
     rounds: int  # of column generation
     perturbations: int  # of the local search
-    columns: int  # in the integer program, besides the best model's and the expert's
-    nodes: int  # of the integer program's branch and bound
+    goal_perturbations: int  # in their place, under a goal
+    program_work: int  # of one node of the integer program, which limits its columns
+    nodes: int  # of its branch and bound
 
 
-_QUICK = Stage(width=6, rounds=3, perturbations=2, columns=4, nodes=10)
-_NORMAL = Stage(width=8, rounds=10, perturbations=12, columns=8, nodes=20)
-_FURTHER = Stage(width=24, rounds=60, perturbations=200, columns=50, nodes=300)
+_QUICK = Stage(width=6, rounds=3, perturbations=2, goal_perturbations=12, program_work=2000, nodes=5)
+_NORMAL = Stage(width=8, rounds=10, perturbations=14, goal_perturbations=50, program_work=2000, nodes=20)
+_FURTHER = Stage(
+    width=24, rounds=60, perturbations=400, goal_perturbations=600, program_work=100_000, nodes=300
+)
 
 # A problem with at most this many rules, times 64-row words, gets a brief try at a proof at any effort.
 _SMALL_PROBLEM = 500_000
-_BRIEF_PROOF = Allowance(words=3e8, rules=12_000, node_work=35_000, tree_work=2e6)
-_LONG_PROOF = Allowance(words=5e9, rules=60_000, node_work=250_000, tree_work=5e7)
-_MOST_NODES = 5000
-_CLOSED = 1e-6
+_BRIEF_PROOF = Allowance(words=3e8, rules=12_000, node_work=35_000, tree_work=2e6, subsets=3e8)
+_LONG_PROOF = Allowance(words=5e9, rules=60_000, node_work=250_000, tree_work=5e7, subsets=5e9)
+_MOST_NODES, _MOST_COLUMNS, _MOST_PROVED_ROWS = 5000, 200, 65_000
+# The search walks on through models up to this much worse than the best, which escapes local optima.
+_DETOUR_SHARE, _DETOUR_ERRORS = 0.01, 1
+# Of the expert's dropped lines, this many are forced in to see whether the search can make room for them.
+_MOST_FORCED = 6
 
 
 @dataclass(frozen=True)
 class Answer:
+    """No model costs less than `bound`, which is 0 when nothing was proved."""
+
     selection: Selection
     candidates: list[Candidate]  # the columns of the final program
-    bound: float  # no model costs less; 0 when nothing was proved
+    bound: float
     proven_optimal: bool
 
 
 class Engine:
-    """`on_better` hears of each model that beats all before it."""
+    """`on_better` hears of each feasible model that beats all before it.
+
+    `best` keeps the budget and the required lines. If it misses a goal, it is the nearest that was found.
+    """
 
     def __init__(self, problem: Problem, on_better: Callable[[Selection], None] = lambda _: None) -> None:
         self.problem, self.on_better = problem, on_better
         self.best: Selection = check_required(problem)
+        self.rank: Rank = problem.rank(self.best)
         self.search = LocalSearch(problem)
-        self.generation = ColumnGeneration(self.search, self.best)
+        self.generation = ColumnGeneration(self.search)
+        self.steering = Steering(problem.criterion, problem.formulation.goal_rate)
+        self.local_optima: dict[Selection, float] = {}
 
-    def solve(self, solver: Any = None) -> Answer:
+    def solve(self, solver: Any = None, start: Selection = ()) -> Answer:
         problem, effort = self.problem, self.problem.formulation.options.effort
         # "thorough" begins with all that "normal" does, so it is never worse.
         stage = _QUICK if effort == "quick" else _NORMAL
+        if start:
+            loose = self.steering.loosened(self.search.generator)
+            self._settle(self.search.force(start, self.best, loose) or self.best)
+            self._consider(start)
         self._explore(stage)
         candidates = self._select(stage)
         bound = 0.0
-        words = len(problem.formulation.table) / 64 + 4
-        is_small = count_rules(self.search.fine) * words <= _SMALL_PROBLEM
-        if is_small:
-            bound, candidates = self._close_gap(candidates, _BRIEF_PROOF)
-        if effort == "thorough" and problem.value(self.best) - tightened(problem, bound) > _CLOSED:
+        words = (len(problem.described) + len(problem.others)) / 64 + 4
+        if count_rules(self.search.fine) * words <= _SMALL_PROBLEM:
+            bound, candidates = self._prove(candidates, _BRIEF_PROOF)
+        if effort == "thorough" and not self._is_proved(bound):
             self._explore(_FURTHER)
-            further, candidates = self._close_gap(self._select(_FURTHER), _LONG_PROOF)
+            further, candidates = self._prove(self._select(_FURTHER), _LONG_PROOF)
             bound = max(bound, further)
-        trusted = solver is None or self._defer_to(solver, candidates)
-        value = problem.value(self.best)
-        bound = min(tightened(problem, bound), value)
-        return Answer(self.best, candidates, bound, trusted and value - bound <= _CLOSED)
+        self._consider(self.search.simplest_equal(self.best, self.steering))
+        candidates = self._with_essentials(candidates)
+        trusted = solver is None or bool(self.rank.excess) or self._defer_to(solver, candidates)
+        proved = trusted and self._is_proved(bound)
+        bound = min(tightened(problem, bound), problem.value(self.best)) * problem.formulation.masses.unit
+        return Answer(self.best, candidates, bound, proved)
 
     def explore_within(self, budget: int) -> Selection:
         """A quick search under a new budget, which must be no smaller than the best model so far."""
         self.problem.budget = budget
-        self.search.forget_local_optima()
-        return self._explore(_QUICK)
-
-    def _explore(self, stage: Stage) -> Selection:
-        """Search without the integer program."""
-        problem, search, generation = self.problem, self.search, self.generation
-        search.width = stage.width
-        start = self.best
-        self._consider(search.descend(search.fill(start, length_exponent=0.5)))
-        self._consider(search.descend(search.fill(start, length_exponent=1.0, search=False)))
-        self._try_dropped_lines()
-        generation.add(self.best)
-        for number in range(stage.rounds):
-            step = generation.step()
-            rounded = generation.rounded(step)
-            is_last = not step.added or number == stage.rounds - 1
-            if is_last or number % 2 or problem.value(rounded) < problem.value(self.best):
-                self._consider(search.descend(rounded))
-            if is_last or problem.value(self.best) == 0:
-                break
-        current = self.best
-        for _ in range(stage.perturbations):
-            trial = search.perturb(current)
-            self._consider(trial)
-            # Walking on through slightly worse models escapes local optima.
-            if problem.value(trial) <= 1.01 * problem.value(self.best) + 1:
-                current = trial
-        self._try_dropped_lines()
+        self._explore(_QUICK)
         return self.best
 
+    def _explore(self, stage: Stage) -> None:
+        """Search without the integer program."""
+        self.search.width = stage.width
+        self._build_greedily()
+        self._try_dropped_lines()
+        if not self.problem.criterion.counts_rows_once:
+            self._generate_columns(stage.rounds)
+        self._perturb(stage.goal_perturbations if self.problem.criterion.limits else stage.perturbations)
+        self._try_dropped_lines()
+
+    def _build_greedily(self) -> None:
+        start = self.best
+        for length_exponent, search in ((0.5, True), (1.0, False)):
+            loose = self.steering.loosened(self.search.generator)
+            filled = self.search.fill(start, loose, length_exponent=length_exponent, search=search)
+            self._settle(self.search.descend(filled, loose))
+
+    def _generate_columns(self, rounds: int) -> None:
+        generation, search = self.generation, self.search
+        generation.add(self.best)
+        for number in range(rounds):
+            if self._is_proved(0):
+                break
+            step = generation.step()
+            # The first master holds little but the best model, so rounding it leads nowhere new.
+            if number:
+                rounded = search.fill(
+                    generation.rounded(step), self.steering, length_exponent=0.5, search=False
+                )
+                self._settle(search.descend(rounded, self.steering))
+            if not step.added:
+                break
+
+    def _perturb(self, times: int) -> None:
+        """Iterated local search."""
+        current = self.best
+        for _ in range(times):
+            trial = self._settle(self.search.perturb(current, self.steering.loosened(self.search.generator)))
+            rank, best = self.problem.rank(trial), self.rank
+            detour = _DETOUR_SHARE * best.value + _DETOUR_ERRORS
+            if rank[:2] <= best[:2] and rank.value <= best.value + detour:
+                current = trial
+
     def _try_dropped_lines(self) -> None:
-        for index in range(len(self.problem.terms)):
-            if not self.problem.kept(self.best)[index]:
-                for way in self.search.best_ways_to_keep(index, self.best)[:2]:
-                    self._consider(self.search.force(self.best, way))
+        problem, search, steering = self.problem, self.search, self.steering
+        kept = problem.kept(self.best)
+        if all(kept):
+            return
+        ways = [
+            way
+            for is_kept, ways in zip(kept, search.best_ways_to_keep(self.best, steering), strict=True)
+            for way in ways[:2]
+            if not is_kept and size(way) <= problem.budget
+        ]
+        ways.sort(key=lambda way: steering.score(problem.tally(problem.legal((*self.best, *way)))))
+        for way in ways[:_MOST_FORCED]:
+            if forced := search.force(self.best, way, steering.loosened(search.generator)):
+                self._settle(forced)
+
+    def _settle(self, selection: Selection) -> Selection:
+        """Take a local optimum under loose prices to one that meets the goals, and consider it."""
+        if self.problem.criterion.limits:
+            self.steering = self.steering.adjusted(self.problem.tally(selection))
+            selection = self.search.descend(selection, self.steering)
+        self.local_optima[selection] = self.steering.score(self.problem.tally(selection))
+        self._consider(selection)
+        return selection
 
     def _select(self, stage: Stage) -> list[Candidate]:
         """Solve the program on the most promising candidates; again, if polishing its answer finds more."""
         while True:
-            promising = [candidate for candidate, _ in self.generation.ranked()[: stage.columns]]
-            candidates = self._with_essentials(promising)
+            candidates, before = self._promising(stage.program_work), self.best
             nodes = min(stage.nodes, self._nodes_within(_LONG_PROOF, candidates) // 4)
             self._consider(RestrictedMaster(self.problem, candidates).solve(self.best, nodes)[0])
-            self._consider(self.search.descend(self.best))
+            if self.best != before:
+                self._consider(self.search.descend(self.best, self.steering))
             if set(self.best) <= set(candidates):
                 return candidates
 
-    def _close_gap(self, candidates: list[Candidate], allowance: Allowance) -> tuple[float, list[Candidate]]:
+    def _promising(self, work: int) -> list[Candidate]:
+        """As many rules of the best local optima, and then of the master LP, as `work` allows."""
+        optima = sorted(self.local_optima, key=self.local_optima.__getitem__)
+        rules = [*(c for selection in optima for c in selection), *self.generation.columns.values()]
+        essentials = len(self._with_essentials([]))
+        candidates = self._with_essentials(rules)[: essentials + _MOST_COLUMNS]
+        low, high = essentials, len(candidates)
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (
+                (middle, high) if node_work(self.problem, candidates[:middle]) <= work else (low, middle - 1)
+            )
+        return candidates[:low]
+
+    def _prove(self, candidates: list[Candidate], allowance: Allowance) -> tuple[float, list[Candidate]]:
+        """A lower bound, which is infinite if no model meets the goals, and the final program's columns."""
+        problem, scanner = self.problem, self.search.fine
+        if not problem.cuts.complete or max(len(problem.described), len(problem.others)) > _MOST_PROVED_ROWS:
+            return 0.0, candidates
+        scanner = scanner if scanner.is_exact else Scanner(problem, None)
+        bound = 0.0
+        if not problem.criterion.counts_rows_once:
+            bound, candidates = self._prove_by_duals(scanner, candidates, allowance)
+            # The master problem does not know that a plain model has nothing idle.
+            if self._is_proved(bound) or not problem.formulation.is_plain:
+                return bound, candidates
+        return max(bound, self._prove_by_subsets(scanner, allowance)), candidates
+
+    def _prove_by_duals(
+        self, scanner: Scanner, candidates: list[Candidate], allowance: Allowance
+    ) -> tuple[float, list[Candidate]]:
         problem = self.problem
-        proof = prove(self.generation, problem.value(self.best), allowance)
+        proof = dual_bound(
+            scanner, [*self.generation.columns.values(), *self.best], self.rank.value, allowance
+        )
         if proof.contenders is None:
             return proof.bound, candidates
         candidates = self._with_essentials(proof.contenders)
         nodes = self._nodes_within(allowance, candidates)
         answer, bound = RestrictedMaster(problem, candidates).solve(self.best, nodes)
         self._consider(answer)
-        if answer is None or bound > problem.value(self.best) + _CLOSED:
+        if answer is None or bound > self.rank.value + TOLERANCE:
             return proof.bound, candidates
-        if problem.value(self.best) - tightened(problem, bound) <= _CLOSED:
+        if self._is_proved(bound):
             self._consider(
                 RestrictedMaster(problem, candidates, break_ties=True).solve(self.best, nodes // 4)[0]
             )
-        self._consider(self.search.polish(self.best))
+        self._consider(self.search.polish(self.best, self.steering))
         # Without an integer variable HiGHS solves a plain linear program, whose answer is the only model.
-        return max(proof.bound, bound if candidates else problem.value(self.best)), self._with_essentials(
-            candidates
-        )
+        return max(proof.bound, bound if candidates else self.rank.value), candidates
+
+    def _prove_by_subsets(self, scanner: Scanner, allowance: Allowance) -> float:
+        def to_beat() -> float:
+            return math.inf if self.rank.excess else self.rank.value
+
+        def offer(selection: Selection) -> Rank:
+            self._consider(selection)
+            return self.rank
+
+        contenders = every_contender(scanner, to_beat(), allowance)
+        if contenders is None:
+            return 0.0
+        search = SubsetSearch(self.problem, contenders, self.rank, offer)
+        return to_beat() if search.exhaust(allowance.subsets) else 0.0
+
+    def _is_proved(self, bound: float) -> bool:
+        if self.rank.excess:
+            return bound == math.inf
+        return self.rank.value - tightened(self.problem, bound) <= TOLERANCE
 
     def _nodes_within(self, allowance: Allowance, candidates: list[Candidate]) -> int:
         return max(4, min(_MOST_NODES, int(allowance.tree_work / node_work(self.problem, candidates))))
@@ -153,7 +261,7 @@ class Engine:
     def _defer_to(self, solver: Any, candidates: list[Candidate]) -> bool:
         """Let the user's solver answer the final program. Returns whether its answer stood."""
         answer = RestrictedMaster(self.problem, candidates).solve_with(solver)
-        if answer is None or self.problem.value(answer) > self.problem.value(self.best) + _CLOSED:
+        if answer is None or self.problem.value(answer) > self.rank.value + TOLERANCE:
             fault = "no valid model" if answer is None else "a worse model than the search had found"
             message = (
                 f"The solver {type(solver).__name__} returned {fault}. The search's model is kept, unproven."
@@ -163,21 +271,19 @@ class Engine:
         self._consider(answer)
         return True
 
-    def _with_essentials(self, candidates: list[Candidate]) -> list[Candidate]:
-        lines = range(len(self.problem.terms))
-        keepers = [
-            c for index in lines for way in self.search.best_ways_to_keep(index, self.best) for c in way
-        ]
+    def _with_essentials(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """The best model's rules and some that keep each line, and then the others."""
+        ways = self.search.best_ways_to_keep(self.best, self.steering)
+        keepers = [candidate for line in ways for way in line for candidate in way]
         return list({c.ids: c for c in (*self.best, *keepers, *candidates)}.values())
 
     def _consider(self, selection: Selection | None) -> None:
         problem = self.problem
-        if (
-            selection is not None
-            and size(selection) <= problem.budget
-            and problem.rank(selection) < problem.rank(self.best)
-        ):
-            improved = problem.value(selection) < problem.value(self.best)
-            self.best = selection
-            if improved:
+        if selection is None or size(selection) > problem.budget or problem.rank(selection) >= self.rank:
+            return
+        selection = problem.without_idle(selection)
+        if (rank := problem.rank(selection)) < self.rank:
+            is_news = not rank.excess and rank[:3] < self.rank[:3]
+            self.best, self.rank = selection, rank
+            if is_news:
                 self.on_better(selection)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..checkpoints import Checkpoint, carry_on
+from ..rules.conditions import Role, Rule
 from ..rules.ruleset import RuleSet
 from ..tables.sample import Sample
+from . import goals
 from .engine import Answer, Engine
 from .formulation import Assessment, Formulation
 from .master_mip import RestrictedMaster
@@ -64,8 +67,12 @@ class Solution:
         key = [
             f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)
         ]
-        key += [f"dropped_{u}: {line}" for u, line in enumerate(self.formulation.lines)]
+        key += [f"dropped_{u}: {term.line}" for u, term in enumerate(self.problem.terms)]
         key += ["missed_i: rows of the described class that the same candidates cover"]
+        if self.problem.criterion.counts_rows_once:
+            key += ["hit_j: rows of the other class that the same candidates cover"]
+        if (unit := self.formulation.masses.unit) != 1:
+            key += [f"A mass of 1 stands for a weight of {unit!r}"]
         comments = "".join(f"\\ {line.encode('unicode_escape').decode()[:250]}\n" for line in key)
         path.write_text(comments + path.read_text(encoding="utf-8"), encoding="utf-8")
 
@@ -75,9 +82,11 @@ def fit(
     spec: FitSpec,
     *,
     solver: Any = None,
-    checkpoint: Callable[[], None] = lambda: None,
+    checkpoint: Checkpoint = carry_on,
     on_better: Callable[[Solution], None] | None = None,
+    start: Iterable[Rule] = (),
 ) -> Solution:
+    """With `start`, the search also goes on from those rules, so the answer depends on more than the spec."""
     spec = settle_options(training, spec, checkpoint)
     problem = Problem(spec.formulation(training), spec.cut_points(training), checkpoint)
 
@@ -85,7 +94,9 @@ def fit(
         if on_better is not None:
             on_better(_solution(spec, problem, selection))
 
-    answer = Engine(problem, report).solve(solver)
+    answer = Engine(problem, report).solve(solver, problem.selection(start))
+    if not problem.feasible(answer.selection):
+        raise _goals_unmet(problem, answer)
     problem.release()
     return _solution(spec, problem, answer.selection, answer)
 
@@ -99,24 +110,34 @@ def restore(
     return Solution(spec, problem, (), rules, assessment, Answer((), [], lower_bound, proven_optimal))
 
 
+def _goals_unmet(problem: Problem, answer: Answer) -> goals.GoalError:
+    formulation = problem.formulation
+    nearest = formulation.assess([problem.rule(candidate) for candidate in answer.selection])
+    roles = {line.role for line in formulation.lines}
+    obstacles = {
+        "stop requiring a rule": any(line.required for line in formulation.lines),
+        "remove an exemption": Role.EXEMPT in roles,
+        "remove a rejection": Role.REJECTED in roles,
+        "allow more variables": bool(formulation.options.forbidden),
+    }
+    remedies = [remedy for remedy, applies in obstacles.items() if applies]
+    return goals.unmet(formulation.options, nearest.figures, remedies, answer.proven_optimal)
+
+
 def _solution(
     spec: FitSpec, problem: Problem, selection: Selection, answer: Answer | None = None
 ) -> Solution:
     """The figures come from the printed rules and the rows, not from the search."""
 
-    def experts_first(candidate: Candidate) -> tuple[bool, bool, int]:
+    def experts_first(candidate: Candidate) -> tuple[bool, bool, float]:
         return (
             candidate.ids not in problem.typed_rules,
             not candidate.completes,
-            -candidate.caught.bit_count(),
+            -problem.described.mass(candidate.caught),
         )
 
     rules = RuleSet(map(problem.rule, sorted(selection, key=experts_first)))
     assessment = problem.formulation.assess(list(rules))
-    obeys = all(
-        kept or not line.required
-        for line, kept in zip(problem.formulation.lines, assessment.kept, strict=True)
-    )
-    if not obeys or rules.complexity > problem.budget:
+    if not assessment.feasible:
         raise RuntimeError(f"The solver broke a constraint with these rules; please report it:\n{rules}")
     return Solution(spec, problem, selection, rules, assessment, answer)

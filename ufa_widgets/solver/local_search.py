@@ -1,66 +1,81 @@
-"""Improving a selection by small changes: one condition at a time, or one rule at a time."""
+"""Improving a model by small changes: one condition at a time, or one rule at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from .bitsets import ints_to_words
-from .formulation import longest_completion
-from .pricing.beam import RowWeights, beam_search
+from .criterion import TOLERANCE
+from .edits import Edit, Neighbourhood
+from .pool import Pool, open_rows
+from .pricing.beam import RowPrices, beam_search
 from .pricing.scanner import Scanner
 from .problem import Candidate, Ids, Problem, Selection, size
+from .steering import Steering
+from .templates import longest_completion
 
 # Rows of each class that the beam sees, and that edits to conditions see. Moves are judged on all rows.
 _BEAM_ROWS, _EDIT_ROWS = 2048, 32768
-_NO_GAIN = 1e-9
+_NO_GAIN = TOLERANCE / 1000
+# In one step: open templates whose completions are searched, and rules tried whose estimate proves wrong.
+_TEMPLATES_AT_ONCE, _MOST_DISAPPOINTMENTS = 3, 6
 
 
 class LocalSearch:
-    """Every rule met on the way joins `pool`, from which the integer program later chooses."""
+    """Each method lowers the cost that `steering` gives. Every rule met on the way joins `pool`."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.fine = Scanner(problem, _EDIT_ROWS)
+        if self.fine.is_exact:
+            problem.know_bits(self.fine.described.words[:-1], self.fine.others.words[:-1])
         is_small = max(self.fine.described.rows, self.fine.others.rows) <= _BEAM_ROWS
         self.coarse = self.fine if is_small else Scanner(problem, _BEAM_ROWS, self.fine)
-        self.pool: dict[Ids, Candidate] = {}
+        self.neighbourhood = Neighbourhood(self.fine)
+        self.pool = Pool(self.fine)
+        self.pool.add_keepers(c for ways in problem.ways_to_keep for way in ways for c in way)
         self.generator = np.random.default_rng(0)
         self.width = 8
-        self._polished: dict[tuple[Ids, ...], Selection] = {}
+        self._polished: dict[tuple[object, ...], Selection] = {}
 
-    def forget_local_optima(self) -> None:
-        self._polished.clear()
+    def descend(self, selection: Selection, steering: Steering) -> Selection:
+        """To a model that no edit and no pooled rule improves."""
+        selection = self.polish(selection, steering)
+        return self.polish(self.fill(selection, steering, length_exponent=0.5, search=False), steering)
 
-    def remember(self, rules: Iterable[Ids]) -> list[Candidate]:
-        """Pool those of the rules that could be part of a good model."""
-        problem = self.problem
-        useful = [
-            candidate
-            for candidate in map(problem.candidate, rules)
-            if candidate.standalone
-            and (candidate.completes or problem.miss_cost * candidate.caught.bit_count() > candidate.cost)
-        ]
-        self.pool.update((candidate.ids, candidate) for candidate in useful)
-        return useful
-
-    def search_completions(
-        self, weights: RowWeights, index: int, roots: list[Candidate], room: int
-    ) -> list[Candidate]:
-        """Longer completions of an open template, grown from the given ones."""
-        template = self.problem.templates[index]
-        depth = min(room, longest_completion(template, self.problem.max_conditions)) - len(template)
-        if depth < 1 or not roots:
-            return []
-        return self.remember(
-            beam_search(self.coarse, weights, depth=depth, width=self.width, roots=[c.ids for c in roots])
+    def perturb(self, selection: Selection, steering: Steering) -> Selection:
+        """Take out a rule or two, and use their room in another way."""
+        count = min(len(selection), (1, 2, 2, 3)[self.generator.integers(4)])
+        removed = [selection[index] for index in self.generator.permutation(len(selection))[:count]]
+        rest = self.problem.legal(candidate for candidate in selection if candidate not in removed)
+        length_exponent = (0.0, 0.5, 1.0)[self.generator.integers(3)]
+        self.pool.forget_old_rules()
+        return self.descend(
+            self.fill(rest, steering, length_exponent=length_exponent, avoid=removed), steering
         )
+
+    def force(self, selection: Selection, way: Selection, steering: Steering) -> Selection:
+        """Put `way` in, giving up the least useful rules to make room."""
+        problem = self.problem
+        selection = self.trim(problem.legal((*selection, *way)), steering, way)
+        if size(selection) > problem.budget:
+            return ()
+        return self.descend(self.fill(selection, steering, length_exponent=0.5), steering)
+
+    def trim(self, selection: Selection, steering: Steering, spared: Selection = ()) -> Selection:
+        """Give up the least useful rules until the model fits the budget."""
+        problem = self.problem
+        while size(selection) > problem.budget and (spare := [c for c in selection if c not in spared]):
+            problem.checkpoint()
+            smaller = (problem.legal(c for c in selection if c is not gone) for gone in spare)
+            selection = min(smaller, key=lambda rest: steering.score(problem.tally(rest)))
+        return selection
 
     def fill(
         self,
         selection: Selection,
+        steering: Steering,
         *,
         length_exponent: float,
         search: bool = True,
@@ -68,168 +83,168 @@ class LocalSearch:
     ) -> Selection:
         """Add rules greedily, by gain over length to the power `length_exponent`, while any helps."""
         problem = self.problem
-        avoided = {candidate.ids for candidate in avoid}
-        # A rule's gain and the room only shrink, so one that fails once is not looked at again.
-        hopeful: list[Candidate] = []
-        seen = 0
         while (room := problem.budget - size(selection)) > 0:
-            uncovered = problem.everyone & ~_caught(selection)
-            weights = RowWeights.of_uncovered(self.coarse, uncovered)
-            if search and uncovered:
-                depth = min(room, problem.max_conditions)
-                generator = self.generator if avoid else None
-                self.remember(
-                    beam_search(self.coarse, weights, depth=depth, width=self.width, generator=generator)
-                )
-            best: Selection | None = None
-            best_score = _NO_GAIN
-            waiting = [*hopeful, *(c for c in islice(self.pool.values(), seen, None) if c.ids not in avoided)]
-            hopeful, seen = [], len(self.pool)
-            most_gain = problem.miss_cost * uncovered.bit_count()
-            for candidate in waiting:
-                if len(candidate.ids) <= room and candidate.cost < most_gain:
-                    gain = problem.miss_cost * (candidate.caught & uncovered).bit_count() - candidate.cost
-                    if gain > _NO_GAIN:
-                        hopeful.append(candidate)
-                        if (score := gain / len(candidate.ids) ** length_exponent) > best_score:
-                            best, best_score = (candidate,), score
-            value = problem.value(selection) if problem.terms else 0.0
-            for way in self._ways_to_keep_dropped(selection, weights if search else None):
-                new = [candidate for candidate in way if candidate not in selection]
-                added = size(new)
-                if 0 < added <= room and avoided.isdisjoint(candidate.ids for candidate in way):
-                    gain = value - problem.value((*selection, *new))
-                    if (score := gain / added**length_exponent) > best_score:
-                        best, best_score = way, score
-            if best is None:
+            if search:
+                self._search_rules(selection, steering, room, vary=bool(avoid))
+            if (larger := self._with_best_rule(selection, steering, room, length_exponent, avoid)) is None:
                 break
-            selection = problem.legal((*selection, *best))
+            selection = larger
         return selection
 
-    def polish(self, selection: Selection) -> Selection:
+    def polish(self, selection: Selection, steering: Steering) -> Selection:
         """Swap, drop, add or move single conditions until nothing helps."""
         problem, visited = self.problem, []
-        while (key := tuple(candidate.ids for candidate in selection)) not in self._polished:
+        aim = (problem.budget, steering.within, steering.beyond)
+        while (key := (aim, *[candidate.ids for candidate in selection])) not in self._polished:
             visited.append(key)
-            before, rank = selection, problem.rank(selection)
-            for old, new in self._edits(selection):
-                if all(candidate in selection for candidate in old):
-                    trial = problem.legal([c for c in selection if c not in old] + new)
-                    is_near = size(trial) <= problem.budget and problem.value(trial) < rank[0] + 1e-6
-                    if is_near and (trial_rank := problem.rank(trial)) < rank:
-                        selection, rank = trial, trial_rank
+            before, tally = selection, problem.tally(selection)
+            score = steering.score(tally)
+            edits = self.neighbourhood.edits(selection, tally, steering)
+            for move in self._moves(selection, edits, steering):
+                if (trial := self._edited(selection, move)) is not None:
+                    trial_score = steering.score(problem.tally(trial))
+                    if trial_score < score - _NO_GAIN or (
+                        trial_score <= score and size(trial) < size(selection)
+                    ):
+                        selection, score = trial, trial_score
             if selection is before:
                 self._polished[key] = selection
+                self.remember(selection)
         self._polished.update(dict.fromkeys(visited, self._polished[key]))
-        self.remember(candidate.ids for candidate in self._polished[key])
         return self._polished[key]
 
-    def perturb(self, selection: Selection) -> Selection:
-        """Take out a rule or two, and use their room in another way."""
-        count = min(len(selection), int(self.generator.choice([1, 2, 2, 3])))
-        removed = [selection[index] for index in self.generator.permutation(len(selection))[:count]]
-        rest = self.problem.legal(candidate for candidate in selection if candidate not in removed)
-        length_exponent = float(self.generator.choice([0.0, 0.5, 1.0]))
-        return self.descend(self.fill(rest, length_exponent=length_exponent, avoid=removed))
-
-    def descend(self, selection: Selection) -> Selection:
-        return self.polish(self.fill(self.polish(selection), length_exponent=0.5, search=False))
-
-    def force(self, selection: Selection, way: Selection) -> Selection:
-        """Put `way` in, giving up the least useful rules to make room."""
+    def simplest_equal(self, selection: Selection, steering: Steering) -> Selection:
+        """Swap conditions for ones that cost the same and read better: no negation, then text order."""
         problem = self.problem
-        problem.checkpoint()
-        selection = problem.legal((*selection, *way))
-        while size(selection) > problem.budget and (spare := [c for c in selection if c not in way]):
-            smaller = (problem.legal(c for c in selection if c is not gone) for gone in spare)
-            selection = min(smaller, key=problem.value)
-        return (
-            self.descend(self.fill(selection, length_exponent=0.5))
-            if size(selection) <= problem.budget
-            else ()
+        while True:
+            before, rank = selection, problem.rank(selection)
+            for edit in self.neighbourhood.edits(selection, problem.tally(selection), steering, ties=True):
+                trial = self._edited(selection, [edit]) if edit.change < TOLERANCE else None
+                if trial is not None and (trial_rank := problem.rank(trial)) < rank:
+                    selection, rank = trial, trial_rank
+            if selection is before:
+                return selection
+
+    def remember(self, candidates: Collection[Candidate]) -> None:
+        self.pool.add(candidate.ids for candidate in candidates if candidate.standalone)
+        self.pool.add_keepers(candidates)
+
+    def search_completions(
+        self, prices: RowPrices, index: int, roots: Sequence[Candidate], room: int
+    ) -> list[Candidate]:
+        """Longer completions of an open template, grown from the given ones."""
+        problem, template = self.problem, self.problem.templates[index]
+        depth = min(room, longest_completion(template, problem.max_conditions)) - len(template)
+        if depth < 1 or not roots:
+            return []
+        grown = beam_search(self.coarse, prices, depth=depth, width=self.width, roots=[c.ids for c in roots])
+        found = [candidate for candidate in map(problem.candidate, grown) if candidate.standalone]
+        self.remember(found)
+        return found
+
+    def some_of(self, templates: Iterable[int]) -> list[int]:
+        """A few of the templates, so that a step costs the same however many there are."""
+        indices = list(templates)
+        if len(indices) <= _TEMPLATES_AT_ONCE:
+            return indices
+        return self.generator.choice(indices, _TEMPLATES_AT_ONCE, replace=False).tolist()
+
+    def best_ways_to_keep(self, selection: Selection, steering: Steering) -> list[list[Selection]]:
+        """For each line, the few ways to keep it that fit `selection` best."""
+        problem, pool = self.problem, self.pool
+        ways = list(problem.ways_to_keep)
+        if problem.templates:
+            caught, hits, _ = pool.effects(selection)
+            costs = (steering.prices[1] * hits - steering.prices[0] * caught).tolist()
+            for index in problem.templates:
+                ranked = sorted(
+                    pool.keepers[index].values(), key=lambda c: costs[pool.place[c.ids]] + c.penalty
+                )
+                ways[index] = [(candidate,) for candidate in ranked[:3]]
+        return ways
+
+    def _search_rules(self, selection: Selection, steering: Steering, room: int, vary: bool) -> None:
+        problem, scanner = self.problem, self.coarse
+        uncovered, charged = open_rows(scanner, selection)
+        miss, hit = steering.prices
+        prices = RowPrices(
+            uncovered[None], [miss * scanner.described.scale], charged, hit * scanner.others.scale
         )
-
-    def best_ways_to_keep(self, index: int, selection: Selection) -> list[Selection]:
-        """The few ways to keep a line that fit `selection` best."""
-        if index not in self.problem.templates:
-            return self.problem.ways_to_keep[index]
-        uncovered = self.problem.everyone & ~_caught(selection)
-        pooled = [(candidate,) for candidate in self.pool.values() if index in candidate.completes]
-        ways = dict.fromkeys([*self.problem.ways_to_keep[index], *pooled])
-        miss = self.problem.miss_cost
-        return sorted(ways, key=lambda o: o[0].cost - miss * (o[0].caught & uncovered).bit_count())[:3]
-
-    def _ways_to_keep_dropped(self, selection: Selection, weights: RowWeights | None) -> Iterator[Selection]:
-        problem = self.problem
-        for index, kept in enumerate(problem.kept(selection)):
-            if not kept:
+        depth, generator = min(room, problem.max_conditions), self.generator if vary else None
+        self.pool.add(beam_search(scanner, prices, depth=depth, width=self.width, generator=generator))
+        if problem.templates:
+            kept = problem.kept(selection)
+            for index in self.some_of(i for i, t in problem.templates.items() if t.open and not kept[i]):
                 simplest = problem.ways_to_keep[index]
-                if weights is not None and index in problem.templates:
-                    roots = [way[0] for way in simplest[:: max(1, len(simplest) // self.width)]]
-                    self.search_completions(weights, index, roots, problem.budget - size(selection))
-                yield from self.best_ways_to_keep(index, selection)
-                yield from sorted(simplest, key=lambda way: way[0].cost)[:1]
+                roots = [way[0] for way in simplest[:: max(1, len(simplest) // self.width)]]
+                self.search_completions(prices, index, roots, room)
 
-    def _edits(self, selection: Selection) -> list[tuple[list[Candidate], list[Candidate]]]:
-        """Promising changes, as the rules that go and the rules that come, the best first."""
+    def _with_best_rule(
+        self,
+        selection: Selection,
+        steering: Steering,
+        room: int,
+        length_exponent: float,
+        avoid: Collection[Candidate],
+    ) -> Selection | None:
+        """The model with the best pooled rule or the best group of the expert's, if any helps."""
+        problem, pool = self.problem, self.pool
+        tally = problem.tally(selection)
+        score = steering.score(tally)
+        best, best_merit = None, _NO_GAIN
+        for index in problem.groups:
+            (way,) = problem.ways_to_keep[index]
+            trial = problem.legal((*selection, *way))
+            if 0 < (added := size(trial) - tally.conditions) <= room and not any(c in avoid for c in way):
+                merit = (score - steering.score(problem.tally(trial))) / added**length_exponent
+                if merit > best_merit:
+                    best, best_merit = trial, merit
+        caught, hits, penalties = pool.effects(selection)
+        gains = steering.cost(tally.uncovered, tally.hits) - penalties
+        gains -= steering.cost(tally.uncovered - caught, tally.hits + hits)
+        merits = np.where(pool.lengths <= room, gains / pool.lengths**length_exponent, 0)
+        merits[[pool.place[c.ids] for c in avoid if c.ids in pool.place]] = 0
+        for _ in range(min(_MOST_DISAPPOINTMENTS, len(merits))):
+            if merits[place := int(merits.argmax())] <= best_merit:
+                break
+            trial = problem.legal((*selection, problem.candidate(pool.rules[place])))
+            if steering.score(problem.tally(trial)) < score - _NO_GAIN:
+                return trial
+            merits[place] = 0
+        return best
+
+    def _moves(self, selection: Selection, edits: list[Edit], steering: Steering) -> list[list[Edit]]:
+        """The promising edits, alone or in pairs, the best first."""
         problem = self.problem
-        changes: list[tuple[float, Candidate | None, Candidate | None]] = []
-        parents: list[tuple[Candidate | None, Ids, int, int]] = [
-            (None, (), -1, problem.everyone & ~_caught(selection))
-        ]
-
-        def note(old: Candidate | None, new: Candidate | None, needed: int) -> None:
-            if new is not old and (new is None or new.standalone):
-                changes.append((self._worth(new, needed) - self._worth(old, needed), old, new))
-
-        for old in selection:
-            needed = problem.everyone & ~_caught(c for c in selection if c is not old)
-            note(old, None, needed)
-            if old.completes or old.ids[-1] < problem.learnable:
-                for removed in (-1, *old.ids):
-                    rest = tuple(index for index in old.ids if index != removed)
-                    parents.append((old, rest, removed, needed))
-                    if rest:
-                        note(old, problem.candidate(rest), needed)
-        for (parent, rest, _, needed), additions in zip(parents, self._best_additions(parents), strict=True):
-            for candidate in self.remember(tuple(sorted({*rest, added})) for added in additions):
-                note(parent, candidate, needed)
-
-        moves = sorted(
-            ((gain, [old] if old else [], [new] if new else []) for gain, old, new in changes),
-            key=lambda m: -m[0],
-        )
+        if problem.terms:
+            edits = self._with_lines_counted(selection, edits, steering)
+        edits.sort(key=lambda edit: edit.change)
+        moves = [(edit.change, [edit]) for edit in edits if edit.change < _NO_GAIN]
         # With the budget spent, a rule can grow only if another shrinks.
-        growing = [m for m in moves if m[0] > 0 and size(m[2]) > size(m[1])][:3]
-        shrinking = list(islice((m for m in moves if size(m[2]) < size(m[1])), 3 if growing else 0))
-        moves += [(a[0] + b[0], a[1] + b[1], a[2] + b[2]) for a in growing for b in shrinking if a[1] != b[1]]
-        return [(old, new) for gain, old, new in sorted(moves, key=lambda m: -m[0]) if gain > -_NO_GAIN]
+        if growing := [edit for _, (edit,) in moves if edit.growth > 0][:3]:
+            shrinking = [edit for edit in edits if edit.growth < 0][:3]
+            pairs = [(a.change + b.change, [a, b]) for a in growing for b in shrinking if a.old is not b.old]
+            moves += [pair for pair in pairs if pair[0] < -_NO_GAIN]
+        return [move for _, move in sorted(moves, key=lambda move: move[0])]
 
-    def _best_additions(self, parents: list[tuple[Candidate | None, Ids, int, int]]) -> list[list[int]]:
-        """For each rule, the best condition to add, and the best that is like the one just removed."""
-        problem, scanner = self.problem, self.fine
-        if not problem.learnable:
-            return [[] for _ in parents]
-        rules = scanner.padded([rest for _, rest, _, _ in parents])
-        needed = ints_to_words([rows for *_, rows in parents], scanner.described.rows)
-        caught = scanner.described.recalled(scanner.described.covered(rules) & needed)
-        hits, extras = scanner.extension_costs(rules)
-        gains = caught * (problem.miss_cost * scanner.described.scale) - hits - extras
-        additions = [[best] for best in gains.argmax(axis=1).tolist()]
-        for place, (_, _, removed, _) in enumerate(parents):
-            if 0 <= removed < problem.learnable:
-                members = scanner.members[scanner.family[removed]]
-                additions[place].append(members.start + int(gains[place, members].argmax()))
-        return additions
+    def _with_lines_counted(self, selection: Selection, edits: list[Edit], steering: Steering) -> list[Edit]:
+        """An estimate leaves out the expert's lines, so edits to rules that keep one are counted in full."""
+        problem, counted = self.problem, []
+        score = steering.score(problem.tally(selection))
+        for edit in edits:
+            if edit.old is None or not problem.is_experts(edit.old):
+                counted.append(edit)
+            elif (trial := self._edited(selection, [edit], within_budget=False)) is not None:
+                counted.append(edit._replace(change=steering.score(problem.tally(trial)) - score))
+        return counted
 
-    def _worth(self, candidate: Candidate | None, needed: int) -> float:
-        if candidate is None:
-            return 0.0
-        return self.problem.miss_cost * (candidate.caught & needed).bit_count() - candidate.cost
-
-
-def _caught(selection: Iterable[Candidate]) -> int:
-    caught = 0
-    for candidate in selection:
-        caught |= candidate.caught
-    return caught
+    def _edited(self, selection: Selection, move: list[Edit], within_budget: bool = True) -> Selection | None:
+        """None if the move no longer applies, or is not allowed."""
+        problem = self.problem
+        if within_budget and size(selection) + sum([edit.growth for edit in move]) > problem.budget:
+            return None
+        chosen: dict[Ids, Candidate] = {candidate.ids: candidate for candidate in selection}
+        if any(edit.old and chosen.pop(edit.old.ids, None) is None for edit in move):
+            return None
+        new = [problem.candidate(edit.new) for edit in move if edit.new]
+        return problem.legal([*chosen.values(), *new]) if all(c.standalone for c in new) else None

@@ -1,4 +1,4 @@
-"""The linear relaxation of the program on some candidates, and its duals."""
+"""The master problem's linear relaxation, its duals and the reduced cost, as numbered in docs/methods.md."""
 
 from __future__ import annotations
 
@@ -8,37 +8,51 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from .backend import run_highs
-from .bitsets import ints_to_words, merge_rows, to_rows
-from .problem import Candidate, Problem
+from .backend import run_highs, set_options
+from .bitsets import merge_rows, to_rows
+from .pricing.scanner import ClassBits, padded
+from .problem import Candidate, Ids, Problem
 
 # Duals are rounded down to multiples of this, so that their sums are exact in any order, on any processor.
 _GRAIN = 2.0**-30
+_COLUMNS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class Duals:
-    """Prices for the rows, the expert's terms and the budget.
+    """Prices for the described rows (μ), the expert's terms (ν) and the budget (λ).
 
     For any prices within their limits, a model costs at least `value` plus its rules' reduced costs.
     """
 
     problem: Problem
-    rows: np.ndarray  # for each described row in the sample
+    described: ClassBits
+    rows: np.ndarray  # for each row of `described`
     terms: np.ndarray  # for each of `term_rows(problem)`
     budget: float
 
     @property
     def value(self) -> float:
-        return float(self.rows.sum() + self.terms.sum() - self.budget * self.problem.budget)
+        """The dual objective (equation 9)."""
+        earned = self.rows.sum() + self.terms.sum() - self.budget * self.problem.budget
+        return float(earned + self.problem.fixed_cost)
 
     def reduced_costs(self, candidates: Sequence[Candidate]) -> np.ndarray:
-        costs = np.array([candidate.cost + self.budget * len(candidate.ids) for candidate in candidates])
-        earned = _covers(candidates, len(self.rows)) @ self.rows
-        return costs - earned - _grants(self.problem, candidates) @ self.terms
+        """Equation 10."""
+        costs = np.array([self.problem.cost(c) + self.budget * len(c.ids) for c in candidates])
+        for start in range(0, len(candidates), _COLUMNS_AT_ONCE):
+            some = candidates[start : start + _COLUMNS_AT_ONCE]
+            earned = np.einsum("ki,i", _covers(self.described, some), self.rows)
+            costs[start : start + len(some)] -= earned + _grants(self.problem, some) @ self.terms
+        return costs
+
+    def ranked(self, candidates: Sequence[Candidate]) -> list[tuple[Candidate, float]]:
+        """With their reduced costs, the lowest first."""
+        costs = np.round(self.reduced_costs(candidates), 7)
+        return [(candidates[index], float(costs[index])) for index in np.argsort(costs, kind="stable")]
 
 
-def term_rows(problem: Problem) -> list[tuple[int, tuple[int, ...] | None, float]]:
+def term_rows(problem: Problem) -> list[tuple[int, Ids | None, float]]:
     """An expert's line acts like a row that its rule covers. A group's reward is shared among its rules."""
     return [
         (index, ids, term.reward / max(len(term.rules), 1))
@@ -47,31 +61,33 @@ def term_rows(problem: Problem) -> list[tuple[int, tuple[int, ...] | None, float
     ]
 
 
-def solve_master_lp(problem: Problem, candidates: Sequence[Candidate], rows: int) -> tuple[Duals, np.ndarray]:
-    """Solve the relaxation on the first `rows` described rows. Returns the duals and each candidate's weight.
+def solve_master_lp(
+    problem: Problem, candidates: Sequence[Candidate], described: ClassBits
+) -> tuple[Duals, np.ndarray]:
+    """Solve the restricted master LP on the rows of `described`. Returns the duals and each column's weight.
 
-    HiGHS gets the dual program. It has a constraint for each candidate rather than for each row, so its
-    basis stays small however many rows there are.
+    HiGHS gets the dual program (equation 9). It has a constraint for each candidate rather than for each row,
+    so its basis stays small however many rows there are.
     """
     problem.checkpoint()
-    patterns, sizes, members = merge_rows(_covers(candidates, rows))
-    row_limit = problem.miss_cost * len(problem.described_rows) / max(rows, 1)
+    patterns, sizes, members = merge_rows(_covers(described, candidates))
+    masses = described.masses
+    merged = np.bincount(members, masses, len(sizes))
     rewards = np.array([reward for *_, reward in term_rows(problem)])
     lengths = np.array([len(candidate.ids) for candidate in candidates], dtype=float)
-    limits = np.concatenate([row_limit * sizes, rewards, [np.inf]])
+    limits = np.concatenate([problem.criterion.uncovered_cost * merged, rewards, [np.inf]])
     gains = np.concatenate([np.ones(len(limits) - 1), [-problem.budget]])
     matrix = np.hstack([patterns.T, _grants(problem, candidates), -lengths[:, None]])
     line_of, column_of = np.nonzero(matrix)
 
     highs = highspy.Highs()
-    highs.setOptionValue("output_flag", False)
-    highs.setOptionValue("presolve", "off")
+    set_options(highs, output_flag=False, presolve="off")
     no_entries = np.zeros(0, dtype=np.int32)
     highs.addCols(len(limits), -gains, np.zeros(len(limits)), limits, 0, no_entries, no_entries, np.zeros(0))
     highs.addRows(
         len(candidates),
         np.full(len(candidates), -np.inf),
-        np.array([candidate.cost for candidate in candidates], dtype=float),
+        np.array(list(map(problem.cost, candidates)), dtype=float),
         len(line_of),
         np.searchsorted(line_of, np.arange(len(candidates))).astype(np.int32),
         column_of.astype(np.int32),
@@ -80,13 +96,14 @@ def solve_master_lp(problem: Problem, candidates: Sequence[Candidate], rows: int
     run_highs(highs)
     solution = highs.getSolution()
     prices = np.clip(np.nan_to_num(solution.col_value), 0, limits)
-    row_prices = np.floor(prices[: len(sizes)] / sizes / _GRAIN) * _GRAIN
-    duals = Duals(problem, row_prices[members], prices[len(sizes) : -1], float(prices[-1]))
+    row_prices = np.floor((prices[: len(sizes)] / merged)[members] * masses / _GRAIN) * _GRAIN
+    duals = Duals(problem, described, row_prices, prices[len(sizes) : -1], float(prices[-1]))
     return duals, -np.array(solution.row_dual)
 
 
-def _covers(candidates: Sequence[Candidate], rows: int) -> np.ndarray:
-    return to_rows(ints_to_words([candidate.caught for candidate in candidates], rows), rows)
+def _covers(described: ClassBits, candidates: Sequence[Candidate]) -> np.ndarray:
+    rules = padded([(), *(candidate.ids for candidate in candidates)])[1:]
+    return to_rows(described.covered(rules), described.rows)
 
 
 def _grants(problem: Problem, candidates: Sequence[Candidate]) -> np.ndarray:

@@ -1,9 +1,9 @@
-"""The objective in the form that the search uses: numbered conditions, candidates and bit sets."""
+"""The formulation as the search uses it: numbered conditions, candidates and bit sets."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -11,15 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rules.conditions import Condition, Line, Rule
+from ..checkpoints import Checkpoint, carry_on
+from ..rules.conditions import Condition, Line, Role, Rule
 from ..rules.evaluator import condition_rows
 from .binarisation import CutPoints, with_operator
-from .bitsets import to_int
-from .formulation import Formulation, completes, fills, template_distance
+from .criterion import Tally
+from .formulation import Formulation
+from .masses import ClassRows
+from .templates import completes, fills, longest_completion, slot, template_distance
 
 Ids = tuple[int, ...]  # a rule, as the sorted numbers of its conditions
 
-_MOST_FILLINGS = 400
+# The fillings of blanks that are listed, for one template and for all together.
+_MOST_FILLINGS, _ALL_FILLINGS = 400, 2000
+_REMEMBERED_BYTES = 300_000_000
+_NONE: frozenset[int] = frozenset()
 
 
 class Candidate(NamedTuple):
@@ -27,8 +33,11 @@ class Candidate(NamedTuple):
 
     ids: Ids
     caught: int  # the described rows that it covers, as bits
-    cost: float  # its false hits and its distance penalty
-    completes: frozenset[int]  # the lines that it completes
+    hit: int  # the other rows that it covers; 0 where only their mass matters
+    hits: float  # their mass
+    penalty: float  # for its distance from the templates and for its conditions
+    completes: frozenset[int]  # the terms that it completes
+    keeps: frozenset[int]  # those, and the terms whose one rule it is
     standalone: bool  # False when it may be selected only with a whole group, or not at all
     negations: int
 
@@ -36,71 +45,91 @@ class Candidate(NamedTuple):
 Selection = tuple[Candidate, ...]
 
 
+class Rank(NamedTuple):
+    """Lower is better."""
+
+    required_dropped: int
+    excess: float
+    value: float
+    tie_break: float
+    conditions: int
+    negations: int
+    texts: list[list[str]]
+
+
 @dataclass(frozen=True)
 class ExpertTerm:
-    """An expert's line. A template has no `rules`, and one with a forbidden variable is not `possible`."""
+    """A line that the expert wants in the model. A template has no `rules`."""
 
     line: Line
-    reward: float
+    worth: float
+    reward: float  # its worth or, if it is required, more than anything else could cost
     rules: tuple[Ids, ...]
-    possible: bool
+    possible: bool  # False when it uses a forbidden variable
 
 
 class Problem:
-    """`checkpoint` is called often, and raises to cancel the solve."""
+    """Exempt rows are set aside, as no rule changes their prediction."""
 
-    def __init__(
-        self, formulation: Formulation, cuts: CutPoints, checkpoint: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, formulation: Formulation, cuts: CutPoints, checkpoint: Checkpoint = carry_on) -> None:
         self.formulation, self.cuts, self.checkpoint = formulation, cuts, checkpoint
-        self.budget: int = formulation.options.budget
+        self.criterion, self.table = formulation.criterion, formulation.masses.table
         self.max_conditions = formulation.options.max_conditions
-        self.miss_cost, self.false_hit_cost = formulation.costs
-        self.distance_cost = formulation.options.distance_weight * len(formulation.table)
-        # In random order, so that the first rows of either class are a sample of it.
-        order = np.random.default_rng(0).permutation(len(formulation.table))
-        self.described_rows, self.other_rows = (
-            order[formulation.described[order]],
-            order[~formulation.described[order]],
-        )
-        self.everyone = (1 << len(self.described_rows)) - 1
+        self.budget: int = formulation.options.budget  # a search over budgets lowers it
+        self._divide_rows()
 
-        typed = [c for line in formulation.lines for rule in line.rules for c in rule.known_part().conditions]
+        lines = [line for line in formulation.lines if line.role == Role.FLAG]
+        typed = [c for line in lines for rule in line.rules for c in rule.known_part().conditions]
         self.learnable = len(cuts.conditions)
         self.conditions = list(dict.fromkeys([*cuts.conditions, *typed]))
         self.id_of = {condition: index for index, condition in enumerate(self.conditions)}
-        self.templates = {
-            index: line.rules[0] for index, line in enumerate(formulation.lines) if line.is_template
-        }
-        self._template_variables = {
-            index: {condition.variable for condition in template.conditions}
-            for index, template in self.templates.items()
-        }
-        self.terms = [self._term(line) for line in formulation.lines]
+        self.templates = {index: line.rules[0] for index, line in enumerate(lines) if line.is_template}
+        self._template_slots = {index: set(map(slot, t.conditions)) for index, t in self.templates.items()}
+        self.terms = [self._term(line) for line in lines]
         self.typed_rules = {
-            self.ids(rule): rule for line in formulation.lines if not line.is_template for rule in line.rules
+            self.ids(rule): rule for line in lines if not line.is_template for rule in line.rules
         }
-        self._single_rules = {term.rules[0] for term in self.terms if term.possible and len(term.rules) == 1}
+        self.groups = [
+            index for index, term in enumerate(self.terms) if term.possible and len(term.rules) > 1
+        ]
+        self._single_rules: dict[Ids, frozenset[int]] = {}
+        for index, term in enumerate(self.terms):
+            if term.possible and len(term.rules) == 1:
+                self._single_rules[term.rules[0]] = self._single_rules.get(term.rules[0], _NONE) | {index}
+        self._has_lines = bool(formulation.lines or cuts.only_for_blanks)
+        self._dropping: dict[frozenset[int], tuple[float, int]] = {}
+        self._texts: dict[int, str] = {}
+        self._keeps_hit_rows = self.criterion.counts_rows_once or formulation.is_plain
         self._bits: dict[Condition, tuple[int, int]] = {}
+        self._words: tuple[np.ndarray, np.ndarray] | None = None
+        self._overlaps: dict[tuple[Condition, Condition], float] = {}
         self._candidates: dict[Ids, Candidate] = {}
+
+    @property
+    def fixed_cost(self) -> float:
+        """Of the errors on exempt rows."""
+        return self.criterion.value(self.exempt_uncovered, self.exempt_hits, 0)
 
     def release(self) -> None:
         """Let go of the search's memory and of its cancel switch, as a solution outlives both."""
         self._candidates.clear()
         self._bits.clear()
-        self.checkpoint = lambda: None
+        self._words = None
+        self.checkpoint = carry_on
 
     def ids(self, rule: Rule) -> Ids:
         return tuple(sorted(self.id_of[condition] for condition in rule.known_part().conditions))
 
     def candidate(self, ids: Ids) -> Candidate:
         if (candidate := self._candidates.get(ids)) is None:
+            if len(self._candidates) * len(self.formulation.masses.positive) > 8 * _REMEMBERED_BYTES:
+                self._candidates.clear()
             candidate = self._candidates[ids] = self._build_candidate(ids)
         return candidate
 
     @cached_property
     def ways_to_keep(self) -> list[list[Selection]]:
-        """For each line, the simplest ways to keep it: its own rules, or each filling of its blanks."""
+        """For each term, the simplest ways to keep it: its own rules, or each filling of its blanks."""
         return [
             []
             if not term.possible
@@ -111,35 +140,82 @@ class Problem:
         ]
 
     @cached_property
-    def text_rank(self) -> list[int]:
-        texts = list(map(str, self.conditions))
-        return np.argsort(sorted(range(len(texts)), key=texts.__getitem__)).tolist()
+    def condition_costs(self) -> list[float]:
+        """What each condition adds to a learned rule's penalty."""
+        if not self.formulation.is_plain:
+            return [0.0] * len(self.conditions)
+        return [self.formulation.condition_penalty([condition], ()) for condition in self.conditions]
+
+    @cached_property
+    def ids_by_slot(self) -> dict[object, list[int]]:
+        found: dict[object, list[int]] = {}
+        for index, condition in enumerate(self.conditions):
+            found.setdefault(slot(condition), []).append(index)
+        return found
+
+    def text(self, index: int) -> str:
+        return self._texts.get(index) or self._texts.setdefault(index, str(self.conditions[index]))
+
+    def penalty(self, ids: Ids) -> float:
+        """A candidate's, without counting its rows where that can be helped."""
+        if self.templates or ids in self.typed_rules:
+            return self.candidate(ids).penalty
+        return sum([self.condition_costs[index] for index in ids]) if self.formulation.is_plain else 0.0
+
+    def cost(self, candidate: Candidate) -> float:
+        """A column's coefficient in the objective, under the Hamming loss."""
+        return self.criterion.value(0, candidate.hits, candidate.penalty)
+
+    def longest(self, ids: Ids) -> int:
+        """How many conditions this rule may grow to."""
+        completed = self.candidate(ids).completes if ids and self.templates else ()
+        limits = (longest_completion(self.templates[index], self.max_conditions) for index in completed)
+        return max([self.max_conditions, *limits])
+
+    def is_experts(self, candidate: Candidate) -> bool:
+        return bool(candidate.completes) or candidate.ids in self.typed_rules
 
     def kept(self, selection: Collection[Candidate]) -> list[bool]:
-        chosen = {candidate.ids for candidate in selection}
-        completed = {index for candidate in selection for index in candidate.completes}
-        return [
-            term.possible and (chosen.issuperset(term.rules) if term.rules else index in completed)
-            for index, term in enumerate(self.terms)
-        ]
+        kept = self._kept(selection)
+        return [index in kept for index in range(len(self.terms))]
 
-    def value(self, selection: Collection[Candidate]) -> float:
-        """The objective. A required line that is left out costs more than anything else could."""
-        caught, total = 0, 0.0
+    def tally(self, selection: Collection[Candidate]) -> Tally:
+        """A required line that is left out adds more to the penalties than anything else could cost."""
+        caught, hit, hits, penalties, required = 0, 0, 0.0, 0.0, 0
         for candidate in selection:
             caught |= candidate.caught
-            total += candidate.cost
-        total += self.miss_cost * (len(self.described_rows) - caught.bit_count())
+            hit |= candidate.hit
+            hits += candidate.hits
+            penalties += candidate.penalty
+        if self.criterion.counts_rows_once:
+            hits = self.others.mass(hit)
         if self.terms:
-            total += sum(
-                term.reward for term, kept in zip(self.terms, self.kept(selection), strict=True) if not kept
-            )
-        return total
+            if (kept := self._kept(selection)) not in self._dropping:
+                dropped = [term for index, term in enumerate(self.terms) if index not in kept]
+                self._dropping[kept] = sum(u.reward for u in dropped), sum(u.line.required for u in dropped)
+            rewards, required = self._dropping[kept]
+            penalties += rewards
+        uncovered = self.described.total - self.described.mass(caught) + self.exempt_uncovered
+        return Tally(uncovered, hits + self.exempt_hits, penalties, size(selection), required)
 
-    def rank(self, selection: Selection) -> tuple[float, int, int, list[list[int]]]:
-        """Lower is better: the objective, then fewer conditions, fewer negations and text order."""
-        texts = sorted(sorted(self.text_rank[i] for i in candidate.ids) for candidate in selection)
-        return round(self.value(selection), 7), size(selection), sum(c.negations for c in selection), texts
+    def value(self, selection: Collection[Candidate]) -> float:
+        return self.criterion.value(*self.tally(selection)[:3])
+
+    def feasible(self, selection: Collection[Candidate]) -> bool:
+        return self.criterion.feasible(self.tally(selection))
+
+    def rank(self, selection: Selection) -> Rank:
+        criterion = self.criterion
+        uncovered, hits, penalties, conditions, required = self.tally(selection)
+        return Rank(
+            required,
+            criterion.excess(uncovered, hits),
+            round(criterion.value(uncovered, hits, penalties), 7),
+            criterion.tie_break(uncovered, hits),
+            conditions,
+            sum([candidate.negations for candidate in selection]),
+            sorted([sorted([self.text(i) for i in candidate.ids]) for candidate in selection]),
+        )
 
     def legal(self, candidates: Iterable[Candidate]) -> Selection:
         """The candidates without repeats, and without those that need a group that is not whole."""
@@ -154,6 +230,12 @@ class Problem:
             chosen = {ids: c for ids, c in chosen.items() if c.standalone or ids in whole}
         return tuple(chosen[ids] for ids in sorted(chosen))
 
+    def without_idle(self, selection: Selection) -> Selection:
+        """In the plain style, the same predictions with no learned rule or condition that changes none."""
+        while self.formulation.is_plain and (shorter := list(self._with_one_idle_less(selection))):
+            selection = min(shorter, key=self.rank)
+        return selection
+
     def rule(self, candidate: Candidate) -> Rule:
         """The candidate in the expert's own order and signs, as far as it is the expert's."""
         if candidate.ids in self.typed_rules:
@@ -167,41 +249,82 @@ class Problem:
             found = next((c for c in rest if wanted.is_blank and c not in fixed and fills(c, wanted)), wanted)
             if found in rest:
                 rest.remove(found)
-                respell = found.op != wanted.op
-                leading.append(
-                    with_operator(self.formulation.table, found, wanted.op, found in self.cuts.given)
-                    if respell
-                    else found
-                )
+                respell = found.op != wanted.op and not self.formulation.is_plain
+                keep_number = found in self.cuts.given
+                leading.append(with_operator(self.table, found, wanted.op, keep_number) if respell else found)
         return Rule((*leading, *rest))
 
+    def selection(self, rules: Iterable[Rule]) -> Selection:
+        """The inverse of `rule`, for those of the rules that this problem can express."""
+
+        def id_of(condition: Condition) -> int | None:
+            alike = (i for i, c in enumerate(self.conditions) if fills(c, condition))
+            twins = (i for i in alike if self.overlap(self.conditions[i], condition) == 1)
+            return self.id_of[condition] if condition in self.id_of else next(twins, None)
+
+        found = ([id_of(condition) for condition in rule.conditions] for rule in rules)
+        return self.legal(
+            self.candidate(tuple(sorted({i for i in ids if i is not None})))
+            for ids in found
+            if None not in ids
+        )
+
     def overlap(self, a: Condition, b: Condition) -> float:
-        pairs = list(zip(self._condition_bits(a), self._condition_bits(b), strict=True))
-        either = sum((x | y).bit_count() for x, y in pairs)
-        return sum((x & y).bit_count() for x, y in pairs) / either if either else 1.0
+        """The Jaccard index of two conditions' rows."""
+        if (a, b) not in self._overlaps:
+            both, first, second = (self._count(conditions)[0] for conditions in ((a, b), (a,), (b,)))
+            self._overlaps[a, b] = both / (first + second - both) if first + second else 1.0
+        return self._overlaps[a, b]
+
+    def know_bits(self, described: np.ndarray, others: np.ndarray) -> None:
+        """Take each condition's rows, as words, from a caller that has them already."""
+        self._words = described, others
+
+    def _kept(self, selection: Collection[Candidate]) -> frozenset[int]:
+        kept = _NONE.union(*[candidate.keeps for candidate in selection])
+        if not self.groups:
+            return kept
+        chosen = {candidate.ids for candidate in selection}
+        return kept.union([index for index in self.groups if chosen.issuperset(self.terms[index].rules)])
+
+    def _divide_rows(self) -> None:
+        formulation, masses = self.formulation, self.formulation.masses
+        described = masses.positive == formulation.describes_positive
+        exempt = formulation.exemptions.covers(self.table)
+        # In random order, so that the first rows of either class are a sample of it.
+        order = np.random.default_rng(0).permutation(len(described))
+
+        def rows(chosen: np.ndarray) -> ClassRows:
+            places = order[chosen[order]]
+            return ClassRows(places, None if masses.weights is None else masses.weights[places])
+
+        self.described, self.others = rows(described & ~exempt), rows(~described & ~exempt)
+        missed = masses.of(exempt & masses.positive)
+        self.exempt_uncovered: float = missed if formulation.describes_positive else 0
+        self.exempt_hits: float = missed - self.exempt_uncovered
 
     def _term(self, line: Line) -> ExpertTerm:
-        formulation = self.formulation
-        worst = (
-            len(formulation.table) * (self.miss_cost + self.false_hit_cost * self.budget)
-            + self.distance_cost * self.budget
-        )
-        reward = (
-            worst + sum(map(formulation.worth, formulation.lines)) + 1
-            if line.required
-            else formulation.worth(line)
-        )
+        formulation, masses = self.formulation, self.formulation.masses
+        reward = worth = formulation.worth(line) / masses.unit
+        if line.required:
+            each_rule = formulation.distance_cost + 2 * formulation.condition_cost
+            miss, hit = (cost or 1000 * formulation.goal_rate for cost in formulation.costs)
+            worst = masses.total * (miss + hit * self.budget) + each_rule * self.budget
+            reward = worst + sum(map(formulation.worth, formulation.lines)) / masses.unit + 1
         rules = () if line.is_template else tuple(map(self.ids, line.rules))
-        return ExpertTerm(
-            line, reward, rules, possible=not set(line.variables) & set(formulation.options.forbidden)
-        )
+        possible = set(line.variables).isdisjoint(formulation.options.forbidden)
+        return ExpertTerm(line, worth, reward, rules, possible)
 
     def _fillings(self, index: int) -> list[Candidate]:
         self.checkpoint()
         template = self.templates[index]
         blanks = [condition for condition in template.conditions if condition.is_blank]
-        choices = [[i for i in range(self.learnable) if fills(self.conditions[i], blank)] for blank in blanks]
-        while math.prod(map(len, choices)) > _MOST_FILLINGS:
+        choices = [
+            [i for i in self.ids_by_slot.get(slot(blank), ()) if i < self.learnable] for blank in blanks
+        ]
+        while math.prod(map(len, choices)) > min(
+            _MOST_FILLINGS, max(25, _ALL_FILLINGS // len(self.templates))
+        ):
             longest = max(choices, key=len)
             del longest[1::2]
         fixed = self.ids(template)
@@ -210,31 +333,72 @@ class Problem:
 
     def _build_candidate(self, ids: Ids) -> Candidate:
         conditions = [self.conditions[index] for index in ids]
-        caught, others = self._covered(conditions)
-        cost = self.false_hit_cost * others.bit_count()
-        simple = _is_simple(conditions)
-        completed: frozenset[int] = frozenset()
-        if self.templates:
-            variables = {condition.variable for condition in conditions}
-            related = {
-                index: template
-                for index, template in self.templates.items()
-                if not variables.isdisjoint(self._template_variables[index])
-            }
-            if ids not in self.typed_rules:
-                distance = template_distance(conditions, [*related.values()], self.overlap) if related else 1
-                cost += self.distance_cost * distance
-            completed = frozenset(
-                index
-                for index, template in related.items()
-                if self.terms[index].possible
-                and variables >= self._template_variables[index]
-                and (ids in self.typed_rules or self._may_supply(conditions, template))
-                and completes(conditions, template, self.max_conditions, self._count)
-            )
-        learned = simple and 0 < len(ids) <= self.max_conditions and ids[-1] < self.learnable
-        standalone = learned or ids in self._single_rules or (bool(completed) and ids not in self.typed_rules)
-        return Candidate(ids, caught, cost, completed, standalone, sum(c.op == "not in" for c in conditions))
+        caught, hit = self._covered(conditions)
+        learnable = (
+            0 < len(ids) <= self.max_conditions and ids[-1] < self.learnable and _is_simple(conditions)
+        )
+        if self._has_lines:
+            penalty, completed, allowed = self._relation_to_lines(ids, conditions, learnable)
+        else:
+            penalty, completed, allowed = self.penalty(ids), _NONE, learnable
+        own = self._single_rules.get(ids)
+        return Candidate(
+            ids,
+            caught,
+            hit if self._keeps_hit_rows else 0,
+            self.others.mass(hit),
+            penalty,
+            completed,
+            completed | own if own else completed,
+            allowed or bool(own),
+            [c.op for c in conditions].count("not in"),
+        )
+
+    def _relation_to_lines(
+        self, ids: Ids, conditions: list[Condition], learnable: bool
+    ) -> tuple[float, frozenset[int], bool]:
+        """A rule's penalty, the templates that it completes, and whether the solver may make it."""
+        formulation, is_typed = self.formulation, ids in self.typed_rules
+        distance, completed = self._relation_to_templates(conditions, is_typed)
+        learnable = (
+            learnable
+            and self.cuts.only_for_blanks.isdisjoint(conditions)
+            and not formulation.rejections.bar(conditions)
+        )
+        if is_typed:
+            return 0.0, completed, learnable
+        done = [self.templates[index] for index in completed]
+        penalty = formulation.distance_cost * distance + formulation.condition_penalty(conditions, done)
+        if (
+            done
+            and self._fills_only_blanks(conditions, done)
+            and not formulation.is_rejected(conditions, done)
+        ):
+            return penalty, completed, True
+        return penalty, _NONE, learnable
+
+    def _relation_to_templates(
+        self, conditions: list[Condition], is_typed: bool
+    ) -> tuple[float, frozenset[int]]:
+        """A rule's distance from the templates, and those that it completes."""
+        if not self.templates:
+            return 0, frozenset()
+        slots = set(map(slot, conditions))
+        shared = {index: len(slots & own) for index, own in self._template_slots.items() if slots & own}
+        distance = 1.0
+        for index in shared:
+            template = self.templates[index]
+            unmatched = len(self._template_slots[index]) - shared[index]
+            if unmatched / len(template) < distance:
+                distance = min(distance, template_distance(conditions, [template], self.overlap))
+        return distance, frozenset(
+            index
+            for index in shared
+            if self.terms[index].possible
+            and slots >= self._template_slots[index]
+            and (is_typed or self._may_supply(conditions, self.templates[index]))
+            and completes(conditions, self.templates[index], self.max_conditions, self.table, self._count)
+        )
 
     def _may_supply(self, conditions: list[Condition], template: Rule) -> bool:
         supplied = [condition for condition in conditions if condition not in template.conditions]
@@ -244,27 +408,56 @@ class Problem:
             for condition in supplied
         )
 
-    def _count(self, conditions: Collection[Condition]) -> tuple[int, int]:
-        caught, others = self._covered(conditions)
-        return caught.bit_count() + others.bit_count(), caught.bit_count()
+    def _fills_only_blanks(self, conditions: list[Condition], completed: list[Rule]) -> bool:
+        asked = {slot(condition) for template in completed for condition in template.conditions}
+        return all(slot(c) in asked for c in conditions if c in self.cuts.only_for_blanks)
+
+    def _with_one_idle_less(self, selection: Selection) -> Iterator[Selection]:
+        kept = self.kept(selection)
+        for candidate in selection:
+            rest = [other for other in selection if other is not candidate]
+            caught = hit = 0
+            for other in rest:
+                caught, hit = caught | other.caught, hit | other.hit
+            now = caught | candidate.caught, hit | candidate.hit
+            trials = [self.legal(rest)] if now == (caught, hit) else []
+            for ids in shortenings(candidate.ids):
+                wider = self._covered([self.conditions[index] for index in ids])
+                if (caught | wider[0], hit | wider[1]) == now and self.candidate(ids).standalone:
+                    trials.append(self.legal([*rest, self.candidate(ids)]))
+            # What keeps a line of the expert's is not idle.
+            yield from (t for t in trials if all(map(bool.__ge__, self.kept(t), kept)))
+
+    def _count(self, conditions: Collection[Condition]) -> tuple[float, float]:
+        caught, hit = self._covered(conditions)
+        described = self.described.mass(caught)
+        return described + self.others.mass(hit), described
 
     def _covered(self, conditions: Collection[Condition]) -> tuple[int, int]:
-        caught, others = self.everyone, (1 << len(self.other_rows)) - 1
+        caught, hit = self.described.everyone, self.others.everyone
         for condition in conditions:
             bits = self._bits.get(condition) or self._condition_bits(condition)
             caught &= bits[0]
-            others &= bits[1]
-        return caught, others
+            hit &= bits[1]
+        return caught, hit
 
     def _condition_bits(self, condition: Condition) -> tuple[int, int]:
-        if condition not in self._bits:
-            rows = condition_rows(self.formulation.table, condition)
-            self._bits[condition] = to_int(rows[self.described_rows]), to_int(rows[self.other_rows])
-        return self._bits[condition]
+        if self._words is not None and (index := self.id_of.get(condition)) is not None:
+            described, others = (int.from_bytes(words[index].tobytes(), "little") for words in self._words)
+        else:
+            rows = condition_rows(self.table, condition)
+            described, others = self.described.bits(rows), self.others.bits(rows)
+        self._bits[condition] = described, others
+        return described, others
 
 
 def size(selection: Iterable[Candidate]) -> int:
     return sum([len(candidate.ids) for candidate in selection])
+
+
+def shortenings(ids: Ids) -> list[Ids]:
+    """The rule without each of its conditions in turn, unless it has only one."""
+    return [ids[:place] + ids[place + 1 :] for place in range(len(ids))] if len(ids) > 1 else []
 
 
 def _is_simple(conditions: list[Condition]) -> bool:

@@ -9,13 +9,17 @@ from typing import Any
 from ..checks import checked_number
 from ..errors import OptionError, RuleError, suggestion
 from ..flags.survey import survey
-from ..rules.conditions import Condition, Line, Side, quote_name
+from ..rules.conditions import Condition, Line, Role, Side, quote_name
 from ..tables.columns import NUMBER
 from ..tables.sample import Sample
 from ..tables.table import Table
 from .binarisation import CutPoints, cut_points
 from .formulation import Formulation
+from .masses import as_counted, masses_of
 from .options import Options
+from .plain import marginals, pointing_at_outcome
+from .rejections import Rejections
+from .templates import slot
 
 # On wider tables the solver sees the strongest variables and those that the expert has touched.
 MOST_VARIABLES = 200
@@ -36,8 +40,8 @@ class FitSpec:
     def slider(self, training: Sample, name: str, side: Side) -> Condition | None:
         if (name, side) in self.sliders:
             return self.sliders[name, side]
-        found, other = survey(training).found(name, side), self.sliders.get((name, side.opposite))
-        if found is None or other is None:
+        found = self._searched(training, name, side)
+        if found is None or (other := self.sliders.get((name, side.opposite))) is None:
             return found
         # Low cannot cross high, so a threshold that nobody has set gives way.
         return found._replace(value=(min if side == Side.BELOW else max)(found.number, other.number))
@@ -67,13 +71,35 @@ class FitSpec:
         return Formulation(training, lines, self.options)
 
     def cut_points(self, training: Sample) -> CutPoints:
+        """The conditions that the solver may use."""
+        cuts = self._all_cuts(training)
+        rejections = Rejections(self.lines, masses_of(training).table)
+        if self.options.style != "plain" and not rejections.rules:
+            return cuts
+        offered = [condition for condition in cuts.conditions if not rejections.bar([condition])]
+        learnable = set(offered)
+        if self.options.style == "plain":
+            positive = self.options.describe != "negative"
+            learnable &= pointing_at_outcome(training, cuts.conditions, positive, set(self.sliders.values()))
+        asked = set(map(slot, self._blanks))
+        offered = [condition for condition in offered if condition in learnable or slot(condition) in asked]
+        return replace(cuts, conditions=tuple(offered), only_for_blanks=frozenset(offered) - learnable)
+
+    @property
+    def _blanks(self) -> list[Condition]:
+        wanted = [rule for line in self.lines if line.role == Role.FLAG for rule in line.rules]
+        return [condition for rule in wanted for condition in rule.conditions if condition.is_blank]
+
+    def _searched(self, training: Sample, name: str, side: Side) -> Condition | None:
+        found = survey(as_counted(training)).found(name, side)
+        return marginals(training).on_step(found) if found and self.options.style == "plain" else found
+
+    def _all_cuts(self, training: Sample) -> CutPoints:
         table = training.table
         check_names("forbidden", self.options.forbidden, table)
         listed = self._listed_cuts(table)
         touched = {name for name, _ in self.sliders}
-        blanks = {
-            c.variable for line in self.lines for rule in line.rules for c in rule.conditions if c.is_blank
-        }
+        blanks = {condition.variable for condition in self._blanks}
         names = [
             name
             for name, column in table.columns.items()
@@ -82,15 +108,18 @@ class FitSpec:
         complete = len(names) <= MOST_VARIABLES
         if not complete:
             allowed = set(names)
-            strongest = [name for name in survey(training).strengths if name in allowed][:MOST_VARIABLES]
+            strongest = [name for name in survey(as_counted(training)).strengths if name in allowed][
+                :MOST_VARIABLES
+            ]
             wanted = {*strongest, *touched, *blanks, *(listed or ())}
             names = [name for name in names if name in wanted]
         numeric = [name for name in names if table.columns[name].kind == NUMBER]
         if listed is not None:
-            return cut_points(table, names, listed, (), complete)
+            return cut_points(training, names, listed, (), complete=complete, rounded=False)
         sliders = {n: [s for side in Side if (s := self.slider(training, n, side))] for n in numeric}
         gridded = set(numeric) - touched if self.cuts == "auto" else set()
-        return cut_points(table, names, sliders, gridded, complete)
+        rounded = self.options.style == "plain"
+        return cut_points(training, names, sliders, gridded, complete=complete, rounded=rounded)
 
     def _listed_cuts(self, table: Table) -> dict[str, list[Condition]] | None:
         if isinstance(self.cuts, str) and self.cuts in ("auto", "thresholds"):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from ..checkpoints import Checkpoint
 from ..errors import ConflictError
 from ..rules.ruleset import RuleSet
 from ..tables.folds import folds, most_folds
@@ -24,7 +26,7 @@ _NEAR_TIE = 0.5
 _PATIENCE, _ALWAYS_TRIED = 2, 5
 
 
-def settle_options(training: Sample, spec: FitSpec, checkpoint: Callable[[], None]) -> FitSpec:
+def settle_options(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> FitSpec:
     options = spec.options
     if options.describe == "auto" and spec.lines:
         spec = spec.with_options(describe="positive")
@@ -33,7 +35,7 @@ def settle_options(training: Sample, spec: FitSpec, checkpoint: Callable[[], Non
     if len(budgets) * len(sides) == 1:
         return spec.with_options(budget=budgets[-1], describe=sides[0])
 
-    miss = options.cost_of_miss(training.positive)
+    miss = options.cost_of_miss(training.positive, training.weights)
     if len(training.table) > _MOST_ROWS:
         training = training.take(np.random.default_rng(0).permutation(len(training.table))[:_MOST_ROWS])
     count = min(most_folds(training), 3 if len(training) > _MANY_ROWS else 5)
@@ -47,7 +49,9 @@ def settle_options(training: Sample, spec: FitSpec, checkpoint: Callable[[], Non
     tried: dict[tuple[int, str], np.ndarray] = {}
     for side in sides:
         path = _held_out_costs(parts, spec.with_options(describe=side, miss_cost=miss), budgets, checkpoint)
-        tried |= {(budget, side): costs for budget, costs in zip(budgets, path, strict=False)}
+        tried |= {(budget, side): costs for budget, costs in path}
+    if not tried:  # no budget meets the goals
+        return spec.with_options(budget=budgets[-1], describe=sides[0])
     settings, costs = list(tried), np.array(list(tried.values()))
 
     behind = costs - costs[costs.sum(axis=1).argmin()]
@@ -65,41 +69,40 @@ def budgets_to_try(training: Sample, spec: FitSpec) -> list[int]:
     return [needed + extra for extra in (0, *BUDGETS[1:])]
 
 
-def row_costs(positive: np.ndarray, predicted: np.ndarray, miss_cost: float) -> np.ndarray:
-    return np.where(positive, miss_cost, 1.0) * (positive != predicted)
-
-
 def _held_out_costs(
-    parts: Sequence[tuple[Sample, Sample]],
-    spec: FitSpec,
-    budgets: Sequence[int],
-    checkpoint: Callable[[], None],
-) -> Iterator[np.ndarray]:
+    parts: Sequence[tuple[Sample, Sample]], spec: FitSpec, budgets: Sequence[int], checkpoint: Checkpoint
+) -> Iterator[tuple[int, np.ndarray]]:
     """For one budget after another, while they gain, what each row costs when it is held out."""
-    options, totals = spec.options, []
-    paths = [_path(inner, spec.for_fold(inner), budgets, checkpoint) for inner, _ in parts]
-    positive = np.concatenate([held.positive for _, held in parts])
-    for models in zip(*paths, strict=True):
-        fired = [rules.covers(held.table) for rules, (_, held) in zip(models, parts, strict=True)]
-        costs = row_costs(
-            positive, np.concatenate(fired) == (options.describe == "positive"), options.miss_cost
-        )
-        yield costs
+    totals = []
+    paths = [_path(fitted, held, spec.for_fold(fitted), budgets, checkpoint) for fitted, held in parts]
+    for budget, *by_fold in zip(budgets, *paths, strict=True):
+        if any(costs is None for costs in by_fold):
+            continue
+        costs = np.concatenate(by_fold)
+        yield budget, costs
         totals.append(costs.sum())
         if len(totals) >= _ALWAYS_TRIED and np.argmin(totals) < len(totals) - _PATIENCE:
             return
 
 
 def _path(
-    training: Sample, spec: FitSpec, budgets: Sequence[int], checkpoint: Callable[[], None]
-) -> Iterator[RuleSet]:
-    """A quick model for each budget. One search serves them all, each starting from the last."""
+    training: Sample, held: Sample, spec: FitSpec, budgets: Sequence[int], checkpoint: Checkpoint
+) -> Iterator[Any]:
+    """Each held row's cost under a quick model for each budget, or None where that misses a goal.
+
+    One search serves all the budgets, each starting from the last.
+    """
     spec = spec.with_options(budget=max(budgets))
-    problem = Problem(spec.formulation(training), spec.cut_points(training), checkpoint)
+    formulation = spec.formulation(training)
+    problem = Problem(formulation, spec.cut_points(training), checkpoint)
+    miss, false_alarm = formulation.error_prices
+    at_stake = np.where(held.positive, miss, false_alarm) * (1 if held.weights is None else held.weights)
     try:
         engine = Engine(problem)
     except ConflictError:  # a required template may have no completion on fewer rows
-        yield from [RuleSet()] * len(budgets)
+        yield from [np.zeros(len(held))] * len(budgets)
         return
     for budget in budgets:
-        yield RuleSet(map(problem.rule, engine.explore_within(budget)))
+        selection = engine.explore_within(budget)
+        flagged = formulation.flagged(RuleSet(map(problem.rule, selection)), held.table)
+        yield None if engine.rank.excess else at_stake * (flagged != held.positive)

@@ -16,7 +16,7 @@ _MOST_STEPS = 30
 
 def step_of(sample: Sample, name: str) -> float:
     """The expert's step for a numeric variable, or else its default step on these rows."""
-    given = getattr(sample.table.column(name), "step", None)
+    given = sample.table.column(name).step
     return given or default_step(*distribution(sample.table.numbers(name), sample.weights))
 
 

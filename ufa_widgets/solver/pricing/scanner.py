@@ -8,117 +8,115 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from ...rules.evaluator import many_condition_rows
-from ...rules.similarity import condition_likeness
 from ..bitsets import WORD, count_pairs, to_words
 from ..problem import Ids, Problem
+from .penalties import Penalties
 
-_REMEMBERED_BYTES = 8_000_000
+# On shorter bit sets, counting a condition is cheaper than deriving it from its opposite.
+_WORDS_WORTH_DERIVING = 4
 
 
 class ClassBits:
-    """Every condition's bit set, on a sample of one class. `scale` turns its counts into the class's."""
+    """Every condition's bit set, on a sample of one class. `scale` turns its counts into the class's mass.
 
-    def __init__(self, words: np.ndarray, rows: int, class_rows: int, learnable: int) -> None:
-        # The last line has every row. It pads rules to one length.
-        self.words = np.vstack([words, to_words(np.ones((1, rows), dtype=bool))])
-        self.by_word = np.ascontiguousarray(words[:learnable].T)
+    The condition numbered -1 holds on every row. It pads rules to one length, and stands for adding nothing.
+    """
+
+    def __init__(self, words: np.ndarray, rows: int, mass: float, opposites: np.ndarray) -> None:
+        """`opposites` has, for each learnable condition, another from which it can be derived, or -1."""
+        self.everyone = to_words(np.ones(rows, dtype=bool))
+        self.words = np.vstack([words, self.everyone])
         self.rows = rows
-        self.scale = class_rows / max(rows, 1)
-        self._counts: dict[bytes, np.ndarray] = {}
-        self._most_counts = _REMEMBERED_BYTES // (4 * learnable + 8 * words.shape[1] + 200)
+        self.scale = mass / max(rows, 1)
+        self.masses = np.full(rows, self.scale)
+        counted = np.vstack([words[: len(opposites)], self.everyone])
+        derived = np.flatnonzero(opposites >= 0)
+        self._whole: np.ndarray | None = None
+        if words.shape[1] >= _WORDS_WORTH_DERIVING and 3 * len(derived) > len(counted):
+            # `x < 5` holds on the measured rows that `x >= 5` leaves, which halves the counting.
+            whole, part = counted.copy(), np.zeros_like(counted)
+            part[derived] = counted[opposites[derived]]
+            whole[derived] |= part[derived]
+            lines = np.vstack([whole, part])
+            places: dict[bytes, int] = {}
+            numbers = [places.setdefault(line.tobytes(), len(places)) for line in lines]
+            self._whole, self._part = np.array(numbers).reshape(2, -1)
+            counted = np.frombuffer(b"".join(places), dtype=np.uint64).reshape(len(places), -1)
+        self._by_word = np.ascontiguousarray(counted.T)
 
     def covered(self, rules: np.ndarray) -> np.ndarray:
-        return np.bitwise_and.reduce(self.words[rules], axis=1)
+        return np.bitwise_and.reduce(self.words.take(rules, axis=0), axis=1)
 
     def extended(self, sets: np.ndarray) -> np.ndarray:
-        """For each set of rows and each learnable condition, how many of the rows meet the condition."""
-        return count_pairs(sets, self.by_word)
-
-    def recalled(self, sets: np.ndarray) -> np.ndarray:
-        """`extended`, for a search that keeps coming back to the same sets."""
-        if len(self._counts) > self._most_counts:
-            self._counts.clear()
-        keys = [words.tobytes() for words in sets]
-        if new := {key: place for place, key in enumerate(keys) if key not in self._counts}:
-            self._counts.update(zip(new, self.extended(sets[list(new.values())]), strict=True))
-        return np.array([self._counts[key] for key in keys])
+        """For each set of rows, how many meet each learnable condition, and lastly how many it has."""
+        counts = count_pairs(sets, self._by_word)
+        if self._whole is None:
+            return counts
+        return counts.take(self._whole, axis=1) - counts.take(self._part, axis=1)
 
 
 class Scanner:
-    """The problem's conditions on at most `most_rows` rows of each class, a multiple of 64."""
+    """The problem's conditions on at most `most_rows` rows of each class, a multiple of 64.
 
-    def __init__(self, problem: Problem, most_rows: int, larger: Scanner | None = None) -> None:
+    With None it has each row once, and only its `masses` know their weights.
+    """
+
+    def __init__(self, problem: Problem, most_rows: int | None, larger: Scanner | None = None) -> None:
         self.problem = problem
+        learnable = problem.conditions[: problem.learnable]
+        self.opposites: np.ndarray = larger.opposites if larger else _opposites(problem)
         classes = []
-        for index, rows in enumerate((problem.described_rows, problem.other_rows)):
-            sample = rows[:most_rows]
+        for index, rows in enumerate((problem.described, problem.others)):
             if larger is None:
-                blocks = many_condition_rows(problem.formulation.table, problem.conditions, sample)
-                words = _pack(blocks, len(sample))
+                sample = rows.places if most_rows is None else rows.sample(most_rows)
+                count = len(sample)
+                words = _pack(many_condition_rows(problem.table, problem.conditions, sample), count)
             else:
-                words = (larger.described, larger.others)[index].words[:-1, : -(-len(sample) // WORD)]
-            classes.append(ClassBits(words, len(sample), len(rows), problem.learnable))
+                bits = (larger.described, larger.others)[index]
+                count = min(bits.rows, most_rows or bits.rows)
+                words = bits.words[:-1, : -(-count // WORD)]
+            classes.append(ClassBits(words, count, rows.total, self.opposites))
+            if most_rows is None and rows.weights is not None:
+                classes[-1].masses = rows.weights
         self.described: ClassBits = classes[0]
         self.others: ClassBits = classes[1]
+        self.penalties: Penalties = larger.penalties if larger else Penalties(problem)
 
-        learnable = problem.conditions[: problem.learnable]
         # A family is one variable's bounds in one direction, or its equalities, or its inequalities.
         lengths = [len(list(run)) for _, run in groupby(learnable, lambda c: (c.variable, c.kind))]
         self.family_edges = np.cumsum([0, *lengths])
         self.members = [slice(*ends) for ends in pairwise(self.family_edges.tolist())]
         self.family = np.repeat(np.arange(len(lengths)), lengths)
-        negated = np.array([condition.op == "not in" for condition in learnable], dtype=bool)
-        # Far too small to outweigh a row, and so decides only ties.
-        self.tie_break = 1e-6 * negated + 1e-6 * np.array(problem.text_rank[: len(learnable)]) / (
-            len(problem.conditions) + 1
-        )
-        self._likeness = [
-            np.array(
-                [
-                    [condition_likeness(a, b, problem.overlap) for b in problem.conditions] + [0]
-                    for a in t.conditions
-                ]
-            )
-            for t in problem.templates.values()
-        ]
+        self._family: list[int] = self.family.tolist() + [-1] * (len(problem.conditions) - len(learnable))
 
     @property
-    def sees_all_rows(self) -> bool:
-        return self.described.scale <= 1 and self.others.scale <= 1
+    def is_exact(self) -> bool:
+        """Whether its counts are the masses themselves."""
+        problem = self.problem
+        sizes = (self.described.rows, self.others.rows)
+        return problem.described.weights is None and sizes == (len(problem.described), len(problem.others))
 
-    def padded(self, rules: Sequence[Ids]) -> np.ndarray:
-        width = max(1, *map(len, rules))
-        return np.array([ids + (-1,) * (width - len(ids)) for ids in rules])
+    def with_added(self, rule: Ids, added: int) -> Ids:
+        """A tighter bound replaces the looser one."""
+        family = self._family
+        if self.problem.conditions[added].op == "not in":
+            return tuple(sorted({*rule, added}))
+        return tuple(sorted([added, *[index for index in rule if family[index] != family[added]]]))
 
-    def extension_costs(self, rules: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each rule and added condition: the cost of its false hits, and its other costs.
 
-        An extension that removes no false hit has infinite other costs.
-        """
-        self.problem.checkpoint()
-        covered = self.others.covered(rules)
-        hits = self.others.recalled(covered)
-        before = np.bitwise_count(covered).sum(axis=1, dtype=np.int32) + (rules[:, 0] < 0)
-        extras = np.where(hits < before[:, None], self.tie_break, np.inf)
-        if self._likeness:
-            extras += self.problem.distance_cost * self._distances(rules)
-        return hits * (self.problem.false_hit_cost * self.others.scale), extras
+def padded(rules: Sequence[Ids]) -> np.ndarray:
+    width = max(1, *map(len, rules))
+    return np.array([ids + (-1,) * (width - len(ids)) for ids in rules])
 
-    def resembles_template(self) -> np.ndarray:
-        """For each learnable condition, whether it can lower a rule's distance penalty."""
-        alike = np.zeros(self.problem.learnable, dtype=bool)
-        for likeness in self._likeness:
-            alike |= likeness[:, : len(alike)].any(axis=0)
-        return alike
 
-    def _distances(self, rules: np.ndarray) -> np.ndarray:
-        shares = [
-            np.maximum(
-                likeness[:, rules].max(axis=2)[:, :, None], likeness[:, None, : self.problem.learnable]
-            ).mean(axis=0)
-            for likeness in self._likeness
-        ]
-        return 1 - np.maximum.reduce(shares)
+def _opposites(problem: Problem) -> np.ndarray:
+    opposite = {"<": ">=", "<=": ">", "not in": "in"}
+    # A condition is a tuple, so a plain one finds it.
+    found = [
+        problem.id_of.get((name, opposite.get(op), value, other), -1)  # type: ignore[call-overload]
+        for name, op, value, other in problem.conditions[: problem.learnable]
+    ]
+    return np.array([index if index < problem.learnable else -1 for index in found], dtype=int)
 
 
 def _pack(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
@@ -127,7 +125,7 @@ def _pack(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
     for block in blocks:
         waiting.append(block)
         cells += block.size
-        if cells > 4_000_000:
+        if cells > 1_000_000:
             packed.append(to_words(np.vstack(waiting)))
             waiting, cells = waiting[:1], 0
     return np.vstack([*packed, to_words(np.vstack(waiting))])
