@@ -12,6 +12,7 @@ from .templating import amount
 class Wording:
     """A study's own words. Each may be empty."""
 
+    title: str = ""
     noun: str = ""  # for one row, such as "patient"
     plural: str = ""
     outcome: str = ""  # such as "death in hospital"
@@ -35,8 +36,7 @@ class Wording:
 
 # What the page calls each argument and field.
 NAMES = {
-    "budget": "size limit",
-    "max_conditions": "longest rule",
+    "max_conditions": "conditions in a rule",
     "forbidden": "variables switched off",
     "rule_weight": "worth of a rule",
     "weight": "worth",
@@ -77,7 +77,7 @@ GLOSSARY = {
     "likely range": "Where the true share probably lies, given so few rows (a 95% interval).",
     "objective": "What the solver makes as small as it can: errors on the training rows, plus penalties.",
     "similarity": "From 0 to 1, how alike the model's rules and yours are. Rules that it adds lower it.",
-    "size limit": "The most conditions that the whole model may have.",
+    "budget": "The most conditions that the whole model may have.",
     "worth": "How many extra errors you accept to keep a rule of yours.",
     "unfinished rule": "A rule with a ? or with “and ...”, which the solver completes.",
     "threshold": "The value from which a variable counts as high or low.",
@@ -88,9 +88,7 @@ GLOSSARY = {
 
 _PYTHON_HINT = re.compile(r" ?\((?:[a-z_]+=|--[a-z]|[a-z]+_[a-z_]+\))[^()]*\)?")
 _QUOTED = r"'[^']*'|“[^”]*”|`[^`]*`"
-_ARGUMENT = re.compile(
-    rf"{_QUOTED}|\b([a-z_]+)=(\"[^\"]*\"|'[^']*'|[\w.]*\w)?|\b([a-z]+_[a-z_]+|[Bb]udget)\b"
-)
+_ARGUMENT = re.compile(rf"{_QUOTED}|\b([a-z_]+)=(\"[^\"]*\"|'[^']*'|[\w.]*\w)?|\b([a-z]+_[a-z_]+)\b")
 _READING = ("decimal", "sheet", "separator", "encoding", "header_row", "dayfirst")
 
 
@@ -101,11 +99,30 @@ def for_the_page(message: str) -> str:
         name, value = found[1] or found[3] or "", (found[2] or "").strip("\"'")
         if name in _READING and found[1]:
             return f"the {NAMES.get(name, name)} under “How the file is read”"
-        if name.lower() not in NAMES and not found[1]:
+        if name not in NAMES and not found[1]:
             return found[0]
-        words = NAMES.get(name.lower(), name)
-        words = words.capitalize() if name[0].isupper() else words
+        words = NAMES.get(name, name)
         return f"{words} “{value}”" if value else words
 
     text = _ARGUMENT.sub(reworded, _PYTHON_HINT.sub("", message.split(" (at character ")[0]))
     return text[:1].upper() + text[1:]
+
+
+_FORMER_WORDS = {
+    "trust in rules": NAMES["rule_weight"],
+    "pull of templates": NAMES["distance_weight"],
+    "other cuts": NAMES["grid"],
+    "weight: default": "worth: as usual",
+    "style: plain": "plain rules: yes",
+    "style: free": "plain rules: no",
+    "loss: errors": "count each false alarm once: yes",
+    "loss: hamming": "count each false alarm once: no",
+}
+
+
+def step_words(summary: str) -> str:
+    """A step's summary in the page's words."""
+    for former, words in _FORMER_WORDS.items():
+        summary = summary.replace(former, words)
+    share = r"(?<=[( ])weight: (\d[\d.]*(?:e-\d+)?)(?=[;)])"
+    return re.sub(share, lambda found: f"worth: {100 * float(found[1]):.3g}% of the training rows", summary)

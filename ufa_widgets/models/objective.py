@@ -19,7 +19,7 @@ class Objective:
     distance_penalty: float
     miss_cost: float
     condition_penalty: float = 0.0
-    false_hit_cost: float = 1
+    false_hit_cost: int | float = 1
 
     @property
     def loss(self) -> float:

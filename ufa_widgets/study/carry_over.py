@@ -47,7 +47,7 @@ def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> Ca
 
 
 def title_of(journal: Journal) -> str:
-    return journal.source.about.title or (journal.file.path.name if journal.file else "another study")
+    return journal.title or (journal.file.path.name if journal.file else "another study")
 
 
 def reveals_of(journal: Journal) -> list[EarlierReveal]:

@@ -124,16 +124,18 @@ class Editing(StudyCore):
     def set_wording(
         self,
         *,
+        title: str | None = None,
         noun: str | None = None,
         plural: str | None = None,
         outcome: str | None = None,
         audience: str | None = None,
         reason: str = "",
     ) -> None:
-        """Give the page, the report and the card your words: a `noun` for a row, such as "patient", with its
-        `plural` if that needs more than an s; a phrase for the `outcome`; and whom the model is for.
+        """Give the page, the report and the card your words: a `title`; a `noun` for a row, such as
+        "patient", with its `plural` if that needs more than an s; a phrase for the `outcome`; and the
+        `audience`, which says whom the model is for.
         """
-        given = {"noun": noun, "plural": plural, "outcome": outcome, "audience": audience}
+        given = {"title": title, "noun": noun, "plural": plural, "outcome": outcome, "audience": audience}
         self._edit(requests.set_wording, reason, {k: v for k, v in given.items() if v is not None})
 
     def mark_dealt_with(self, pending: str, *, reason: str = "") -> None:

@@ -302,6 +302,10 @@ def saved_when_edited(study: Study, place: Path) -> Study:
     return study_on(study._journal, study.author)
 
 
+def handed_over(study: Study) -> Result:
+    return study._handed_over()
+
+
 def progress_of(study: Study) -> Progress:
     return study._live.progress
 

@@ -8,11 +8,18 @@ from typing import Any
 from ..tables.values import format_number
 from ..vocabulary import NAMES
 
+# Programs may read summaries, so these stay as they are. `vocabulary.step_words` rewords them for people.
+_NAMES = NAMES | {
+    "weight": "weight",
+    "rule_weight": "trust in rules",
+    "distance_weight": "pull of templates",
+    "grid": "other cuts",
+}
 _GOALS = ("min_sensitivity", "min_specificity", "max_flagged")
 
 
 def changes_in_words(changes: Mapping[str, Any]) -> str:
-    return "; ".join(f"{NAMES.get(name, name)}: {_shown(name, value)}" for name, value in changes.items())
+    return "; ".join(f"{_NAMES.get(name, name)}: {_shown(name, value)}" for name, value in changes.items())
 
 
 def _shown(name: str, value: Any) -> str:
@@ -26,6 +33,6 @@ def _shown(name: str, value: Any) -> str:
         return ", ".join(value) or "none"
     if isinstance(value, float):
         # The page shows weights as errors, so a bare share would look like another number.
-        is_share = name in ("rule_weight", "distance_weight", "weight")
+        is_share = name in ("rule_weight", "distance_weight")
         return f"{100 * value:.3g}% of the training rows" if is_share else format_number(value)
     return str(value) or "no"

@@ -87,7 +87,7 @@ def _as_read(column: Column, cells: pd.Series, reading: Reading) -> Column:
     codes = [cell_text(code) for code in (*(given if isinstance(given, list) else ()), *own.missing)]
     # A code that the frame holds again has been put there since, and is a value.
     if column.numeric:
-        numbers = [cell_number(code, decimal) for code in codes]
+        numbers = [n if math.isfinite(n := to_number(code)) else cell_number(code, decimal) for code in codes]
         held = np.isin(numbers, column_numbers(cells, decimal) if codes else ()).tolist()
         codes = [
             c if math.isnan(n) else format_number(n)

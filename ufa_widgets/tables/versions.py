@@ -85,7 +85,9 @@ def match_rows(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, int]:
         for row in np.flatnonzero(free):
             if len(waiting := np.flatnonzero(origins < 0)):
                 alike = surprise @ (new[:, waiting] == old[:, [row]])
-                origins[waiting[alike.argmax()]] = row if alike.max() >= max(needed, surprise.sum() / 2) else -1
+                origins[waiting[alike.argmax()]] = (
+                    row if alike.max() >= max(needed, surprise.sum() / 2) else -1
+                )
     return origins, int((origins >= 0).sum()) - unchanged
 
 

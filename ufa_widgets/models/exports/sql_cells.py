@@ -51,6 +51,8 @@ def is_among(cell: str, column: Column, keys: Sequence[str]) -> str:
     text = f"TRIM(CAST({cell} AS VARCHAR), {text_literal(PADDING)})"
     has_dotted_i = "İ" in "".join(column.categories or ("İ",))
     spellings = [form for key in keys for spelling in column.spellings(key) for form in _as_text(spelling)]
+    if has_dotted_i:  # some programs lower İ to an i and a separate dot
+        spellings += [s.replace("i", "i\u0307", 1) for s in spellings if s.startswith("i")]
     simple = [s for s in spellings if not _capitals(s, has_dotted_i)]
     tests = [f"LOWER({text}) IN ({', '.join(map(text_literal, simple))})"] if simple else []
     tests += [_spells(text, spelling, has_dotted_i) for spelling in spellings if spelling not in simple]

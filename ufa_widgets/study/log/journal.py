@@ -40,6 +40,10 @@ class Journal:
         self._workspace = lru_cache(maxsize=2)(partial(Workspace, source))
         self._plan: Plan | None = None
 
+    @property
+    def title(self) -> str:
+        return self.timeline.state.wording.title or self.source.about.title
+
     def plan(self, state: State | None = None) -> Plan:
         """The plan for `state`, by default the current one."""
         state = state or self.timeline.state
