@@ -29,6 +29,7 @@ from .log.entries import GiveReason, Redo, Restore, Reveal, Snapshot, Undo
 from .log.journal import Journal
 from .log.storage import StudyFile, refuse_existing
 from .new_data import Changes, successor
+from .result import Result
 from .source import About, Source, choose_outcome
 
 if TYPE_CHECKING:
