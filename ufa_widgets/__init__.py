@@ -10,6 +10,8 @@ from .errors import SolverWarning, TableWarning, UfaError
 
 if TYPE_CHECKING:
     from .estimators.flags import FlagTransformer, NUFAClassifier, RFUFAClassifier
+    from .estimators.loading import load_model
+    from .estimators.points import PointsClassifier
     from .estimators.rule_set import RuleSetClassifier
     from .evaluation.validate import validate
     from .flags.thresholds import find_thresholds
@@ -25,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "FlagTransformer",
     "NUFAClassifier",
+    "PointsClassifier",
     "RFUFAClassifier",
     "RuleSet",
     "RuleSetClassifier",
@@ -35,6 +38,7 @@ __all__ = [
     "Workbench",
     "find_thresholds",
     "load_dataset",
+    "load_model",
     "read_table",
     "rule_similarity",
     "validate",
@@ -43,6 +47,7 @@ __all__ = [
 _HOMES = {
     "FlagTransformer": "estimators.flags",
     "NUFAClassifier": "estimators.flags",
+    "PointsClassifier": "estimators.points",
     "RFUFAClassifier": "estimators.flags",
     "RuleSet": "rules.ruleset",
     "RuleSetClassifier": "estimators.rule_set",
@@ -50,6 +55,7 @@ _HOMES = {
     "Workbench": "widgets.workbench",
     "find_thresholds": "flags.thresholds",
     "load_dataset": "tables.datasets",
+    "load_model": "estimators.loading",
     "read_table": "tables.reading",
     "rule_similarity": "rules.similarity",
     "validate": "evaluation.validate",

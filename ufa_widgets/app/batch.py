@@ -10,20 +10,26 @@ from ..errors import StorageError
 from ..evaluation.metrics import Figures
 from ..files import refuse_to_replace_a_study
 from ..models.exports.spreadsheet import predictions_csv
+from ..models.model import Model
 from ..models.model_file import read_model, write_model
+from ..models.points_model import PointsModel
 from ..rules.conditions import Role
 from ..rules.parser import parse_lines
 from ..rules.similarity import rule_similarity
 from ..solver.cautions import warn_of_shortfalls
 from ..solver.fitting import Solution, fit
 from ..solver.options import Options
+from ..solver.points import ScoreSize, deployable_score, fit_points, spec_of
+from ..solver.points_cautions import cautions
 from ..solver.spec import FitSpec
 from ..solver.to_model import deployable, model_of
 from ..study.source import weights_in
+from ..tables.leaks import warn_of_leaks
 from ..tables.outcome import Cut, Outcome, known_rows
 from ..tables.reading import read_table
 from ..tables.sample import Sample
 from ..tables.table import Table
+from ..templating import percent
 from .console import warn
 from .inputs import announce_guesses, column_named, outcome_of, read_rules
 
@@ -39,8 +45,9 @@ def fit_file(
     rules: Path | None,
     out: Path | None,
     weight: str | None = None,
+    score: ScoreSize | None = None,
 ) -> str:
-    """Fit on every row, as `RuleSetClassifier` does, and describe the model."""
+    """Fit on every row, as the estimators do, and describe the model. `score` asks for a points score."""
     if out is not None:
         _check_destination(out, [file, *filter(None, [rules])])
     text = "" if rules is None else read_rules(rules)
@@ -55,13 +62,30 @@ def fit_file(
         weights = weights[known]
         outcome_of(frame.iloc[known], outcome.name, positive, cut)  # raises if one class has no weight
     table = Table.infer(variables.iloc[known])
-    spec = FitSpec(tuple(parse_lines(text, table)), options)
-    solution = fit(Sample(table, labels[known] == 1, outcome, weights), spec)
+    training = Sample(table, labels[known] == 1, outcome, weights)
+    model, summary = (
+        _fit_rules(training, text, options) if score is None else _fit_score(training, text, options, score)
+    )
     if out is not None:
-        write_model(deployable(solution, spec, list(table.columns)), out)
+        write_model(model, out)
     announce_guesses(outcome, target, positive)
+    return "\n".join([*summary, *_left_out(table)])
+
+
+def _fit_rules(training: Sample, text: str, options: Options) -> tuple[Model, Iterator[str]]:
+    spec = FitSpec(tuple(parse_lines(text, training.table)), options)
+    solution = fit(training, spec)
     warn_of_shortfalls(solution)
-    return "\n".join(_summary(solution, outcome))
+    return deployable(solution, spec, list(training.table.columns)), _summary(solution, training.outcome)
+
+
+def _fit_score(training: Sample, text: str, options: Options, size: ScoreSize) -> tuple[Model, Iterator[str]]:
+    spec = spec_of(text, training.table, FitSpec(options=options), size)
+    model = deployable_score(fit_points(training, spec), training, spec, list(training.table.columns))
+    warn_of_leaks(training.table, training.positive, ignored=options.forbidden)
+    for caution in cautions(model, training, spec):
+        warn(caution)
+    return model, _score_summary(model, training, options)
 
 
 def predict_file(
@@ -90,24 +114,7 @@ def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
         yield from (f"  {rule}  # {origin}" for rule, origin in zip(rules, assessment.origins, strict=True))
     else:
         yield f"No rules: predict {outcome.statement(not formulation.describes_positive)} for every row."
-    if len(solution.exemptions):
-        yield "Never flag a row when any of these holds:"
-        yield from (f"  {rule}" for rule in solution.exemptions)
-    figures = Figures.of(formulation.sample, model_of(solution).flagged(formulation.table))
-    yield (
-        f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
-        f"with {outcome}; false alarms: {figures.false_alarms}"
-    )
-    if totals := figures.weighted:
-        yield (
-            f"By weight: catches {_amount(totals.caught)} of {_amount(totals.caught + totals.missed)}; "
-            f"false alarms: {_amount(totals.false_alarms)}"
-        )
-    if formulation.options.goals:
-        shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
-        yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%}. New rows often do worse.".format(
-            *shares
-        )
+    yield from _performance(model_of(solution), formulation.sample, formulation.options)
     hit_cost = "" if objective.false_hit_cost == 1 else f" x {_amount(objective.false_hit_cost)}"
     conditions = f" + {_amount(objective.condition_penalty)} for conditions"
     yield (
@@ -131,7 +138,40 @@ def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:
         )
         lines = zip(solution.spec.lines, assessment.kept, strict=True)
         yield from (f"Dropped: {line}" for line, kept in lines if not kept)
-    if left_out := [f"{c.name} ({c.left_out})" for c in formulation.table.columns.values() if c.left_out]:
+
+
+def _score_summary(model: PointsModel, training: Sample, options: Options) -> Iterator[str]:
+    assert model.record is not None
+    yield f"Predict {model.outcome} when the points add up to {model.cutoff} or more:"
+    for item, points, origin in zip(model.rules, model.points, model.record.origins, strict=True):
+        yield f"  {points:+d}  {item}  # {origin}"
+    yield "Risk by total: " + ", ".join(f"{total}: {percent(model.risk_of(total))}" for total in model.totals)
+    yield from _performance(model, training, options)
+
+
+def _performance(model: Model, training: Sample, options: Options) -> Iterator[str]:
+    if len(model.exemptions):
+        yield "Never flag a row when any of these holds:"
+        yield from (f"  {rule}" for rule in model.exemptions)
+    figures = Figures.of(training, model.flagged(training.table))
+    yield (
+        f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
+        f"with {model.outcome}; false alarms: {figures.false_alarms}"
+    )
+    if totals := figures.weighted:
+        yield (
+            f"By weight: catches {_amount(totals.caught)} of {_amount(totals.caught + totals.missed)}; "
+            f"false alarms: {_amount(totals.false_alarms)}"
+        )
+    if options.goals:
+        shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
+        yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%}. New rows often do worse.".format(
+            *shares
+        )
+
+
+def _left_out(table: Table) -> Iterator[str]:
+    if left_out := [f"{c.name} ({c.left_out})" for c in table.columns.values() if c.left_out]:
         more = f" and {len(left_out) - 30} more" if len(left_out) > 30 else ""
         yield f"Columns left out: {', '.join(left_out[:30])}{more}"
 

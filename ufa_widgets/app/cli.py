@@ -123,6 +123,9 @@ def serve(host: str, port: int | None, base_url: str, theme: str, no_browser: bo
 )
 @click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
 @weight_option
+@click.option("--points", is_flag=True, help="Fit a points score. The lines of --rules are then its items.")
+@click.option("--max-items", type=int, default=7, show_default=True, help="In a points score.")
+@click.option("--max-points", type=int, default=5, show_default=True, help="For one item; 1 is a checklist.")
 @click.option("--out", type=PATH, help="Write the model to this JSON file.")
 @reader_options
 def fit(
@@ -135,9 +138,19 @@ def fit(
     forbid: tuple[str, ...],
     **given: Any,
 ) -> None:
-    """Fit a rule set on all rows of FILE and print it."""
+    """Fit a rule set, or a points score, on all rows of FILE and print it."""
     from ..solver.options import GOALS, Options
+    from ..solver.points import ScoreSize
     from .batch import fit_file
+
+    size = given.pop("max_items"), given.pop("max_points")
+    if given.pop("points"):
+        _refuse(
+            ["budget", "max_conditions", "describe", "effort", "style", "loss"], "does not go with --points"
+        )
+        given |= {"score": ScoreSize(*size), "style": "plain"}
+    else:
+        _refuse(["max_items", "max_points"], "needs --points")
 
     options = Options(
         budget=_number_or_word(budget, int),
@@ -161,7 +174,7 @@ def fit(
 @click.option("--keep-all", is_flag=True, help="Add the row number and every column of FILE.")
 @reader_options
 def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **reading: Any) -> None:
-    """Write CSV with a line for each row of FILE: its prediction and the rule that fired."""
+    """Write CSV with a line for each row of FILE: its prediction and the rule or the points behind it."""
     from .batch import predict_file
 
     click.echo(predict_file(model, file, reading, "all" if keep_all else keep).encode(), nl=False)

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
-from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from ..models.misfits import warn_of_misfits
-from ..models.model_file import damage_explained, read_model, write_model
 from ..models.rule_model import RuleModel
 from ..rules.parser import parse_lines
 from ..solver.cautions import warn_of_shortfalls
@@ -20,11 +15,10 @@ from ..solver.fitting import fit
 from ..solver.options import Options
 from ..solver.spec import FitSpec
 from ..solver.to_model import deployable
-from ..tables.table import Table
-from .base import TableClassifier
+from .deployable import DeployableClassifier
 
 
-class RuleSetClassifier(TableClassifier):
+class RuleSetClassifier(DeployableClassifier[RuleModel]):
     """A few if-then rules, chosen by an integer program that weighs an expert's rules against the data.
 
     Parameters
@@ -86,6 +80,8 @@ class RuleSetClassifier(TableClassifier):
     age >= 50 and smoker = yes
     """
 
+    _form = RuleModel
+
     def __init__(
         self,
         *,
@@ -138,106 +134,25 @@ class RuleSetClassifier(TableClassifier):
         warn_of_shortfalls(solution)
         return self._adopt(deployable(solution, spec, self._names, hasattr(self, "feature_names_in_")))
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each row's label. A `TableWarning` names any column that is unlike the training data."""
-        return self._labels(self._model.flagged(self._table(X)))
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, from the smoothed training rate of the riskiest rule that fires.
-
-        `predict` follows the rules, so under a goal or a `miss_cost` it may flag a risk below half.
-        """
-        return self._probabilities(self._model.risk(self._table(X)))
-
-    def explain(self, X: Any) -> pd.DataFrame:
-        """For each row: its `prediction`, the list of rules that `fired`, the `exemption` that overrules them
-        or an empty text, and the list of rules that were left `unchecked` because a value is missing.
-        """
-        table = self._table(X)
-        explained = self._model.explain(table)
-        explained.insert(0, "prediction", self._labels(self._model.flagged(table)))
-        return explained
-
     def fired_rule(self, X: Any) -> np.ndarray:
         """For each row, the text of its exemption or else of the first rule that fires, or an empty text."""
         return self._model.reasons(self._table(X))
 
-    def to_sql(self, dialect: str | None = None) -> str:
-        """A SQL expression for the predicted label. It is never NULL.
-
-        `dialect` is "sqlite", "duckdb", "postgres" or another that sqlglot knows. Without one, the
-        expression runs on all of those three.
-        """
-        sql = self._model.to_sql(dialect)
-        self._on_export("SQL")
-        return sql
-
-    def to_python(self) -> str:
-        """The source of ``predict(row: dict)``, which needs nothing but Python."""
-        source = self._model.to_python()
-        self._on_export("Python")
-        return source
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as versioned JSON."""
-        write_model(self._model, path)
-        self._on_export("JSON")
-
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> RuleSetClassifier:
-        """Read a saved model. The file is data only: nothing in it is run."""
-        model = read_model(path)
-        with damage_explained(path):
-            return as_estimator(model, kind=cls)
+    def _parameters(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        others = {"rules": tuple(saved["rules"]), "cuts": saved["cuts"], "positive": saved["positive"]}
+        return asdict(_options(saved)) | others
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy does not report to the study that the original came from."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_on_export"}
-
-    def _on_export(self, form: str) -> None:
-        """A study's model has this replaced, so that the study remembers what was handed over."""
-
-    @property
-    def _model(self) -> RuleModel:
-        check_is_fitted(self)
-        return self._fitted
-
-    def _table(self, X: Any) -> Table:
-        table = self._model.read(self._predict_input(X))
-        warn_of_misfits(table, self._model.profiles)
-        return table
-
-    def _adopt(self, model: RuleModel) -> RuleSetClassifier:
+    def _adopt(self, model: RuleModel) -> Self:
         record = model.record
         assert record is not None
-        self._fitted = model
-        self.__dict__.pop("_on_export", None)
-        self._remember_columns(record.features, record.named_features)
-        self._remember_outcome(model.outcome)
         self.rules_ = model.rules
-        self.exemptions_ = model.exemptions
-        self.origins_ = record.origins
         self.described_class_ = model.described
         self.budget_ = record.budget
         self.objective_ = record.objective
         self.proven_optimal_ = record.proven_optimal
         self.lower_bound_ = record.lower_bound
-        return self
-
-
-def as_estimator(
-    model: RuleModel,
-    on_export: Callable[[str], None] | None = None,
-    kind: type[RuleSetClassifier] = RuleSetClassifier,
-) -> RuleSetClassifier:
-    """A fitted estimator around a deployable model. `on_export` hears the form of each export."""
-    assert model.record is not None
-    saved = model.record.settings
-    others = {"rules": tuple(saved["rules"]), "cuts": saved["cuts"], "positive": saved["positive"]}
-    estimator = kind(**asdict(_options(saved)), **others)._adopt(model)
-    if on_export is not None:
-        estimator.__dict__["_on_export"] = on_export
-    return estimator
+        return super()._adopt(model)
 
 
 def _options(settings: Mapping[str, Any]) -> Options:

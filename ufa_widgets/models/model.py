@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import TableError, suggestion
-from ..rules.evaluator import firing
+from ..rules.evaluator import firing, unchecked_rows
 from ..rules.ruleset import RuleSet
 from ..tables.columns import Column
 from ..tables.frames import as_frame
@@ -96,6 +96,23 @@ class Model(ABC):
         """A Boolean for each rule and row. No rule has a say on an exempt row."""
         return firing(table, list(self.rules)) & ~self.exempt(table)
 
+    def exempting(self, table: Table) -> np.ndarray:
+        """For each row, the text of the first exemption that holds, or an empty text."""
+        holds = np.vstack([firing(table, list(self.exemptions)), np.ones(len(table), dtype=bool)])
+        return np.array([*map(str, self.exemptions), ""], dtype=object)[holds.argmax(axis=0)]
+
+    def explain(self, table: Table) -> pd.DataFrame:
+        """For each row, all that bears on its prediction."""
+        unchecked = np.array([unchecked_rows(table, rule) for rule in self.rules], dtype=bool)
+        return pd.DataFrame(
+            {
+                "fired": _texts_by_row(self.rules, firing(table, list(self.rules))),
+                "exemption": self.exempting(table).tolist(),
+                "unchecked": _texts_by_row(self.rules, unchecked.reshape(len(self.rules), len(table))),
+            },
+            index=table.frame.index,
+        )
+
     def answers_as(self, other: Model) -> bool:
         """Whether the two differ at most in their wording and their history."""
         return self._essence() == other._essence()
@@ -121,10 +138,6 @@ class Model(ABC):
         """For each row, a short text that says what decided it, or an empty text."""
 
     @abstractmethod
-    def explain(self, table: Table) -> pd.DataFrame:
-        """For each row, all that bears on its prediction."""
-
-    @abstractmethod
     def to_sql(self, dialect: str | None = None) -> str:
         """One expression for the predicted label."""
 
@@ -142,3 +155,11 @@ def columns_behind(table: Table, names: Iterable[str]) -> dict[str, Column]:
             column = replace(column, single=True)
         columns |= columns_behind(table, column.sources) | {name: column}
     return columns
+
+
+def _texts_by_row(rules: RuleSet, holds: np.ndarray) -> list[list[str]]:
+    texts: list[list[str]] = [[] for _ in range(holds.shape[1])]
+    for text, rows in zip(map(str, rules), holds, strict=True):
+        for row in np.flatnonzero(rows).tolist():
+            texts[row].append(text)
+    return texts

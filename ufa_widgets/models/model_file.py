@@ -6,22 +6,25 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Annotated, Any, Final, Literal
 
 import msgspec
+from msgspec import Meta
 
 from ..checks import from_json
 from ..errors import StorageError
 from ..files import write_file
+from ..limits import MAX_ITEMS, MAX_POINTS
 from ..rules.conditions import Condition, Level, Rule
 from ..rules.ruleset import RuleSet
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from ..tables.values import to_number
-from .model import Firing, FitRecord
+from .model import Firing, FitRecord, Model
+from .points_model import PointsModel, RiskLine
 from .profile import PERCENTILES, Profile
 from .rule_model import Rates, RuleModel
 
@@ -31,39 +34,52 @@ VERSION: Final = 2
 
 @dataclass(kw_only=True)
 class _Document:
-    """Format 1 lacks the fields that have a default. Those of `FitRecord` stand beside these."""
+    """Format 1 lacks the fields that have a default. Its form's and `FitRecord`'s stand beside these."""
 
     format: str
     version: Literal[1, 2]
-    form: Literal["rules"] = "rules"
+    form: Literal["rules", "points"] = "rules"
     rules: list[str]
     exemptions: list[str] = field(default_factory=list)
     describes: Literal["positive", "negative"]
     outcome: Outcome
-    rates: Rates | None = None
     columns: list[Column]
     profiles: dict[str, Profile] = field(default_factory=dict)
     firings: tuple[Firing, ...] = ()
 
 
-def to_document(model: RuleModel) -> dict[str, Any]:
+@dataclass
+class _OfRules:
+    rates: Rates | None = None
+
+
+@dataclass
+class _OfPoints:
+    points: tuple[Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)], ...]
+    cutoff: Annotated[int, Meta(ge=-MAX_ITEMS * MAX_POINTS, le=MAX_ITEMS * MAX_POINTS + 1)]
+    line: RiskLine
+
+
+def to_document(model: Model) -> dict[str, Any]:
     """The model as JSON data. It must have its `record`."""
     document = _Document(
         format=FORMAT,
         version=VERSION,
+        form="points" if isinstance(model, PointsModel) else "rules",
         rules=list(map(str, model.rules)),
         exemptions=list(map(str, model.exemptions)),
         describes="positive" if model.describes_positive else "negative",
         outcome=model.outcome,
-        rates=model.rates,
         columns=list(model.columns.values()),
         profiles=dict(model.profiles),
         firings=model.firings,
     )
-    return msgspec.to_builtins(document) | msgspec.to_builtins(model.record)
+    own = _OfPoints if document.form == "points" else _OfRules
+    of_form = {part.name: getattr(model, part.name) for part in fields(own)}
+    return msgspec.to_builtins(document) | msgspec.to_builtins(of_form) | msgspec.to_builtins(model.record)
 
 
-def from_document(data: dict[str, Any]) -> RuleModel:
+def from_document(data: dict[str, Any]) -> Model:
     """Raises ValueError if the data makes no sense."""
     document = from_json(data, _Document)
     columns: dict[str, Column] = {}
@@ -74,34 +90,39 @@ def from_document(data: dict[str, Any]) -> RuleModel:
             )
         columns[column.name] = column
     rules, exemptions = (_rules_on(columns, texts) for texts in (document.rules, document.exemptions))
-    if document.rates is not None and len(document.rates.rules) != len(rules):
-        raise ValueError("its rates do not match its rules")
     if len(document.firings) not in (0, len(rules)):
         raise ValueError("its firing rates do not match its rules")
     if any(p.rows < 1 or tuple(p.percentiles) not in ((), PERCENTILES) for p in document.profiles.values()):
         raise ValueError("a column's profile is incomplete")
-    return RuleModel(
-        columns=columns,
-        outcome=document.outcome,
-        profiles=document.profiles,
-        firings=document.firings,
-        record=from_json(data, FitRecord),
-        rules=rules,
-        describes_positive=document.describes == "positive",
-        exemptions=exemptions,
-        rates=document.rates,
-    )
+    shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings")}
+    shared |= {
+        "columns": columns,
+        "rules": rules,
+        "exemptions": exemptions,
+        "record": from_json(data, FitRecord),
+    }
+    if document.form == "points":
+        score = from_json(data, _OfPoints)
+        if not len(score.points) == len(rules) == len(document.rules) <= MAX_ITEMS:
+            raise ValueError("its points do not match its items")
+        if not (math.isfinite(score.line.intercept + score.line.per_point) and 0 <= score.line.exempt <= 1):
+            raise ValueError("its risks are no probabilities")
+        return PointsModel(**shared, **vars(score))
+    rates = from_json(data, _OfRules).rates
+    if rates is not None and len(rates.rules) != len(rules):
+        raise ValueError("its rates do not match its rules")
+    return RuleModel(**shared, describes_positive=document.describes == "positive", rates=rates)
 
 
-def to_json(model: RuleModel) -> str:
+def to_json(model: Model) -> str:
     return json.dumps(to_document(model), indent=2, ensure_ascii=False) + "\n"
 
 
-def write_model(model: RuleModel, path: str | PathLike[str]) -> None:
+def write_model(model: Model, path: str | PathLike[str]) -> None:
     write_file(path, to_json(model).encode())
 
 
-def read_model(path: str | PathLike[str]) -> RuleModel:
+def read_model(path: str | PathLike[str]) -> Model:
     try:
         document = json.loads(Path(path).read_bytes())
     except OSError as failure:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from ..errors import UfaError
-from ..rules.evaluator import firing, unchecked_rows
+from ..rules.evaluator import firing
 from ..rules.ruleset import RuleSet
 from ..tables.outcome import Label
 from ..tables.sample import Sample
@@ -83,18 +82,6 @@ class RuleModel(Model):
         holds = np.vstack([firing(table, [*self.exemptions, *self.rules]), np.ones(len(table), dtype=bool)])
         return np.array(texts, dtype=object)[holds.argmax(axis=0)]
 
-    def explain(self, table: Table) -> pd.DataFrame:
-        unchecked = np.array([unchecked_rows(table, rule) for rule in self.rules], dtype=bool)
-        exempting = _texts_by_row(self.exemptions, firing(table, list(self.exemptions)))
-        return pd.DataFrame(
-            {
-                "fired": _texts_by_row(self.rules, firing(table, list(self.rules))),
-                "exemption": [texts[0] if texts else "" for texts in exempting],
-                "unchecked": _texts_by_row(self.rules, unchecked.reshape(len(self.rules), len(table))),
-            },
-            index=table.frame.index,
-        )
-
     def to_sql(self, dialect: str | None = None) -> str:
         branches = [(rule, self.outcome.negative) for rule in self.exemptions]
         branches += [(rule, self.described) for rule in self.rules]
@@ -102,18 +89,7 @@ class RuleModel(Model):
 
     def to_python(self) -> str:
         writer = PythonWriter(self.columns)
-        functions = [writer.first_match("fired_rule", "The first rule that fires, or None.", self.rules)]
-        predict = ["def predict(row):"]
-        if len(self.exemptions):
-            functions += [writer.first_match("exemption", "What exempts the row, or None.", self.exemptions)]
-            predict += ["    if exemption(row) is not None:", f"        return {self.outcome.negative!r}"]
-        predict += [f"    return {self.otherwise!r} if fired_rule(row) is None else {self.described!r}"]
-        return writer.module(["\n".join(predict), *functions])
-
-
-def _texts_by_row(rules: RuleSet, holds: np.ndarray) -> list[list[str]]:
-    texts: list[list[str]] = [[] for _ in range(holds.shape[1])]
-    for text, rows in zip(map(str, rules), holds, strict=True):
-        for row in np.flatnonzero(rows).tolist():
-            texts[row].append(text)
-    return texts
+        decision = f"{self.otherwise!r} if fired_rule(row) is None else {self.described!r}"
+        predict = writer.unless_exempt("predict", decision, self.exemptions, self.outcome.negative)
+        fired = writer.first_match("fired_rule", "The first rule that fires, or None.", self.rules)
+        return writer.module([predict, fired], self.exemptions)

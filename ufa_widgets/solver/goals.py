@@ -83,13 +83,7 @@ def in_words(goals: dict[str, float]) -> str:
 
 def unmet(options: Options, figures: dict[str, float], obstacles: list[str], proven: bool) -> GoalError:
     """`figures` are those of the nearest model. `obstacles` are remedies that the caller knows of."""
-    goals = options.goals
-    nearest = {
-        goal: share if is_met(goal, share, figures[goal]) else _eased(goal, figures[goal])
-        for goal, share in goals.items()
-    }
-    shown = " and ".join(_FIGURES[goal].format(_percent(_eased(goal, figures[goal]))) for goal in goals)
-    remedies = ["Ease the goal" + "s" * (len(goals) > 1), *obstacles, "raise the budget", "allow other cuts"]
+    remedies = [*obstacles, "raise the budget", "allow other cuts"]
     if options.style == "plain":
         remedies.append("allow rules that are not plain")
     claim = (
@@ -97,8 +91,20 @@ def unmet(options: Options, figures: dict[str, float], obstacles: list[str], pro
         if proven
         else "No model was found within the budget of {} with"
     )
+    return goal_error(claim.format(options.budget), options.goals, figures, remedies)
+
+
+def goal_error(
+    claim: str, goals: dict[str, float], figures: dict[str, float], remedies: list[str]
+) -> GoalError:
+    nearest = {
+        goal: share if is_met(goal, share, figures[goal]) else _eased(goal, figures[goal])
+        for goal, share in goals.items()
+    }
+    shown = " and ".join(_FIGURES[goal].format(_percent(_eased(goal, figures[goal]))) for goal in goals)
+    remedies = ["Ease the goal" + "s" * (len(goals) > 1), *remedies]
     return GoalError(
-        f"{claim.format(options.budget)} {in_words(goals)} on the training rows. The nearest has {shown}. "
+        f"{claim} {in_words(goals)} on the training rows. The nearest has {shown}. "
         f"{', '.join(remedies[:-1])} or {remedies[-1]}.",
         nearest if all(nearest.values()) else {},
     )

@@ -70,9 +70,10 @@ class Result:
     @cached_property
     def model(self) -> RuleSetClassifier:
         """A fitted estimator, to predict with, save or export. The study remembers each export."""
-        from ..estimators.rule_set import as_estimator  # scikit-learn is slow to import
+        from ..estimators.deployable import as_estimator  # scikit-learn is slow to import
+        from ..estimators.rule_set import RuleSetClassifier
 
-        return as_estimator(self.deployable, lambda form: self.on_export(form))
+        return as_estimator(RuleSetClassifier, self.deployable, lambda form: self.on_export(form))
 
     @cached_property
     def deployable(self) -> RuleModel:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from importlib.resources import files
 
 from ...rules.conditions import Condition, Rule
+from ...rules.ruleset import RuleSet
 from ...tables.columns import Column
 from ...tables.formulas import work_out
 from ...tables.values import to_number
@@ -37,8 +38,13 @@ class PythonWriter:
         self._columns = columns
         self._names = {name: f"v{index}" for index, name in enumerate(columns)}
 
-    def module(self, functions: list[str]) -> str:
+    def module(self, functions: list[str], exemptions: RuleSet) -> str:
         """The model's own functions, then the very code with which the package reads a cell."""
+        if len(exemptions):
+            functions = [
+                *functions,
+                self.first_match("exemption", "What exempts the row, or None.", exemptions),
+            ]
         source = files("ufa_widgets.tables").joinpath("cells.py").read_text(encoding="utf-8")
         _, _, after_docstring = source.split('"""', 2)
         reading = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
@@ -46,12 +52,28 @@ class PythonWriter:
 
     def first_match(self, name: str, summary: str, rules: Iterable[Rule]) -> str:
         """A function of a row that returns the text of the first rule that holds."""
-        lines = [f"def {name}(row):", f'    """{summary}"""']
-        lines += [f"    {self._names[c.name]} = {self._read(c)}" for c in self._columns.values()]
+        lines = self._opening(name, summary)
         for rule in rules:
-            test = " and ".join(map(self._condition, rule.conditions))
-            lines += [f"    if {test}:", f"        return {str(rule)!r}"]
+            lines += [f"    if {self._test(rule)}:", f"        return {str(rule)!r}"]
         return "\n".join([*lines, "    return None"])
+
+    def total(self, items: Iterable[tuple[Rule, int]]) -> str:
+        lines = self._opening("total_points", "The points of the items that hold. A gap scores nothing.")
+        lines += ["    total = 0"]
+        for item, points in items:
+            lines += [f"    if {self._test(item)}:  # {str(item)!r}", f"        total += {points}"]
+        return "\n".join([*lines, "    return total"])
+
+    def unless_exempt(self, name: str, expression: str, exemptions: RuleSet, if_exempt: object) -> str:
+        guard = ["    if exemption(row) is not None:", f"        return {if_exempt!r}"] * bool(exemptions)
+        return "\n".join([f"def {name}(row):", *guard, f"    return {expression}"])
+
+    def _opening(self, name: str, summary: str) -> list[str]:
+        readings = (f"    {self._names[c.name]} = {self._read(c)}" for c in self._columns.values())
+        return [f"def {name}(row):", f'    """{summary}"""', *readings]
+
+    def _test(self, rule: Rule) -> str:
+        return " and ".join(map(self._condition, rule.conditions))
 
     def _read(self, column: Column) -> str:
         cell = f"row[{column.name!r}]"

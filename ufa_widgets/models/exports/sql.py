@@ -14,7 +14,7 @@ from ...rules.conditions import Condition, Rule
 from ...tables.cells import narrowed
 from ...tables.columns import Column
 from ...tables.formulas import work_out
-from ...tables.outcome import Label
+from ...tables.outcome import Label, Outcome
 from ...tables.values import format_number, to_number
 from .sql_cells import is_among, number_in, text_literal
 
@@ -32,20 +32,37 @@ class SqlWriter:
 
     def first_match(self, branches: Sequence[tuple[Rule, Label]], otherwise: Label) -> str:
         """The label of the first rule that holds."""
+        return self._case([line for branch in branches for line in self._branch(*branch)], otherwise)
+
+    def score(
+        self, items: Sequence[tuple[Rule, int]], cutoff: int, exemptions: Iterable[Rule], outcome: Outcome
+    ) -> str:
+        """The positive label where no exemption holds and the items' points reach the cutoff."""
+        lines = [line for rule in exemptions for line in self._branch(rule, outcome.negative)] + ["  WHEN 0"]
+        for item, points in items:
+            lines += [
+                f"    /* {_harmless(str(item))} */",
+                f"    + CASE WHEN {self._test(item)} THEN {points} ELSE 0 END",
+            ]
+        lines += [f"    >= {cutoff}", f"  THEN {self._translated(_literal(outcome.positive))}"]
+        return self._case(lines, outcome.negative)
+
+    def _case(self, branches: list[str], otherwise: Label) -> str:
         fallback = self._translated(_literal(otherwise))
         if not branches:
             return fallback
         self._warn_of_dressed_numbers()
-        lines = ["/* " + "\n   ".join(map(_harmless, self._expectations())) + " */", "CASE"]
-        lines += self._column_guard(fallback)
-        for rule, label in branches:
-            tests = "\n   AND ".join(self._translated(self._condition(c)) for c in rule.conditions)
-            lines += [
-                f"  /* {_harmless(str(rule))} */",
-                f"  WHEN {tests}",
-                f"  THEN {self._translated(_literal(label))}",
-            ]
-        return "\n".join([*lines, f"  ELSE {fallback}", "END"])
+        comment = "/* " + "\n   ".join(map(_harmless, self._expectations())) + " */"
+        return "\n".join(
+            [comment, "CASE", *self._column_guard(fallback), *branches, f"  ELSE {fallback}", "END"]
+        )
+
+    def _branch(self, rule: Rule, label: Label) -> list[str]:
+        comment = f"  /* {_harmless(str(rule))} */"
+        return [comment, f"  WHEN {self._test(rule)}", f"  THEN {self._translated(_literal(label))}"]
+
+    def _test(self, rule: Rule) -> str:
+        return "\n   AND ".join(self._translated(self._condition(c)) for c in rule.conditions)
 
     def _expectations(self) -> Iterator[str]:
         yield "A model exported by ufa-widgets. Each rule stands in a comment above its test."
@@ -67,7 +84,7 @@ class SqlWriter:
                 f"The numbers in {', '.join(names)} came with more than digits. SQL reads fewer such forms "
                 "than the model does: see the comment at its top, and clean the other cells before using it."
             )
-            warnings.warn(message, TableWarning, stacklevel=5)
+            warnings.warn(message, TableWarning, stacklevel=6)
 
     def _column_guard(self, fallback: str) -> list[str]:
         """SQLite takes a name in double quotes for text when no column has it."""

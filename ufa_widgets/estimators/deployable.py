@@ -1,0 +1,120 @@
+"""What the two forms of model share as estimators: predicting, explaining, saving and exporting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from ..errors import StorageError
+from ..models.misfits import warn_of_misfits
+from ..models.model import Model
+from ..models.model_file import damage_explained, read_model, write_model
+from ..tables.table import Table
+from .base import TableClassifier
+
+M = TypeVar("M", bound=Model)
+
+
+class DeployableClassifier(TableClassifier, Generic[M]):
+    _form: ClassVar[type[Model]]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's label. A `TableWarning` names any column that is unlike the training data."""
+        return self._labels(self._model.flagged(self._table(X)))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability: of a score's total, or the smoothed rate of the riskiest rule that fires.
+
+        `predict` follows the model, so under a goal or a `miss_cost` it may flag a risk below half.
+        """
+        return self._probabilities(self._model.risk(self._table(X)))
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """For each row: its `prediction`, the list of rules or items that `fired`, the `exemption` that
+        overrules them or an empty text, and the list of those left `unchecked` because a value is missing.
+
+        A score adds its `total` and `risk`. An unchecked item scores nothing.
+        """
+        table = self._table(X)
+        explained = self._model.explain(table)
+        explained.insert(0, "prediction", self._labels(self._model.flagged(table)))
+        return explained
+
+    def to_sql(self, dialect: str | None = None) -> str:
+        """A SQL expression for the predicted label. It is never NULL.
+
+        `dialect` is "sqlite", "duckdb", "postgres" or another that sqlglot knows. Without one, the
+        expression runs on all of those three.
+        """
+        sql = self._model.to_sql(dialect)
+        self._on_export("SQL")
+        return sql
+
+    def to_python(self) -> str:
+        """The source of ``predict(row: dict)``, which needs nothing but Python."""
+        source = self._model.to_python()
+        self._on_export("Python")
+        return source
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as versioned JSON."""
+        write_model(self._model, path)
+        self._on_export("JSON")
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a saved model. The file is data only: nothing in it is run."""
+        model: Any = read_model(path)
+        if not isinstance(model, cls._form):
+            raise StorageError(f"{path} holds another form of model. Read it with load_model(path).")
+        with damage_explained(path):
+            return as_estimator(cls, model)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy does not report to the study that the original came from."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_on_export"}
+
+    def _on_export(self, form: str) -> None:
+        """A study's model has this replaced, so that the study remembers what was handed over."""
+
+    @classmethod
+    def _parameters(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        """The constructor's arguments, from a model's settings."""
+        raise NotImplementedError
+
+    @property
+    def _model(self) -> M:
+        check_is_fitted(self)
+        return self._fitted
+
+    def _table(self, X: Any) -> Table:
+        table = self._model.read(self._predict_input(X))
+        warn_of_misfits(table, self._model.profiles)
+        return table
+
+    def _adopt(self, model: M) -> Self:
+        assert model.record is not None
+        self._fitted = model
+        self.__dict__.pop("_on_export", None)
+        self._remember_columns(model.record.features, model.record.named_features)
+        self._remember_outcome(model.outcome)
+        self.exemptions_ = model.exemptions
+        self.origins_ = model.record.origins
+        return self
+
+
+E = TypeVar("E", bound=DeployableClassifier[Any])
+
+
+def as_estimator(kind: type[E], model: Model, on_export: Callable[[str], None] | None = None) -> E:
+    """A fitted estimator around a deployable model. `on_export` hears the form of each export."""
+    assert model.record is not None
+    estimator = kind(**kind._parameters(model.record.settings))._adopt(model)
+    if on_export is not None:
+        estimator.__dict__["_on_export"] = on_export
+    return estimator

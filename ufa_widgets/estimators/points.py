@@ -1,0 +1,135 @@
+"""A points score as a scikit-learn classifier."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import SolverWarning
+from ..models.points_model import PointsModel
+from ..solver.options import GOALS, Options
+from ..solver.points import ScoreSize, deployable_score, fit_points, spec_of
+from ..solver.points_cautions import cautions
+from ..solver.spec import FitSpec
+from ..tables.leaks import warn_of_leaks
+from .deployable import DeployableClassifier
+
+_SHARED = ("forbidden", "miss_cost", *GOALS)
+
+
+class PointsClassifier(DeployableClassifier[PointsModel]):
+    """A short table of items, each worth a few whole points. A row is flagged from a cutoff total up.
+
+    An item is a round threshold or a category. Items on one variable add up, which gives graded bands.
+    A missing value scores nothing.
+
+    Parameters
+    ----------
+    max_items : int
+        At most 20, yours included. An item that adds too little is left out.
+    max_points : int
+        The most that one item may add or take away. 1 gives a checklist.
+    items : list of str, or dict
+        Your own conditions or conjunctions, which are always in the score. A dict fixes their points, or
+        leaves them to the fit with None. A line tagged ``[rejected]`` never counts towards the outcome, and
+        the rows of one tagged ``[exempt]`` are never flagged.
+    forbidden : list of str
+        Variables that no item may use.
+    positive : label
+        The positive class; by default the second of ``classes_``. Needed with more than two classes.
+    miss_cost : float or "balanced"
+        One missed positive, in false alarms. A total is flagged if its risk is above ``1 / (1 + miss_cost)``.
+    min_sensitivity, min_specificity, max_flagged : float
+        Goals, as shares, that the cutoff must meet on the training rows. With any, `miss_cost` is unused.
+
+    Attributes
+    ----------
+    items_ : DataFrame
+        `item`, in the rule language, and `points`. With `cutoff_`, this is the whole model.
+    cutoff_ : int
+        The lowest total that is flagged.
+    risk_table_ : DataFrame
+        Each `total`, its `risk` by a logistic fit, and whether it is `flagged`.
+    origins_ : tuple of str
+        For each item: "yours" or "learned".
+    exemptions_ : RuleSet
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": range(20, 80), "smoker": ["yes", "no"] * 30})
+    >>> score = PointsClassifier(max_points=1).fit(X, (X.age >= 50) & (X.smoker == "yes"))
+    >>> score.items_.values.tolist(), score.cutoff_
+    ([['age >= 50', 1], ['smoker = yes', 1]], 2)
+    """
+
+    _form = PointsModel
+
+    def __init__(
+        self,
+        *,
+        max_items: int = 7,
+        max_points: int = 5,
+        items: str | Iterable[str] | Mapping[str, int | None] = (),
+        forbidden: Iterable[str] = (),
+        positive: Any = None,
+        miss_cost: float | str = 1.0,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        max_flagged: float | None = None,
+    ) -> None:
+        self.max_items = max_items
+        self.max_points = max_points
+        self.items = items
+        self.forbidden = forbidden
+        self.positive = positive
+        self.miss_cost = miss_cost
+        self.min_sensitivity = min_sensitivity
+        self.min_specificity = min_specificity
+        self.max_flagged = max_flagged
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the score. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.
+
+        A row with a `sample_weight` of 3 counts as three rows, and one of 0 is left out.
+        """
+        size = ScoreSize(self.max_items, self.max_points)
+        options = Options(style="plain", **{name: getattr(self, name) for name in _SHARED})
+        training = self._training_rows(X, y, sample_weight)
+        spec = spec_of(self.items, training.table, FitSpec(options=options), size)
+        model = fit_points(training, spec)
+        warn_of_leaks(training.table, training.positive, ignored=options.forbidden)
+        for message in cautions(model, training, spec):
+            warnings.warn(message, SolverWarning, stacklevel=2)
+        return self._adopt(
+            deployable_score(model, training, spec, self._names, hasattr(self, "feature_names_in_"))
+        )
+
+    def total_points(self, X: Any) -> np.ndarray:
+        """Each row's total."""
+        return self._model.score(self._table(X))
+
+    @classmethod
+    def _parameters(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: saved[name] for name in ("max_items", "max_points", "items", "positive", *_SHARED)}
+
+    def _adopt(self, model: PointsModel) -> Self:
+        totals = np.array(model.totals)
+        self.items_ = pd.DataFrame(
+            {
+                "item": pd.Series(list(map(str, model.rules)), dtype=str),
+                "points": np.array(model.points, dtype=int),
+            }
+        )
+        self.cutoff_ = model.cutoff
+        self.risk_table_ = pd.DataFrame(
+            {
+                "total": totals,
+                "risk": list(map(model.risk_of, model.totals)),
+                "flagged": totals >= model.cutoff,
+            }
+        )
+        return super()._adopt(model)
