@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from datetime import datetime
 from typing import Any
 
 import jinja2
@@ -31,8 +32,11 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 
 
 def moment(time: str) -> str:
-    """A time from the log, to the minute."""
-    return f"{time[:16].replace('T', ' ')} UTC"
+    """A time from the log, to the minute, in this computer's time zone."""
+    try:
+        return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M %Z}"
+    except (ValueError, OverflowError, OSError):  # a file may hold anything
+        return time
 
 
 def action(name: str, /, **arguments: Any) -> Markup:

@@ -30,6 +30,16 @@ class Wording:
     def a_row(self) -> str:
         return f"{'an' if self.row[0].lower() in 'aeio' else 'a'} {self.row}"
 
+    def predicted(self, outcome: object) -> str:
+        return self.outcome or str(outcome)
+
+    def reworded(self, message: str) -> str:
+        """A message of the solver's, for the page and with this study's noun."""
+        nouns = {"row": self.row, "rows": self.rows}
+        return re.sub(
+            rf"{_QUOTED}|\brows?\b", lambda found: nouns.get(found[0], found[0]), for_the_page(message)
+        )
+
     def count(self, rows: float, kind: str = "") -> str:
         return " ".join(filter(None, [amount(rows), kind, self.row if rows == 1 else self.rows]))
 
@@ -87,7 +97,7 @@ GLOSSARY = {
 }
 
 _PYTHON_HINT = re.compile(r" ?\((?:[a-z_]+=|--[a-z]|[a-z]+_[a-z_]+\))[^()]*\)?")
-_QUOTED = r"'[^']*'|“[^”]*”|`[^`]*`"
+_QUOTED = r"(?<!\w)'[^']*'|“[^”]*”|`[^`]*`"
 _ARGUMENT = re.compile(rf"{_QUOTED}|\b([a-z_]+)=(\"[^\"]*\"|'[^']*'|[\w.]*\w)?|\b([a-z]+_[a-z_]+)\b")
 _READING = ("decimal", "sheet", "separator", "encoding", "header_row", "dayfirst")
 

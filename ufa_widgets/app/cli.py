@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from .console import PlainGroup, note
+from .console import PlainGroup, note, one_line
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False)
@@ -73,6 +73,7 @@ def main(context: click.Context) -> None:
 @click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
 @click.option("--study", type=PATH, help="Where to keep the study. By default FILE's name with .ufa, here.")
 @click.option("--carry-over", is_flag=True, help="If the data changed, take over the earlier study's rules.")
+@click.option("--rename", metavar="OLD=NEW", multiple=True, help="A column's new name in changed data.")
 @click.option(
     "--validation", type=float, metavar="SHARE", help="Rows held out for validation.  [default: 0.2]"
 )
@@ -90,11 +91,17 @@ def main(context: click.Context) -> None:
 @click.option("--base-url", default="/", metavar="PATH", help="The path under which a proxy shows the page.")
 @click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
 @click.option("--no-browser", is_flag=True, help="Only print the URL.")
-def serve(host: str, port: int | None, base_url: str, theme: str, no_browser: bool, **given: Any) -> None:
+@click.option("--new-token", is_flag=True, help="Renew the token. Earlier links and logins stop working.")
+def serve(
+    host: str, port: int | None, base_url: str, theme: str, no_browser: bool, new_token: bool, **given: Any
+) -> None:
     """Serve the workbench and print its URL. FILE is a table, or a study (.ufa) to resume."""
     from . import server
+    from .token import server_token
 
     environment = _environment(given)
+    if new_token:
+        server_token(renew=True)
     server.serve(
         environment, host=host, port=port, base_url=base_url, theme=theme, open_browser=not no_browser
     )
@@ -180,6 +187,28 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
     click.echo(predict_file(model, file, reading, "all" if keep_all else keep).encode(), nl=False)
 
 
+@main.command()
+def studies() -> None:
+    """List every study that the server has, with what to add to its address to open each."""
+    from ..errors import StorageError
+    from ..study.log.summary import Summary
+    from ..templating import moment
+    from .catalogue import every_study
+
+    summaries = []
+    for study_id, path in every_study().items():
+        try:
+            summaries.append((Summary.of(path), study_id, path))
+        except StorageError as failure:
+            note(str(failure))
+    for about, study_id, path in sorted(summaries, key=lambda item: item[0].changed, reverse=True):
+        who = ", ".join(about.authors)
+        click.echo(one_line(f"{about.title}: {about.outcome}; changed {moment(about.changed)}; by {who}"))
+        click.echo(f"  &study={study_id}  or  ufa-widgets serve {path}")
+    if not summaries:
+        note("There are no studies yet.")
+
+
 def _environment(given: dict[str, Any]) -> dict[str, str]:
     """What tells the page which study to open."""
     file, dataset, place = given["file"], given["dataset"], given["study"]
@@ -191,7 +220,9 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
         split = {field: given[field] for field in fields if given[field] is not None}
         wanted = Wanted(given["target"], given["positive"], given["cut"], split, given["weight"])
         reading = {name: given[name] for name in _READING}
-        return environment_for_data(file, reading, wanted, place, given["carry_over"])
+        return environment_for_data(
+            file, reading, wanted, place, given["carry_over"], _pairs("--rename", given["rename"])
+        )
 
     usable = ("file",) if file is not None else ("dataset", "study")
     _refuse([name for name in given if name not in usable], "needs a FILE of data")
@@ -202,15 +233,21 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
     if file is None and place is None:
         return {} if dataset is None else {"UFA_WIDGETS_DATASET": dataset}
 
-    from ..study.study import Study
+    from ..study.study import Study, plain
     from ..tables.datasets import DEFAULT_DATASET
     from .resuming import STUDY, environment_for_study
 
     if file is not None or place.exists():
         return environment_for_study(file or place)
-    path = Study.from_dataset(dataset or DEFAULT_DATASET, path=place).path
+    plain(Study.from_dataset(dataset or DEFAULT_DATASET)).save_copy(path := place.absolute())
     note(f"Your work is saved at each edit in {path}")
     return {STUDY: str(path)}
+
+
+def _pairs(flag: str, texts: tuple[str, ...]) -> dict[str, str]:
+    if faulty := [text for text in texts if "=" not in text]:
+        raise click.UsageError(f"{flag} takes two names joined by =, not {faulty[0]!r}.")
+    return {old: new for old, _, new in (text.partition("=") for text in texts)}
 
 
 def _refuse(names: list[str], why: str) -> None:

@@ -43,7 +43,7 @@ class PlainGroup(click.Group):
 
 
 def note(message: str) -> None:
-    click.echo(_one_line(message), err=True)
+    click.echo(one_line(message), err=True)
 
 
 def warn(message: str) -> None:
@@ -55,6 +55,6 @@ def _fail(message: str, status: int = 1) -> NoReturn:
     sys.exit(status)
 
 
-def _one_line(message: str) -> str:
+def one_line(message: str) -> str:
     """Messages quote cells and names, which may hold line breaks and a terminal's control codes."""
     return "".join(c if c.isprintable() else " " for c in message.strip())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-HOME = "UFA_WIDGETS_HOME"
+HOME, VISITOR = "UFA_WIDGETS_HOME", "UFA_WIDGETS_VISITOR"
 
 
 def home() -> Path:

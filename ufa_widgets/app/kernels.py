@@ -18,6 +18,8 @@ from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelMana
 from traitlets import Dict
 from traitlets.config import Config
 
+from .home import VISITOR
+
 # A page says when it closes. This is for those that could not: a crash, or a network that went away.
 DISCONNECTED_SECONDS = 10 * 60
 
@@ -38,6 +40,7 @@ _LAUNCHER = (
 
 # A page request names its kernel in advance, so that the browser can start loading before the kernel is up.
 kernel_of_request: ContextVar[str] = ContextVar("kernel_of_request")
+visitor_of_request: ContextVar[str] = ContextVar("visitor_of_request")
 
 
 class ThisInterpreter(KernelSpecManager):
@@ -57,7 +60,11 @@ class PageKernels(AsyncMappingKernelManager):
     loading = Dict()  # For each kernel whose page is still being built, an event that is set when it is.
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
-        options["env"] = {**options.get("env", os.environ), **self.environment}
+        options["env"] = {
+            **options.get("env", os.environ),
+            **self.environment,
+            VISITOR: visitor_of_request.get(),
+        }
         return await super().start_kernel(kernel_id=kernel_of_request.get(), **options)
 
     async def shutdown_kernel(self, kernel_id: str, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]

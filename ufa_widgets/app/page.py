@@ -1,63 +1,131 @@
-"""What a visitor's kernel shows: which study that is, and how its address names it."""
+"""What a visitor's kernel shows: which study that is, how its address names it, and their other studies."""
 
 from __future__ import annotations
 
-import hashlib
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qs
 
 from ..errors import StorageError, UfaError
-from ..study.study import Study
+from ..study.log.summary import Summary
+from ..study.study import Study, journal_of, saved_when_edited
 from ..tables.datasets import DEFAULT_DATASET
-from ..widgets.core.host import Host
+from ..widgets.core.host import Host, Listed
 from ..widgets.workbench import Workbench, hosted
-from .home import studies_folder
+from . import catalogue
+from .home import VISITOR
 
 
 class ServerHost(Host):
-    """Keeps each study that is started on the page in a file of its own, found by an unguessable id."""
+    """Keeps each study in a file of its own. A visitor's list has those that they started or opened."""
 
-    def __init__(self, study_id: str) -> None:
-        self.address = {"study": study_id, "token": os.environ.get("UFA_WIDGETS_TOKEN", "")}
+    waits_for_browser = True
+
+    def __init__(self, visitor: str) -> None:
+        self._visitor, self._id = visitor, ""
+        self._guest = f"Guest {secrets.token_hex(1).upper()}"
+        # A built-in study that has no file yet: its name, itself, and whether this visitor began it.
+        self._untouched: tuple[str, Study, bool] | None = None
+
+    def address(self) -> dict[str, str]:
+        if self._untouched and self._untouched[1].path:
+            catalogue.note_visit(self._visitor, self._id, self._untouched[2])
+            self._untouched = None
+        dataset = self._untouched[0] if self._untouched else ""
+        return {"study": self._id, "dataset": dataset, "token": os.environ.get("UFA_WIDGETS_TOKEN", "")}
 
     def keep(self, study: Study) -> Study:
-        study_id = secrets.token_hex(16)
-        study.save_copy(path_of(study_id))
-        kept = Study.open(path_of(study_id), author=study.author)
-        self.address = {**(self.address or {}), "study": study_id}
-        self.predecessor, self.notice = None, ""
+        kept = self.open(self._stored(study))
+        kept.author = study.author
         return kept
 
+    def demo(self, name: str, study_id: str = "") -> Study:
+        """`study_id` is that of a link to an untouched one."""
+        study = super().demo(name)
+        self._show(study_id or catalogue.new_id(self._visitor))
+        study = saved_when_edited(study, catalogue.place_for(self._id, name))
+        study.author, self._untouched = (
+            self._guest,
+            (name, study, catalogue.is_begun_by(self._id, self._visitor)),
+        )
+        return study
 
-def path_of(study_id: str) -> Path:
-    """The id comes from a URL, so only its hash is used as a name."""
-    return studies_folder() / f"{hashlib.sha256(study_id.encode()).hexdigest()[:32]}.ufa"
+    def studies(self) -> list[Listed]:
+        self.address()
+        listed = []
+        for study_id, is_mine in catalogue.visited(self._visitor).items():
+            if found := catalogue.find(study_id):
+                with suppress(StorageError):  # its link says what is wrong with it
+                    listed.append(Listed(study_id, Summary.of(found[1]), is_mine))
+        return sorted(listed, key=lambda item: item.summary.changed, reverse=True)
+
+    def look_into(self, study_id: str) -> Study:
+        if study_id not in catalogue.visited(self._visitor) or not (found := catalogue.find(study_id)):
+            return super().look_into(study_id)
+        return Study.open(found[1], author=self._guest)
+
+    def open(self, study_id: str) -> Study:
+        study = self.look_into(study_id)
+        self._show(study_id)
+        return study
+
+    def follow_link(self, study_id: str) -> Study:
+        catalogue.note_visit(self._visitor, study_id, catalogue.is_begun_by(study_id, self._visitor))
+        return self.open(study_id)
+
+    def copy(self, study_id: str) -> None:
+        study = self.look_into(study_id)
+        self.look_into(self._stored(study)).set_wording(title=f"Copy of {journal_of(study).title}"[:200])
+
+    def remove(self, study_id: str) -> None:
+        if catalogue.visited(self._visitor).get(study_id) and (found := catalogue.find(study_id)):
+            found[1].unlink(missing_ok=True)
+        catalogue.forget(self._visitor, study_id)
+        if study_id == self._id:
+            self._show("")
+
+    def _stored(self, study: Study) -> str:
+        study_id = catalogue.new_id(self._visitor)
+        study.save_copy(catalogue.place_for(study_id, journal_of(study).title))
+        catalogue.note_visit(self._visitor, study_id, is_owner=True)
+        return study_id
+
+    def _show(self, study_id: str) -> None:
+        self._id, self._untouched, self.predecessor, self.notice = study_id, None, None, ""
 
 
 def build_page() -> Workbench:
     query = {name: values[0] for name, values in parse_qs(os.environ.get("QUERY_STRING", "")).items()}
-    host = ServerHost(query.get("study", ""))
+    host = ServerHost(os.environ.get(VISITOR, ""))
+    host.opens_on_start_screen = "start" in query
     try:
         study = _study_for(query, host)
-        study.author = f"Guest {secrets.token_hex(1).upper()}"
     except (UfaError, OSError) as failure:
         study, host.notice = None, str(failure)
     return hosted(study, host)
 
 
-def _study_for(query: dict[str, str], host: ServerHost) -> Study:
+def _study_for(query: dict[str, str], host: ServerHost) -> Study | None:
+    served = os.environ.get("UFA_WIDGETS_STUDY")
     if "study" in query:
-        if not path_of(query["study"]).exists():
+        if found := catalogue.find(query["study"]):
+            study = host.follow_link(found[0])
+        elif "dataset" in query and catalogue.ID.fullmatch(query["study"]):
+            return host.demo(query["dataset"], query["study"])
+        else:
             raise StorageError(
                 "This link names no study on this server. Check the link, or start a study below."
             )
-        return Study.open(path_of(query["study"]))
-    if path := os.environ.get("UFA_WIDGETS_STUDY"):
-        study = Study.open(path)
-        if len(study.history) == 1 and (predecessor := os.environ.get("UFA_WIDGETS_PREDECESSOR")):
-            host.predecessor = Path(predecessor)
-        return study
-    name = query.get("dataset") or os.environ.get("UFA_WIDGETS_DATASET") or DEFAULT_DATASET
-    return host.keep(Study.from_dataset(name))
+    elif "start" in query:
+        return None
+    elif served:
+        if not Path(served).is_file():
+            raise StorageError(f"The study file {served} has been moved or deleted. Put it back, and reload.")
+        study = host.follow_link(catalogue.id_of(Path(served)))
+    else:
+        return host.demo(query.get("dataset") or os.environ.get("UFA_WIDGETS_DATASET") or DEFAULT_DATASET)
+    if str(study.path) == served and (predecessor := os.environ.get("UFA_WIDGETS_PREDECESSOR")):
+        host.predecessor = Path(predecessor) if Path(predecessor).is_file() else None
+    return study

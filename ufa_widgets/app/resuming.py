@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -12,9 +13,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import StorageError, UfaError
+from ..errors import StorageError, TableError, UfaError
+from ..study.new_data import successor
 from ..study.source import fingerprint, storable
-from ..study.study import Study, journal_of, with_notices
+from ..study.study import Study, journal_of, plain, study_on, with_notices
 from ..tables.outcome import Cut, Outcome
 from ..tables.reading import read_with_notices
 from .console import note, warn
@@ -42,47 +44,74 @@ def environment_for_study(path: Path) -> dict[str, str]:
 
 
 def environment_for_data(
-    file: Path, reading: Mapping[str, Any], wanted: Wanted, place: Path | None, carry_over: bool
+    file: Path,
+    reading: Mapping[str, Any],
+    wanted: Wanted,
+    place: Path | None,
+    carry_over: bool,
+    renamed: Mapping[str, str],
 ) -> dict[str, str]:
-    frame, notices = read_with_notices(file, **reading)
+    first = (place or _default_folder() / f"{file.stem}.ufa").absolute()
+    earlier = list(_earlier_studies(first))
+    frame, notices = _read_as_before(file, reading, earlier)
     if wanted.split.get("by"):
         wanted = replace(wanted, split={**wanted.split, "by": column_named(frame, wanted.split["by"])})
     if wanted.target is not None:
         outcome_of(frame, wanted.target, wanted.positive, wanted.cut)  # a wrong name is the only line said
-    first = (place or _default_folder() / f"{file.stem}.ufa").absolute()
     cells = fingerprint(storable(frame))
-    earlier = list(_earlier_studies(first))
     same_data = [study for study in earlier if study.fingerprint == cells]
     predecessor = next((study for study in earlier if study not in same_data), None)
-
     study = next((study for study in same_data if _matches(study, frame, wanted)), None)
     if study is not None:
         note(f"Resuming the study {study.path}")
     else:
-        if predecessor is not None and not same_data:
-            wanted = _with_outcome_of(predecessor, frame, wanted)
-        study = _create(frame, file.name, notices, wanted, _free_name(first))
+        draft = _continued(predecessor, frame, wanted, renamed) if predecessor and not same_data else None
+        draft = draft or _created(frame, file.name, wanted)
+        plain(with_notices(draft, notices)).save_copy(path := _free_name(first))
+        study = Study.open(path)
         for notice in notices:
             warn(notice)
-        announce_guesses(study.state.outcome, wanted.target, wanted.positive)
+        if (follows := journal_of(study).timeline.follows) is None:
+            announce_guesses(study.state.outcome, wanted.target, wanted.positive)
         if same_data:
             predecessor = same_data[0]
             note(f"{predecessor.path} has another outcome or split, and stays as it is.")
         elif predecessor is not None:
             note(f"The data have changed since {predecessor.path} was made. That study stays as it is.")
+            note(
+                " ".join(follows.changes)
+                if follows
+                else "Its outcome or split differs, so rows are split anew."
+            )
         note(f"Your work is saved at each edit in {study.path}")
-
-    environment = {STUDY: str(study.path)}
-    if predecessor is None or any(step.kind == "carry_over" for step in study.history):
+    environment, timeline = {STUDY: str(study.path)}, journal_of(study).timeline
+    if predecessor is None or timeline.has_carried_over:
         if carry_over:
             note("There is no earlier study left to carry over from.")
     elif carry_over:
-        for misfit in study.carry_over(predecessor):
+        renamed = {**(timeline.follows.renamed if timeline.follows else {}), **renamed}
+        for old, new in predecessor.changes_in(frame, renamed=renamed).guesses.items():
+            note(f"{old!r} looks like the new {new!r}. If so, undo on the page and match them there.")
+        for misfit in study.carry_over(predecessor, renamed=renamed):
             warn(f"Not carried over. {misfit}")
         note(f"Carried over the rules and settings of {predecessor.path}")
-    elif len(study.history) == 1:
+    elif timeline.follows or len(timeline.steps) <= 2:
         environment[PREDECESSOR] = str(predecessor.path)
     return environment
+
+
+def _read_as_before(
+    file: Path, given: Mapping[str, Any], earlier: list[Study]
+) -> tuple[pd.DataFrame, list[str]]:
+    """With the latest study's reading options, where the command gives none of its own."""
+    before = journal_of(earlier[0]).source.reading.options if earlier else {}
+    if kept := {name: value for name, value in before.items() if given.get(name) in (None, ())}:
+        with suppress(TableError):  # the file may since have been saved another way
+            frame, notices = read_with_notices(file, **{**given, **kept})
+            if frame.shape[1] > 1:
+                note(f"Read as before, with {', '.join(f'{name} {value}' for name, value in kept.items())}.")
+                return frame, notices
+    return read_with_notices(file, **given)
 
 
 def _default_folder() -> Path:
@@ -127,30 +156,23 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
     )
 
 
-def _with_outcome_of(predecessor: Study, frame: pd.DataFrame, wanted: Wanted) -> Wanted:
-    """Carried rules must describe the same class as before, so that class is the best guess."""
-    old = predecessor.state.outcome
-    if (wanted.positive, wanted.cut) != (None, None) or column_named(
-        frame, wanted.target or old.name
-    ) != old.name:
-        return wanted
-    same = replace(
-        wanted, target=old.name, positive=str(old.positive) if old.cut is None else None, cut=old.cut_argument
-    )
+def _continued(
+    predecessor: Study, frame: pd.DataFrame, wanted: Wanted, renamed: Mapping[str, str]
+) -> Study | None:
+    """With its outcome and its split, unless the table lacks them or the command asks for others."""
+    changes, old = predecessor.changes_in(frame, renamed=renamed), journal_of(predecessor)
     try:
-        outcome_of(frame, same.target, same.positive, same.cut)
-    except UfaError:
-        return wanted
-    return same
+        study = study_on(successor(old, frame, changes, "", predecessor.author), predecessor.author)
+    except TableError:
+        return None
+    return study if _matches(study, frame, wanted) else None
 
 
-def _create(frame: pd.DataFrame, title: str, notices: list[str], wanted: Wanted, path: Path) -> Study:
+def _created(frame: pd.DataFrame, title: str, wanted: Wanted) -> Study:
     outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut)
     keywords = {"method": "split", "by": "split_by"}
     split = {keywords.get(field, field): value for field, value in wanted.split.items()}
     split["weight"] = wanted.weight and column_named(frame, wanted.weight)
-    draft = Study(
+    return Study(
         frame, outcome.name, positive=wanted.positive, cut=outcome.cut_argument, title=title, **split
     )
-    with_notices(draft, notices).save_copy(path)
-    return Study.open(path)

@@ -6,8 +6,8 @@ import asyncio
 import errno
 import html
 import os
+import platform
 import re
-import secrets
 import signal
 import socket
 import sys
@@ -22,8 +22,10 @@ from typing import Any
 from tornado.netutil import bind_sockets
 
 from ufa_widgets.app.home import HOME, home
+from ufa_widgets.app.token import server_token
 from ufa_widgets.errors import OptionError
 
+_SECONDS_TO_OPEN = 30
 THEMES = ("light", "dark")
 DEFAULT_PORTS = range(8866, 8966)
 
@@ -47,8 +49,8 @@ def serve(
     if theme not in THEMES:
         raise OptionError(f"There is no theme {theme!r}. Choose 'light' or 'dark'.")
     base_url = _normalised(base_url)
-    token = _token()
     sockets = _bind(host, port)
+    token = server_token()
     url = f"http://{_url_host(host)}:{sockets[0].getsockname()[1]}{base_url}?token={token}"
 
     async def run(private_folder: Path, stop: threading.Event) -> None:
@@ -62,7 +64,7 @@ def serve(
         async with voila.serving(sockets):
             print(f"ufa-widgets is running (Ctrl-C stops it) at {url}", flush=True)
             if open_browser:
-                _open_in_browser(url, private_folder)
+                threading.Thread(target=_open_in_browser, args=[url, stop]).start()
             # On Windows a signal does not wake a waiting loop, hence the polling.
             while not stop.is_set():
                 await asyncio.sleep(0.2)
@@ -74,16 +76,6 @@ def serve(
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
     ):
         runner.run(run(Path(folder), stop))
-
-
-def _token() -> str:
-    """Random, unless a proxy has chosen it. That comes as a variable, since anyone can read arguments."""
-    token = os.environ.get("UFA_WIDGETS_TOKEN") or secrets.token_hex(24)
-    if not re.fullmatch(r"[A-Za-z0-9]{32,}", token):
-        raise OptionError(
-            "UFA_WIDGETS_TOKEN must be at least 32 letters and digits. Unset it for a random one."
-        )
-    return token
 
 
 def _normalised(base_url: str) -> str:
@@ -128,15 +120,26 @@ def _stop_signal() -> Iterator[threading.Event]:
     try:
         yield stop
     finally:
+        stop.set()
         for number, handler in previous.items():
             signal.signal(number, handler)
 
 
-def _open_in_browser(url: str, private_folder: Path) -> None:
-    """Go through a private file: every user of the computer can read a browser's arguments."""
-    redirect = private_folder / "open.html"
-    redirect.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">', encoding="utf-8")
-    threading.Thread(target=webbrowser.open_new_tab, args=[redirect.as_uri()], daemon=True).start()
+def _open_in_browser(url: str, stop: threading.Event) -> None:
+    """Go through a private file: every user of the computer can read a browser's arguments.
+
+    A browser in a snap can read neither the temporary folder nor hidden ones, so it lies in the home folder
+    for a moment. A Windows browser can read no file of WSL, which has one user anyway.
+    """
+    place = Path.home() if os.access(Path.home(), os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="ufa-widgets-opening-", dir=place) as folder:
+        redirect = Path(folder, "open.html")
+        redirect.write_text(
+            f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">', encoding="utf-8"
+        )
+        address = url if "microsoft" in platform.release().lower() else redirect.as_uri()
+        threading.Thread(target=webbrowser.open_new_tab, args=[address], daemon=True).start()
+        stop.wait(_SECONDS_TO_OPEN)
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import os
 import re
+import secrets
 import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -12,16 +14,16 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_server.auth.identity import PasswordIdentityProvider
-from jupyter_server.base.handlers import FileFindHandler, Template404
+from jupyter_server.base.handlers import FileFindHandler, JupyterHandler, Template404
 from tornado.httpserver import HTTPServer
-from tornado.web import Application, RedirectHandler, RequestHandler
+from tornado.web import Application, RedirectHandler, RequestHandler, authenticated
 from traitlets.config import Config
 from voila.app import Voila
 from voila.configuration import VoilaConfiguration
 from voila.static_file_handler import AllowListFileHandler
 from voila.tornado.handler import TornadoVoilaHandler
 
-from ufa_widgets.app.kernels import kernel_config, kernel_of_request
+from ufa_widgets.app.kernels import kernel_config, kernel_of_request, visitor_of_request
 
 TEMPLATE_FOLDER = Path(__file__).parent / "template"
 
@@ -45,6 +47,13 @@ class PageHandler(TornadoVoilaHandler):
 
     async def get(self, path: str | None = None) -> None:
         self.xsrf_token  # noqa: B018  Reading it sets the cookie that the page's shutdown request needs.
+        # What tells one browser's studies from another's.
+        visitor = self.get_cookie("ufa-visitor") or ""
+        visitor = visitor if re.fullmatch("[0-9a-f]{32}", visitor) else secrets.token_hex(16)
+        self.set_cookie(
+            "ufa-visitor", visitor, path=self.base_url, expires_days=400, httponly=True, samesite="Lax"
+        )
+        visitor_of_request.set(visitor)
         with self.kernel_manager.loading_page() as kernel_id:
             await super().get()
         if self.abandoned:
@@ -52,6 +61,16 @@ class PageHandler(TornadoVoilaHandler):
 
     def on_connection_close(self) -> None:
         self.abandoned = True
+
+
+class AliveHandler(JupyterHandler):
+    """Tells a page that hears nothing whether its kernel is still there."""
+
+    @authenticated
+    async def get(self, kernel_id: str) -> None:
+        kernels = self.kernel_manager
+        self.set_header("Cache-Control", "no-store")
+        self.write({"alive": kernel_id in kernels and await kernels.get_kernel(kernel_id).is_alive()})  # type: ignore[misc]
 
 
 class ExtensionHandler(FileFindHandler):
@@ -86,6 +105,8 @@ class WorkbenchVoila(Voila):
         config.merge(kernel_config(environment, private_folder))
         super().__init__(config=config, token=token, base_url=base_url, log_level=logging.ERROR)
         self.identity_provider_class = TokenLogin
+        # Logins then outlast a restart, and end when the token is renewed.
+        self.cookie_secret = hashlib.sha256(f"cookies {token}".encode()).digest()
         self.notebook_path = str(TEMPLATE_FOLDER / "workbench.ipynb")
         self.connection_dir = str(private_folder)
         self.voila_configuration = VoilaConfiguration(parent=self)
@@ -117,7 +138,7 @@ class WorkbenchVoila(Voila):
             await self.kernel_manager.shutdown_pages()
 
     def _routes(self) -> list[Any]:
-        routes: list[Any] = []
+        routes: list[Any] = [(re.escape(self.base_url) + "alive/([0-9a-f-]+)", AliveHandler)]
         for pattern, handler, *options in self.init_handlers():
             if handler is TornadoVoilaHandler:
                 routes.append((re.escape(self.base_url), PageHandler, *options))

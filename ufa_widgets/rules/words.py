@@ -21,6 +21,16 @@ _WORDS = {
 }
 
 
+def labelled(condition: Condition, columns: Mapping[str, Column]) -> str:
+    """As it is typed, but with labels and units."""
+    text, column = str(condition), columns.get(condition.variable, Column(""))
+    if column.label:
+        text = column.label + text.removeprefix(quote_name(condition.variable))
+    if condition.other and (other := columns.get(condition.other, Column(""))).label:
+        text = text.removesuffix(quote_name(other.name)) + other.label
+    return f"{text} {column.unit}".strip() if condition.is_bound else text
+
+
 def in_words(rule: Rule, columns: Mapping[str, Column]) -> str:
     return ", and ".join(_condition(condition, columns) for condition in rule.conditions)
 

@@ -194,7 +194,8 @@ class SetOutcome(Change, Outcome, kind="set_outcome"):
     def apply(self, state: State) -> State:
         if self.former is not None:
             state = SetColumn(self.former, {"left_out": WAS_THE_OUTCOME}).apply(state)
-        return replace(state, outcome=self.outcome)
+        phrase = state.wording.outcome if self.outcome == state.outcome else ""
+        return replace(state, outcome=self.outcome, wording=replace(state.wording, outcome=phrase))
 
     def summary(self) -> str:
         return f"Set the outcome to {self.outcome}"

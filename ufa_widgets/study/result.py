@@ -18,6 +18,7 @@ from ..files import draft_beside
 from ..models.model import columns_behind
 from ..models.objective import Objective
 from ..models.rule_model import RuleModel
+from ..rules.conditions import Role
 from ..rules.ruleset import RuleSet
 from ..rules.similarity import Similarity, rule_similarity
 from ..solver.cautions import why_empty
@@ -65,7 +66,15 @@ class Result:
     @cached_property
     def similarity(self) -> Similarity:
         """From the expert's rules in use to the model's."""
-        return rule_similarity(self.solution.formulation.expert_rules, self.rules, self.plan.training.table)
+        formulation = self.solution.formulation
+        found = rule_similarity(formulation.expert_rules, self.rules, self.plan.training.table)
+        # Several rules may match a template in full. It is paired with the one that completes it.
+        pairs = {pair.a: pair for pair in found.pairs}
+        for line, keepers in zip(formulation.lines, self.solution.assessment.keepers, strict=True):
+            own = pairs.get(line.rules[0])
+            if own and keepers and line.is_template and all(pair.b != keepers[0] for pair in pairs.values()):
+                pairs[own.a] = own._replace(b=keepers[0])
+        return replace(found, pairs=tuple(pairs.values()))
 
     @cached_property
     def model(self) -> RuleSetClassifier:
@@ -105,6 +114,12 @@ class Result:
     def disagreements(self) -> list[Disagreement]:
         """Why each dropped line is not in the model. Each takes a few more solves."""
         return [self.explain(index) for index in self.dropped]
+
+    @property
+    def kept(self) -> list[bool]:
+        """For each rule, group or template that the expert wants in the model, whether it is."""
+        pairs = zip(self.solution.formulation.lines, self.solution.assessment.kept, strict=True)
+        return [kept for line, kept in pairs if line.role == Role.FLAG]
 
     @property
     def dropped(self) -> list[int]:

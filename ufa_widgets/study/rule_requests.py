@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from .edits import (
     Several,
     UpdateRule,
 )
-from .requests import column_named
+from .requests import column_named, set_options
 from .state import ExpertRule
 from .workspace import Plan
 
@@ -30,6 +30,11 @@ def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) ->
     explicit: dict[str, Any] = {"weight": _weight(weight)} if weight is not None else {}
     rule = ExpertRule(secrets.token_hex(6), **typed | explicit, author=author)
     return AddRule(_consistent(plan, replace(rule, required=rule.required or bool(required))))
+
+
+def add_rules(plan: Plan, texts: Sequence[str], author: str) -> Change:
+    added = [add_rule(plan, text, None, False, author) for text in texts]
+    return added[0] if len(added) == 1 else Several.of("; ".join(one.summary() for one in added), added)
 
 
 def keep_rule(plan: Plan, text: str, describe: str, author: str) -> Change:
@@ -105,10 +110,19 @@ def update_rule(plan: Plan, key: str, text: str | None, changes: Mapping[str, An
     rule = find_rule(plan, key)
     checked = {name: _weight(value) if name == "weight" else bool(value) for name, value in changes.items()}
     wanted: dict[str, Any] = ({} if text is None else _read_rule(plan, text)) | checked
+    if wanted.get("role", rule.role) != Role.FLAG and "role" in wanted:
+        wanted = {"required": False, "weight": None} | wanted
     if text is not None or key not in plan.faults:
         _consistent(plan, replace(rule, **wanted))
     # A value is logged even if it looks unchanged, as someone else may be changing it at this moment.
     return UpdateRule(rule, wanted)
+
+
+def apply_remedy(plan: Plan, key: str, weight: Any, options: Mapping[str, Any]) -> Several:
+    """A rule's weight and the options that keep it, as one step."""
+    changes: list[Change] = [update_rule(plan, key, None, {"weight": weight})] if weight else []
+    changes += [set_options(plan, options)] if options else []
+    return Several.of("; ".join(change.summary() for change in changes), changes)
 
 
 def remove_rule(plan: Plan, key: str) -> RemoveRule:

@@ -92,12 +92,12 @@ class Source:
 
     def description(self) -> dict[str, Any]:
         """All but the rows and their parts, as JSON data."""
-        shared = {part.name: getattr(self, part.name) for part in fields(_Description)}
+        shared = {part.name: getattr(self, part.name) for part in fields(Description)}
         return msgspec.to_builtins(shared | {"columns": list(self.columns.values())})
 
     @classmethod
     def from_description(cls, data: Mapping[str, Any], frame: pd.DataFrame, parts: np.ndarray) -> Source:
-        described = vars(from_json(data, _Description))
+        described = vars(from_json(data, Description))
         columns = {column.name: column for column in described.pop("columns")}
         if list(columns) != list(frame.columns) or len(parts) != len(frame):
             raise ValueError("its table does not match its description")
@@ -108,7 +108,7 @@ class Source:
 
 
 @dataclass
-class _Description:
+class Description:
     """A source in the file. Format 1 lacks the fields that have a default."""
 
     plan: SplitPlan

@@ -20,8 +20,10 @@ from ..tables.frames import as_frame
 from ..tables.leaks import warn_of_leaks, warn_of_repeated_people
 from ..tables.outcome import Cut
 from ..tables.splits import SplitPlan
+from . import rule_requests
 from .carry_over import carry_over
 from .editing import Editing
+from .edits import CarryOver
 from .evidence import Evidence
 from .exploring import Exploring
 from .live import Progress
@@ -272,6 +274,17 @@ class Study(Editing, Exploring, Evidence):
 
         return script_of(self._journal.plan(self.state))
 
+    def card(self, path: FilePath | None = None) -> str:
+        """One printable HTML page that is also an offline calculator, also written to `path` if given."""
+        from .hand_over import card_of
+
+        result = self._handed_over()
+        html = card_of(self._journal, result).to_html()
+        if path is not None:
+            write_file(path, html.encode())
+        result.on_export("card")
+        return html
+
     def report(self, path: FilePath | None = None) -> str:
         """A self-contained, printable HTML report with no data rows, also written to `path` if given."""
         from .hand_over import report_of
@@ -301,6 +314,27 @@ def saved_when_edited(study: Study, place: Path) -> Study:
     """A study in memory that makes its file at the next edit."""
     study._journal.place = place
     return study_on(study._journal, study.author)
+
+
+def apply_remedy(study: Study, key: str, weight: float | None, options: Mapping[str, Any]) -> None:
+    study._edit(rule_requests.apply_remedy, "", key, weight, options)
+
+
+def start_afresh(study: Study, earlier: str) -> None:
+    study._record(CarryOver(earlier))
+
+
+def add_rules(study: Study, texts: Sequence[str]) -> None:
+    """Each becomes an entry of its own, and all are one step."""
+    study._edit(rule_requests.add_rules, "", texts, study.author)
+
+
+def plain(study: Study) -> Study:
+    """Studies that the page and the command start learn plain rules."""
+    author, study.author = study.author, study.history[0].author
+    study.set_options(style="plain")
+    study.author = author
+    return study
 
 
 def handed_over(study: Study) -> Result:

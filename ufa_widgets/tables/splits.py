@@ -44,6 +44,13 @@ class SplitPlan:
         for name, plain in (("validation", float), ("test", float), ("random_state", int)):
             object.__setattr__(self, name, plain(getattr(self, name)))
 
+    @property
+    def in_words(self) -> str:
+        return {
+            "random": "at random, with the same share of cases in each part",
+            "group": f"by {self.by}, so that each of its values is in one part only",
+        }.get(self.method, str(self))
+
     def __str__(self) -> str:
         return {
             "random": f"at random, stratified by outcome (seed {self.random_state})",

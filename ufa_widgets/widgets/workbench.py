@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 
 import ipywidgets
 
 from ..checks import one_of
 from ..errors import OptionError
 from ..study.study import Study
+from .core.connection import Connection
 from .core.host import Host
 from .core.link import Link
-from .core.panel import Panel, box, close_all, set_visible
-from .core.view import StyleSheet
+from .core.panel import Panel, box, close_all, descendants, set_visible
+from .core.view import StyleSheet, View
 from .header.banner import Banner
 from .header.panel import Header
-from .start.panel import StartPanel
 
 # Each panel's module and class. It is imported and built when first shown, so the page opens sooner.
 _TABS = {
@@ -61,7 +62,14 @@ class Workbench(ipywidgets.Box):
         super().__init__(_dom_classes=["ufa-workbench", *["ufa-partial"] * bool(self._only)])
         self._host = _host or Host()
         self._style = StyleSheet()
-        self._open_study(study)
+        self._connection = Connection(self._build)
+        self._study = study
+        self._link: Link | None = None
+        self.children = [self._style, self._connection]
+        # Widgets that are made while a browser is still fetching the first ones can be lost on the way.
+        self._stop_solving_ahead = study.watch(lambda _: None) if study else lambda: None
+        if not self._host.waits_for_browser:
+            self._build()
 
     @property
     def study(self) -> Study | None:
@@ -72,22 +80,35 @@ class Workbench(ipywidgets.Box):
         """Stop following the study and free every widget."""
         if getattr(self, "_link", None) is not None:
             self._let_go()
+        if getattr(self, "_connection", None) is not None and self.comm is not None:
+            self._stop_solving_ahead()
             close_all(self._style)
+            close_all(self._connection)
             self.layout.close()
         super().close()
 
-    def _open_study(self, study: Study | None) -> None:
+    def _build(self) -> None:
+        if self._link is None:
+            self._open_study(self._study, self._host.opens_on_start_screen)
+            self._stop_solving_ahead()
+
+    def _open_study(self, study: Study | None, on_start_screen: bool = False) -> None:
         self._study = study
-        self._link: Link | None = Link.to(study)
-        link = self._link
+        self._link = link = Link.to(study)
         self._panels: dict[str, Panel] = {}
-        self._visible = self._only or ["build" if study else "start"]
+        self._visible = self._only or ["build" if study and not on_start_screen else "start"]
         self._banner, self._body = Banner(link, self._host), box(classes="ufa-body")
         self._header = None
         if study is not None and not self._only:
             self._header = Header(link, self._host, {name: name.title() for name in _TABS}, self._open_tab)
         link.attach(self._draw)
-        self.children = [self._style, *filter(None, [self._header]), self._banner, self._body]
+        self.children = [
+            self._style,
+            self._connection,
+            *filter(None, [self._header]),
+            self._banner,
+            self._body,
+        ]
 
     def _let_go(self) -> None:
         assert self._link is not None
@@ -96,19 +117,23 @@ class Workbench(ipywidgets.Box):
         for part in filter(None, [self._header, self._banner, self._body]):
             close_all(part)
 
-    def _switch_study(self, study: Study) -> None:
-        study.author = self._study.author if self._study else study.author
-        kept = self._host.keep(study)
+    def _switch_study(self, study: Study | None) -> None:
+        if study and self._study:
+            study.author = self._study.author
         self._let_go()
-        self._open_study(kept)
+        self._open_study(study)
 
     def _open_tab(self, name: str) -> None:
         self._visible = [one_of("The tab", name, (*_TABS, "start"))]
+        if name == "start":
+            self._panel(name).look_at()
 
     def _panel(self, name: str) -> Panel:
         assert self._link is not None
         if name not in self._panels and name == "start":
-            self._panels[name] = StartPanel(self._link, self._switch_study, self._host.notice)
+            self._panels[name] = import_module(".start.panel", __package__).StartPanel(
+                self._link, self._host, self._switch_study
+            )
         elif name not in self._panels:
             module, panel = (_TABS | _COLUMNS)[name]
             self._panels[name] = getattr(import_module(f".{module}", __package__), panel)(self._link)
@@ -132,7 +157,12 @@ class Workbench(ipywidgets.Box):
         if self._header is not None:
             self._header.current = self._visible[0]
             self._header.draw()
+        self._banner.current = self._visible[0]
         self._banner.draw()
+        parts = descendants(self._body), descendants(self._header), descendants(self._banner)
+        self._connection.parts = sum(
+            isinstance(part, View | ipywidgets.FloatSlider) for part in chain(*parts)
+        )
 
 
 def hosted(study: Study | None, host: Host) -> Workbench:

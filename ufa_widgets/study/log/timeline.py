@@ -69,6 +69,11 @@ class Timeline:
     def reveals(self) -> list[Step]:
         return [step for step in self.steps if step.kind == Reveal.kind]
 
+    @property
+    def has_carried_over(self) -> bool:
+        """Whether the work of an earlier study was taken or declined, and that has not been undone."""
+        return any(self.steps[number].kind == CarryOver.kind for number, _ in self.undoable)
+
     def remembered_for(self, state: State) -> Remembered | None:
         """The model that was stored for this state, or for one that differs only in its wording."""
         return self._remembered_for.get(state.problem(self._columns)) if self._remembered_for else None

@@ -16,10 +16,13 @@ from ..state import State
 class Effect:
     objective: float
     validation: Figures
+    yardstick: object = None  # two steps can be called better or worse only if this is the same
 
     @classmethod
     def of(cls, result: Result) -> Effect:
-        return cls(result.objective.total, result.validation)
+        options = result.plan.state.options
+        yardstick = options.miss_cost, options.goals, options.loss, options.style, result.plan.training.mass()
+        return cls(result.objective.total, result.validation, yardstick)
 
 
 def effect_of(journal: Journal, state: State, checkpoint: Checkpoint) -> Effect | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from ...errors import UfaError, suggestion
 from ...evaluation.metrics import Figures, Share
 from ...models.rule_model import RuleModel
-from ...rules.conditions import Condition, Line, Rule, Side
+from ...rules.conditions import Condition, Line, Role, Rule, Side
 from ...rules.ruleset import RuleSet
 from ...solver.formulation import Assessment
 from ...tables.columns import CATEGORY
@@ -53,7 +53,10 @@ def _followed(rule: Rule, result: Result, plan: Plan) -> Rule:
 
     def follow(condition: Condition) -> Condition:
         if condition.is_bound and condition not in typed:
-            for side in (Side.ABOVE, Side.BELOW) if condition.op in (">", "<=") else (Side.BELOW, Side.ABOVE):
+            is_high = condition.op in (">", "<=") or (
+                condition.op == ">=" and plan.spec.options.style == "plain"
+            )
+            for side in (Side.ABOVE, Side.BELOW) if is_high else (Side.BELOW, Side.ABOVE):
                 old, new = (p.slider(condition.variable, side) for p in (result.plan, plan))
                 if old and new and old.value == condition.value:
                     return condition if old == new else new if new.kind == condition.kind else new.opposite()
@@ -73,34 +76,34 @@ class Draft:
     )
     objection: str
     remark: str
+    has_unseen_category: bool
 
 
-def preview_rule(plan: Plan, text: str, replacing: str | None = None) -> list[Draft]:
-    """Raises RuleError if the text cannot be read."""
+def preview_rule(plan: Plan, text: str, replacing: str | None = None, role: Role = Role.FLAG) -> list[Draft]:
+    """Raises RuleError if the text cannot be read. `role` is for lines that have no tag of their own."""
     training = plan.training
     taken = {
-        frozenset(line.rules)
+        (frozenset(line.rules), rule.role)
         for rule in plan.state.rules
         if rule.key != replacing and rule.key not in plan.faults
         for line in plan.workspace.parse(rule.text)
     }
     drafts = []
-    for line in plan.workspace.parse(text):
+    for typed in plan.workspace.parse(text):
+        line = replace(typed, role=role) if typed.role == Role.FLAG else typed
         resolved = plan.spec.resolve(training, line)
         known = RuleSet(rule.known_part() for rule in resolved.rules)
         covered = Share.among(training, known.covers(training.table))
         clashes = [contradiction(rule) for rule in known]
         objection = clashes[0] if all(clashes) else ""
-        if frozenset(line.rules) in taken:
-            objection = (
-                "This rule is already in your list. Change its weight there to make it count for more."
-            )
-        taken.add(frozenset(line.rules))
-        remark = _unseen_category(training.table, known)
+        if (frozenset(line.rules), line.role) in taken:
+            objection = "This rule is already in your list. Change its worth there to make it count for more."
+        taken.add((frozenset(line.rules), line.role))
+        remark = unseen = _unseen_category(training.table, known)
         if not covered.total:
             remark += " It covers no training row. You can still add it, for cases not yet seen."
         reading = str(resolved.rules[0]) if len(line.rules) == 1 else line.text
-        drafts.append(Draft(line, reading, covered, objection, remark.strip()))
+        drafts.append(Draft(line, reading, covered, objection, remark.strip(), bool(unseen)))
     return drafts
 
 

@@ -13,12 +13,15 @@ from ...flags.search import finite_range, proportion_z
 from ...flags.strength import category_counts
 from ...flags.survey import survey
 from ...rules.conditions import Condition, Side
+from ...tables.columns import NUMBER
 from ...tables.sample import Sample
+from ...tables.steps import snapped
 
 CRITICAL_Z = NormalDist().inv_cdf(1 - 0.01 / 2)
 _BINS = 24
 _STEPS = 100  # a slider has between this many and ten times as many
 _FEWEST_FOR_RATE = 5
+_SKETCH_BARS, _SKETCH_ROWS = 8, 20_000
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,19 @@ class Tail:
 class NumberProfile:
     """A numeric variable, sorted once so that any tail is a look-up."""
 
-    def __init__(self, training: Sample, name: str) -> None:
+    def __init__(self, training: Sample, name: str, step: float | None = None) -> None:
         values = training.table.numbers(name)
         present = ~np.isnan(values)
         order = np.argsort(values[present])
         self._sorted = values[present][order]
-        self._positives_before = np.concatenate([[0], np.cumsum(training.positive[present][order])])
+        positive = training.positive[present][order]
+        self._positives_before = np.concatenate([[0], np.cumsum(positive)])
+        self._weights_before = None
+        if training.weights is not None:
+            weights = training.weights[present][order]
+            self._weights_before = np.pad(
+                np.cumsum([weights, weights * positive, weights**2], axis=1), [(0, 0), (1, 0)]
+            )
         finite = finite_range(self._sorted) if len(order) else np.zeros(1)
         first, third = np.quantile(finite, [0.25, 0.75])
         self.baseline = self._between(
@@ -56,14 +66,14 @@ class NumberProfile:
         low, high = max(low - margin, min(finite[0], low)), min(high + margin, max(finite[-1], high))
         span = high - low or 1.0
         whole = bool(np.all(finite == np.round(finite)))
-        self.decimals = -math.floor(math.log10(span / _STEPS))
-        self.decimals = min(self.decimals, 0) if whole else self.decimals
-        self.step = 10.0**-self.decimals
+        fine = float(f"1e{max(math.floor(math.log10(span / _STEPS)), 0 if whole else -300)}")
+        self.step = step or fine
         self.low = self.snap(math.floor(low / self.step) * self.step - self.step)
         self.high = self.snap(math.ceil(high / self.step) * self.step + self.step)
 
-        width = self.step * max(1, round((self.high - self.low) / self.step / _BINS))
-        edges = np.arange(self.low + self.step / 2, self.high + width - self.step, width)
+        width = fine * max(1, round(span / fine / _BINS))
+        edges = np.arange((math.floor(low / fine) - 0.5) * fine, high + width, width)
+        self.width = width
         places = np.concatenate([[0], self._sorted.searchsorted(edges[1:-1]), [len(order)]])
         self.centres = edges[:-1] + width / 2
         self.rows, self.positives = np.diff(places), np.diff(self._positives_before[places])
@@ -76,8 +86,8 @@ class NumberProfile:
         return self.centres[enough], hits[enough] / rows[enough]
 
     def snap(self, value: float) -> float:
-        """A slider's position without floating-point dust."""
-        return round(float(value), self.decimals) + 0.0
+        """The nearest position of a slider."""
+        return snapped(float(value), self.step) + 0.0
 
     def range_with(self, values: list[float]) -> tuple[float, float]:
         """The sliders' ends, widened for thresholds that were typed beyond them."""
@@ -88,14 +98,44 @@ class NumberProfile:
     def tail(self, bound: Condition) -> Tail:
         edge = self._sorted.searchsorted(bound.number, "left" if bound.op in ("<", ">=") else "right")
         share = self._between(0, edge) if bound.side is Side.BELOW else self._between(edge, len(self._sorted))
-        return Tail(bound, share, float(proportion_z(*map(np.float64, (*share, *self.baseline)))))  # type: ignore[arg-type]
+        counts = np.array([(np.nan_to_num(s.value) * s.size, s.size) for s in (share, self.baseline)])
+        return Tail(bound, share, float(proportion_z(*counts.ravel())))
 
     def _between(self, start: int | np.integer, stop: int | np.integer) -> Share:
-        return Share(int(self._positives_before[stop] - self._positives_before[start]), int(stop - start))
+        share = Share(int(self._positives_before[stop] - self._positives_before[start]), int(stop - start))
+        if self._weights_before is not None and share.total:
+            mass, hits, squares = self._weights_before[:, stop] - self._weights_before[:, start]
+            share.weighted, share.effective = float(np.clip(hits / mass, 0, 1)), float(mass**2 / squares)
+        return share
 
 
 def category_rates(training: Sample, name: str) -> list[tuple[str, Share]]:
-    """Each category's positives, the most common category first."""
-    rows, hits = category_counts(training.table, name, training.positive)
-    labels = training.table.categories(name).labels
-    return [(labels[i], Share(int(hits[i]), int(rows[i]))) for i in np.argsort(-rows, kind="stable")]
+    """Each category's positives: in the column's order, or else the most common category first."""
+    table, column = training.table, training.table.column(name)
+    rows, hits = category_counts(table, name, training.positive)
+    masses, hit_masses = category_counts(table, name, training.positive, training.weights)
+    labels, rates = table.categories(name).labels, []
+    for index in np.argsort(
+        [column.rank(label) or 0 for label in labels] if column.order else -rows, kind="stable"
+    ):
+        rates.append((labels[index], Share(int(hits[index]), int(rows[index]))))
+        rates[-1][1].weighted = None if training.weights is None else hit_masses[index] / masses[index]
+    return rates
+
+
+def sketch(training: Sample, name: str) -> list[float]:
+    """The outcome's rate from low values to high, or in a few categories: enough for a chart on one line."""
+    if training.table.column(name).kind != NUMBER:
+        return [share.value for _, share in category_rates(training, name)[:_SKETCH_BARS]]
+    every = slice(None, None, 1 + len(training) // _SKETCH_ROWS)
+    values, positive = training.table.numbers(name)[every], training.positive[every]
+    known = ~np.isnan(values)
+    if not known.any():
+        return []
+    ordered = np.sort(values[known])
+    bars = ordered[len(ordered) * np.arange(1, _SKETCH_BARS) // _SKETCH_BARS]
+    places = np.where(values[known] == ordered[0], 0, 1 + bars.searchsorted(values[known], "right"))
+    places = np.where((places == 1) & (bars[0] > ordered[0]), 0, places)
+    weights = np.ones(len(values)) if training.weights is None else training.weights[every]
+    masses, hits = (np.bincount(places, w[known]) for w in (weights, weights * positive))
+    return (hits[masses > 0] / masses[masses > 0]).tolist()

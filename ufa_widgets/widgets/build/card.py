@@ -1,16 +1,21 @@
-"""One variable's card. Cards are reused for other variables, since charts are slow to build."""
+"""One variable, opened. A few cards serve whichever variables are open."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ...rules.conditions import Condition, Side
+from ...evaluation.metrics import Share
+from ...rules.conditions import Condition, Role, Side
+from ...study.result import Result
+from ...study.rule_requests import direction_lines
 from ...study.views.variables import NumberProfile, category_rates
 from ...study.workspace import Plan
 from ...tables.columns import NUMBER
-from ...tables.sample import Sample
+from ...tables.steps import step_of
 from ..core.link import Link
 from ..core.panel import Panel, box, close_all, set_visible
 from ..core.typed import typed_number
@@ -21,50 +26,64 @@ _MOST_CATEGORIES_SHOWN = 12
 
 
 class Card(Panel):
-    def __init__(self, link: Link) -> None:
+    """`close_card` takes the variable's name."""
+
+    def __init__(self, link: Link, close_card: Callable[[str], None]) -> None:
         super().__init__(link, "ufa-card")
         self.name = ""
         self.intervals: np.ndarray | None = None
-        self._training: Sample | None = None
+        self.focus = ""  # when it changes to a text, the card takes the keyboard
+        self._close_card = close_card
+        self._basis: object = None
         self._profile: NumberProfile | None = None
         self._drawn: object = None
         self._head, self._foot = self.view("build/card_head.html"), self.view("build/card_foot.html")
-        self._chart: Histogram | None = None
         self._sliders: list[ThresholdSlider] = []
-        self._numeric_part = box(classes="ufa-card-numbers")
-        self.children = [self._head, self._numeric_part, self._foot]
+        self._slider_box = box(classes="ufa-sliders")
+        self.children = [self._head, self._slider_box, self._foot]
 
-    def show_variable(self, name: str, intervals: np.ndarray | None) -> None:
-        training = self.link.plan.training
-        self.intervals = intervals
-        if (name, training) != (self.name, self._training):
-            self.name, self._training, self._drawn = name, training, None
-            is_number = training.table.column(name).kind == NUMBER
-            self._profile = NumberProfile(training, name) if is_number else None
+    def show_variable(self, name: str) -> None:
+        """With an empty name, the card is put away."""
+        training, is_plain = self.link.plan.training, self.link.plan.state.options.style == "plain"
+        if (name, training, is_plain) != self._basis:
+            self.name, self._basis, self._drawn, self._profile = name, (name, training, is_plain), None, None
+            if name and (column := training.table.column(name)).kind == NUMBER:
+                self._profile = NumberProfile(
+                    training, name, step_of(training, name) if is_plain else column.step
+                )
             self._retire_sliders()
-            if self._profile is not None:
-                self._build_numeric_part().show_profile(self._profile)
-            set_visible(self._numeric_part, is_number)
+            set_visible(self._slider_box, self._profile is not None)
+            set_visible(self, bool(name))
+            if not name:
+                self._head.value = self._foot.value = ""
 
     def draw(self) -> None:
         plan, name, result = self.link.plan, self.name, self.link.progress.result
         bounds = [plan.slider(name, side) for side in Side]
-        users = [
-            n for n, rule in enumerate(result.rules if result else (), start=1) if name in rule.variables
-        ]
-        situation = plan.state, bounds, users, self.intervals is None, self._is_dragged
+        users = rules_using(result, name)
+        situation = plan.state, bounds, users, self.intervals is None, self._is_dragged, self.focus
         if situation == self._drawn:
             return
         self._drawn = situation
-        used = name not in plan.spec.options.forbidden
-        gaps = int(np.count_nonzero(~plan.training.table.present(name)))
-        self._head.show(column=plan.workspace.columns[name], users=users, used=used, gaps=gaps)
+        column, typed = (
+            plan.workspace.columns[name],
+            {(r.text, r.role) for r in plan.state.rules if r.enabled},
+        )
+        directions = direction_lines(plan, name).items()
+        shared = {
+            "column": column,
+            "gaps": int(np.count_nonzero(~plan.training.table.present(name))),
+            "direction": next(
+                (worse for worse, text in directions if (text, Role.REJECTED) in typed), "either"
+            ),
+        }
+        chart = None
         if self._profile is None:
-            rates = category_rates(plan.training, name)
-            shown, base = rates[:_MOST_CATEGORIES_SHOWN], plan.training.base_rate
-            self._foot.show(name=name, sides=None, rates=shown, more=len(rates) - len(shown), base=base)
+            self._draw_categories(plan, shared)
         else:
-            self._draw_numbers(plan, self._profile, bounds)
+            chart = self._draw_numbers(plan, self._profile, bounds, shared)
+        used = name not in plan.spec.options.forbidden
+        self._head.show(column=column, users=users, used=used, chart=chart, focus=self.focus)
 
     @property
     def _is_dragged(self) -> bool:
@@ -87,34 +106,76 @@ class Card(Panel):
     def on_reset(self, name: str, side: int) -> None:
         self.study.reset_threshold(name, side=Side(side).preposition)
 
+    def on_close_card(self, name: str) -> None:
+        self._close_card(name)
+
+    def on_direction(self, name: str, value: str) -> None:
+        self.study.set_direction(name, value)
+
+    def on_step(self, name: str, value: str) -> None:
+        step = typed_number("The step", value, self.link.decimal) if value.strip() else None
+        self.study.set_column(name, step=step)
+
+    def on_order_categories(self, name: str, value: str) -> None:
+        labels = value.split(";" if ";" in value else ",")
+        self.study.set_column(name, order=[label for label in labels if label.strip()])
+
     def on_make_rule(self, name: str, side: int) -> None:
-        self.study.add_rule(str(Condition(name, Side(side).adjective)))
+        self._add_once(Condition(name, Side(side).adjective))
 
     def on_make_category_rule(self, name: str, category: str) -> None:
-        self.study.add_rule(str(Condition(name, "in", (category,))))
+        self._add_once(Condition(name, "in", (category,)))
 
-    def _draw_numbers(self, plan: Plan, profile: NumberProfile, bounds: list[Condition | None]) -> None:
+    def _add_once(self, condition: Condition) -> None:
+        if not self._is_rule(condition):
+            self.study.add_rule(str(condition))
+
+    def _is_rule(self, condition: Condition) -> bool:
+        return any(
+            (rule.text, rule.role) == (str(condition), Role.FLAG) for rule in self.link.plan.state.rules
+        )
+
+    def _is_worth_a_rule(self, share: Share, usual: float) -> bool:
+        """Whether it points towards the class that rules describe."""
+        is_lower = self.link.plan.state.options.describe == "negative"
+        return share.value < usual if is_lower else share.value > usual
+
+    def _draw_categories(self, plan: Plan, shared: dict[str, Any]) -> None:
+        rates, base = category_rates(plan.training, self.name), plan.training.base_rate
+        shown = [
+            (
+                label,
+                share,
+                self._is_rule(Condition(self.name, "in", (label,))),
+                self._is_worth_a_rule(share, base),
+            )
+            for label, share in rates[:_MOST_CATEGORIES_SHOWN]
+        ]
+        more, can_be_ordered = len(rates) - len(shown), len(rates) > 2
+        self._foot.show(
+            **shared, sides=None, rates=shown, more=more, base=base, can_be_ordered=can_be_ordered
+        )
+
+    def _draw_numbers(
+        self, plan: Plan, profile: NumberProfile, bounds: list[Condition | None], shared: dict[str, Any]
+    ) -> Histogram:
         tails = [profile.tail(bound) if bound else None for bound in bounds]
-        values = [bound.number for bound in bounds if bound]
-        low, high = profile.range_with(values)
-        typed = {rule.text for rule in plan.state.rules}
+        low, high = profile.range_with([bound.number for bound in bounds if bound])
         sides = [
             {
                 "word": side.adjective,
-                "tail": tails[side],
+                "tail": tail,
                 "is_set": (self.name, side) in plan.spec.sliders,
-                "is_rule": str(Condition(self.name, side.adjective)) in typed,
+                "is_rule": self._is_rule(Condition(self.name, side.adjective)),
+                "is_worth_a_rule": tail and self._is_worth_a_rule(tail.share, profile.baseline.value),
                 "interval": None
                 if self.intervals is None or np.isnan(self.intervals[side]).any()
-                else [profile.snap(end) for end in self.intervals[side]],
+                else self.intervals[side].tolist(),
             }
-            for side in Side
+            for side, tail in zip(Side, tails, strict=True)
         ]
-        self._foot.show(name=self.name, sides=sides, baseline=profile.baseline)
-        chart = self._build_numeric_part()
-        chart.show_tails(low, high, tails)
-        chart.show_intervals(self.intervals)
-        if not self._is_dragged and any((slider.min, slider.max) != (low, high) for slider in self._sliders):
+        self._foot.show(**shared, sides=sides, baseline=profile.baseline, step=profile.step)
+        if not self._is_dragged and any(slider.ends != (low, high) for slider in self._sliders):
             self._retire_sliders()
         self._sliders = self._sliders or [
             ThresholdSlider(side.adjective, self.guarded(partial(self._drag, side))) for side in Side
@@ -125,20 +186,15 @@ class Card(Panel):
                 None if is_held else profile.snap(bound.number) if bound else end, low, high, profile.step
             )
             (slider.remove_class if bound else slider.add_class)("ufa-slider-off")
-        self._numeric_part.children = [chart.figure, *self._sliders]
+        self._slider_box.children = self._sliders
+        return Histogram.of(profile, low, high, tails, self.intervals)
 
     def _retire_sliders(self) -> None:
         """The browser echoes positions late. With another variable or range, they would pass for drags."""
         retired, self._sliders = self._sliders, []
-        self._numeric_part.children = self._numeric_part.children[:1]
+        self._slider_box.children = []
         for slider in retired:
             close_all(slider)
-
-    def _build_numeric_part(self) -> Histogram:
-        if self._chart is None:
-            self._chart = Histogram()
-            self._numeric_part.children = [self._chart.figure]
-        return self._chart
 
     def _drag(self, side: Side, position: float) -> None:
         if self._profile is None or not np.isfinite(position):
@@ -152,3 +208,7 @@ class Card(Panel):
         """A slider keeps its sign, which Python may have set to "or equal"."""
         current = self.link.plan.slider(name, side)
         return Condition(name, current.op if current else side.comparison(), value)
+
+
+def rules_using(result: Result | None, name: str) -> list[int]:
+    return [number for number, rule in enumerate(result.rules if result else (), 1) if name in rule.variables]

@@ -1,75 +1,79 @@
-"""A card's chart: rows by outcome, the outcome rate, the two tails and the thresholds' intervals."""
+"""A card's chart, as SVG: rows by outcome, the outcome's rate, the tails and the thresholds' intervals."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-import bqplot
 import numpy as np
 
 from ...study.views.variables import NumberProfile, Tail
-from ..core.charts import NEGATIVE, NEUTRAL, POSITIVE, RISK_COLOURS, figure
 
-_INTERVAL_HEIGHT = 1.02
+_MOST_TICKS = 5
 
 
+@dataclass(frozen=True)
 class Histogram:
-    def __init__(self) -> None:
-        self._x = bqplot.LinearScale(allow_padding=False)
-        share = bqplot.LinearScale(min=0, max=1.05, allow_padding=False)
-        # Bars are scaled to the tallest, so one axis serves them and the rate.
-        scales = {"x": self._x, "y": share}
-        self._tails = bqplot.Lines(scales=scales, fill="inside", fill_opacities=[0.16] * 2, stroke_width=0)
-        self._bars = bqplot.Bars(
-            scales=scales,
-            colors=[POSITIVE, NEGATIVE],
-            padding=0.12,
-            stroke="transparent",
-            opacities=[0.75] * 2,
-        )
-        self._rate = bqplot.Lines(scales=scales, colors=["black"], stroke_width=1.5)
-        self._intervals = bqplot.Lines(scales=scales, colors=[NEUTRAL], stroke_width=4)
-        self._axis = bqplot.Axis(scale=self._x, grid_lines="none", tick_format="~g")
-        rate_axis = bqplot.Axis(
-            scale=share, side="left", tick_values=[0, 0.5, 1], tick_format=".0%", grid_lines="none"
-        )
-        marks = [self._tails, self._bars, self._rate, self._intervals]
-        self.figure = figure(
-            marks, [self._axis, rate_axis], classes="ufa-histogram", left=38, bottom=19, top=3
-        )
+    """Places are percentages of the chart, from its top left corner."""
 
-    def show_profile(self, profile: NumberProfile) -> None:
-        counts = np.array([profile.positives, profile.rows - profile.positives]) / max(profile.rows.max(), 1)
-        _set(self._bars, x=profile.centres, y=counts)
-        x, rate = profile.rate_curve
-        _set(self._rate, x=x, y=rate)
+    cases: str  # SVG paths
+    others: str
+    rate: str
+    tails: list[tuple[float, float, str]]
+    intervals: list[tuple[float, float]]
+    ticks: list[tuple[float, str]]
 
-    def show_tails(self, low: float, high: float, tails: Sequence[Tail | None]) -> None:
-        if (self._x.min, self._x.max) != (low, high):
-            _set(self._x, min=low, max=high)
-            self._axis.tick_values = _ticks(low, high)
+    @classmethod
+    def of(
+        cls,
+        profile: NumberProfile,
+        low: float,
+        high: float,
+        tails: Sequence[Tail | None],
+        intervals: np.ndarray | None,
+    ) -> Histogram:
+        def across(value: float) -> float:
+            return round(float(np.clip(100 * (value / 2 - low / 2) / (high / 2 - low / 2), 0, 100)), 1)
+
+        def bars(bottoms: np.ndarray, tops: np.ndarray) -> str:
+            bottoms, tops = (
+                100 - 96 * counts / max(profile.rows.max(initial=0), 1) for counts in (bottoms, tops)
+            )
+            half = 0.44 * profile.width
+            return "".join(
+                f"M{across(x - half)} {bottom:.0f}V{top:.1f}H{across(x + half)}V{bottom:.0f}Z"
+                for x, bottom, top in zip(profile.centres, bottoms, tops, strict=True)
+                if top < bottom
+            )
+
         edges = [
-            (end, tail.bound.number if tail else end) for end, tail in zip((low, high), tails, strict=True)
+            (end, across(tail.bound.number), tail.risk)
+            for end, tail in zip((0, 100), tails, strict=True)
+            if tail
         ]
-        colours = [RISK_COLOURS[tail.risk if tail else "none"] for tail in tails]
-        x = np.array([[outer, outer, inner, inner] for outer, inner in edges], dtype=float)
-        _set(self._tails, x=x, y=np.tile([0, 1.05, 1.05, 0], (2, 1)), fill_colors=colours, colors=colours)
-
-    def show_intervals(self, intervals: np.ndarray | None) -> None:
-        known = np.empty((0, 2)) if intervals is None else intervals[~np.isnan(intervals).any(axis=1)]
-        x = np.clip(known, self._x.min, self._x.max) if len(known) else np.zeros(0)
-        _set(self._intervals, x=x, y=np.full(x.shape, _INTERVAL_HEIGHT))
-
-
-def _set(widget: bqplot.Mark | bqplot.Scale, **values: object) -> None:
-    """One message, holding only what has changed."""
-    with widget.hold_sync():
-        for name, value in values.items():
-            if not np.array_equal(getattr(widget, name), value):  # type: ignore[arg-type]
-                setattr(widget, name, value)
+        known = [] if intervals is None else intervals[~np.isnan(intervals).any(axis=1)]
+        return cls(
+            cases=bars(0 * profile.rows, profile.positives),
+            others=bars(profile.positives, profile.rows),
+            rate=" ".join(
+                f"{across(x)},{100 - 96 * y:.1f}" for x, y in zip(*profile.rate_curve, strict=True)
+            ),
+            tails=[(min(a, b), abs(a - b), risk) for a, b, risk in edges],
+            intervals=[(across(start), across(stop) - across(start)) for start, stop in known],
+            ticks=[(across(tick), f"{tick:,.6g}") for tick in round_ticks(low, high)],
+        )
 
 
-def _ticks(low: float, high: float) -> np.ndarray:
-    rough = (high - low) / 5
+def round_ticks(low: float, high: float) -> np.ndarray:
+    rough = (high - low) / _MOST_TICKS
     step = min(s for s in 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if s >= rough)
     return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+
+
+def sketch_path(rates: Sequence[float], highest: float) -> str:
+    """Bars in a box of 48 by 16."""
+    width = 48 / max(len(rates), 4)
+    return "".join(
+        f"M{index * width:.0f} 16v-{1 + 15 * min(rate / highest, 1):.0f}h{width - 1:.0f}V16Z"
+        for index, rate in enumerate(rates)
+    )

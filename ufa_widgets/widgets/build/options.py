@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
+
+from ...errors import OptionError
+from ...rules.conditions import Role
 from ...templating import rough
+from ...vocabulary import NAMES
 from ..core.link import Link
 from ..core.panel import Panel
-from ..core.typed import typed_number
+from ..core.typed import errors_in_range, typed_number
 
 _COUNTS = ("budget", "max_conditions")
 _IN_ROWS = ("rule_weight", "distance_weight")
@@ -22,7 +27,7 @@ class OptionsPanel(Panel):
 
     def draw(self) -> None:
         plan, result = self.link.plan, self.link.progress.result
-        options, rows = plan.state.options, len(plan.training.table)
+        options, rows = plan.state.options, plan.training.mass()
         # A slider that is let go where it began reports no change, so any edit ends its preview.
         if plan.state is not self._state:
             self._state, self._sliding = plan.state, {}
@@ -38,13 +43,11 @@ class OptionsPanel(Panel):
             "max_conditions": options.max_conditions,
             "rule_weight": rough(options.rule_weight * rows),
             "distance_weight": rough(options.distance_weight * rows),
-            "miss_cost": round(options.cost_of_miss(plan.training.positive, plan.training.weights), 2),
         } | self._sliding
-        if self._drawn != (situation := (options, plan.state.outcome, rows, values)):
+        if self._drawn != (situation := (options, plan.state.grid, plan.state.outcome, rows, values)):
             self._drawn = situation
             self._controls.show(
-                highest_miss_cost=max(10, round(2 / plan.training.base_rate)),
-                options=options,
+                settings=asdict(options) | {"grid": plan.state.grid},
                 values=values,
                 rows=rows,
                 outcome=plan.state.outcome,
@@ -57,14 +60,26 @@ class OptionsPanel(Panel):
         self._sliding = {}
         number = typed_number("The value", value, self.link.decimal)
         if name in _IN_ROWS:
-            number = float(f"{number / len(self.link.plan.training.table):.6g}")
+            number = errors_in_range(NAMES[name], number, self.link.plan.training.mass())
+            number = float(f"{number / self.link.plan.training.mass():.6g}")
         self._set(name, int(number) if name in _COUNTS and number.is_integer() else number)
 
     def on_choice(self, name: str, value: str) -> None:
+        state = self.study.state
+        has_rules = any(rule.role != Role.EXEMPT for rule in state.rules)
+        if (
+            name == "describe"
+            and has_rules
+            and (value == "negative") != (state.options.describe == "negative")
+        ):
+            raise OptionError(
+                "Your rules were written for the class that rules pick out now, and would come to mean their "
+                "opposite. Delete them first, or save a snapshot and start again."
+            )
         self._set(name, value)
 
-    def on_automatic(self, name: str, word: str, current: float | int, value: bool) -> None:
-        self._set(name, word if value else current)
+    def on_switch_option(self, name: str, on: str | int, off: str | int | float, value: bool) -> None:
+        self._set(name, on if value else off)
 
     def _set(self, name: str, value: object) -> None:
         self.study.set_options(reason="", **{name: value})

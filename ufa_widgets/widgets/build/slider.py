@@ -11,6 +11,7 @@ from typing import Any
 import ipywidgets
 
 _ECHO_SECONDS = 5
+_SMALLEST_STEP = 1e-5
 
 
 class ThresholdSlider(ipywidgets.FloatSlider):
@@ -21,13 +22,20 @@ class ThresholdSlider(ipywidgets.FloatSlider):
     def __init__(self, word: str, on_drag: Callable[[float], None]) -> None:
         classes = ["ufa-slider", f"ufa-slider-{word}"]
         super().__init__(description=word, readout=False, behavior="snap", _dom_classes=classes)
-        self._on_drag = on_drag
+        self._on_drag, self._unit = on_drag, 1.0
+        self.ends = 0.0, 0.0
         self._is_placing = False
         self._placed: deque[tuple[float, float]] = deque(maxlen=50)  # positions, and when each was sent
         self.observe(self._changed, "value")
 
     def place(self, position: float | None, low: float, high: float, step: float) -> None:
         """`position` must lie on a step. With None, the handle stays under the pointer."""
+        self.ends = low, high
+        # The browser's slider keeps seven decimals, so it counts in steps where those are tiny.
+        self._unit = step if step < _SMALLEST_STEP else 1.0
+        if self._unit != 1:
+            low, high, step = round(low / step), round(high / step), 1
+            position = None if position is None else round(position / self._unit)
         self._is_placing = True
         try:
             with self.hold_sync(), self.hold_trait_notifications():
@@ -43,7 +51,7 @@ class ThresholdSlider(ipywidgets.FloatSlider):
         is_echo = any(change.new != position and self._is_near(change.new, position) for position in recent)
         if not (self._is_placing or is_echo or self._is_near(change.new, change.old)):
             self._placed.clear()
-            self._on_drag(change.new)
+            self._on_drag(change.new * self._unit)
 
     def _is_near(self, a: float, b: float) -> bool:
         return math.isclose(a, b, rel_tol=1e-12, abs_tol=self.step / 1000)

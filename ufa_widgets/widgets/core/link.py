@@ -15,6 +15,8 @@ from ...study.log.journal import Journal
 from ...study.study import Study, journal_of, progress_of
 from ...study.worker import log
 from ...study.workspace import Plan
+from ...vocabulary import Wording, for_the_page
+from .background import Background
 
 # A slider that has not moved for this long is at rest, and its position becomes an edit.
 _REST_SECONDS = 0.2
@@ -34,7 +36,10 @@ class Link:
         self.error = ""
         self.request: tuple[str, dict[str, Any]] | None = None  # a tab to open, and what to show in it
         self.dragged: Condition | None = None
+        self.drafting: tuple[str, str] | None = None  # a rule to edit: its key, if it has one, and its text
+        self.tour: int | None = None  # the stop that is being shown
         self.progress = Progress()
+        self.background = Background(self._is_at_rest, self.redraw_soon)
         self._drawers: list[Callable[[], None]] = []
         self._lock = threading.RLock()
         self._is_scheduled = False
@@ -81,6 +86,10 @@ class Link:
         """The decimal mark of the study's file, which its users may type too."""
         return self.journal.source.reading.decimal
 
+    @property
+    def words(self) -> Wording:
+        return self.journal.timeline.state.wording if self.has_study else Wording()
+
     def attach(self, draw: Callable[[], None]) -> None:
         with self._lock:
             self._drawers.append(draw)
@@ -94,6 +103,7 @@ class Link:
             if not self._drawers and self._study is not None:
                 self.guard(self._commit_drag)
                 self._stop_watching()
+                self.background.stop()
                 self._open.pop(self._study, None)
 
     def guard(self, handler: Callable[[], None]) -> None:
@@ -141,6 +151,12 @@ class Link:
             self._is_scheduled = True
             self._loop.call_soon_threadsafe(self._redraw)
 
+    def _is_at_rest(self) -> bool:
+        # Taking the lock makes background work wait while the page is drawn.
+        with self._lock:
+            progress = progress_of(self.study)
+            return self.dragged is None and progress.is_current and not progress.is_solving
+
     def _commit_drag(self) -> None:
         bound, self.dragged = self.dragged, None
         if bound and bound != self.journal.plan().slider(bound.variable, bound.side):
@@ -157,6 +173,6 @@ class Link:
 
 def explain(failure: Exception) -> str:
     if isinstance(failure, UfaError):
-        return str(failure)
+        return for_the_page(str(failure))
     cause = f"{type(failure).__name__}: {failure}"
     return f"Something went wrong ({cause}). Your study is unharmed; try again, or undo."

@@ -9,6 +9,7 @@ import ipywidgets
 
 from ...study.study import Study
 from ...study.worker import Worker
+from ...vocabulary import Wording
 from .link import Link
 from .view import View
 
@@ -28,6 +29,11 @@ class Panel(ipywidgets.Box):
     @property
     def study(self) -> Study:
         return self.link.study
+
+    @property
+    def words(self) -> Wording:
+        """Each template gets these as `words`."""
+        return self.link.words
 
     def draw(self) -> None:
         raise NotImplementedError
@@ -65,6 +71,12 @@ def box(*children: ipywidgets.Widget, classes: str = "") -> ipywidgets.Box:
 
 def set_visible(widget: ipywidgets.DOMWidget, visible: bool) -> None:
     (widget.remove_class if visible else widget.add_class)("ufa-hidden")
+
+
+def descendants(widget: ipywidgets.Widget) -> Iterator[ipywidgets.Widget]:
+    for child in getattr(widget, "children", ()):
+        yield child
+        yield from descendants(child)
 
 
 def close_all(root: ipywidgets.Widget) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +23,16 @@ class ReadingForm:
         self.sheets: dict[str, str] = {}
         with suppress(TableError):  # reading it will say why
             self.sheets = {name: name for name in sheet_names(file)}
+
+    def fill(self, options: Mapping[str, Any]) -> None:
+        """With the options that another file was read with."""
+        for name, value in options.items():
+            if name == "dayfirst":
+                self.typed[name] = "day" if value else "month"
+            elif name == "sheet" and str(value) not in self.sheets:
+                continue
+            elif not isinstance(value, dict):
+                self.typed[name] = "; ".join(value) if isinstance(value, list) else str(value)
 
     def options(self, decimal: str = ".") -> dict[str, Any]:
         """For the reader. `decimal` is the file's mark, as far as it is known."""

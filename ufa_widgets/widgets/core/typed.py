@@ -6,6 +6,8 @@ import re
 
 from ...errors import OptionError
 
+_MOST_ERRORS_A_ROW = 1000
+
 
 def typed_number(name: str, text: str, decimal: str = ".") -> float:
     """`decimal` is the study's own mark. A point always serves, since the page shows numbers with one."""
@@ -22,3 +24,12 @@ def typed_codes(text: str, decimal: str) -> list[str]:
     if decimal == ",":
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     return [code.strip() for code in re.split("[,;]", text) if code.strip()]
+
+
+def errors_in_range(name: str, errors: float, rows: float) -> float:
+    """Checked before it becomes a share of the rows, so that a refusal quotes what was typed."""
+    if not 0 <= errors <= _MOST_ERRORS_A_ROW * rows:
+        raise OptionError(
+            f"The {name} must be from 0 to {_MOST_ERRORS_A_ROW * rows:,.0f} errors, not {errors:g}."
+        )
+    return errors

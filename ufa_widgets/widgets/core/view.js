@@ -2,7 +2,8 @@
 //
 // An element with data-action sends that action with its data-args: a button on a click, a field on a change
 // (with its value), and a form on submit (with all its fields). data-live names an action sent while typing,
-// and data-enter the button of its form that Enter presses.
+// and data-enter the button of its form that Enter presses. Escape presses the view's data-escape button.
+// Arrow keys move among the elements with one data-roving value, which together take one press of Tab.
 
 const FIELDS = "input, select, textarea";
 const TYPING_PAUSE_MS = 60;
@@ -52,11 +53,27 @@ function remembered(key, value) {
   }
 }
 
+function showLocally(time) {
+  const when = new Date(time.dateTime);
+  if (!isNaN(when)) time.textContent = when.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+function rove(event) {
+  const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
+  const group = event.target.dataset.roving;
+  if (!step || !group) return;
+  const members = [...event.target.closest(".ufa-workbench").querySelectorAll(`[data-roving="${group}"]`)];
+  const visible = members.filter((member) => member.offsetParent);
+  visible[visible.indexOf(event.target) + step]?.focus();
+  event.preventDefault();
+}
+
 function render({ model, el }) {
   const identity = Math.random().toString(36).slice(2);
   let typingTimer;
 
   function send(element, action, extra = {}, buffers = []) {
+    if (el.closest("[inert]")) return;
     const args = { ...JSON.parse(element.dataset.args ?? "{}"), ...extra };
     model.send({ action, args, view: identity }, undefined, buffers);
   }
@@ -64,10 +81,20 @@ function render({ model, el }) {
   function draw() {
     const template = document.createElement("template");
     template.innerHTML = model.get("value");
+    for (const time of template.content.querySelectorAll("time[datetime]")) showLocally(time);
+    for (const offer of template.content.querySelectorAll("[data-once]")) if (remembered(offer.dataset.once)) offer.remove();
+    const hadFocus = el.contains(document.activeElement);
     morphChildren(el, template.content);
+    el.dataset.drawn = "";
+    // data-focus takes the focus once for each value that it is given.
     for (const field of el.querySelectorAll("[data-focus]")) {
-      if (!field.wasFocused) field.focus();
-      field.wasFocused = true;
+      if (field.focusedFor !== field.dataset.focus) field.focus();
+      field.focusedFor = field.dataset.focus;
+    }
+    // A button that went away must not send the keyboard back to the top of the page.
+    if (hadFocus && document.activeElement === document.body) {
+      el.tabIndex = -1;
+      el.focus({ preventScroll: true });
     }
     for (const field of el.querySelectorAll("[data-remember]")) {
       const value = field.wasRecalled ? null : remembered(field.dataset.remember);
@@ -78,12 +105,21 @@ function render({ model, el }) {
     for (const link of el.querySelectorAll("[data-address]")) showAddress(link);
   }
 
-  // The address bar names the study, so that a reload comes back to it. The link to share carries the token too.
+  // The address bar names what is shown, so that a reload, a bookmark and Back return to it.
+  // The link to share carries the token too.
   function showAddress(link) {
     const address = new URL(location.href);
-    const { study, token } = JSON.parse(link.dataset.address);
-    if (study) address.searchParams.set("study", study);
-    if (address.href !== location.href) history.replaceState(null, "", address);
+    const { token, ...wanted } = JSON.parse(link.dataset.address);
+    const place = (query) => [query.get("study"), query.get("start")].join();
+    const before = place(address.searchParams);
+    for (const [name, value] of Object.entries(wanted)) {
+      if (value) address.searchParams.set(name, value);
+      else address.searchParams.delete(name);
+    }
+    const isElsewhere = window.ufaHasAddress && place(address.searchParams) !== before;
+    if (address.href !== location.href) history[isElsewhere ? "pushState" : "replaceState"](null, "", address);
+    window.ufaHasAddress = true;
+    address.searchParams.delete("start");
     if (token) address.searchParams.set("token", token);
     link.value = address.href;
   }
@@ -133,7 +169,13 @@ function render({ model, el }) {
       copied.select();
       navigator.clipboard?.writeText(copied.value);
     }
-    const target = event.target.closest("[data-action]");
+    const target = event.target.closest("[data-action], [type=submit]");
+    // The second click of a double click would act again, or on whatever has moved under the pointer.
+    if (event.detail > 1 && target?.matches("button:not([data-repeat]), [type=checkbox]")) return event.preventDefault();
+    const skipped = event.target.dataset.skipTo;
+    if (skipped) el.closest(".ufa-workbench").querySelector(skipped)?.focus();
+    if (target?.closest("[data-once]")) remembered(target.closest("[data-once]").dataset.once, "seen");
+    if (target?.closest(".ufa-menu") && "closes" in target.dataset) target.closest(".ufa-menu").open = false;
     if (target && !target.matches(`form, ${FIELDS}`) && target.type !== "submit") send(target, target.dataset.action);
   });
   el.addEventListener("submit", (event) => {
@@ -163,6 +205,8 @@ function render({ model, el }) {
   });
   el.addEventListener("keydown", (event) => {
     if (event.key === "Escape") el.querySelectorAll(".ufa-menu[open]").forEach((menu) => (menu.open = false));
+    if (event.key === "Escape") (el.closest(".ufa-escapable") ?? el).querySelector("[data-escape]")?.click();
+    rove(event);
     if (event.key === "Enter" && event.target.dataset.enter) {
       event.preventDefault();
       event.target.form.querySelector(`[data-action="${event.target.dataset.enter}"]`).click();

@@ -12,11 +12,15 @@ import anywidget
 import traitlets
 
 from ...errors import OptionError
+from ...rules.words import labelled
 from ...templating import environment
+from ...vocabulary import GLOSSARY, Wording, for_the_page, step_words
 
 _RESOURCES = files(__package__)
 _WIDGETS = __package__.rpartition(".")[0]
 _TEMPLATES = environment(_WIDGETS)
+_TEMPLATES.globals.update(GLOSSARY=GLOSSARY)
+_TEMPLATES.filters.update(labelled=labelled, for_the_page=for_the_page, step_words=step_words)
 
 Guard = Callable[[Callable[[], None]], None]
 
@@ -35,7 +39,7 @@ class View(anywidget.AnyWidget):
 
     def show(self, **context: Any) -> None:
         """Unchanged HTML is not sent again."""
-        self.value = self._template.render(context)
+        self.value = self._template.render({"words": getattr(self._owner, "words", Wording())} | context)
 
     def download(self, name: str, content: bytes) -> None:
         """Have the browser that sent the last action save a file."""

@@ -15,6 +15,7 @@ from ..core.panel import Panel, box
 from ..core.typed import typed_codes
 
 _COLUMNS = 40
+_SIGNS = {"/": "per", "*": "times", "+": "plus", "-": "minus"}
 
 
 class DataPanel(Panel):
@@ -38,7 +39,9 @@ class DataPanel(Panel):
             self._workspace, self._suspicions = workspace, suspicions(workspace)
             self._form = OutcomeForm(training.table.frame, workspace.outcome.name, workspace.outcome)
         form = self._form
-        if self._drawn == (situation := (workspace, self._search, self._page, form.target, form.positive)):
+        if self._drawn == (
+            situation := (workspace, self._search, self._page, form.target, form.positive, self.words)
+        ):
             return
         self._drawn = situation
         columns = workspace.columns
@@ -51,7 +54,9 @@ class DataPanel(Panel):
             left_out=[column for column in columns.values() if column.left_out],
             numeric={name: name for name, column in columns.items() if column.kind == NUMBER},
         )
-        names = [name for name, c in columns.items() if self._search in f"{name}\n{c.label}".lower()]
+        names = [
+            name for name, c in columns.items() if self._search in "\n".join([name.lower(), *c.nicknames])
+        ]
         page = Page.of(names, self._page, _COLUMNS)
         summaries = [summarise(training.table, name) for name in page.items]
         self._columns.show(page=page, summaries=[(s, formula_text(s.column.formula)) for s in summaries])
@@ -90,8 +95,17 @@ class DataPanel(Panel):
         workspace = self.link.plan.workspace
         self.study.set_missing(name, [*workspace.columns.get(name, workspace.target).missing, code])
 
-    def on_derive(self, name: str, first: str, sign: str, second: str) -> None:
-        word = {"/": "per", "*": "times"}[one_of("The sign", sign, ("/", "*"))]
-        formula = f"{quote_name(first)} {sign} {quote_name(second)}"
-        self.study.add_variable(name.strip() or f"{first}_{word}_{second}", formula)
+    def on_wording(self, name: str, value: str) -> None:
+        self.study.set_wording(**{one_of("The word", name, ("noun", "plural", "outcome", "audience")): value})
+
+    def on_derive(self, name: str, first: str, sign: str, second: str, formula: str = "") -> None:
+        word = _SIGNS[one_of("The sign", sign, tuple(_SIGNS))]
+        picked = f"{quote_name(first)} {sign} {quote_name(second)}"
+        unnamed = formula.strip() or f"{first}_{word}_{second}"
+        self.study.add_variable(name.strip() or unnamed, formula.strip() or picked)
         self._overview.fill("name", "", replacing=name)
+        self._overview.fill("formula", "", replacing=formula)
+
+    def on_delete_variable(self, name: str) -> None:
+        if name in self.link.plan.workspace.columns:
+            self.study.remove_variable(name)

@@ -1,31 +1,44 @@
-"""Messages that concern the whole page."""
+"""Messages that concern the whole page, and the tour."""
 
 from __future__ import annotations
 
-from ...study.study import Study
+from ...study.new_data import Changes
+from ...study.study import Study, start_afresh
 from ..core.host import Host
-from ..core.link import Link
+from ..core.link import Link, explain
 from ..core.panel import Panel
+from ..core.renames import chosen_renames
 
 
 class Banner(Panel):
     def __init__(self, link: Link, host: Host) -> None:
         super().__init__(link, "ufa-banner")
         self._host = host
-        self._left_behind: list[str] = []
+        self.current = ""  # the tab on show
+        self._changes: Changes | None = None
         self._accepted: set[tuple[str, str]] = set()
+        self._offers_tour = True
         self._messages = self.view("header/banner.html")
         self.children = [self._messages]
 
     def draw(self) -> None:
-        trouble = self.link.progress.storage_error
-        detours = self.link.plan.detours() if self.link.has_study else []
+        link, trouble = self.link, self.link.progress.storage_error
+        detours = link.plan.detours() if link.has_study else []
         self._messages.show(
-            error=self.link.error or (str(trouble) if trouble else ""),
+            error=link.error or (explain(trouble) if trouble else ""),
             predecessor=self._host.predecessor,
-            left_behind=self._left_behind,
+            changes=self._undecided_changes(),
+            pending=link.plan.state.pending if link.has_study else (),
             detours=[pair for pair in detours if pair not in self._accepted],
+            tour=link.tour if self.current == "build" else None,
+            offers_tour=self._offers_tour and self.current == "build",
         )
+
+    def on_tour_stop(self, number: int) -> None:
+        self.link.tour, self._offers_tour = max(number, 0), False
+
+    def on_end_tour(self) -> None:
+        self.link.tour, self._offers_tour = None, False
 
     def on_detour(self, name: str, derived: str, leave_out: bool) -> None:
         if leave_out:
@@ -35,9 +48,29 @@ class Banner(Panel):
 
     def on_dismiss(self) -> None:
         """Any action clears the last error."""
-        self._left_behind = []
 
-    def on_carry_over(self, value: bool) -> None:
-        if value and self._host.predecessor is not None:
-            self._left_behind = self.study.carry_over(Study.open(self._host.predecessor))
-        self._host.predecessor = None
+    def on_dealt_with(self, text: str) -> None:
+        if text in self.study.state.pending:
+            self.study.mark_dealt_with(text)
+
+    def on_carry_over(self, **fields: str) -> None:
+        if (changes := self._undecided_changes()) and self._host.predecessor:
+            self.study.carry_over(Study.open(self._host.predecessor), renamed=chosen_renames(changes, fields))
+
+    def on_start_afresh(self) -> None:
+        if self._undecided_changes() and self._host.predecessor:
+            start_afresh(self.study, self._host.predecessor.name)
+
+    def _undecided_changes(self) -> Changes | None:
+        """The offer stays, whatever else is edited, until someone answers it."""
+        if self._host.predecessor is None or not self.link.has_study:
+            return None
+        timeline = self.link.journal.timeline
+        if timeline.has_carried_over:
+            return None
+        if self._changes is None:
+            renamed = timeline.follows.renamed if timeline.follows else {}
+            self._changes = Study.open(self._host.predecessor).changes_in(
+                self.link.journal.source.frame, renamed=renamed
+            )
+        return self._changes

@@ -6,17 +6,22 @@ import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from ...checks import one_of
 from ...errors import UfaError
 from ...models.exports.spreadsheet import predictions_csv
 from ...models.model_file import to_json
-from ...models.rule_model import RuleModel
-from ...study.study import Study
-from ..core.link import Link
+from ...study.study import Study, handed_over
+from ...vocabulary import for_the_page
+from ..core.link import Link, explain
 from ..core.panel import Panel
 from ..core.reading_form import TABLE_FILES, ReadingForm
 from ..core.upload import Upload
+
+_TO_SEND = "To send or print. They hold no data rows."
+_TO_KEEP = "To keep. It opens here again."
+_TO_RUN = "For programmers"
 
 
 def _written(write: Callable[[Path], None]) -> bytes:
@@ -25,9 +30,9 @@ def _written(write: Callable[[Path], None]) -> bytes:
         return path.read_bytes()
 
 
-def _model_as(form: str, write: Callable[[RuleModel], str]) -> Callable[[Study], str]:
+def _model_as(form: str, write: Callable[[Any], str]) -> Callable[[Study], str]:
     def export(study: Study) -> str:
-        result = study.solve()
+        result = handed_over(study)
         text = write(result.deployable)
         result.on_export(form)
         return text
@@ -35,15 +40,16 @@ def _model_as(form: str, write: Callable[[RuleModel], str]) -> Callable[[Study],
     return export
 
 
-# By the end of the file's name: what the menu calls it, and how it is made.
-EXPORTS: dict[str, tuple[str, Callable[[Study], str | bytes]]] = {
-    "report.html": ("Report, to read or print", Study.report),
-    "model.json": ("Model as JSON", _model_as("JSON", to_json)),
-    "model.sql": ("Model as SQL", _model_as("SQL", lambda model: model.to_sql() + "\n")),
-    "model.py": ("Model as Python", _model_as("Python", lambda model: model.to_python())),
-    "program.lp": ("Integer program (LP file)", lambda study: _written(study.solve().write_lp)),
-    "rebuild.py": ("Script that rebuilds this study", Study.to_script),
-    "study.ufa": ("Study, with its data rows", lambda study: _written(study.save_copy)),
+# By the end of the file's name: whom it is for, what the menu calls it, and how it is made.
+EXPORTS: dict[str, tuple[str, str, Callable[[Study], str | bytes]]] = {
+    "card.html": (_TO_SEND, "Card: one page, with a calculator", lambda study: study.card()),
+    "report.html": (_TO_SEND, "Report, for reviewers", Study.report),
+    "study.ufa": (_TO_KEEP, "Study, with its data rows and history", lambda study: _written(study.save_copy)),
+    "model.json": (_TO_RUN, "Model as JSON", _model_as("JSON", to_json)),
+    "model.sql": (_TO_RUN, "Model as SQL", _model_as("SQL", lambda model: model.to_sql() + "\n")),
+    "model.py": (_TO_RUN, "Model as Python", _model_as("Python", lambda model: model.to_python())),
+    "program.lp": (_TO_RUN, "Integer program (LP file)", lambda study: _written(study.solve().write_lp)),
+    "rebuild.py": (_TO_RUN, "Script that rebuilds this study", Study.to_script),
 }
 
 
@@ -64,11 +70,11 @@ class ExportMenu(Panel):
             accepted=TABLE_FILES,
             reading=self._reading,
             refusal=self._refusal,
-            notices=self._notices,
+            notices=list(map(for_the_page, self._notices)),
         )
 
     def on_export(self, name: str) -> None:
-        content = EXPORTS[one_of("The export", name, tuple(EXPORTS))][1](self.study)
+        content = EXPORTS[one_of("The export", name, tuple(EXPORTS))][2](self.study)
         stem = re.sub(r"\W+", "-", self.study.state.outcome.name).strip("-")[:60] or "ufa"
         self._menu.download(f"{stem}-{name}", content.encode() if isinstance(content, str) else content)
 
@@ -85,12 +91,12 @@ class ExportMenu(Panel):
     def on_score(self) -> None:
         if (reading := self._reading) is None:
             return
-        result, self._notices, self._refusal = self.study.solve(), [], ""
+        result, self._notices, self._refusal = handed_over(self.study), [], ""
         try:
             options = reading.options(self.link.decimal)
             csv, self._notices = predictions_csv(result.deployable, reading.file, options, keep="all")
         except UfaError as refusal:
-            self._refusal = str(refusal)
+            self._refusal = explain(refusal)
             return
         result.on_export("predictions")
         # Without a byte-order mark, Excel garbles every letter beyond ASCII.

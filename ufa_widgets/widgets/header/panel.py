@@ -31,10 +31,15 @@ class Header(Panel):
     def draw(self) -> None:
         link = self.link
         plan, timeline, progress = link.plan, link.journal.timeline, link.progress
+        address = self._host.address()
         last = timeline.steps[-1]
-        is_news = last.number and last.author not in (self.study.author, EXAMPLE_AUTHOR)
+        is_opening = (
+            last.number == 1 and last.kind == "set_options" and last.author == timeline.steps[0].author
+        )
+        is_news = last.number and not is_opening and last.author not in (self.study.author, EXAMPLE_AUTHOR)
         self._title.show(
-            title=plan.workspace.source.about.title,
+            title=link.journal.title,
+            weight=plan.workspace.source.weight,
             outcome=plan.state.outcome,
             rows=len(plan.training.table),
             tabs=self._tabs,
@@ -47,18 +52,22 @@ class Header(Panel):
             else "solving"
             if progress.is_solving or link.dragged
             else "solved",
-            seconds=progress.result.seconds if progress.result else 0,
+            saved=self._saved(),
             step=last.number,
             undo=timeline.steps[timeline.undoable[-1][0]] if timeline.undoable else None,
             redo=timeline.steps[timeline.redoable[-1][0]] if timeline.redoable else None,
             author=self.study.author,
             path=self.study.path,
-            address=self._host.address,
+            address=address and address | {"start": "1" * (self.current == "start")},
         )
         self._export.draw()
 
     def on_tab(self, name: str) -> None:
         self._open_tab(name)
+
+    def on_tour(self) -> None:
+        self._open_tab("build")
+        self.link.tour = 0
 
     def on_undo(self) -> None:
         self.study.undo()
@@ -68,3 +77,10 @@ class Header(Panel):
 
     def on_author(self, value: str) -> None:
         self.study.author = checked_text("Your name", value) or self.study.author
+
+    def _saved(self) -> str:
+        if self.link.progress.storage_error:
+            return "failing"
+        if self.study.path is None:
+            return "untouched" if self.link.journal.place else "memory"
+        return "moving" if self.link.dragged else "yes"

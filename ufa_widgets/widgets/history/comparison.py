@@ -7,7 +7,8 @@ from ...errors import UfaError
 from ...study.log.timeline import Step
 from ...study.state import State
 from ...study.views.comparison import Comparison
-from ..core.link import Link
+from ...vocabulary import step_words
+from ..core.link import Link, explain
 from ..core.paging import Page
 from ..core.panel import Panel, box
 from ..core.typed import typed_number
@@ -39,11 +40,14 @@ class ComparisonPanel(Panel):
         answer = self._answer[1] if self._answer and self._answer[0] == asked else None
         comparison = answer if isinstance(answer, Comparison) else None
         self._view.show(
-            steps={str(step.number): f"{step.number}. {step.summary[:70]}" for step in reversed(steps)},
+            steps={
+                str(step.number): f"{step.number}. {step_words(step.summary)[:70]}"
+                for step in reversed(steps)
+            },
             before=str(before.number),
             after=str(after.number),
             comparison=comparison,
-            error="" if comparison or answer is None else str(answer),
+            error=explain(answer) if isinstance(answer, UfaError) else "",
             page=Page.of(comparison.changed, self._page, _ROWS) if comparison else None,
             outcome=after.state.outcome,
         )

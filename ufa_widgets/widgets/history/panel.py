@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...checkpoints import Checkpoint
+from ...errors import OptionError
 from ...study.state import State
 from ...study.views.effects import Effect, effect_of
 from ..core.link import Link
@@ -39,6 +40,7 @@ class HistoryPanel(Panel):
             earlier=earlier,
             effects=self._effects,
             current=timeline.state,
+            author=self.study.author,
             snapshots=timeline.snapshots,
         )
         self._replay([step.state for step in (*page.items, earlier[-1])])
@@ -48,14 +50,23 @@ class HistoryPanel(Panel):
         self._page = number
 
     def on_snapshot(self, name: str) -> None:
-        self.study.snapshot(name)
+        timeline = self.link.journal.timeline
+        if (step := timeline.snapshots.get(name.strip())) is None:
+            self.study.snapshot(name)
+        elif timeline.steps[step].state != timeline.state:
+            raise OptionError(
+                f"There is already a snapshot “{name.strip()}”, at step {step}. Use another name."
+            )
         self._log.fill("name", "", replacing=name)
 
     def on_restore(self, step: int) -> None:
-        self.study.restore(step)
+        history = self.study.history
+        if step not in range(len(history)) or history[step].state != history[-1].state:
+            self.study.restore(step)
 
     def on_reason(self, step: int, value: str) -> None:
-        self.study.give_reason(step, value)
+        if value.strip():
+            self.study.give_reason(step, value)
 
     def on_compare(self, step: int) -> None:
         self._comparison.before, self._comparison.after = step, None

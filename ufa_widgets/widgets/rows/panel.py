@@ -31,7 +31,7 @@ class RowsPanel(Panel):
         ]
 
     def look_at(self, **what: Any) -> None:
-        self._part = "training"
+        self._part = what.get("part", "training")
         self.on_select(what["selection"])
 
     def draw(self) -> None:

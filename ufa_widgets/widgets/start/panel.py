@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import io
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ...errors import StorageError, UfaError
-from ...study.study import Study, read_into_memory, with_notices
+from ...study.new_data import Changes
+from ...study.source import fingerprint, storable
+from ...study.study import Study, journal_of, plain, read_into_memory, with_notices
 from ...tables.datasets import DATASETS
 from ...tables.identifiers import repeated_identifier
 from ...tables.outcome import guess_target
 from ...tables.reading import Reading, read_with_notices
-from ..core.link import Link
+from ..core.host import Host, Listed
+from ..core.link import Link, explain
 from ..core.outcome_form import OutcomeForm
 from ..core.panel import Panel
 from ..core.reading_form import TABLE_FILES, ReadingForm
+from ..core.renames import chosen_renames
 from ..core.upload import Upload
+from .listing import Listing
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 4, 30
 
@@ -27,9 +33,12 @@ _PREVIEW_ROWS, _PREVIEW_COLUMNS = 4, 30
 class StartPanel(Panel):
     """`begin` gets the new study."""
 
-    def __init__(self, link: Link, begin: Callable[[Study], None], notice: str) -> None:
+    def __init__(self, link: Link, host: Host, begin: Callable[[Study | None], None]) -> None:
         super().__init__(link, "ufa-scroll", "ufa-start")
-        self._begin, self._notice = begin, notice
+        self._host, self._begin = host, begin
+        self._listing = Listing(link, host, begin)
+        self._same: list[Listed] = []  # studies of this very table
+        self._earlier: tuple[Study, Changes] | None = None  # a study of another version of it
         self._upload = Upload()
         self._reading: ReadingForm | None = None
         self._people: str | None = None  # a column of ids that repeat
@@ -38,12 +47,17 @@ class StartPanel(Panel):
         self._notices: list[str] = []
         self._refusal, self._split, self._received = "", "random", 1.0
         self._view = self.view("start/start.html")
-        self.children = [self._view]
+        self.children = [self._view, self._listing]
+
+    def look_at(self, **what: Any) -> None:
+        self._listing.refresh()
 
     def draw(self) -> None:
         frame = self._frame
         self._view.show(
-            notice=self._notice,
+            notice=self._host.notice,
+            same=self._same,
+            earlier=self._earlier and (journal_of(self._earlier[0]).title, self._earlier[1]),
             datasets=DATASETS,
             limit=Upload.LIMIT,
             received=self._received,
@@ -56,22 +70,25 @@ class StartPanel(Panel):
             preview=None
             if frame is None
             else frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype("string").fillna(""),
+            numeric=[] if frame is None else list(frame.select_dtypes("number").columns),
             form=self._form,
             split=self._split,
         )
+        self._listing.draw()
 
     def on_dataset(self, name: str) -> None:
-        self._begin(Study.from_dataset(name))
+        self._begin(self._host.demo(name))
 
     def on_upload(self, name: str, size: int, start: int, content: bytes = b"") -> None:
         self._received = 1.0
         if (file := self._upload.receive(name, size, start, content)) is None:
             self._received = (start + len(content)) / size
         elif file.getbuffer()[:15] == b"SQLite format 3" or name.lower().endswith(".ufa"):
-            self._begin(_uploaded_study(file))
+            self._begin(self._host.keep(_uploaded_study(file)))
         else:
             self._reading = ReadingForm(file)
             self._read(self._reading)
+            self._read_as_before(self._reading)
 
     def on_option(self, name: str, value: str) -> None:
         if self._reading:
@@ -90,27 +107,71 @@ class StartPanel(Panel):
         self._split = value
 
     def on_start(
-        self, target: str, split: str, positive: str = "", cut: str = "", split_by: str = ""
+        self, target: str, split: str, positive: str = "", cut: str = "", split_by: str = "", weight: str = ""
     ) -> None:
         if self._frame is not None and self._reading is not None:
             outcome = OutcomeForm.arguments(positive, cut, Reading.of(self._frame).decimal)
             title = self._reading.name[:200]
-            study = Study(self._frame, target, **outcome, split=split, split_by=split_by or None, title=title)
-            self._begin(with_notices(study, self._notices))
+            author = self.study.author if self.link.has_study else None
+            options: dict[str, Any] = {"split": split, "split_by": split_by or None, "weight": weight or None}
+            study = Study(self._frame, target, **outcome, **options, title=title, author=author)
+            self._start(plain(study))
+
+    def on_open_same(self, study: str) -> None:
+        self._listing.on_open(study)
+
+    def on_continue(self, **fields: str) -> None:
+        if self._earlier and self._frame is not None:
+            earlier, changes = self._earlier
+            earlier.author = self.study.author if self.link.has_study else earlier.author
+            self._start(earlier.with_new_data(self._frame, renamed=chosen_renames(changes, fields)))
+
+    def _start(self, study: Study) -> None:
+        kept = self._host.keep(with_notices(study, self._notices))
+        self._frame = None  # a second press finds nothing to start
+        self._begin(kept)
+
+    def _read_as_before(self, reading: ReadingForm) -> None:
+        """A new version of a study's file is read with the options that the study was."""
+        earlier = self._earlier[0] if self._earlier else self.study if self.link.has_study else None
+        if earlier is None or not (options := journal_of(earlier).source.reading.options):
+            return
+        reading.fill(options)
+        self._read(reading)
+        if not (self._same or self._earlier):
+            reading.typed.clear()
+            self._read(reading)
+
+    def _find_related(self, frame: pd.DataFrame) -> None:
+        listed, cells = self._listing.studies, fingerprint(storable(frame))
+        self._same = [item for item in listed if item.summary.fingerprint == cells]
+
+        def is_alike(columns: Collection[str]) -> bool:
+            return 2 * len(set(columns) & set(frame.columns)) >= max(len(columns), frame.shape[1])
+
+        if self._same:
+            return
+        if self.link.has_study and is_alike(self.link.journal.source.columns):
+            earlier = self.study if self.study.fingerprint != cells else None
+        else:
+            earlier = next((self._host.look_into(i.id) for i in listed if is_alike(i.summary.columns)), None)
+        self._earlier = (earlier, earlier.changes_in(frame)) if earlier else None
 
     def _read(self, reading: ReadingForm) -> None:
         """A refusal stays beside the options that can settle it."""
         self._frame, self._form, self._notices, self._refusal = None, None, [], ""
+        self._same, self._earlier = [], None
         try:
             frame, notices = read_with_notices(reading.file, **reading.options())
             if (options := reading.options(Reading.of(frame).decimal)) != reading.options():
                 frame, notices = read_with_notices(reading.file, **options)  # a code was typed as 99,9
         except UfaError as refusal:
-            self._refusal = str(refusal)
+            self._refusal = explain(refusal)
             return
         self._frame, self._notices, self._people = frame, notices, repeated_identifier(frame)
         self._form = OutcomeForm(frame, guess_target(frame) or frame.columns[-1])
         self._split = "group" if self._people else "random"
+        self._find_related(frame)
 
 
 def _uploaded_study(file: io.BytesIO) -> Study:

@@ -1,0 +1,41 @@
+"""What a list shows of a study. Its table is not read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...checks import from_json
+from ..source import Description
+from ..state import State
+from .storage import StudyFile
+from .timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    outcome: str
+    changed: str
+    authors: tuple[str, ...]
+    fingerprint: str
+    columns: tuple[str, ...]
+
+    @classmethod
+    def of(cls, path: Path) -> Summary:
+        file = StudyFile(path)
+        with file.damage_explained():
+            source = from_json(file.description(), Description)
+            columns = {column.name: column for column in source.columns}
+            timeline = Timeline(State(source.outcome), columns, source.author, source.created)
+            for entry in file.entries_after(0):
+                timeline.append(entry)
+        state, steps = timeline.state, timeline.steps
+        return cls(
+            title=state.wording.title or source.about.title or path.stem,
+            outcome=state.wording.predicted(state.outcome),
+            changed=steps[-1].time,
+            authors=tuple(dict.fromkeys(step.author for step in steps)),
+            fingerprint=source.fingerprint,
+            columns=tuple(columns),
+        )

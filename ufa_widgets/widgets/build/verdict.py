@@ -1,0 +1,84 @@
+"""How the model does on new rows, how much of the expert's logic it keeps, and its objective."""
+
+from __future__ import annotations
+
+from ...study.result import Result
+from ...study.views import advice
+from ...study.views.digest import likeness, likeness_to_truth, revealed_figures
+from ...study.views.preview import Rescored, rescore
+from ..core.link import Link
+from ..core.panel import Panel
+
+
+class VerdictPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-verdicts")
+        # The first changes only with a new model; the second with every move of a slider.
+        self._quality, self._objective = self.view("build/quality.html"), self.view("build/objective.html")
+        self._drawn_quality: object = None
+        self._drawn_objective: object = None
+        self._remedies: dict[str, advice.Remedy] = {}
+        self._is_confirming = False
+        self.children = [self._quality, self._objective]
+
+    def show(self, shown: Rescored | None, is_stale: bool) -> None:
+        progress = self.link.progress
+        if (result := progress.result) is None or shown is None:
+            return
+        if self._drawn_objective is not shown:
+            self._drawn_objective = shown
+            earlier = (
+                rescore(progress.previous, self.link.plan) if progress.previous and not is_stale else None
+            )
+            self._objective.show(
+                result=result,
+                objective=shown.assessment.objective,
+                figures=shown.training,
+                was=earlier.assessment.objective.total if earlier else None,
+                options=result.solution.formulation.options,
+                is_stale=is_stale,
+            )
+        self._draw_quality(result, progress.previous, not progress.is_current)
+
+    def on_rows(self, selection: str, part: str) -> None:
+        self.link.request = "rows", {"selection": selection, "part": part}
+
+    def on_advice(self, fault: str) -> None:
+        if remedy := self._remedies.pop(fault, None):
+            self.study.set_options(**remedy.options)
+
+    def on_ask_to_reveal(self, value: bool) -> None:
+        self._is_confirming = value
+
+    def on_reveal(self) -> None:
+        if self._is_confirming:
+            self._is_confirming = False
+            self.study.reveal_test()
+
+    def _draw_quality(self, result: Result, previous: Result | None, is_stale: bool) -> None:
+        timeline, task = self.link.journal.timeline, None
+        if result.is_final:
+            task = self.link.background.task(
+                "advice", result, lambda stop, _: advice.remedies(result, stop), rank=3
+            )
+        reveals = len(timeline.reveals) + len(timeline.earlier_reveals)
+        situation = result, previous, is_stale, reveals, self._is_confirming, task and task.is_done
+        if situation == self._drawn_quality:
+            return
+        self._drawn_quality = situation
+        self._remedies = dict(task.value or {}) if task and not is_stale else {}
+        self._quality.show(
+            result=result,
+            columns=result.plan.workspace.columns,
+            is_stale=is_stale,
+            missed_goals=advice.missed_goals(result) if result.is_final else {},
+            is_overfit=result.is_final and advice.is_overfit(result),
+            remedies=self._remedies,
+            has_tried=bool(task and task.is_done),
+            to_previous=likeness(previous.rules, result) if previous else None,
+            to_truth=likeness_to_truth(result),
+            test=revealed_figures(timeline, result),
+            sealed=result.plan.workspace.source.test_size,
+            reveals=reveals,
+            is_confirming=self._is_confirming,
+        )
