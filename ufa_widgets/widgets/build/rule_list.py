@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from ...checkpoints import Checkpoint
-from ...errors import Role
 from ...evaluation.disagreement import Concession, Disagreement, concession
 from ...evaluation.ideas import ideas
 from ...evaluation.parallel import Tick
