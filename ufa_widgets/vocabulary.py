@@ -68,6 +68,8 @@ NAMES = {
     "sample_weight": "row weight",
     "max_items": "number of items",
     "max_points": "most points for an item",
+    "form": "model to hand over",
+    "correction": "guard against chance",
     "noun": "word for a row",
 }
 
@@ -92,6 +94,9 @@ GLOSSARY = {
     "unfinished rule": "A rule with a ? or with “and ...”, which the solver completes.",
     "threshold": "The value from which a variable counts as high or low.",
     "step": "Thresholds and sliders move in multiples of this.",
+    "item": "One line of a points score: a test, and the points that it adds when it holds.",
+    "cutoff": "The lowest total of points that is flagged.",
+    "AUROC": "The chance that a case outscores a row that is no case: 0.5 is a coin toss, 1 perfect.",
     "refit": "The model learned again from a random redraw of the training rows.",
     "cross-validation": "Each part of the rows in turn is predicted by a model learned from the others.",
 }

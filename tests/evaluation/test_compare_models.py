@@ -125,7 +125,7 @@ def test_progress_and_cancelling(frame):
         compare_models(
             plan_of(study_of(frame)), on_progress=lambda *at: seen.append(at), checkpoint=checkpoint
         )
-    assert seen == [(0, 6), (1, 6), (2, 6)]
+    assert seen == [(0, 7), (1, 7), (2, 7)]
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import runpy
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def column(kind, random, is_new):
     return pd.Series(words).mask(gaps)
 
 
-def drawn(seed):
+def drawn(seed, form):
     """A model of an awkward table, and new rows that are more awkward still."""
     random = np.random.default_rng(seed)
     kinds = random.permutation(["float64", "float32", "flag", "point", "comma", "words", "ordered"])[:4]
@@ -66,12 +67,22 @@ def drawn(seed):
         study.set_missing(names[numeric[0]], [9.9])
         study.add_variable("mix", f"0.2 * ({typed[numeric[0]]} - 3) / {typed[numeric[1]]} + 1")
         study.add_rule("mix > 1.31", required=True)
-    return study.solve().model, new
+    if form == "rules":
+        return study.solve().model, new
+    for rule in study.rules:
+        if rule.required:
+            study.add_item(rule.text, points=2)
+    study.add_item(f"{typed[2]} is missing", points=-1)
+    study.add_item(f"{typed[3]} is not missing")
+    study.set_options(min_specificity=0.5)
+    return study.solve_points().model, new
 
 
-@pytest.fixture(scope="module", params=range(14))
+@pytest.fixture(
+    scope="module", params=[*product(range(14), ["rules"]), *product(range(6), ["points"])], ids=str
+)
 def case(request):
-    model, new = drawn(request.param)
+    model, new = drawn(*request.param)
     return model, new, model.predict(new).tolist()
 
 
@@ -81,7 +92,7 @@ def as_lists(frame):
 
 def test_alone_in_any_batch_and_in_any_container(case):
     model, new, expected = case
-    assert len(model.rules_)
+    assert len(model.origins_)
     assert [model.predict(new[row : row + 1])[0] for row in range(0, ROWS, 3)] == expected[::3]
     assert model.predict(new[::-1]).tolist() == expected[::-1]
     reordered = new[new.columns[::-1]]
@@ -92,7 +103,7 @@ def test_alone_in_any_batch_and_in_any_container(case):
 def test_the_file_the_command_and_python(case, tmp_path):
     model, new, expected = case
     model.save(tmp_path / "model.json")
-    assert ufa.RuleSetClassifier.load(tmp_path / "model.json").predict(new).tolist() == expected
+    assert ufa.load_model(tmp_path / "model.json").predict(new).tolist() == expected
     new.to_csv(tmp_path / "new.csv", index=False)
     new.to_parquet(tmp_path / "new.parquet")
     for name in ("new.csv", "new.parquet"):

@@ -8,17 +8,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..checkpoints import Checkpoint, carry_on
+from ..errors import ConflictError
 from ..flags.flag import flag_counts, raised
+from ..flags.options import Correction
 from ..flags.scores import Discriminant, Points
 from ..models.rule_model import RuleModel
 from ..rules.conditions import Role
 from ..rules.ruleset import RuleSet
 from ..solver.fitting import fit
+from ..solver.points import PointsSpec, fit_points
 from ..solver.spec import FitSpec
 from ..solver.to_model import model_of
 from ..tables.columns import CATEGORY, NUMBER
@@ -26,7 +30,7 @@ from ..tables.sample import Sample
 from ..tables.table import Table
 from .slider_flags import flag_finder, log_odds_cut, moved_sliders
 
-EXPERT, MACHINE, JOINT = "expert-only", "machine-only", "joint"
+EXPERT, MACHINE, JOINT, POINTS = "expert-only", "machine-only", "joint", "points score"
 
 _TREES, _TREES_AT_ONCE = 100, 20
 _MOST_ROWS_A_TREE = 20_000
@@ -38,7 +42,7 @@ class Prediction(NamedTuple):
     conditions: float = math.nan
 
 
-Rival = Callable[..., Prediction]
+Rival = Callable[..., Prediction | None]
 
 
 def expert_rules(training: Sample, spec: FitSpec, role: Role = Role.FLAG) -> RuleSet:
@@ -67,10 +71,25 @@ def rule_model(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpo
     return Prediction(model_of(solution).flagged(held), solution.rules.complexity)
 
 
+def points_score(
+    training: Sample, held: Table, spec: PointsSpec, checkpoint: Checkpoint = carry_on
+) -> Prediction | None:
+    """None where no score meets the goals, which must not hide the other models."""
+    try:
+        model = fit_points(training, spec.for_fold(training), checkpoint)
+    except ConflictError:
+        return None
+    return Prediction(model.flagged(held), model.rules.complexity)
+
+
 def counted_flags(
-    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
+    training: Sample,
+    held: Table,
+    spec: FitSpec,
+    checkpoint: Checkpoint = carry_on,
+    correction: Correction = None,
 ) -> Prediction:
-    finder, moved = flag_finder(training, spec), moved_sliders(training, spec)
+    finder, moved = flag_finder(training, spec, correction), moved_sliders(training, spec)
     flags = finder.flags(moved)
     line = Discriminant.fit(
         finder.honest_counts(flags, moved, checkpoint), training.positive, training.repeats
@@ -79,18 +98,26 @@ def counted_flags(
 
 
 def weighted_flags(
-    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
+    training: Sample,
+    held: Table,
+    spec: FitSpec,
+    checkpoint: Checkpoint = carry_on,
+    correction: Correction = None,
 ) -> Prediction:
-    known, new = _raised_flags(training, held, spec)
+    known, new = _raised_flags(training, held, spec, correction)
     return Prediction(
         Points.fit(known, training.positive, training.repeats).log_odds(new) > _cut(training, spec)
     )
 
 
 def forest_on_flags(
-    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
+    training: Sample,
+    held: Table,
+    spec: FitSpec,
+    checkpoint: Checkpoint = carry_on,
+    correction: Correction = None,
 ) -> Prediction:
-    return _forest(*_raised_flags(training, held, spec), training, spec, checkpoint)
+    return _forest(*_raised_flags(training, held, spec, correction), training, spec, checkpoint)
 
 
 def forest_on_values(
@@ -123,24 +150,29 @@ def majority(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoin
     return Prediction(np.full(len(held), training.base_rate > 0.5))
 
 
-RIVALS: dict[str, Rival] = {
-    EXPERT: expert_only,
-    MACHINE: machine_only,
-    JOINT: rule_model,
-    "N-UFA": counted_flags,
-    "weighted flags": weighted_flags,
-    "RF-UFA": forest_on_flags,
-    "random forest": forest_on_values,
-    "majority class": majority,
-}
+def rivals(spec: FitSpec, score: PointsSpec, correction: Correction) -> dict[str, tuple[Rival, object]]:
+    """Each rival, with the spec that it is called with."""
+    return {
+        EXPERT: (expert_only, spec),
+        MACHINE: (machine_only, spec),
+        JOINT: (rule_model, spec),
+        POINTS: (points_score, score),
+        "N-UFA": (partial(counted_flags, correction=correction), spec),
+        "weighted flags": (partial(weighted_flags, correction=correction), spec),
+        "RF-UFA": (partial(forest_on_flags, correction=correction), spec),
+        "random forest": (forest_on_values, spec),
+        "majority class": (majority, spec),
+    }
 
 
 def _cut(training: Sample, spec: FitSpec) -> float:
     return log_odds_cut(spec.options.cost_of_miss(training.positive, training.weights))
 
 
-def _raised_flags(training: Sample, held: Table, spec: FitSpec) -> tuple[np.ndarray, np.ndarray]:
-    flags = flag_finder(training, spec).flags(moved_sliders(training, spec))
+def _raised_flags(
+    training: Sample, held: Table, spec: FitSpec, correction: Correction
+) -> tuple[np.ndarray, np.ndarray]:
+    flags = flag_finder(training, spec, correction).flags(moved_sliders(training, spec))
     return raised(training.table, flags), raised(held, flags)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..flags.finder import FlagFinder
-from ..flags.options import SearchOptions
+from ..flags.options import Correction, SearchOptions
 from ..flags.survey import survey
 from ..rules.conditions import Condition, Side
 from ..solver.spec import FitSpec
@@ -13,9 +13,11 @@ from ..tables.columns import NUMBER
 from ..tables.sample import Sample
 
 
-def flag_finder(training: Sample, spec: FitSpec) -> FlagFinder:
+def flag_finder(training: Sample, spec: FitSpec, correction: Correction = None) -> FlagFinder:
     names = [name for name in training.table.usable(NUMBER) if name not in spec.options.forbidden]
-    return FlagFinder(training.table, training.positive, SearchOptions(), names, training.repeats)
+    return FlagFinder(
+        training.table, training.positive, SearchOptions(correction=correction), names, training.repeats
+    )
 
 
 def moved_sliders(training: Sample, spec: FitSpec) -> list[Condition]:

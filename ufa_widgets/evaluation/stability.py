@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..checkpoints import Checkpoint, carry_on
-from ..errors import TableError
+from ..errors import ConflictError, TableError
+from ..models.model import Model
+from ..models.points_model import PointsModel
+from ..models.rule_model import RuleModel
 from ..rules.ruleset import RuleSet
 from ..solver.fitting import Solution
+from ..solver.points import PointsSpec, fit_points
 from ..solver.spec import FitSpec
+from ..solver.to_model import model_of
 from ..tables.sample import Sample
 from .metrics import MEASURES, Figures
 from .parallel import Tick, run_all, unseen
+from .ranking import auroc
 from .refits import directions, refit
 
+T = TypeVar("T")
 _MEASURES = [*MEASURES, "npv"]
 CAVEAT = "Refits cannot see your own choices: your rules and set thresholds are the same in each."
 
@@ -47,32 +56,71 @@ def stability(
     checkpoint: Checkpoint = carry_on,
     tick: Tick = unseen,
 ) -> Stability:
-    formulation, training = solution.formulation, solution.formulation.sample
-    calls = [(_refit_on_resample, (training, solution.spec, seed)) for seed in range(resamples)]
+    formulation = solution.formulation
+    training, own = formulation.sample, model_of(solution)
+    refits = _refits(_rules_on, training, solution.spec, resamples, n_jobs, checkpoint, tick)
+    models = {
+        seed: RuleModel.on(training, rules, own.describes_positive, own.exemptions)
+        for seed, rules in refits.items()
+    }
+    return _summary(own, models, training, checkpoint)
+
+
+def score_stability(
+    model: PointsModel,
+    training: Sample,
+    spec: PointsSpec,
+    resamples: int,
+    n_jobs: int | None = None,
+    checkpoint: Checkpoint = carry_on,
+    tick: Tick = unseen,
+) -> Stability:
+    """The same for a points score, whose `optimism` has the AUROC too."""
+    return _summary(
+        model, _refits(_score_on, training, spec, resamples, n_jobs, checkpoint, tick), training, checkpoint
+    )
+
+
+def _refits(
+    fit: Callable[..., T | None],
+    training: Sample,
+    spec: object,
+    resamples: int,
+    n_jobs: int | None,
+    checkpoint: Checkpoint,
+    tick: Tick,
+) -> dict[int, T]:
+    calls = [(fit, (training, spec, seed)) for seed in range(resamples)]
     refits = {seed: r for seed, r in enumerate(run_all(calls, n_jobs, checkpoint, tick)) if r is not None}
     if not refits:
         raise TableError("No resample gave a model. Use more rows, or an easier goal.")
+    return refits
+
+
+def _summary(
+    model: Model, refits: Mapping[int, Model], training: Sample, checkpoint: Checkpoint
+) -> Stability:
     gaps = []
-    for seed, rules in refits.items():
+    for seed, refitted in refits.items():
         checkpoint()
-        flagged = formulation.flagged(rules, training.table)
         drawn = np.bincount(resampled_rows(training, seed), minlength=len(training))
-        gaps.append(_values(training, flagged, drawn) - _values(training, flagged))
-    apparent = _values(training, formulation.flagged(solution.rules, training.table))
+        on_drawn, on_all = _values(refitted, training, drawn, 1)
+        gaps.append(on_drawn - on_all)
+    (apparent,) = _values(model, training, 1)
     optimism = pd.DataFrame(gaps).mean().to_numpy()
-    ideas = [list(map(directions, rules)) for rules in refits.values()]
+    ideas = [list(map(directions, each.rules)) for each in refits.values()]
     recurs = [
-        np.mean([any(directions(rule) <= one for one in each) for each in ideas]) for rule in solution.rules
+        np.mean([any(directions(rule) <= one for one in each) for each in ideas]) for rule in model.rules
     ]
     used = pd.Series([str(idea) for each in ideas for idea in frozenset().union(*each)], dtype=str)
     return Stability(
-        pd.DataFrame({"rule": list(map(str, solution.rules)), "recurs": recurs}),
+        pd.DataFrame({"rule": list(map(str, model.rules)), "recurs": recurs}),
         (used.value_counts().sort_index().sort_values(ascending=False, kind="stable") / len(refits))
         .rename_axis("condition")
         .reset_index(name="recurs"),
         pd.DataFrame(
             {"training": apparent, "optimism": optimism, "corrected": np.clip(apparent - optimism, 0, 1)},
-            index=pd.Index(_MEASURES, name="figure"),
+            index=pd.Index([*_MEASURES, "auroc"][: len(apparent)], name="figure"),
         ),
         len(refits),
     )
@@ -88,14 +136,28 @@ def resampled_rows(sample: Sample, seed: int) -> np.ndarray:
     return np.repeat(np.arange(len(sample)), times[groups])
 
 
-def _refit_on_resample(
+def _rules_on(
     training: Sample, spec: FitSpec, seed: int, checkpoint: Checkpoint = carry_on
 ) -> RuleSet | None:
     drawn = training.take(resampled_rows(training, seed))
     return refit(drawn, spec.for_fold(drawn), checkpoint) if drawn.rarer_class else None
 
 
-def _values(sample: Sample, flagged: np.ndarray, times: np.ndarray | int = 1) -> np.ndarray:
-    weights = times * (np.ones(len(sample)) if sample.weights is None else sample.weights)
-    figures = Figures(*np.bincount(2 * ~sample.positive + ~flagged, weights, 4).tolist())
-    return np.array([getattr(figures, measure).value for measure in _MEASURES])
+def _score_on(
+    training: Sample, spec: PointsSpec, seed: int, checkpoint: Checkpoint = carry_on
+) -> PointsModel | None:
+    drawn = training.take(resampled_rows(training, seed))
+    try:
+        return fit_points(drawn, spec.for_fold(drawn), checkpoint) if drawn.rarer_class else None
+    except ConflictError:
+        return None
+
+
+def _values(model: Model, sample: Sample, *repeats: np.ndarray | int) -> Iterator[np.ndarray]:
+    """The model's figures for each way of repeating the rows."""
+    flagged, totals = model.flagged(sample.table), model.score(sample.table)
+    for times in repeats:
+        weights = times * (np.ones(len(sample)) if sample.weights is None else sample.weights)
+        figures = Figures(*np.bincount(2 * ~sample.positive + ~flagged, weights, 4).tolist())
+        ranking = [] if totals is None else [auroc(replace(sample, weights=weights), totals).value]
+        yield np.array([*(getattr(figures, measure).value for measure in _MEASURES), *ranking])

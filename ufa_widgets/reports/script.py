@@ -30,7 +30,7 @@ if __name__ == "__main__":
         sys.exit("Give the data file: python rebuild.py FILE")
     warnings.filterwarnings("error", OTHER_TABLE)
     try:
-        print(rebuild(ufa.read_table(sys.argv[1], **READING)).solve())
+        print(rebuild(ufa.read_table(sys.argv[1], **READING)).{solver}())
     except (ufa.UfaError, ufa.TableWarning) as failure:
         sys.exit(f"{{failure}} Check the file, and READING at the top of this script.")
 '''
@@ -48,6 +48,10 @@ def call(function: str, /, *values: Any, **named: Any) -> Code:
     return Code(f"{function}({', '.join(arguments)})")
 
 
-def script(reading: Mapping[str, Any], fingerprint: str, start: Code, edits: Iterable[str]) -> str:
+def script(
+    reading: Mapping[str, Any], fingerprint: str, start: Code, edits: Iterable[str], solver: str
+) -> str:
     body = "\n".join(f"    {line}" for line in edits)
-    return _SCRIPT.format(reading=dict(reading), fingerprint=fingerprint, start=start, edits=body)
+    return _SCRIPT.format(
+        reading=dict(reading), fingerprint=fingerprint, start=start, edits=body, solver=solver
+    )

@@ -104,20 +104,19 @@ def checked_item(line: Line, points: Any) -> Item:
 def fit_points(training: Sample, spec: PointsSpec, checkpoint: Checkpoint = carry_on) -> PointsModel:
     """Enough to predict with. `deployable_score` adds what a saved model holds."""
     given, shared = spec.given(training), spec.shared
-    _check_size(given, spec.size)
+    check_size(given, spec.size)
     exempting = (shared.resolve(training, line) for line in shared.lines if line.role == Role.EXEMPT)
     exemptions = RuleSet(rule for line in exempting for rule in line.rules)
     rows, exempt_risk = _rows_to_learn_from(training, exemptions)
     met, most = firing(rows.table, list(given)), spec.size.max_points
     signs = [_sign(rows, holds, points, most) for holds, points in zip(met, given.values(), strict=True)]
     offers = list(_offers(training, spec, given))
-    chosen, log_odds = ItemSearch(rows, offers, met, signs, spec.size.max_items, most == 1).run(checkpoint)
+    chosen = ItemSearch(rows, offers, met, signs, spec.size.max_items, most == 1).run(checkpoint)
     items = [*given, *(Rule((offer.condition,)) for offer in chosen)]
-    signs += [offer.sign for offer in chosen]
-    ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=False)]
+    ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=True)]
     bounds = np.sort(np.array(ends + [(0, offer.sign * most) for offer in chosen], dtype=int).reshape(-1, 2))
     totals = Totals(rows, firing(rows.table, items))
-    points = totals.whole_points(log_odds * signs, *bounds.T)
+    points = totals.whole_points(*bounds.T)
     if not any(given.values()):
         points //= max(np.gcd.reduce(points), 1)
     order = _reading_order(items, points.tolist(), len(given))
@@ -161,7 +160,7 @@ def deployable_score(
     return replace(model.with_profile(training), record=record)
 
 
-def _check_size(given: Mapping[Rule, int | None], size: ScoreSize) -> None:
+def check_size(given: Mapping[Rule, int | None], size: ScoreSize) -> None:
     if len(given) > size.max_items:
         raise ConflictError(
             f"You wrote {len(given)} items, and the score may have {size.max_items}. "

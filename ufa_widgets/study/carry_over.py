@@ -14,7 +14,7 @@ from ..rules.words import formula_text
 from ..tables.columns import Column
 from ..tables.formulas import Formula, Step
 from ..vocabulary import Wording
-from . import requests, rule_requests
+from . import items, requests, rule_requests
 from .edits import AddRule, CarryOver, Change, EarlierReveal, SetWording
 from .log.journal import Journal
 from .state import ExpertRule, State
@@ -76,7 +76,7 @@ def column_settings(column: Column, base: Column | None) -> dict[str, Any]:
 def study_options(state: State, columns: Container[str]) -> dict[str, Any]:
     """The arguments of `Study.set_options` that give the state's options on a table with these columns."""
     forbidden = [name for name in state.options.forbidden if name in columns]
-    return asdict(state.options) | {"forbidden": forbidden, "grid": state.grid}
+    return state.settings | {"forbidden": forbidden}
 
 
 def _with_names(state: State, renamed: Mapping[str, str]) -> State:
@@ -101,6 +101,7 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
         columns=tuple(replace(c, name=new(c.name), formula=formula(c.formula)) for c in state.columns),
         thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
         rules=tuple(replace(rule, text=text(rule.text)) for rule in state.rules),
+        items=tuple(replace(item, text=text(item.text)) for item in state.items),
         options=replace(state.options, forbidden=tuple(map(new, state.options.forbidden))),
         benchmarks=tuple(replace(b, text=(new if b.is_score else text)(b.text)) for b in state.benchmarks),
     )
@@ -135,6 +136,8 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
     if state.wording != Wording():
         yield "Wording", lambda _: SetWording(asdict(state.wording))
     yield "Options", lambda plan: requests.set_options(plan, study_options(state, plan.workspace.columns))
+    for item in state.items:
+        yield f"Item {item.text}", partial(items.same_item, item)
 
 
 def _same_rule(rule: ExpertRule, plan: Plan) -> AddRule:

@@ -16,7 +16,8 @@ from .live import Live
 from .log.entries import Export, Redo, Undo
 from .log.journal import Journal
 from .log.timeline import Step
-from .result import Result
+from .points_result import PointsResult
+from .result import AnyResult, Result
 from .state import ExpertRule, State
 
 C = TypeVar("C", bound=Change)
@@ -75,18 +76,26 @@ class StudyCore:
         self._live.publish(result)
         return result
 
-    def _handed_over(self) -> Result:
+    def _handed_over(self, point: int | str | None = None) -> AnyResult:
         """The result whose model the pair is handing over."""
-        return self.solve()
+        state = self.state if point is None else self._step(point).state
+        return self._scored(state) if state.form == "points" else self.solve(point)
+
+    def _scored(self, state: State) -> PointsResult:
+        result = self._journal.score(state)
+        result.on_export = partial(self._remember_export, result)
+        return result
 
     def _solved(self, state: State, *live: Any) -> Result:
         result = self._journal.solve(state, *live)
         result.on_export = partial(self._remember_export, result)
         return result
 
-    def _remember_export(self, result: Result, form: str) -> None:
-        exported = ((entry.details["form"], kept.state) for entry, kept in self._journal.timeline.exports)
-        if (form, result.plan.state) not in exported:
+    def _remember_export(self, result: AnyResult, form: str) -> None:
+        exported = (
+            (e.details["form"], kept.state, type(kept.model)) for e, kept in self._journal.timeline.exports
+        )
+        if (form, result.plan.state, type(result.deployable)) not in exported:
             with suppress(StorageError):  # an export is the way out of a file that is lost or read-only
                 self._record(Export(form, self._journal.memory_of(result)))
 

@@ -80,7 +80,8 @@ class Editing(StudyCore):
         """Set `budget`, `max_conditions`, `forbidden`, `rule_weight`, `distance_weight`, `miss_cost`,
         `describe`, `effort`, `style`, `loss`, `min_sensitivity`, `min_specificity` or `max_flagged`, as in
         `RuleSetClassifier`. ``grid=True`` lets the solver try other cuts on variables whose sliders nobody
-        has set.
+        has set. `max_items` and `max_points` size the points score, `form` says whether the "rules" or the
+        "points" are handed over, and `correction` is the flags', as in `find_thresholds`.
         """
         self._edit(requests.set_options, reason, options)
         self._warn_of_detours(options.get("forbidden", ()))

@@ -7,7 +7,7 @@ therefore both enter the log, and the later one wins where they clash.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import msgspec
@@ -16,7 +16,7 @@ from ..checks import Finite, from_json
 from ..evaluation.metrics import Figures
 from ..rules.conditions import Condition, Role, Side
 from ..rules.words import formula_text
-from ..solver.options import GOALS, Options
+from ..solver.options import GOALS
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from .state import Adopted, Benchmark, Cohort, ExpertRule, State
@@ -147,9 +147,7 @@ class SetOptions(Change, kind="set_options"):
         return self.changes
 
     def apply(self, state: State) -> State:
-        changes = dict(self.changes)
-        grid = bool(changes.pop("grid", state.grid))
-        return replace(state, options=Options(**asdict(state.options) | changes), grid=grid)
+        return state.with_settings(self.changes)
 
     def summary(self) -> str:
         is_new_goal = any(self.changes.get(goal) for goal in GOALS)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from ..checks import checked_number, whole_number
 from ..errors import OptionError
 from ..evaluation.ideas import Idea, ideas
-from ..evaluation.stability import Stability, stability
+from ..evaluation.stability import Stability, score_stability, stability
 from ..solver.options import GOALS
 from .core import StudyCore
 from .edits import Adopt
@@ -37,8 +37,14 @@ class Exploring(StudyCore):
         return alternatives_to(self.solve(), whole_number("n", n, 1), share, n_jobs)
 
     def stability(self, resamples: int = 100, *, n_jobs: int | None = None) -> Stability:
-        """Refit on resampled training rows: how often each rule recurs, and each figure's optimism."""
-        return stability(self.solve().solution, whole_number("resamples", resamples, 1), n_jobs)
+        """Refit on resampled training rows: how often each rule recurs, and each figure's optimism.
+
+        It is of the model that is being handed over.
+        """
+        resamples, result = whole_number("resamples", resamples, 1), self._handed_over()
+        if isinstance(result, Result):
+            return stability(result.solution, resamples, n_jobs)
+        return score_stability(result.points_model, result.plan.training, result.spec, resamples, n_jobs)
 
     def ideas(self, n: int = 3) -> list[Idea]:
         """Rules that would catch the most of the cases that the model misses, with their false alarms."""

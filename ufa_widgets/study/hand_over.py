@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ConflictError
+from ..errors import ConflictError, UfaError
 from ..evaluation.reach import reach
 from ..flags.survey import survey
 from ..reports.report import DataPart, Event, ExpertPart, LineNote, PastModel, Report, ThresholdRow
@@ -19,6 +19,7 @@ from ..tables.outcome import Outcome
 from ..tables.splits import PART_NAMES
 from .carry_over import column_settings, study_options
 from .edits import WAS_THE_OUTCOME
+from .items import same_item
 from .log.journal import Journal
 from .log.timeline import Step
 from .result import Result
@@ -79,7 +80,8 @@ def script_of(plan: Plan) -> str:
     if source.weight is not None:
         settings["weight"] = source.weight
     start = call("ufa.Study", Code("frame"), source.outcome.name, **_classes(source.outcome), **settings)
-    return script(source.reading.options, source.fingerprint, start, _edits_as_code(plan))
+    solver = "solve_points" if plan.state.form == "points" else "solve"
+    return script(source.reading.options, source.fingerprint, start, _edits_as_code(plan), solver)
 
 
 def _event(step: Step) -> Event:
@@ -165,6 +167,19 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
         else:
             yield add if rule.enabled else call("study.update_rule", add, enabled=False)
     yield call("study.set_options", **study_options(state, plan.workspace.columns))
+    yield from _items_as_code(plan)
+
+
+def _items_as_code(plan: Plan) -> Iterator[str]:
+    rebuilt = replace(plan.state, items=())
+    for item in plan.state.items:
+        try:
+            rebuilt = same_item(item, replace(plan, state=rebuilt)).apply(rebuilt)
+        except UfaError:
+            yield f"# No longer fits the study: {item.text!r}"
+        else:
+            name, arguments = ("reject_item", {}) if item.rejected else ("add_item", {"points": item.points})
+            yield call(f"study.{name}", item.text, **arguments)
 
 
 def _classes(outcome: Outcome) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from ..limits import MAX_CATEGORIES
 from ..rules.conditions import Side
 from ..rules.parser import parse_formula
 from ..rules.words import formula_text
-from ..solver.options import Options
 from ..solver.spec import check_names
 from ..tables.cells import cell_text
 from ..tables.columns import CATEGORY, DATE, NUMBER, Column
@@ -35,6 +34,7 @@ from .edits import (
     SetThreshold,
     SetWording,
 )
+from .items import points_spec
 from .source import choose_outcome
 from .state import Benchmark
 from .workspace import SWITCHED_OFF, Plan
@@ -69,24 +69,22 @@ def reset_threshold(plan: Plan, variable: str, side: str | None) -> ResetThresho
 
 
 def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
-    known = [option.name for option in fields(Options)]
+    known = plan.state.settings
     for name in changes:
-        if name not in (*known, "grid"):
+        if name not in known:
             instead = {
                 "cuts": "Use set_threshold or grid=.",
                 "rules": "Use add_rule.",
                 "positive": "Use set_outcome.",
             }
             raise OptionError(
-                f"A study has no option {name!r}. {instead.get(name) or suggestion(name, [*known, 'grid'])}"
+                f"A study has no option {name!r}. {instead.get(name) or suggestion(name, known)}"
             )
     if not isinstance(changes.get("grid", False), bool | np.bool_):
         raise OptionError(f"grid must be True or False, not {changes['grid']!r}.")
-    options = Options(**{name: value for name, value in changes.items() if name != "grid"})
-    check_names("forbidden", options.forbidden, plan.training.table)
-    return SetOptions(
-        {n: bool(value) if n == "grid" else getattr(options, n) for n, value in changes.items()}
-    )
+    settings = plan.state.with_settings(changes).settings
+    check_names("forbidden", settings["forbidden"] if "forbidden" in changes else (), plan.training.table)
+    return SetOptions({name: settings[name] for name in changes})
 
 
 def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
@@ -129,12 +127,9 @@ def remove_variable(plan: Plan, name: str) -> RemoveVariable:
     if not column_named(plan, name).formula:
         raise TableError(f"{name!r} is a column of the table, not a derived variable. Leave it out instead.")
     users = [column.name for column in plan.state.columns if name in column.sources]
-    users += [
-        rule.text
-        for rule in plan.state.rules
-        if rule.key not in plan.faults
-        and any(name in line.variables for line in plan.workspace.parse(rule.text))
-    ]
+    texts = [rule.text for rule in plan.state.rules if rule.key not in plan.faults]
+    texts += [item.text for item in plan.state.items if item.text not in points_spec(plan)[1]]
+    users += [text for text in texts if any(name in line.variables for line in plan.workspace.parse(text))]
     if users:
         raise TableError(f"{name!r} is still used by {users[0]!r}. Delete that first.")
     return RemoveVariable(name)

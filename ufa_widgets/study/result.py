@@ -25,6 +25,7 @@ from ..solver.cautions import why_empty
 from ..solver.fitting import Solution, fit, restore
 from ..solver.to_model import deployable, model_of
 from ..tables.sample import Sample
+from .points_result import PointsResult
 from .workspace import Plan
 
 if TYPE_CHECKING:
@@ -138,6 +139,9 @@ class Result:
         with draft_beside(Path(path)) as draft:
             self.solution.write_lp(draft)
             draft.replace(path)
+
+
+AnyResult = Result | PointsResult
 
 
 def solve(

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
 
+from ..checks import checked
+from ..flags.options import Correction
 from ..rules.conditions import Condition, Role
-from ..solver.options import Options, Weight
+from ..solver.options import GOALS, Options, Weight
+from ..solver.points import ScoreSize
 from ..tables.columns import Column
 from ..tables.outcome import Outcome
 from ..vocabulary import Wording
+
+Form = Literal["rules", "points"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,16 @@ class ExpertRule:
     author: str = ""
     role: Role = Role.FLAG
     editor: str = ""  # who last changed its text
+
+
+@dataclass(frozen=True)
+class ExpertItem:
+    """An item that must be in the points score, with its points if they are fixed; or one that must not."""
+
+    text: str
+    points: int | None = None
+    rejected: bool = False
+    author: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,10 @@ class State:
     benchmarks: tuple[Benchmark, ...] = ()
     cohorts: tuple[Cohort, ...] = ()
     pending: tuple[str, ...] = ()  # what could not be carried over, until someone has dealt with it
+    form: Form = "rules"  # which model the pair is handing over
+    items: tuple[ExpertItem, ...] = ()
+    size: ScoreSize = field(default_factory=ScoreSize)
+    correction: Correction = None
 
     def problem(self, original: Mapping[str, Column]) -> State:
         """Only what the solver is given. `original` has the columns before any edit."""
@@ -87,7 +106,41 @@ class State:
             benchmarks=(),
             cohorts=(),
             pending=(),
+            form="rules",
+            items=(),
+            size=ScoreSize(),
+            correction=None,
         )
+
+    def points_problem(self, original: Mapping[str, Column]) -> State:
+        """Only what the points score is given."""
+        shared = self.problem(original)
+        followed = ("forbidden", "miss_cost", "describe", "style", *GOALS)
+        return replace(
+            shared,
+            rules=tuple(rule for rule in shared.rules if rule.role != Role.FLAG),
+            options=Options(**{name: getattr(self.options, name) for name in followed}),
+            adopted=None,
+            form="points",
+            items=tuple(replace(item, author="") for item in self.items),
+            size=self.size,
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments of `Study.set_options` that give this state's."""
+        own = {"grid": self.grid, "form": self.form, "correction": self.correction}
+        return asdict(self.options) | asdict(self.size) | own
+
+    def with_settings(self, changes: Mapping[str, Any]) -> State:
+        settings = self.settings | dict(changes)
+        own = {
+            "grid": bool(settings.pop("grid")),
+            "form": checked("form", settings.pop("form"), Form),
+            "correction": checked("correction", settings.pop("correction"), Correction),
+            "size": ScoreSize(settings.pop("max_items"), settings.pop("max_points")),
+        }
+        return replace(self, options=Options(**settings), **own)
 
     def rule(self, key: str) -> ExpertRule | None:
         return next((rule for rule in self.rules if rule.key == key), None)

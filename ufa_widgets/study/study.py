@@ -31,7 +31,8 @@ from .log.entries import GiveReason, Redo, Restore, Reveal, Snapshot, Undo
 from .log.journal import Journal
 from .log.storage import StudyFile, refuse_existing
 from .new_data import Changes, successor
-from .result import Result
+from .result import AnyResult
+from .scoring import Scoring
 from .source import About, Source, choose_outcome
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ FilePath = str | os.PathLike[str]
 EXAMPLE_AUTHOR = "Example"
 
 
-class Study(Editing, Exploring, Evidence):
+class Study(Editing, Exploring, Scoring, Evidence):
     """A table, split before anything is learned from it, and every edit that the pair has made.
 
     Parameters
@@ -197,7 +198,7 @@ class Study(Editing, Exploring, Evidence):
         return self._step_along(Redo())
 
     def snapshot(self, name: str, *, reason: str = "") -> None:
-        """Name the current state and store its model, to restore it or compare with it later."""
+        """Name the current state and store its models, to restore it or compare with it later."""
         if not checked_text("name", name):
             raise OptionError("A snapshot needs a name, such as 'before lunch'.")
         self._catch_up()
@@ -206,11 +207,12 @@ class Study(Editing, Exploring, Evidence):
                 f"The snapshot {name!r} is moved here from step {earlier}, which restore({earlier}) gives."
             )
             warnings.warn(message, UserWarning, stacklevel=2)
-        try:
-            memory = self._journal.memory_of(self.solve())
-        except ConflictError:  # a state without a model can be named too
-            memory = None
-        self._record(Snapshot(checked_text("name", name), memory), reason)
+        memories = {}
+        for form, solve in (("rules", self.solve), ("points", self.solve_points)):
+            with suppress(ConflictError):  # a state without a model can be named too
+                memories[form] = self._journal.memory_of(solve())
+        handed = memories.pop(self.state.form, None)
+        self._record(Snapshot(checked_text("name", name), handed, *memories.values()), reason)
 
     def restore(self, point: int | str, *, reason: str = "") -> None:
         """Go back to a step's number or a snapshot's name. This is an edit too, and can be undone."""
@@ -221,8 +223,11 @@ class Study(Editing, Exploring, Evidence):
         self._record(GiveReason(self._step(point).number), reason)
 
     def reveal_test(self, *, reason: str = "") -> Figures:
-        """The current model's figures on the test rows. Each reveal is logged and listed in the report."""
-        result = self.solve()
+        """The test rows' figures for the model that is being handed over: see `form` in `set_options`.
+
+        Each reveal is logged and listed in the report.
+        """
+        result = self._handed_over()
         test_rows = result.plan.workspace.test_rows()
         if not len(test_rows.table):
             raise OptionError("This study has no test rows. Start one with test= above 0.")
@@ -249,7 +254,7 @@ class Study(Editing, Exploring, Evidence):
         """Two models rule by rule, with the rows whose prediction changed. `after` defaults to now."""
         from .views.comparison import Comparison
 
-        return Comparison.of(self.solve(before), self.solve(after))
+        return Comparison.of(self._handed_over(before), self._handed_over(after))
 
     def evaluate(self, *, folds: int | None = None, n_jobs: int | None = None) -> pd.DataFrame:
         """This model beside its rivals, on the validation rows or, with `folds`, by cross-validation.
@@ -337,7 +342,7 @@ def plain(study: Study) -> Study:
     return study
 
 
-def handed_over(study: Study) -> Result:
+def handed_over(study: Study) -> AnyResult:
     return study._handed_over()
 
 

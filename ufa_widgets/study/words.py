@@ -24,7 +24,7 @@ def changes_in_words(changes: Mapping[str, Any]) -> str:
 
 def _shown(name: str, value: Any) -> str:
     if value is None:
-        return "none" if name in _GOALS else "default"
+        return "none" if name in (*_GOALS, "correction") else "default"
     if name in _GOALS:
         return f"{100 * value:.4g}%"
     if isinstance(value, bool):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...tables.sample import Sample
-from .logistic import Fits, fit_many, pooled
+from .logistic import Fits, fit_many, pooled, sigmoid
 
 # Scales tried between one point and the most, for the item with the largest log odds.
 _SCALES = 25
@@ -13,6 +13,7 @@ _SCALES = 25
 _COST_OF_ITEM, _COST_OF_POINT = 1.0, 0.02
 # A weak prior on the log odds for one standard deviation of the total keeps risks off 0 and 1.
 _RIDGE = 0.1
+_ITEM_RIDGE = 0.5
 _MOST_NUDGES = 30
 
 
@@ -26,10 +27,12 @@ class Totals:
             pools, rows.positive if rows.weights is None else rows.positive * rows.weights
         )
 
-    def whole_points(self, log_odds: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    def whole_points(self, least: np.ndarray, most: np.ndarray) -> np.ndarray:
         """The best rounding over many scales, nudged a point at a time. An item with 0 points is dropped."""
         if np.array_equal(least, most):
             return least
+        log_odds, kept = self._pruned(least, most)
+        least, most = least * kept, most * kept
         largest = np.linspace(1, np.abs([least, most]).max() + 0.49, _SCALES)[:, None]
         scaled = np.rint(largest * log_odds / (np.abs(log_odds).max() or 1))
         best = self._best(np.unique(np.clip(scaled, least, most), axis=0))
@@ -45,6 +48,27 @@ class Totals:
         """The log odds of a total of 0, and what each point adds. More points never mean less risk."""
         intercept, slope = self._fits(points[None]).coefficients[0].tolist()
         return self.risk_line(0 * points) if slope < 0 else (intercept, slope)
+
+    def _pruned(self, least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each item's log odds, and whether it is kept.
+
+        The search's strong prior may spread one effect over two like items. Under a weak one, one is idle.
+        """
+        design = np.column_stack([np.ones(len(self._met)), self._met])
+        terms, fitted = np.ones(design.shape[1]), np.zeros(design.shape[1])
+        precision, hits = np.diag([1e-6, *[_ITEM_RIDGE] * len(least)]), self._cases @ design
+        may_go = np.append(False, least * most == 0)
+        while True:
+            kept = design * terms
+            fitted = fit_many(kept, self._mass, hits * terms, precision, fitted * terms).coefficients
+            risk = sigmoid(kept @ fitted)
+            variances = np.linalg.inv(kept.T * (self._mass * risk * (1 - risk)) @ kept + precision).diagonal()
+            # Wald's estimate of what each item adds to the log likelihood, negative if against its sign.
+            gains = np.append(1, np.sign(least + most)) * fitted * np.abs(fitted) / (2 * variances)
+            gains[~may_go | (terms == 0)] = np.inf
+            if gains.min() >= _COST_OF_ITEM or terms.sum() == 2:
+                return fitted[1:], terms[1:]
+            terms[gains.round(7).argmin()] = 0
 
     def _best(self, tried: np.ndarray) -> np.ndarray:
         coefficients, loss = self._fits(tried)

@@ -66,8 +66,7 @@ class ItemSearch:
         self._hits = np.vstack(by_outcome)[:, 1] * self._signs
         self._met = cache(lambda place: condition_rows(rows.table, conditions[place]))
 
-    def run(self, checkpoint: Checkpoint) -> tuple[list[Offer], np.ndarray]:
-        """The chosen offers. Then the log odds of the given items and of those, before their signs."""
+    def run(self, checkpoint: Checkpoint) -> list[Offer]:
         _, design, mass, hits = self._pools(())
         start = np.zeros(design.shape[1])
         coefficients, loss = fit_many(design, mass, hits, self._precision(len(start)), start)
@@ -80,7 +79,7 @@ class ItemSearch:
             if score is empty and not len(self._given) and empty.loss - better.loss < self._chance():
                 break
             score = better
-        return [self._offers[place] for place in score.chosen], score.coefficients[1:]
+        return [self._offers[place] for place in score.chosen]
 
     def _chance(self) -> float:
         """What the best item of so many variables often gains when the outcome is pure noise."""

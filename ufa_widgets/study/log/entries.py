@@ -56,6 +56,7 @@ class GiveReason(Change, kind="reason"):
 class Snapshot(Change, kind="snapshot"):
     name: str
     memory: Memory | None = None  # also None where the state has no model
+    other: Memory | None = None  # of the form that is not being handed over
 
     def summary(self) -> str:
         return f"Saved the snapshot “{self.name}”"

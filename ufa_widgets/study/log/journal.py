@@ -14,9 +14,11 @@ from ...checks import checked_text
 from ...errors import StorageError
 from ...evaluation.metrics import Figures
 from ...models.model_file import to_document
+from ...models.points_model import PointsModel
 from ...models.rule_model import RuleModel
 from ..edits import Change, SetCohort
-from ..result import Result, recalled, solve
+from ..points_result import PointsResult
+from ..result import AnyResult, Result, recalled, solve
 from ..source import Source, now
 from ..state import State
 from ..workspace import Plan, Workspace
@@ -39,6 +41,7 @@ class Journal:
         self._lock = threading.RLock()
         self._workspace = lru_cache(maxsize=2)(partial(Workspace, source))
         self._plan: Plan | None = None
+        self._score: PointsResult | None = None
 
     @property
     def title(self) -> str:
@@ -66,7 +69,24 @@ class Journal:
             return solve(plan, checkpoint, on_better)
         return recalled(plan, remembered.model, remembered.figures)
 
-    def memory_of(self, result: Result, **more: Figures) -> Memory:
+    def score(self, state: State, checkpoint: Checkpoint = carry_on) -> PointsResult:
+        """The same for the points score. The last one is kept, as several panels ask for it."""
+        plan, last = self.plan(state), self._score
+        if last is not None and last.plan.state == state:
+            return last
+        remembered = self.timeline.remembered_for(state, "points")
+        if remembered is not None and isinstance(remembered.model, PointsModel):
+            result = PointsResult.recalled(plan, remembered.model, remembered.figures)
+        else:
+            result = PointsResult.solved(plan, checkpoint)
+        if state == self.timeline.state:
+            self._score = result
+        return result
+
+    def handed_over(self, state: State, checkpoint: Checkpoint = carry_on) -> AnyResult:
+        return (self.score if state.form == "points" else self.solve)(state, checkpoint)
+
+    def memory_of(self, result: AnyResult, **more: Figures) -> Memory:
         figures = {"training": result.training, "validation": result.validation, **more}
         return Memory(self.timeline.last_step_in(result.plan.state), to_document(result.deployable), figures)
 

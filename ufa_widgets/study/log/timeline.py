@@ -9,11 +9,12 @@ from typing import NamedTuple
 from ...evaluation.metrics import Figures
 from ...models.model import Model
 from ...models.model_file import from_document
+from ...models.points_model import PointsModel
 from ...rules.conditions import Role
 from ...tables.columns import Column
 from ..edits import AddRule, Adopt, CarryOver, Change, EarlierReveal, UpdateRule
-from ..state import State
-from .entries import Entry, Export, Follows, GiveReason, Look, Redo, Restore, Reveal, Snapshot, Undo
+from ..state import Form, State
+from .entries import Entry, Export, Follows, GiveReason, Look, Memory, Redo, Restore, Reveal, Snapshot, Undo
 
 
 class Reason(NamedTuple):
@@ -43,6 +44,10 @@ class Remembered:
     state: State
     model: Model
     figures: dict[str, Figures]
+
+    @property
+    def form(self) -> Form:
+        return "points" if isinstance(self.model, PointsModel) else "rules"
 
 
 class Timeline:
@@ -74,9 +79,9 @@ class Timeline:
         """Whether the work of an earlier study was taken or declined, and that has not been undone."""
         return any(self.steps[number].kind == CarryOver.kind for number, _ in self.undoable)
 
-    def remembered_for(self, state: State) -> Remembered | None:
+    def remembered_for(self, state: State, form: Form = "rules") -> Remembered | None:
         """The model that was stored for this state, or for one that differs only in its wording."""
-        return self._remembered_for.get(state.problem(self._columns)) if self._remembered_for else None
+        return self._remembered_for.get(self._problem(state, form)) if self._remembered_for else None
 
     def last_step_in(self, state: State) -> int:
         return next(step.number for step in reversed(self.steps) if step.state == state)
@@ -84,15 +89,16 @@ class Timeline:
     def append(self, entry: Entry) -> None:
         """Either the entry is taken whole, or this raises and nothing has changed."""
         change = Change.read(entry.kind, entry.details)
-        if isinstance(change, Snapshot | Reveal | Look | Export) and (memory := change.memory):
-            remembered = Remembered(
-                self._step(memory.step).state, from_document(memory.model), memory.figures
-            )
-            self._remembered_for.setdefault(remembered.state.problem(self._columns), remembered)
+        other = self._read(change.other) if isinstance(change, Snapshot) and change.other else None
+        remembered = None
+        if isinstance(change, Snapshot | Reveal | Look | Export) and change.memory:
+            remembered = self._read(change.memory)
             if isinstance(change, Export):
                 self.exports.append((entry, remembered))
             else:
                 self.remembered_at[len(self.steps)] = remembered
+        for kept in filter(None, (remembered, other)):
+            self._remembered_for.setdefault(self._problem(kept.state, kept.form), kept)
         reasons = (Reason(entry.author, entry.time, entry.reason),) if entry.reason else ()
         if isinstance(change, GiveReason):
             step = self._step(change.step)
@@ -109,6 +115,12 @@ class Timeline:
                 )
             )
         self.entries.append(entry)
+
+    def _read(self, memory: Memory) -> Remembered:
+        return Remembered(self._step(memory.step).state, from_document(memory.model), memory.figures)
+
+    def _problem(self, state: State, form: Form) -> State:
+        return (state.points_problem if form == "points" else state.problem)(self._columns)
 
     def _turn_back(self, change: Undo | Redo) -> tuple[State, str]:
         is_undo = isinstance(change, Undo)

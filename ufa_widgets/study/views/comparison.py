@@ -10,7 +10,8 @@ import pandas as pd
 from ...errors import OptionError, UfaError
 from ...rules.conditions import Rule
 from ...rules.similarity import Similarity, rule_similarity
-from ..result import Result
+from ..points_result import PointsResult
+from ..result import AnyResult
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,21 @@ class Comparison:
     table, with the columns `positive`, `before` and `after`, all Boolean.
     """
 
-    before: Result
-    after: Result
+    before: AnyResult
+    after: AnyResult
     similarity: Similarity
     matches: list[tuple[Rule | None, Rule | None, float]]
     changed: pd.DataFrame
 
+    def worth(self, side: str, rule: Rule) -> str:
+        """An item's points in the model "before" or "after". A rule has none."""
+        result = getattr(self, side)
+        if not isinstance(result, PointsResult):
+            return ""
+        return f"{result.points[list(result.rules).index(rule)]:+d}"
+
     @classmethod
-    def of(cls, before: Result, after: Result) -> Comparison:
+    def of(cls, before: AnyResult, after: AnyResult) -> Comparison:
         if before.plan.state.outcome != after.plan.state.outcome:
             raise OptionError(
                 "These two models predict different outcomes. Choose two steps with the same one."
@@ -45,7 +53,7 @@ class Comparison:
         matches += [(None, rule, 0.0) for rule in after.rules if all(rule != p.b for p in similarity.pairs)]
         rows = after.plan.workspace.unsealed
         frame = rows.table.frame
-        old, new = (model.flagged(model.read(frame)) for model in (before.rule_model, after.rule_model))
+        old, new = (model.flagged(model.read(frame)) for model in (before.deployable, after.deployable))
         differ = np.flatnonzero(old != new)
         changed = {"positive": rows.positive[differ], "before": old[differ], "after": new[differ]}
         return cls(before, after, similarity, matches, pd.DataFrame(changed, index=frame.index[differ]))

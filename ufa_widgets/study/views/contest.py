@@ -16,7 +16,7 @@ from ...tables.sample import Sample
 from ..cohorts import cohort_sample, stored_frame
 from ..log.journal import Journal
 from ..log.timeline import Timeline
-from ..result import Result
+from ..result import AnyResult
 from ..state import Cohort
 from .digest import revealed_figures
 
@@ -34,7 +34,7 @@ class Contest:
     faults: dict[str, str]
 
     @classmethod
-    def of(cls, result: Result, rows: Sample) -> Contest:
+    def of(cls, result: AnyResult, rows: Sample) -> Contest:
         model, training = result.deployable, result.plan.training
         flagged, scores = model.flagged(rows.table), model.score(rows.table)
         if scores is None:
@@ -95,7 +95,7 @@ def has_looked(timeline: Timeline, model: Model, cohort: Cohort) -> bool:
     return any(timeline.remembered_at[step].model.answers_as(model) for step in steps)
 
 
-def rows_named(journal: Journal, result: Result, name: str) -> Sample:
+def rows_named(journal: Journal, result: AnyResult, name: str) -> Sample:
     """Test rows and cohorts are given only for a model whose look at them is on the record."""
     workspace, cohorts = result.plan.workspace, {c.name: c for c in result.plan.state.cohorts}
     if name in cohorts:

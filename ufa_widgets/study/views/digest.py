@@ -7,7 +7,7 @@ from ...evaluation.metrics import Figures
 from ...rules.ruleset import RuleSet
 from ...rules.similarity import Similarity, rule_similarity
 from ..log.timeline import Timeline
-from ..result import Result
+from ..result import AnyResult, Result
 
 
 def likeness(rules: RuleSet, result: Result) -> Similarity | None:
@@ -24,12 +24,15 @@ def likeness_to_truth(result: Result) -> Similarity | None:
     return likeness(RuleSet.parse(source.about.true_rules), result) if applies else None
 
 
-def revealed_figures(timeline: Timeline, result: Result) -> Figures | None:
+def revealed_figures(timeline: Timeline, result: AnyResult) -> Figures | None:
     """Test figures exist only for a model that has been revealed. Labels and units do not make it another."""
+    form = "rules" if isinstance(result, Result) else "points"
     for step in timeline.reveals if result.is_final else ():
         kept = timeline.remembered_at.get(step.number)
+        if step.state.form != form:
+            continue
         if kept is not None and kept.state == result.plan.state:
             return kept.figures.get("test")
-        if step.state == result.plan.state if kept is None else kept.model.answers_as(result.rule_model):
+        if step.state == result.plan.state if kept is None else kept.model.answers_as(result.deployable):
             return result.figures_on(result.plan.workspace.test_rows())
     return None

@@ -8,7 +8,7 @@ from ...checkpoints import Checkpoint
 from ...errors import UfaError
 from ...evaluation.metrics import Figures
 from ..log.journal import Journal
-from ..result import Result
+from ..result import AnyResult
 from ..state import State
 
 
@@ -19,15 +19,15 @@ class Effect:
     yardstick: object = None  # two steps can be called better or worse only if this is the same
 
     @classmethod
-    def of(cls, result: Result) -> Effect:
+    def of(cls, result: AnyResult) -> Effect:
         options = result.plan.state.options
         yardstick = options.miss_cost, options.goals, options.loss, options.style, result.plan.training.mass()
-        return cls(result.objective.total, result.validation, yardstick)
+        return cls(result.objective.total, result.validation, (*yardstick, result.plan.state.form))
 
 
 def effect_of(journal: Journal, state: State, checkpoint: Checkpoint) -> Effect | None:
     """None for a state that has no model, as when required rules exceed the budget."""
     try:
-        return Effect.of(journal.solve(state, checkpoint))
+        return Effect.of(journal.handed_over(state, checkpoint))
     except UfaError:
         return None

@@ -13,10 +13,11 @@ from ...checkpoints import Checkpoint
 from ...evaluation.held_out import cross_validation, holdout
 from ...evaluation.metrics import MEASURES, Figures
 from ...evaluation.parallel import run_all
-from ...evaluation.rivals import EXPERT, JOINT, MACHINE, RIVALS, Rival, expert_rules, rule_model
+from ...evaluation.rivals import EXPERT, JOINT, MACHINE, Rival, expert_rules, rivals, rule_model
 from ...evaluation.slider_flags import flag_finder
 from ...solver.tuning import budgets_to_try
 from ...tables.sample import Sample
+from ..items import points_spec
 from ..workspace import Plan
 
 
@@ -73,7 +74,8 @@ def compare_models(
     miss_cost = plan.spec.options.cost_of_miss(plan.training.positive, plan.training.weights)
     spec = plan.spec.with_options(miss_cost=miss_cost)
 
-    jobs: dict[str | int, tuple[Rival, Any]] = {name: (rival, spec) for name, rival in RIVALS.items()}
+    score_spec, _ = points_spec(replace(plan, spec=spec))
+    jobs: dict[str | int, tuple[Rival, Any]] = dict(rivals(spec, score_spec, plan.state.correction).items())
     same_as: dict[str | int, str] = {}
     if not expert_rules(plan.training, spec):
         del jobs[EXPERT]
@@ -91,7 +93,8 @@ def compare_models(
     calls = [
         (jobs[key][0], (fitted_on, held.table, jobs[key][1])) for key in keys for fitted_on, held in splits
     ]
-    predictions = run_all(calls, n_jobs, checkpoint, on_progress)
+    predictions: list[Any] = run_all(calls, n_jobs, checkpoint, on_progress)
+    unfitted = {keys[place // len(splits)] for place, made in enumerate(predictions) if made is None}
     pooled = Sample.joined([held for _, held in splits])
 
     def score(key: str | int) -> Score:
@@ -106,7 +109,7 @@ def compare_models(
         plan,
         None if folds is None else len(splits),
         miss_cost,
-        {key: score(key) for key in jobs if isinstance(key, str)},
+        {key: score(key) for key in jobs if isinstance(key, str) and key not in unfitted},
         {key: score(key) for key in jobs if isinstance(key, int)},
     )
 

@@ -10,7 +10,7 @@ from ...errors import OptionError
 from ...rules.conditions import Condition
 from ...rules.evaluator import condition_rows
 from ...tables.sample import Sample
-from ..result import Result
+from ..result import AnyResult
 
 SELECTIONS = {
     "missed": "Missed",
@@ -31,14 +31,16 @@ class ExplainedRow:
     fired: list[int]
     nearest: int | None
     failed: list[Condition]  # of the nearest rule
+    total: int | None  # of a points score
+    exemption: str
 
 
 class RowBrowser:
-    def __init__(self, result: Result, rows: Sample) -> None:
+    def __init__(self, result: AnyResult, rows: Sample) -> None:
         self.result, self.rows = result, rows
         self._rules = list(result.rules)
-        self._fired = result.rule_model.fired(rows.table)
-        self.predicted = result.rule_model.flagged(rows.table)
+        self._fired = result.deployable.fired(rows.table)
+        self.predicted = result.deployable.flagged(rows.table)
 
     def select(self, selection: str, alone: bool = False) -> np.ndarray:
         """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""
@@ -58,7 +60,8 @@ class RowBrowser:
         table = self.rows.table.take(places)
         cells = {name: table.cells(name) for name in names}
         holds = {c: condition_rows(table, c) for rule in self._rules for c in rule.conditions}
-        explained = []
+        explained, model = [], self.result.deployable
+        totals, exempting = model.score(table), model.exempting(table)
         for index, place in enumerate(places):
             failures = [[c for c in rule.conditions if not holds[c][index]] for rule in self._rules]
             fired = [number for number, failed in enumerate(failures, start=1) if not failed]
@@ -74,6 +77,8 @@ class RowBrowser:
                     fired=fired,
                     nearest=None if fired or closest is None else closest + 1,
                     failed=[] if closest is None else failures[closest],
+                    total=None if totals is None else int(totals[index]),
+                    exemption=exempting[index],
                 )
             )
         return explained

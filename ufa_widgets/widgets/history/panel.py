@@ -30,7 +30,11 @@ class HistoryPanel(Panel):
     def draw(self) -> None:
         timeline, progress = self.link.journal.timeline, self.link.progress
         steps = list(timeline.steps)
-        if progress.result is not None and progress.result.is_final:
+        if (
+            progress.result is not None
+            and progress.result.is_final
+            and progress.result.plan.state.form == "rules"
+        ):
             self._effects[progress.result.plan.state] = Effect.of(progress.result)
         page = Page.of(steps[::-1], self._page, _STEPS)
         self._page = page.number

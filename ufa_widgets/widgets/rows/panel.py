@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ...checks import one_of
+from ...errors import ConflictError
 from ...evaluation.reach import reach
 from ...evaluation.subgroups import subgroups
 from ...solver.spec import check_names
-from ...study.result import Result
+from ...study.points_result import PointsResult
+from ...study.result import AnyResult
 from ...study.views.digest import revealed_figures
 from ...study.views.rows import SELECTIONS, RowBrowser
 from ...tables.sample import Sample
@@ -35,7 +37,7 @@ class RowsPanel(Panel):
         self.on_select(what["selection"])
 
     def draw(self) -> None:
-        result, timeline = self.link.progress.result, self.link.journal.timeline
+        result, timeline = self._result(), self.link.journal.timeline
         choice = self._part, self._selection, self._alone, self._group, self._page
         if self._drawn == (situation := (result, len(timeline.reveals), choice)):
             return
@@ -56,8 +58,9 @@ class RowsPanel(Panel):
             part=self._part,
             selection=self._selection,
             alone=self._alone,
+            points=result.points if isinstance(result, PointsResult) else (),
             selections=[(name, words, len(browser.select(name))) for name, words in SELECTIONS.items()],
-            reach=reach(result.rule_model, browser.rows),
+            reach=reach(result.deployable, browser.rows),
             columns={name: column.label or name for name, column in columns.items()},
             group=self._group,
             subgroups=subgroups(browser.rows, browser.predicted, self._group) if self._group else [],
@@ -65,14 +68,16 @@ class RowsPanel(Panel):
         page = Page.of(browser.select(self._selection, self._alone), self._page, _ROWS)
         rule = None if self._selection in SELECTIONS else result.rules[int(self._selection)]
         names = list(dict.fromkeys([*(rule.variables if rule else ()), *result.rules.variables]))
+        noun = "item" if isinstance(result, PointsResult) else "rule"
         self._table.show(
             page=page,
             rows=browser.explain(page.items, names),
             columns=[columns[name] for name in names],
             rules=list(result.rules),
+            score=result.points_model if isinstance(result, PointsResult) else None,
             outcome=result.plan.state.outcome,
             title=SELECTIONS.get(self._selection)
-            or f"Rows that {'only ' * self._alone}rule {int(self._selection) + 1} covers",
+            or f"Rows that {'only ' * self._alone}{noun} {int(self._selection) + 1} covers",
         )
 
     def on_select(self, selection: str, alone: bool = False) -> None:
@@ -88,7 +93,15 @@ class RowsPanel(Panel):
     def on_page(self, number: int) -> None:
         self._page = number
 
-    def _parts(self, result: Result) -> dict[str, Sample]:
+    def _result(self) -> AnyResult | None:
+        if self.link.plan.state.form == "rules":
+            return self.link.progress.result
+        try:
+            return self.study.solve_points()
+        except ConflictError:
+            return None
+
+    def _parts(self, result: AnyResult) -> dict[str, Sample]:
         workspace = result.plan.workspace
         parts = {"training": workspace.training, "validation": workspace.validation}
         if revealed_figures(self.link.journal.timeline, result):
