@@ -133,8 +133,8 @@ def scores(title: str, tables: Iterator[Rows]) -> None:
 def weighted_flags(tables: Iterator[Rows]) -> None:
     from flaggam import FlagGAMClassifier
 
-    common.print_head("Unseen table", "Weighted flags", "FlagGAM")
-    makers = (partial(ufa.NUFAClassifier, weights="logistic"), FlagGAMClassifier)
+    common.print_head("Unseen table", "Weighted flags, graded", "Without bands", "FlagGAM")
+    makers = [*(partial(ufa.NUFAClassifier, weights=w) for w in ("graded", "logistic")), FlagGAMClassifier]
     aurocs = []
     for name, X, y in tables:
         aurocs.append([measure(make, X, y)[0] for make in makers])

@@ -17,6 +17,7 @@ from ufa_widgets.flags.scores import Discriminant
 CLASSIFIERS = [
     ufa.NUFAClassifier(),
     ufa.NUFAClassifier(weights="logistic"),
+    ufa.NUFAClassifier(weights="graded"),
     ufa.RFUFAClassifier(n_estimators=10),
 ]
 
@@ -67,7 +68,7 @@ def test_sentences():
     assert ufa.FlagTransformer().fit(ages, ages.age).sentences_[0].endswith("mean outcome.")
 
 
-@pytest.mark.parametrize("weights", ["equal", "logistic"])
+@pytest.mark.parametrize("weights", ["equal", "logistic", "graded"])
 @pytest.mark.parametrize("positive", ["died", "lived"])
 def test_the_points_table_is_the_model(patients, weights, positive):
     X, y = patients

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from ..checks import whole_number
 from ..errors import OptionError, TableError
 from ..flags.finder import FlagFinder
-from ..flags.flag import flag_counts, flag_table, raised
+from ..flags.flag import Flag, flag_counts, flag_table, raised, with_bands
 from ..flags.forest import fit_forest, forest_risk, with_a_column
 from ..flags.options import Candidates, Correction, SearchOptions
-from ..flags.scores import Discriminant, Points, points_table
+from ..flags.scores import VARIANCE_WITH_BANDS, Discriminant, Points, points_table
 from ..flags.thresholds import rows_with_outcome
 from ..models.misfits import warn_of_misfits
 from ..models.profile import profiles_of
@@ -36,12 +37,14 @@ class _FlagEstimator(TableEstimator):
         min_support: int = 5,
         alpha: float = 0.01,
         correction: Correction = None,
+        categories: bool = False,
     ) -> None:
         self.positive = positive
         self.candidates = candidates
         self.min_support = min_support
         self.alpha = alpha
         self.correction = correction
+        self.categories = categories
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Each flag as a condition, such as ``glucose < 101``."""
@@ -59,24 +62,26 @@ class _FlagEstimator(TableEstimator):
         return np.array(texts or ["no_flags"], dtype=object)
 
     def _find_flags(self, table: Table, y: np.ndarray, outcome: Outcome | None) -> FlagFinder:
-        options = SearchOptions(self.candidates, self.min_support, self.alpha, self.correction)
+        options = SearchOptions(
+            self.candidates, self.min_support, self.alpha, self.correction, self.categories
+        )
         finder = FlagFinder(table, y, options)
         self._flags = finder.flags()
         self._columns = {f.condition.variable: table.columns[f.condition.variable] for f in self._flags}
         self._profiles = profiles_of(table, self._columns)
-        self.thresholds_ = flag_table(self._flags)
+        self.thresholds_ = flag_table(self._flags, options.categories)
         self.sentences_ = [flag.sentence(None if outcome is None else str(outcome)) for flag in self._flags]
         return finder
 
-    def _raised(self, X: Any) -> np.ndarray:
+    def _raised(self, X: Any, flags: Sequence[Flag] | None = None) -> np.ndarray:
         table = Table(self._predict_input(X), self._columns)
-        up = raised(table, self._flags)
+        up = raised(table, self._flags if flags is None else flags)
         warn_of_misfits(table, self._profiles)
         return up
 
 
 class FlagTransformer(TransformerMixin, _FlagEstimator):
-    """One 0/1 column for each flag. A missing value raises no flag; text columns have none.
+    """One 0/1 column for each flag. A missing value raises no flag.
 
     The parameters are those of `find_thresholds`, and the outcome may be continuous. Where no flag is found,
     the output is one column of zeros, ``no_flags``, so that the next step of a pipeline still fits.
@@ -111,7 +116,7 @@ class FlagTransformer(TransformerMixin, _FlagEstimator):
 class _FlagClassifier(TableClassifier, _FlagEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `classes_`."""
-        return self._probabilities(self._risk(self._raised(X)))
+        return self._probabilities(self._risk(X))
 
     def predict(self, X: Any) -> np.ndarray:
         likelier = self.predict_proba(X).argmax(axis=1)
@@ -127,7 +132,7 @@ class _FlagClassifier(TableClassifier, _FlagEstimator):
         training = self._training_rows(X, y)
         return self._find_flags(training.table, training.positive, self._outcome)
 
-    def _risk(self, up: np.ndarray) -> np.ndarray:
+    def _risk(self, X: Any) -> np.ndarray:
         raise NotImplementedError
 
 
@@ -136,9 +141,10 @@ class NUFAClassifier(_FlagClassifier):
 
     Parameters
     ----------
-    weights : "equal" or "logistic"
+    weights : "equal", "logistic" or "graded"
         "equal" is the paper's N-UFA: a linear discriminant on the numbers of high-risk and low-risk flags.
         "logistic" gives each flag from -20 to 20 whole points, by logistic regression.
+        "graded" also weighs two bands on each flagged side, from the quartile and the median. It ranks best.
 
     The other parameters are those of `find_thresholds`.
 
@@ -166,6 +172,7 @@ class NUFAClassifier(_FlagClassifier):
         min_support: int = 5,
         alpha: float = 0.01,
         correction: Correction = None,
+        categories: bool = False,
     ) -> None:
         super().__init__(
             positive=positive,
@@ -173,29 +180,33 @@ class NUFAClassifier(_FlagClassifier):
             min_support=min_support,
             alpha=alpha,
             correction=correction,
+            categories=categories,
         )
         self.weights = weights
 
     def fit(self, X: Any, y: Any) -> NUFAClassifier:
-        if not isinstance(self.weights, str) or self.weights not in ("equal", "logistic"):
-            raise OptionError(f"weights must be 'equal' or 'logistic', not {self.weights!r}.")
+        if not isinstance(self.weights, str) or self.weights not in ("equal", "logistic", "graded"):
+            raise OptionError(f"weights must be 'equal', 'logistic' or 'graded', not {self.weights!r}.")
         finder = self._fit_flags(X, y)
+        is_graded = self.weights == "graded"
+        self._scored = with_bands(finder.table, self._flags) if is_graded else self._flags
+        variance = VARIANCE_WITH_BANDS if is_graded else 1.0
         self._scoring = (
             Discriminant.fit(finder.honest_counts(self._flags), finder.y).as_points(self._flags)
             if self.weights == "equal"
-            else Points.fit(raised(finder.table, self._flags), finder.y)
+            else Points.fit(raised(finder.table, self._scored), finder.y, variance=variance)
         )
         self.intercept_, self.per_point_ = self._scoring.intercept, self._scoring.per_point
-        self.points_ = points_table(self._flags, self._scoring.points)
+        self.points_ = points_table(self._scored, self._scoring.points, self.categories)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log odds of the second of `classes_`."""
-        up = self._raised(X)
+        up = self._raised(X, self._scored)
         return self._scoring.log_odds(up) * (1 if self._positive_index else -1)
 
-    def _risk(self, up: np.ndarray) -> np.ndarray:
-        return expit(self._scoring.log_odds(up))
+    def _risk(self, X: Any) -> np.ndarray:
+        return expit(self._scoring.log_odds(self._raised(X, self._scored)))
 
 
 class RFUFAClassifier(_FlagClassifier):
@@ -217,6 +228,7 @@ class RFUFAClassifier(_FlagClassifier):
         min_support: int = 5,
         alpha: float = 0.01,
         correction: Correction = None,
+        categories: bool = False,
     ) -> None:
         super().__init__(
             positive=positive,
@@ -224,6 +236,7 @@ class RFUFAClassifier(_FlagClassifier):
             min_support=min_support,
             alpha=alpha,
             correction=correction,
+            categories=categories,
         )
         self.n_estimators = n_estimators
         self.min_samples_leaf = min_samples_leaf
@@ -241,5 +254,5 @@ class RFUFAClassifier(_FlagClassifier):
         )
         return self
 
-    def _risk(self, up: np.ndarray) -> np.ndarray:
-        return forest_risk(self.forest_, up)
+    def _risk(self, X: Any) -> np.ndarray:
+        return forest_risk(self.forest_, self._raised(X))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from .categories import CategoryTails
 from .options import SearchOptions
 from .search import Tails, Thresholds
 
@@ -62,7 +63,10 @@ def _exact_p_values(found: Thresholds, chosen: np.ndarray) -> np.ndarray:
 
 
 def largest_chance_z(
-    batches: Iterable[Tails], y: np.ndarray, alpha: float, checkpoint: Callable[[], None] = lambda: None
+    batches: Iterable[Tails | CategoryTails],
+    y: np.ndarray,
+    alpha: float,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> float:
     """The |z| that the best tail of any variable beats in only `alpha` of all shuffles of the outcome."""
     shuffles = max(_FEWEST_SHUFFLES, math.ceil(2 / alpha) - 1)

@@ -9,12 +9,13 @@ import numpy as np
 
 from ..checkpoints import Checkpoint
 from ..rules.conditions import Condition, Side
-from ..tables.columns import NUMBER
+from ..tables.columns import CATEGORY, NUMBER
 from ..tables.folds import folds
 from ..tables.frames import in_batches
 from ..tables.sample import Sample, effective_size, weighted_quantiles
 from ..tables.table import Table
 from ..tables.values import COMPARE
+from .categories import CategoryTails
 from .corrections import largest_chance_z, significant
 from .flag import Flag, flag_counts, raised
 from .options import Correction, SearchOptions
@@ -30,7 +31,7 @@ class FlagFinder:
     """Keeps the searches, so that moving a threshold or changing the correction repeats none of them.
 
     `y` is Boolean or, for a continuous outcome, float. Thresholds set by hand need a Boolean one,
-    and so do `repeats`, the weights of the rows.
+    and so do `repeats`, the weights of the rows, which the tests of categories do not follow.
     """
 
     def __init__(
@@ -43,6 +44,8 @@ class FlagFinder:
     ) -> None:
         self.table, self.y, self.options, self.repeats = table, y, options, repeats
         self.names = table.usable(NUMBER) if names is None else list(names)
+        tested = table.usable(CATEGORY) if options.categories else []
+        self._categories = CategoryTails(table, tested, options.min_support)
         self._place = {name: index for index, name in enumerate(self.names)}
         self._searches: dict[int | None, Thresholds] = {}
         self._chance_z: dict[float, float] = {}
@@ -94,13 +97,14 @@ class FlagFinder:
                 min_support=options.min_support,
                 rows=rows,
                 repeats=self.repeats,
-            )
+            ).joined(self._categories.tests(self.y, rows))
         bounds = {
             (self._place[bound.variable], bound.side): bound
             for bound in by_hand
             if bound.variable in self._place
         }
         found = self._retested(self._searches[fold], bounds, rows) if bounds else self._searches[fold]
+        bounds |= {(i, Side.BELOW): c for i, c in enumerate(self._categories.conditions, len(self.names))}
         chosen = significant(found, options, self._chance(checkpoint), self.y.dtype == bool)
         figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z, found.freedom)
         flags = [
@@ -138,7 +142,9 @@ class FlagFinder:
             self._chance_z[alpha] = largest_chance_z(self._tails(), self.y, alpha, checkpoint)
         return self._chance_z[alpha]
 
-    def _tails(self) -> Iterator[Tails]:
+    def _tails(self) -> Iterator[Tails | CategoryTails]:
+        if self._categories.conditions:
+            yield self._categories
         for batch in in_batches(self.names, max(len(self.table), 4000)):
             yield Tails(
                 self.table.matrix(batch), self.options.candidates, self.options.min_support, self.repeats

@@ -1,4 +1,4 @@
-"""A flag: one significant tail of one variable."""
+"""A flag: one significant tail or category of one variable."""
 
 from __future__ import annotations
 
@@ -10,15 +10,20 @@ import numpy as np
 import pandas as pd
 
 from ..rules.conditions import Condition, Side
+from ..rules.evaluator import condition_rows
 from ..tables.table import Table
 from ..tables.values import COMPARE, format_number
 from .corrections import p_values
+from .search import finite_range
 
 _WORDS = {"<": "below", "<=": "at or below", ">": "above", ">=": "at or above"}
 
 
 class Flag(NamedTuple):
-    """`rate` and `baseline_rate` are the mean outcome in the tail and between the quartiles."""
+    """`rate` and `baseline_rate` are the mean outcome in the tail and between the quartiles.
+
+    A category is compared with its variable's other rows.
+    """
 
     condition: Condition
     support: int
@@ -41,6 +46,8 @@ class Flag(NamedTuple):
 
     @property
     def tail(self) -> str:
+        if self.condition.categories:
+            return f"of {self.condition.categories[0]}"
         return f"{_WORDS[self.condition.op]} {format_number(self.condition.number)}"
 
     def sentence(self, outcome: str | None) -> str:
@@ -55,11 +62,14 @@ class Flag(NamedTuple):
 def raised(table: Table, flags: Sequence[Flag], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """A Boolean for each row and flag. A missing value raises no flag."""
     conditions = [flag.condition for flag in flags]
-    names = list(dict.fromkeys(condition.variable for condition in conditions))
+    names = list(dict.fromkeys(condition.variable for condition in conditions if condition.is_bound))
     values = dict(zip(names, table.matrix(names)[:, rows], strict=True))
     up = np.empty((len(flags), len(np.arange(len(table))[rows])), dtype=bool)
     for index, condition in enumerate(conditions):
-        up[index] = COMPARE[condition.op](values[condition.variable], condition.number)
+        if condition.is_bound:
+            up[index] = COMPARE[condition.op](values[condition.variable], condition.number)
+        else:
+            up[index] = condition_rows(table, condition)[rows]
     return up.T
 
 
@@ -69,13 +79,32 @@ def flag_counts(up: np.ndarray, flags: Sequence[Flag]) -> np.ndarray:
     return np.column_stack([up[:, high].sum(axis=1), up[:, ~high].sum(axis=1)])
 
 
-def flag_table(flags: Sequence[Flag]) -> pd.DataFrame:
+def with_bands(table: Table, flags: Sequence[Flag]) -> list[Flag]:
+    """Then, on each flagged side, the tails from the quartile and from the median. They keep its figures."""
+    bands: dict[Condition, Flag] = {}
+    for flag in (flag for flag in flags if flag.condition.is_bound):
+        values, compare = finite_range(table.numbers(flag.condition.variable)), COMPARE[flag.condition.op]
+        shares = [0.25, 0.5] if flag.side is Side.BELOW else [0.75, 0.5]
+        for cut in np.nanquantile(values, shares, method="nearest").tolist():
+            if np.count_nonzero(compare(values, cut)) not in (0, flag.support):
+                band = flag.condition._replace(value=cut)
+                bands[band] = flag._replace(condition=band)
+    return [*flags, *bands.values()]
+
+
+def flag_table(flags: Sequence[Flag], categories: bool = False) -> pd.DataFrame:
+    """`categories` adds the column that names a flagged category."""
+    conditions = [flag.condition for flag in flags]
+    labels = pd.Series([next(iter(condition.categories), None) for condition in conditions], dtype=object)
     z = np.array([flag.z for flag in flags], dtype=float)
     return pd.DataFrame(
         {
             "variable": pd.Series([flag.condition.variable for flag in flags], dtype=str),
-            "side": pd.Series([flag.side.preposition for flag in flags], dtype=str),
-            "threshold": np.array([flag.condition.number for flag in flags], dtype=float),
+            "side": pd.Series(
+                [c.side.preposition if c.is_bound else "equals" for c in conditions], dtype=str
+            ),
+            "threshold": np.array([c.number if c.is_bound else np.nan for c in conditions], dtype=float),
+            **({"category": labels} if categories else {}),
             "risk": pd.Series([flag.risk for flag in flags], dtype=str),
             "support": np.array([flag.support for flag in flags], dtype=np.int64),
             "rate": np.array([flag.rate for flag in flags], dtype=float),

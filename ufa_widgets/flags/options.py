@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ..checks import Checked
+from ..checks import Checked, Flag
 from ..errors import OptionError
 
 Candidates = Annotated[
@@ -30,6 +30,7 @@ class SearchOptions(Checked):
     min_support: Annotated[int, Meta(ge=1, description="a whole number from 1 up")] = 5
     alpha: Annotated[float, Meta(gt=0, lt=1, description="a number between 0 and 1, such as 0.01")] = 0.01
     correction: Correction = None
+    categories: Flag = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,6 +15,8 @@ from .flag import Flag, flag_table
 # Keeps the line finite when a count never varies within a class.
 _RIDGE = 0.01
 MOST_POINTS = 20
+# Of the prior on each weight, once bands share a flag's effect.
+VARIANCE_WITH_BANDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,11 @@ class Points:
     points: np.ndarray
 
     @classmethod
-    def fit(cls, up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None) -> Points:
+    def fit(
+        cls, up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None, variance: float = 1.0
+    ) -> Points:
         """Whole points, so that the table that is printed is the model that runs."""
-        weights = _logistic_weights(up, positive, repeats)
+        weights = _logistic_weights(up, positive, repeats, variance)
         per_point = float(np.abs(weights).max(initial=0)) / MOST_POINTS or 1.0
         points = np.rint(weights / per_point).astype(np.int64)
         # Rounding shifts the scores, so the mean risk is brought back to the outcome's rate.
@@ -75,13 +79,19 @@ class Points:
         return self.intercept + self.per_point * total
 
 
-def points_table(flags: Sequence[Flag], points: np.ndarray) -> pd.DataFrame:
-    table = flag_table(flags)[["variable", "side", "threshold", "risk"]].assign(points=points)
+def points_table(flags: Sequence[Flag], points: np.ndarray, categories: bool) -> pd.DataFrame:
+    table = (
+        flag_table(flags, categories)
+        .filter(["variable", "side", "threshold", "category", "risk"])
+        .assign(points=points)
+    )
     return table.sort_values("points", ascending=False, kind="stable", ignore_index=True)
 
 
-def _logistic_weights(up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None) -> np.ndarray:
-    """Logistic regression with a standard normal prior on each weight."""
+def _logistic_weights(
+    up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None, variance: float
+) -> np.ndarray:
+    """Logistic regression with a normal prior on each weight."""
     if not up.shape[1]:
         return np.zeros(0)
     from sklearn.linear_model import LogisticRegression  # slow to import
@@ -92,5 +102,5 @@ def _logistic_weights(up: np.ndarray, positive: np.ndarray, repeats: np.ndarray 
         packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
     )
     rows = np.bincount(alike, repeats)
-    regression = LogisticRegression(tol=1e-8, max_iter=2000)
+    regression = LogisticRegression(C=variance, tol=1e-8, max_iter=2000)
     return regression.fit(up[first] - up.mean(axis=0), positive[first], sample_weight=rows).coef_[0]

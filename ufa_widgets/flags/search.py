@@ -36,6 +36,12 @@ class Thresholds:
     baseline_support: np.ndarray
     freedom: np.ndarray  # Welch's degrees of freedom; infinite for two classes
 
+    def joined(self, other: Thresholds) -> Thresholds:
+        arrays = (
+            np.vstack([getattr(self, part.name), getattr(other, part.name)]) for part in fields(self)[1:]
+        )
+        return Thresholds(self.names + other.names, *arrays)
+
     def condition(self, index: int, side: Side) -> Condition | None:
         value = float(self.threshold[index, side])
         return None if np.isnan(value) else Condition(self.names[index], side.comparison(), value)
@@ -155,8 +161,8 @@ class Tails:
     def _variances_of_means(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (tail, baseline), (tail_squares, baseline_squares) = (self._sums((y - y.mean()) ** p) for p in (1, 2))
         return (
-            _variance_of_mean(tail, tail_squares, self.sizes),
-            _variance_of_mean(baseline, baseline_squares, self.baseline_size),
+            variance_of_mean(tail, tail_squares, self.sizes),
+            variance_of_mean(baseline, baseline_squares, self.baseline_size),
         )
 
     def _sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -237,6 +243,6 @@ def evenly(start: np.ndarray, stop: np.ndarray, segments: int) -> np.ndarray:
     return points
 
 
-def _variance_of_mean(total: np.ndarray, squares: np.ndarray, size: np.ndarray) -> np.ndarray:
+def variance_of_mean(total: np.ndarray, squares: np.ndarray, size: np.ndarray) -> np.ndarray:
     size = np.maximum(size, 1)
     return np.maximum(squares - total**2 / size, 0) / np.maximum(size - 1, 1) / size

@@ -30,6 +30,7 @@ def find_thresholds(
     alpha: float = 0.01,
     correction: Correction = None,
     bootstrap: int = 0,
+    categories: bool = False,
 ) -> pd.DataFrame:
     """Find, for each numeric variable, the low and the high tail whose outcome differs most from mid-range.
 
@@ -51,6 +52,9 @@ def find_thresholds(
         How to allow for the many tails tried.
     bootstrap : int
         Resamples for a 90% interval of each threshold, in the columns `interval_low` and `interval_high`.
+    categories : bool
+        Also test each category against its variable's other rows. Such a flag has the side "equals", no
+        threshold, and its label in the further column `category`.
 
     Returns
     -------
@@ -63,13 +67,13 @@ def find_thresholds(
     >>> flags[["variable", "side", "threshold", "risk"]].values.tolist()
     [['age', 'above', 89.0, 'high']]
     """
-    options = SearchOptions(candidates, min_support, alpha, correction)
+    options = SearchOptions(candidates, min_support, alpha, correction, categories)
     resamples = whole_number("bootstrap", bootstrap or 0, 0)
     frame = as_frame(X.to_frame() if isinstance(X, pd.Series) else X)
     outcomes = as_series(y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) else y)
     finder = FlagFinder(*rows_with_outcome(frame, outcomes, positive)[:2], options)
     flags = finder.flags()
-    found = flag_table(flags)
+    found = flag_table(flags, options.categories)
     if resamples:
         found["interval_low"], found["interval_high"] = _intervals(finder, flags, resamples).T
     return found
@@ -106,8 +110,10 @@ def _in_one_block(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _intervals(finder: FlagFinder, flags: Sequence[Flag], resamples: int) -> np.ndarray:
     table, y, options = finder.table, finder.y, finder.options
-    names = list(dict.fromkeys(flag.condition.variable for flag in flags))
-    is_default = replace(options, alpha=SearchOptions.alpha, correction=None) == SearchOptions()
+    names = list(dict.fromkeys(flag.condition.variable for flag in flags if flag.condition.is_bound))
+    is_default = (
+        replace(options, alpha=SearchOptions.alpha, correction=None, categories=False) == SearchOptions()
+    )
     intervals: dict[str, np.ndarray] = {}
     for batch in in_batches(names, max(len(table), 200)):
         matrix = table.matrix(batch)
@@ -117,4 +123,5 @@ def _intervals(finder: FlagFinder, flags: Sequence[Flag], resamples: int) -> np.
             else list(intervals_by_rows(matrix, y, options, resamples))
         )
         intervals.update(zip(batch, found, strict=True))
-    return np.array([intervals[flag.condition.variable][flag.side] for flag in flags]).reshape(-1, 2)
+    ends = [intervals[f.condition.variable][f.side] if f.condition.is_bound else [np.nan] * 2 for f in flags]
+    return np.array(ends).reshape(-1, 2)
