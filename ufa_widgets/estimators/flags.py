@@ -116,6 +116,7 @@ class FlagTransformer(TransformerMixin, _FlagEstimator):
 class _FlagClassifier(TableClassifier, _FlagEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `classes_`."""
+        check_is_fitted(self)
         return self._probabilities(self._risk(X))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -202,6 +203,7 @@ class NUFAClassifier(_FlagClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log odds of the second of `classes_`."""
+        check_is_fitted(self)
         up = self._raised(X, self._scored)
         return self._scoring.log_odds(up) * (1 if self._positive_index else -1)
 
