@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 import jinja2
+import numpy as np
 from markupsafe import Markup
 
 
@@ -37,6 +38,12 @@ def moment(time: str) -> str:
         return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M %Z}"
     except (ValueError, OverflowError, OSError):  # a file may hold anything
         return time
+
+
+def round_ticks(low: float, high: float, most: int = 5) -> np.ndarray:
+    rough = (high - low) / most
+    step = min(s for s in 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if s >= rough)
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
 
 
 def action(name: str, /, **arguments: Any) -> Markup:

@@ -49,7 +49,7 @@ def fit_file(
 ) -> str:
     """Fit on every row, as the estimators do, and describe the model. `score` asks for a points score."""
     if out is not None:
-        _check_destination(out, [file, *filter(None, [rules])])
+        check_destination(out, [file, *filter(None, [rules])], "--out")
     text = "" if rules is None else read_rules(rules)
     frame = read_table(file, **reading)
     outcome = outcome_of(frame, target, positive, cut)
@@ -97,13 +97,13 @@ def predict_file(
     return csv
 
 
-def _check_destination(out: Path, inputs: list[Path]) -> None:
+def check_destination(out: Path, inputs: list[Path], flag: str) -> None:
     """Before the fit, which may be long."""
     refuse_to_replace_a_study(out)
     if out.is_dir() or not out.absolute().parent.is_dir():
-        raise StorageError(f"Cannot write {out}. Give --out a file name in a folder that exists.")
+        raise StorageError(f"Cannot write {out}. Give {flag} a file name in a folder that exists.")
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise StorageError(f"{out} is an input and was not changed. Give --out another name.")
+        raise StorageError(f"{out} is an input and was not changed. Give {flag} another name.")
 
 
 def _summary(solution: Solution, outcome: Outcome) -> Iterator[str]:

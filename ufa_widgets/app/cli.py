@@ -188,6 +188,34 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 
 
 @main.command()
+@click.argument("model", type=PATH)
+@click.argument("file", type=PATH)
+@click.option("--target", metavar="COLUMN", help="The outcome. By default the model's, if FILE has it.")
+@click.option("--positive", metavar="LABEL", help="FILE's label for a case, if it is not the model's.")
+@weight_option
+@click.option("--by", metavar="COLUMN", multiple=True, help="Give figures for its groups. Repeatable.")
+@click.option("--report", type=PATH, help="Also write an HTML report to this file.")
+@click.option(
+    "--fail-on-shift", is_flag=True, help="Exit with status 3 if the rows are unlike the training rows."
+)
+@reader_options
+def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None:
+    """Check a model on new data: its figures, each rule then and now, and shifts. Outcomes are optional."""
+    from ..errors import StorageError
+    from .validating import validate_file
+
+    reading = {name: given.pop(name) for name in _READING}
+    found = validate_file(model, file, reading, **given)
+    click.echo(
+        "\n".join(one_line(line) if not line.isprintable() else line for line in repr(found).split("\n"))
+    )
+    if fail_on_shift and not found.has_profile:
+        raise StorageError("--fail-on-shift needs a model with a profile. Export or fit the model again.")
+    if fail_on_shift and len(found.shifts):
+        click.get_current_context().exit(3)
+
+
+@main.command()
 def studies() -> None:
     """List every study that the server has, with what to add to its address to open each."""
     from ..errors import StorageError

@@ -40,7 +40,7 @@ def _settings(dial: str, training: Sample) -> list[float]:
     rate = training.base_rate
     if dial == "miss_cost":
         # Around the cost at which flagging everyone is as bad as flagging no one.
-        spread = (1 - rate) / rate * np.geomspace(min(0.2, rate / (1 - rate)), 4, _MODELS)
+        spread = (1 - rate) / rate * np.geomspace(min(0.35, rate / (1 - rate)), 1.6 / rate**0.25, _MODELS)
     elif dial == "max_flagged":
         spread = np.geomspace(rate / 5, min(0.9, 2 * rate**0.5), _MODELS)
     else:

@@ -59,6 +59,10 @@ class Check:
     calibration: Calibration | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def has_profile(self) -> bool:
+        return NO_PROFILE not in self.notes
+
     def __repr__(self) -> str:
         lines = [f"{counted(self.rows, 'row')}, {percent(self.flagged.value)} flagged."]
         if (figures := self.figures) is not None:
@@ -83,7 +87,7 @@ class Check:
             )
             lines += [shown.to_string(index=False, float_format=percent), *self.differences]
         lines += [f"Shift: {finding}" for finding in self.shifts["finding"]]
-        lines += ["No shift was found."] * (self.shifts.empty and NO_PROFILE not in self.notes)
+        lines += ["No shift was found."] * (self.shifts.empty and self.has_profile)
         return "\n".join([*lines, *self.notes])
 
 

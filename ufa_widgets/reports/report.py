@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .. import __version__
-from ..evaluation.disagreement import Disagreement
-from ..evaluation.metrics import Figures, Share
-from ..evaluation.reach import RuleReach
-from ..models.rule_model import RuleModel
+from ..evaluation.metrics import Estimate, Figures, Share
+from ..evaluation.ranking import Calibration
+from ..evaluation.stability import Stability
+from ..evaluation.validation import Check
+from ..models.model import Model
 from ..rules.conditions import Condition
 from ..rules.similarity import Similarity
-from ..rules.words import formula_text, in_words
+from ..solver.goals import in_words
 from ..solver.options import Options
 from ..tables.columns import Column
-from ..templating import environment
+from ..vocabulary import Wording
+from .cohort_table import Description
+from .plots import calibration_plot, decision_plot, operating_plot
+from .rendering import render
 
 
 class Event(NamedTuple):
@@ -24,7 +27,7 @@ class Event(NamedTuple):
     author: str
     time: str
     summary: str
-    reason: str = ""
+    reasons: Sequence[tuple[str, str, str]] = ()  # each with its author and time before its text
 
 
 class PastModel(NamedTuple):
@@ -42,23 +45,23 @@ class ThresholdRow(NamedTuple):
     is_set_by_hand: bool
     beyond: Share
     middle: Share
-    z: float
 
 
-class LineNote(NamedTuple):
+class Contribution(NamedTuple):
+    """A rule, rejection, exemption or item of the expert's, with all that was said about it."""
+
     status: str
     text: str
-    remark: str
+    credit: str
+    remarks: Sequence[str]
 
 
 @dataclass(frozen=True)
 class ExpertPart:
-    kept: int
-    lines: int
-    conditions: int  # of the model's
-    similarity: Similarity
-    dropped: Sequence[Disagreement]
-    notes: Sequence[LineNote]
+    similarity: Similarity | None  # None if they wrote nothing
+    contributions: Sequence[Contribution]
+    thresholds: Sequence[ThresholdRow]
+    authors: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -67,33 +70,66 @@ class DataPart:
     story: str
     columns: int
     rows: Mapping[str, int]  # in each part
+    without_outcome: int
+    without_weight: int
     split: str
     by_group: bool
     weight: str | None
     fingerprint: str
+    history: Sequence[str]  # how it differs from the table of an earlier study
+    notices: Sequence[str]
+    variables: int
+    left_out: Mapping[str, Sequence[str]]  # names by reason
     changed_columns: Sequence[Column]
+    sets: Mapping[str, int]  # the sets of rows that `descriptions` describe, with their sizes
+    descriptions: Sequence[Description]
+
+
+@dataclass(frozen=True)
+class EvidencePart:
+    """Mappings are by the name of the rows."""
+
+    figures: Mapping[str, Figures]
+    auroc: Mapping[str, Estimate]  # of a score
+    calibration: Mapping[str, Calibration]
+    stability: Stability | None
+    cohorts: Mapping[str, Check | None]  # None for one that this model was not checked on
+    contests: Mapping[str, Any]
+    subgroups_of: str
+    subgroups: Sequence[tuple[str, Sequence[tuple[str, Figures]], Sequence[str]]]  # title, groups, findings
 
 
 @dataclass(frozen=True)
 class Report:
-    """`reach` and `authors` have an entry for each of the model's rules."""
+    """`facts` has a sentence for each of the model's rules."""
 
-    model: RuleModel
+    model: Model
     columns: Mapping[str, Column]  # with today's labels and units
-    reach: Sequence[RuleReach]
-    authors: Sequence[Sequence[str]]
-    why_empty: str
-    figures: Mapping[str, Figures | None]
-    expert: ExpertPart
-    thresholds: Sequence[ThresholdRow]
+    words: Wording
+    facts: Sequence[str]
+    cautions: Sequence[str]
+    is_constant: bool
+    is_adopted: bool
     options: Options
     has_grid: bool
     data: DataPart
+    expert: ExpertPart
+    evidence: EvidencePart
     reveals: Sequence[PastModel]
+    looks: Sequence[PastModel]
     exports: Sequence[PastModel]
     log: Sequence[Event]
     written: str
 
     def to_html(self) -> str:
-        template = environment(__package__).get_template("report.html")
-        return template.render(vars(self), in_words=in_words, formula_text=formula_text, version=__version__)
+        evidence = self.evidence
+        return render(
+            "report.html",
+            **vars(self),
+            goals=in_words(self.options.goals),
+            operating_plot=operating_plot(evidence.figures),
+            calibration_plot=calibration_plot(evidence.calibration) if evidence.calibration else "",
+            decision_plots={
+                name: decision_plot(of.decision_curve()) for name, of in evidence.contests.items()
+            },
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from ..checks import checked_number, whole_number
@@ -12,7 +13,7 @@ from ..solver.options import GOALS
 from .core import StudyCore
 from .edits import Adopt
 from .result import Result
-from .views.choices import Choices, alternatives_to, trade_off_around
+from .views.choices import Choices, alternatives_to, trade_off_around, with_rules
 
 
 class Exploring(StudyCore):
@@ -50,15 +51,18 @@ class Exploring(StudyCore):
         """Rules that would catch the most of the cases that the model misses, with their false alarms."""
         return ideas(self.solve().solution, whole_number("n", n, 1))
 
-    def adopt(self, choice: Result | None, *, reason: str = "") -> None:
-        """Make a model of `trade_off` or `alternatives` the study's. None goes back to the solver's own.
+    def adopt(self, choice: Result | Sequence[str] | None, *, reason: str = "") -> None:
+        """Make a model of `trade_off` or `alternatives`, or a list of rules, the study's own.
 
-        It stays until an edit changes what the solver is given. `keep_rule` makes a rule outlast that.
+        It stays until an edit changes what the solver is given; `keep_rule` makes a rule outlast that.
+        None goes back to the solver's model.
         """
         state = self.state
         if choice is None:
             self._record(Adopt(None), reason)
             return
+        if isinstance(choice, list | tuple):
+            choice = with_rules(self.solve(), choice)
         if not isinstance(choice, Result) or choice.plan.state.adopted is None:
             raise OptionError("adopt takes one of the models that trade_off() or alternatives() returned.")
         wanted, now = asdict(choice.plan.state.options), asdict(state.options)

@@ -281,7 +281,7 @@ class Study(Editing, Exploring, Scoring, Evidence):
 
     def card(self, path: FilePath | None = None) -> str:
         """One printable HTML page that is also an offline calculator, also written to `path` if given."""
-        from .hand_over import card_of
+        from .reporting import card_of
 
         result = self._handed_over()
         html = card_of(self._journal, result).to_html()
@@ -292,9 +292,9 @@ class Study(Editing, Exploring, Scoring, Evidence):
 
     def report(self, path: FilePath | None = None) -> str:
         """A self-contained, printable HTML report with no data rows, also written to `path` if given."""
-        from .hand_over import report_of
+        from .reporting import report_of
 
-        result = self.solve()
+        result = self._handed_over()
         html = report_of(self._journal, result).to_html()
         if path is not None:
             write_file(path, html.encode())

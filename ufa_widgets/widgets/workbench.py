@@ -23,7 +23,7 @@ from .header.panel import Header
 _TABS = {
     "build": ("build.panel", "BuildPanel"),
     "flags": ("flags.panel", "FlagsPanel"),
-    "evaluate": ("evaluate.panel", "EvaluatePanel"),
+    "evaluate": ("evaluate.tab", "EvaluateTab"),
     "rows": ("rows.panel", "RowsPanel"),
     "history": ("history.panel", "HistoryPanel"),
     "data": ("data.panel", "DataPanel"),

@@ -14,7 +14,8 @@ from ...errors import TableError, suggestion
 from ...tables.cells import cell_text
 from ...tables.columns import DATE, Column
 from ...tables.gaps import GAPS_ANYWHERE
-from ...tables.reading import Source, read_cells
+from ...tables.reading import Cells, Source, read_cells
+from ...tables.table import Table
 from ...tables.values import factorize
 from ..misfits import misfits
 from ..model import Model
@@ -24,6 +25,19 @@ _NUMBER = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
+def read_for(
+    model: Model, source: Source, reading: Mapping[str, Any], others: Sequence[str]
+) -> tuple[Table, Cells]:
+    """A file as the model reads it. `others` are more columns that are expected in its header."""
+    names = [*(column.name for column in model.inputs), *others]
+    dates = [column.name for column in model.inputs if column.stored == DATE]
+    labelled = [column.name for column in model.inputs if _holds_labels(column)]
+    labelled += [model.outcome.name] * (model.outcome.cut is None and isinstance(model.outcome.positive, str))
+    cells = read_cells(source, names=names, dates=dates, labelled=labelled, **reading)
+    columns = {name: _for_a_file(column, reading.get("decimal")) for name, column in model.columns.items()}
+    return replace(model, columns=columns).read(cells.frame), cells
+
+
 def predictions_csv(
     model: Model, source: Source, reading: Mapping[str, Any], keep: Sequence[str] | Literal["all"] = ()
 ) -> tuple[str, list[str]]:
@@ -31,13 +45,7 @@ def predictions_csv(
 
     With `keep`, each line begins with its row's number in the file and those columns of the input.
     """
-    names = [column.name for column in model.inputs]
-    dates = [column.name for column in model.inputs if column.stored == DATE]
-    labelled = [column.name for column in model.inputs if _holds_labels(column)]
-    names += () if keep == "all" else keep
-    cells = read_cells(source, names=names, dates=dates, labelled=labelled, **reading)
-    columns = {name: _for_a_file(column, reading.get("decimal")) for name, column in model.columns.items()}
-    table = replace(model, columns=columns).read(cells.frame)
+    table, cells = read_for(model, source, reading, () if keep == "all" else keep)
     kept = list(cells.frame.columns if keep == "all" else keep)
     for name in kept:
         if name not in cells.frame.columns:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from ...checkpoints import Checkpoint, carry_on
+from ...errors import ConflictError
 from ...evaluation.alternatives import alternatives, usual_distance
 from ...evaluation.parallel import Tick, unseen
 from ...evaluation.trade_off import dial_of, trade_off
@@ -68,6 +69,14 @@ def alternatives_to(
     within = usual_distance(result.objective) if share is None else share * result.objective.total
     found = alternatives(result.solution, count, within, n_jobs, checkpoint, tick)
     return Choices((_chosen(result, rules, {}) for rules in found), within=within)
+
+
+def with_rules(result: Result, texts: Sequence[str]) -> Result:
+    lines = (line for text in texts for line in result.plan.workspace.parse(text))
+    chosen = _chosen(result, RuleSet(rule for line in lines for rule in line.rules), {})
+    if not chosen.solution.assessment.feasible:
+        raise ConflictError("These rules break the budget, the goal or a required rule. Change those first.")
+    return chosen
 
 
 def _chosen(result: Result, rules: RuleSet, options: dict[str, Any]) -> Result:

@@ -95,6 +95,15 @@ def has_looked(timeline: Timeline, model: Model, cohort: Cohort) -> bool:
     return any(timeline.remembered_at[step].model.answers_as(model) for step in steps)
 
 
+def open_rows(journal: Journal, result: AnyResult) -> list[str]:
+    """The names that `rows_named` takes for this model, held-out rows first."""
+    timeline, cohorts = journal.timeline, result.plan.state.cohorts
+    names = ["validation"] * bool(result.validation.rows) + ["test"] * bool(
+        revealed_figures(timeline, result)
+    )
+    return [*names, *(c.name for c in cohorts if has_looked(timeline, result.deployable, c)), "training"]
+
+
 def rows_named(journal: Journal, result: AnyResult, name: str) -> Sample:
     """Test rows and cohorts are given only for a model whose look at them is on the record."""
     workspace, cohorts = result.plan.workspace, {c.name: c for c in result.plan.state.cohorts}

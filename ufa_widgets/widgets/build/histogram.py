@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...study.views.variables import NumberProfile, Tail
-
-_MOST_TICKS = 5
+from ...templating import round_ticks
 
 
 @dataclass(frozen=True)
@@ -62,12 +61,6 @@ class Histogram:
             intervals=[(across(start), across(stop) - across(start)) for start, stop in known],
             ticks=[(across(tick), f"{tick:,.6g}") for tick in round_ticks(low, high)],
         )
-
-
-def round_ticks(low: float, high: float) -> np.ndarray:
-    rough = (high - low) / _MOST_TICKS
-    step = min(s for s in 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if s >= rough)
-    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
 
 
 def sketch_path(rates: Sequence[float], highest: float) -> str:

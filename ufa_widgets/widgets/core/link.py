@@ -12,6 +12,7 @@ from ...errors import UfaError
 from ...rules.conditions import Condition
 from ...study.live import Progress
 from ...study.log.journal import Journal
+from ...study.result import AnyResult
 from ...study.study import Study, journal_of, progress_of
 from ...study.worker import log
 from ...study.workspace import Plan
@@ -89,6 +90,16 @@ class Link:
     @property
     def words(self) -> Wording:
         return self.journal.timeline.state.wording if self.has_study else Wording()
+
+    @property
+    def handed_over(self) -> AnyResult | None:
+        """The finished model of the form that is being handed over, if the current state has one."""
+        state, result = self.journal.timeline.state, self.progress.result
+        if state.form == "points":
+            with suppress(UfaError):
+                return self.journal.score(state)
+            return None
+        return result if result and result.is_final and self.progress.is_current else None
 
     def attach(self, draw: Callable[[], None]) -> None:
         with self._lock:

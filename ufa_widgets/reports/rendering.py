@@ -1,0 +1,25 @@
+"""The templates of this package, with what they all use."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import __version__
+from ..rules.words import formula_text, in_words
+from ..templating import environment
+from ..vocabulary import GLOSSARY, for_the_page, step_words
+
+_TEMPLATES = environment(__package__)
+_TEMPLATES.globals.update(
+    in_words=in_words, formula_text=formula_text, version=__version__, GLOSSARY=GLOSSARY
+)
+_TEMPLATES.filters.update(for_the_page=for_the_page, step_words=step_words)
+
+
+def render(template: str, /, **context: Any) -> str:
+    return _TEMPLATES.get_template(template).render(context).lstrip()
+
+
+def shared_parts() -> Any:
+    """The macros of parts.html, for the page."""
+    return _TEMPLATES.get_template("parts.html").module

@@ -1,0 +1,35 @@
+"""The model beside a published rule or a score that is in use."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...reports.plots import decision_plot
+from ...study.result import AnyResult
+from ...study.views.contest import Contest
+from ...tables.sample import Sample
+from ..core.link import Link
+from ..core.typed import typed_number
+from .held_rows import HeldRowsPanel
+
+
+class BenchmarksPanel(HeldRowsPanel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "evaluate/benchmarks.html")
+
+    def figures(self, result: AnyResult, rows: Sample) -> dict[str, Any]:
+        contest = Contest.of(result, rows)
+        return {
+            "contest": contest,
+            "plot": decision_plot(contest.decision_curve()) if rows.rarer_class else "",
+        }
+
+    def on_add_benchmark(self, name: str, text: str, cutoff: str) -> None:
+        number = typed_number("The cutoff", cutoff, self.link.decimal) if cutoff.strip() else None
+        self.study.add_benchmark(name.strip() or text, text, cutoff=number)
+        for field, typed in {"name": name, "text": text, "cutoff": cutoff}.items():
+            self._view.fill(field, "", replacing=typed)
+
+    def on_remove_benchmark(self, name: str) -> None:
+        if any(known.name == name for known in self.study.state.benchmarks):
+            self.study.remove_benchmark(name)

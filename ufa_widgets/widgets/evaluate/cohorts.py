@@ -1,0 +1,120 @@
+"""Other cohorts: adding one from a file, and the model's figures on each."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+import pandas as pd
+
+from ...errors import UfaError
+from ...evaluation.validation import Check
+from ...reports.rendering import shared_parts
+from ...study.cohorts import checked_on, stored_frame
+from ...study.result import AnyResult
+from ...study.state import Cohort
+from ...study.views.contest import has_looked
+from ...tables.cells import cell_text
+from ...tables.outcome import class_counts
+from ...tables.reading import read_with_notices
+from ...tables.reading.options import loose_key
+from ..core.link import Link, explain
+from ..core.panel import Panel, box
+from ..core.reading_form import ReadingForm
+
+_MOST_LABELS = 20
+
+
+class CohortsPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-column", "ufa-checks", "ufa-cohorts")
+        self._reading: ReadingForm | None = None
+        self._frame: pd.DataFrame | None = None
+        self._mapping: dict[str, str] = {}  # from the study's names to the file's; empty where it has none
+        self._notices: list[str] = []
+        self._refusal = ""
+        self._drawn: object = None
+        self._form, self._list = self.view("evaluate/cohort_form.html"), self.view("evaluate/cohorts.html")
+        self.children = [box(self._form, self._list, classes="ufa-scroll")]
+
+    def receive(self, file: io.BytesIO) -> None:
+        self._reading = ReadingForm(file)
+        self._read(self._reading)
+
+    def draw(self) -> None:
+        result, timeline = self.link.handed_over, self.link.journal.timeline
+        self._draw_form(result)
+        if self._drawn != (situation := (result, len(timeline.steps))):
+            self._drawn = situation
+            checks = [(c, self._check(result, c) if result else None) for c in timeline.state.cohorts]
+            self._list.show(result=result, checks=checks, parts=shared_parts())
+
+    def on_option(self, name: str, value: str) -> None:
+        if self._reading:
+            self._reading.typed[name] = value
+            self._read(self._reading)
+
+    def on_map_column(self, name: str, value: str) -> None:
+        self._mapping[name] = value
+
+    def on_add_cohort(self, name: str, positive: str = "") -> None:
+        if self._frame is None:
+            return
+        columns = {own: theirs for own, theirs in self._mapping.items() if theirs}
+        try:
+            frame = self._frame[list(dict.fromkeys(columns.values()))]
+            self.study.add_cohort(name, frame, columns=columns, positive=positive or None)
+        except UfaError as refusal:
+            self._refusal = explain(refusal)
+        else:
+            self.on_discard_cohort()
+
+    def on_discard_cohort(self) -> None:
+        self._reading, self._frame, self._refusal = None, None, ""
+
+    def on_look(self, name: str) -> None:
+        result, state = self.link.handed_over, self.study.state
+        cohort = next((cohort for cohort in state.cohorts if cohort.name == name), None)
+        if result and cohort and not has_looked(self.link.journal.timeline, result.deployable, cohort):
+            self.study.validate(name)
+
+    def on_remove_cohort(self, name: str) -> None:
+        if any(cohort.name == name for cohort in self.study.state.cohorts):
+            self.study.remove_cohort(name)
+
+    def _read(self, reading: ReadingForm) -> None:
+        self._frame, self._notices, self._refusal = None, [], ""
+        try:
+            self._frame, self._notices = read_with_notices(reading.file, **reading.options(self.link.decimal))
+        except UfaError as refusal:
+            self._refusal = explain(refusal)
+            return
+        alike = {loose_key(name): name for name in self._frame.columns}
+        own = self.link.journal.source.columns
+        self._mapping = {n: n if n in self._frame.columns else alike.get(loose_key(n), "") for n in own}
+
+    def _draw_form(self, result: AnyResult | None) -> None:
+        frame, outcome, labels = self._frame, self.link.plan.state.outcome, []
+        if frame is not None and outcome.cut is None and (target := self._mapping.get(outcome.name)):
+            labels = list(map(cell_text, class_counts(frame[target])))[:_MOST_LABELS]
+        needed = [outcome.name, *(column.name for column in result.deployable.inputs)] if result else []
+        self._form.show(
+            reading=self._reading,
+            name=self._reading and Path(self._reading.name).stem,
+            frame=frame,
+            notices=self._notices,
+            refusal=self._refusal,
+            mapping=self._mapping,
+            needed=needed,
+            others=[name for name, theirs in self._mapping.items() if name not in needed and theirs != name],
+            outcome=outcome,
+            labels=[]
+            if set(labels) <= {cell_text(outcome.positive), cell_text(outcome.negative)}
+            else labels,
+        )
+
+    def _check(self, result: AnyResult, cohort: Cohort) -> Check | None:
+        journal = self.link.journal
+        if not has_looked(journal.timeline, result.deployable, cohort):
+            return None
+        return checked_on(result.deployable, result.plan.workspace, stored_frame(journal, cohort))

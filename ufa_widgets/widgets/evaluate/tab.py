@@ -1,0 +1,44 @@
+"""The Evaluate tab: rival models, other cohorts, benchmarks and subgroups, one at a time."""
+
+from __future__ import annotations
+
+from ...checks import one_of
+from ..core.link import Link
+from ..core.panel import Panel, set_visible
+from ..core.reading_form import TABLE_FILES
+from ..core.upload import Upload
+from .benchmarks import BenchmarksPanel
+from .cohorts import CohortsPanel
+from .panel import EvaluatePanel
+from .subgroups import SubgroupsPanel
+
+_SECTIONS = {
+    "models": "Other models",
+    "cohorts": "Other cohorts",
+    "benchmarks": "What is in use today",
+    "subgroups": "Subgroups",
+}
+
+
+class EvaluateTab(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-sections")
+        self._section, self._upload = "models", Upload()
+        self._menu, self._cohorts = self.view("evaluate/sections.html"), CohortsPanel(link)
+        panels = EvaluatePanel(link), self._cohorts, BenchmarksPanel(link), SubgroupsPanel(link)
+        self._panels: dict[str, Panel] = dict(zip(_SECTIONS, panels, strict=True))
+        self.children = [self._menu, *panels]
+
+    def draw(self) -> None:
+        self._menu.show(sections=_SECTIONS, current=self._section, limit=Upload.LIMIT, accepted=TABLE_FILES)
+        for name, panel in self._panels.items():
+            set_visible(panel, name == self._section)
+        self._panels[self._section].draw()
+
+    def on_section(self, name: str) -> None:
+        self._section = one_of("The section", name, tuple(_SECTIONS))
+
+    def on_upload_cohort(self, name: str, size: int, start: int, content: bytes = b"") -> None:
+        self._section = "cohorts"
+        if (file := self._upload.receive(name, size, start, content)) is not None:
+            self._cohorts.receive(file)
