@@ -17,13 +17,16 @@ PULP4_VENV := .venv-pulp4
 install = $(1)/$(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(1) $(2) \
 	|| $(1)/$(BIN)/python -m pip install --quiet $(2)
 
-.PHONY: run test lint test-pulp4 browser
+.PHONY: run test test-slow lint test-pulp4 browser
 
 run: $(VENV)/.installed
 	$(VENV)/$(BIN)/ufa-widgets serve $(ARGS)
 
 test: $(VENV)/.installed-test browser
 	$(VENV)/$(BIN)/python -m pytest -n 2 $(ARGS)
+
+test-slow: $(VENV)/.installed-test browser
+	$(VENV)/$(BIN)/python -m pytest -m slow $(ARGS)
 
 lint: $(VENV)/.installed-test
 	$(VENV)/$(BIN)/ruff check .

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 def open_workbench(page, url):
     page.goto(url)
-    expect(page.locator(".ufa-card").first).to_be_visible()
+    expect(page.locator(".ufa-card:visible").first).to_be_visible()
+    expect(page.locator("#ufa-loading")).to_have_count(0)
     wait_for_model(page)
     return page
 
@@ -44,8 +45,19 @@ def shown_rules(page):
 
 
 def download(page, words):
-    if not page.locator(".ufa-export details[open]").count():
+    if not page.locator(".ufa-export .ufa-menu[open]").count():
         page.get_by_text("Export", exact=True).click()
     with page.expect_download() as started:
         page.get_by_role("button", name=words).click()
     return started.value.path()
+
+
+def as_served(study):
+    """The page's studies learn plain rules."""
+    study.set_options(style="plain")
+    return study
+
+
+def open_studies(page):
+    page.get_by_role("button", name="Studies").click()
+    expect(page.locator(".ufa-start")).to_be_visible()

@@ -1,6 +1,9 @@
 """The commands as a user types them. The server is replaced by a recorder."""
 
+import hashlib
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,8 +14,10 @@ import pytest
 from click.testing import CliRunner
 
 from ufa_widgets import RuleSetClassifier, Study
-from ufa_widgets.app import home, server
+from ufa_widgets.app import catalogue, home, server
 from ufa_widgets.app.cli import main
+from ufa_widgets.app.token import server_token
+from ufa_widgets.study.study import journal_of
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])
 FRAME = GRID.assign(died=np.where((GRID.a >= 6) & (GRID.b >= 5), "yes", "no"), row=range(200))
@@ -104,7 +109,7 @@ def test_predict_reads_with_the_models_types_and_codes():
 def test_warnings_are_plain_lines():
     Path("t.csv").write_text("a,y\n" + "1,0\n2,0\n" * 20 + "1,1\n2,\n")
     lines = run("fit t.csv --target y --positive 1").stderr.splitlines()
-    assert [line[:16] for line in lines] == ["Warning: 1 of 42", "Warning: No rule"]
+    assert [line[:16] for line in lines] == ["Warning: 1 of 42", "Warning: This mo"]
 
 
 def test_built_in_data(served):
@@ -186,3 +191,40 @@ def test_the_commands_do_not_import_scikit_learn():
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
         == b"False"
     )
+
+
+def test_changed_data_keep_the_reading_options_and_the_split_and_can_be_renamed(served):
+    run("serve t.csv --missing 7 --split group --split-by b")
+    Study.open("t.ufa").add_rule("a < 6")
+    FRAME[1:].rename(columns={"a": "dose"}).to_csv("t.csv", index=False)
+    said = run("serve t.csv --carry-over --rename a=dose").stderr
+    assert "Columns renamed: a to dose" in said and "1 gone" in said and "missing ['7']" in said
+    old, new = (journal_of(Study.open(name)).source for name in ("t.ufa", "t-2.ufa"))
+    assert new.parts.tolist() == old.parts[1:].tolist() and new.plan == old.plan
+    assert Study.open("t-2.ufa").rules[0].text == "dose < 6"
+
+
+def test_the_token_is_private_kept_and_renewable(served):
+    first = server_token()
+    assert server_token() == first and (
+        os.name != "posix" or not (home.home() / "token").stat().st_mode & 0o077
+    )
+    run("serve --new-token")
+    assert server_token() != first
+
+
+def test_studies_that_the_release_saved_are_listed_and_their_links_work():
+    path = home.studies_folder() / f"{hashlib.sha256(b'old link').hexdigest()[:32]}.ufa"
+    shutil.copy(Path(__file__).parents[1] / "samples" / "study-v1.ufa", path)
+    assert f"&study={path.stem}" in run("studies").stdout
+    assert catalogue.find("old link") == catalogue.find(path.stem) == (path.stem, path)
+
+
+def test_fit_takes_a_style_a_goal_and_weights():
+    FRAME.assign(w=[1, 2] * (len(FRAME) // 2)).to_csv("w.csv", index=False)
+    said = run("fit w.csv --target died --style plain --min-sensitivity 0.9 --weight w --out m.json").stdout
+    assert (
+        "By weight" in said and json.loads(Path("m.json").read_text())["settings"]["min_sensitivity"] == 0.9
+    )
+    FRAME.assign(w=-1).to_csv("w.csv", index=False)
+    assert "negative" in run("fit w.csv --target died --weight w", status=1).stderr

@@ -7,7 +7,15 @@ import pandas as pd
 import pytest
 from browsing import drag, jupyterlab, run_notebook, served
 from playwright.sync_api import expect
-from workbench_page import add_rule, open_workbench, shown_rules, step_number, type_rule, wait_for_model
+from workbench_page import (
+    add_rule,
+    as_served,
+    open_workbench,
+    shown_rules,
+    step_number,
+    type_rule,
+    wait_for_model,
+)
 
 import ufa_widgets as ufa
 
@@ -32,7 +40,7 @@ def drag_and_watch(page):
 
 def test_the_loop_from_slider_and_rules_to_model(demo, page):
     open_workbench(page, demo.url)
-    study = ufa.Study.from_dataset()
+    study = as_served(ufa.Study.from_dataset())
     assert shown_rules(page) == list(map(str, study.solve().rules))
     expect(page.locator(".ufa-similarity")).to_contain_text("Kept 2 of your 2 rules")
     assert step_number(page) == len(study.history) - 1, "opening the page must not edit the study"
@@ -41,7 +49,7 @@ def test_the_loop_from_slider_and_rules_to_model(demo, page):
     page.locator(".ufa-slider-high .noUi-handle").first.focus()
     expect(page.get_by_role("slider", name="worst_perimeter: high slider")).to_be_focused()
     value = float(page.get_by_label("High threshold of worst_perimeter").first.input_value())
-    study.set_threshold("worst_perimeter", above=value)
+    study.set_threshold("worst_perimeter", above=value, inclusive=True)
     for text in ("area_error > 50 and mean_concavity > 0.05", "mean_smoothness > ? and ..."):
         add_rule(page, text)
         study.add_rule(text)
@@ -79,13 +87,17 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     line = page.locator(".ufa-line").nth(2)
     expect(line).to_contain_text("dropped")
     expect(line).to_contain_text(re.compile(r"adds [\d.]+ errors"))
-    line.get_by_role("button", name="Keep it").click()
-    expect(line.locator(".ufa-badge")).to_have_text("✓ kept")
+    line.get_by_role("button", name="Keep it").first.click()
+    expect(line.locator(".ufa-badge")).to_have_text("! kept")
     expect(page.locator(".ufa-model")).to_contain_text("mean_symmetry < 0.16")
 
     line.get_by_role("button", name="Edit").click()
-    line.get_by_label("Rule", exact=True).fill("mean_symmetry < 0.15")
+    expect(page.get_by_label("Rule", exact=True)).to_be_focused()
+    page.keyboard.press("Escape")
+    line.get_by_role("button", name="Edit").click()
+    page.get_by_label("Rule", exact=True).fill("mean_symmetry < 0.15")
     page.keyboard.press("Enter")
+    expect(page.get_by_label("New rule")).to_be_focused()
     expect(page.locator(".ufa-model")).to_contain_text("mean_symmetry < 0.15")
     line.get_by_label("Use this rule").click()
     expect(page.locator(".ufa-model")).not_to_contain_text("mean_symmetry < 0.15")
@@ -153,11 +165,12 @@ def test_in_jupyterlab_cells_and_panels_stay_in_step(page, tmp_path):
         expect(page.locator(".ufa-error")).to_contain_text("mean_radius")
 
 
-def test_quick_paging_and_searching_edit_nothing(demo, page):
+def test_quick_opening_and_searching_edit_nothing(demo, page):
     open_workbench(page, demo.url)
     step, search = step_number(page), page.get_by_label("Find a variable")
     for _ in range(6):
-        page.get_by_label("Next page").first.click()
+        page.locator(".ufa-variable[aria-expanded=false]").last.click()
+    expect(page.locator(".ufa-variable")).to_have_count(30)
     for word in ("area", "smooth", "texture", "mean_radius"):
         search.fill("")
         search.press_sequentially(word, delay=80)
@@ -186,3 +199,61 @@ def test_option_sliders_keep_every_key_and_refused_values_go_back(demo, page):
     budget.press("Enter")
     expect(page.locator(".ufa-banner .ufa-error")).to_contain_text("whole number")
     expect(budget).to_have_value(before)
+
+
+def test_from_a_table_to_a_list_of_findings_with_pickers_and_buttons(page, public_path, tmp_path):
+    with served(public_path("pecarn_abdomen"), cwd=tmp_path) as server:
+        open_workbench(page, server.url)
+        study = ufa.Study.open(tmp_path / "pecarn_abdomen.ufa")
+        page.get_by_label("A list of single findings").check()
+        page.get_by_label("Goal", exact=True).select_option(label="Catch at least")
+        page.get_by_label("Catch at least").fill("97")
+        page.keyboard.press("Enter")
+        wait_for_model(page, 4)
+        rejected = shown_rules(page)[0]
+        page.get_by_role("button", name="Reject").first.click()
+        page.get_by_label("Reason for rejecting").fill("Unreliable")
+        page.keyboard.press("Enter")
+        wait_for_model(page, 5)
+        page.get_by_label("Variable", exact=True).select_option("hypotension")
+        page.get_by_label("Value", exact=True).select_option("yes")
+        page.get_by_role("button", name="Add", exact=True).click()
+        wait_for_model(page, 6)
+        result = study.solve()
+        assert shown_rules(page) == list(map(str, result.rules))
+        assert "hypotension = yes" in shown_rules(page) and rejected not in shown_rules(page)
+        assert result.training.sensitivity.value >= 0.97 and study.history[5].reason == "Unreliable"
+        held_out = page.locator(".ufa-validation").get_by_text(f"caught: {result.validation.caught} of")
+        expect(held_out).to_be_in_viewport()
+
+
+def test_the_curve_other_models_and_ideas_are_one_click_each(page, tmp_path):
+    data = ufa.load_dataset("sepsis")
+    study = as_served(ufa.Study(data.frame[:1500], data.target, path=tmp_path / "s.ufa"))
+    with served(study.path) as server:
+        open_workbench(page, server.url)
+        page.get_by_role("button", name="Take the tour").last.click()
+        for _ in range(5):
+            expect(page.locator(".ufa-tour .ufa-primary")).to_be_focused()
+            stop = page.locator(".ufa-tour").get_attribute("data-stop")
+            page.keyboard.press("Enter")
+            expect(page.locator(f"[data-stop={stop}]")).to_have_count(0)
+        expect(page.locator(".ufa-model")).to_contain_text("% of refits")
+        page.locator(".ufa-point").first.focus()
+        for key in ("ArrowRight", "Enter"):
+            page.keyboard.press(key)
+        wait_for_model(page, 2)
+        assert shown_rules(page) == list(study.state.adopted.rules)
+        page.get_by_label("Undo").click()
+        wait_for_model(page, 3)
+        page.get_by_role("button", name="Other good models").click()
+        page.get_by_role("button", name="Use this model").first.click()
+        wait_for_model(page, 4)
+        assert shown_rules(page) == list(study.state.adopted.rules)
+        expect(page.locator(".ufa-model mark").first).to_be_visible()
+        page.get_by_role("button", name="Use it").first.dblclick()
+        wait_for_model(page, 5)
+        assert len(study.rules) == 1 and study.rules[0].text in shown_rules(page)
+        page.reload()
+        wait_for_model(page, 5)
+        expect(page.locator(".ufa-tour")).to_have_count(0)

@@ -23,7 +23,9 @@ READY = {
 }
 
 
-@pytest.mark.parametrize(("width", "height", "theme"), [(1440, 900, "light"), (1024, 768, "dark")])
+@pytest.mark.parametrize(
+    ("width", "height", "theme"), [(1440, 900, "light"), (1024, 768, "dark"), (820, 900, "light")]
+)
 def test_every_tab_fits(new_page, width, height, theme):
     with served() as server:
         page = new_page(viewport={"width": width, "height": height})

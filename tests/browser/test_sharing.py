@@ -60,33 +60,33 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
         original = shown_rules(page)
         add_rule(page, "mean_symmetry > 0.2 [required]")
 
-        page.get_by_role("button", name="false alarms").click()
+        page.locator(".ufa-validation").get_by_role("button", name="false alarm").click()
         expect(page.locator(".ufa-rows .ufa-pager")).to_contain_text(
-            f"of {study.solve().training.false_alarms} rows"
+            f"of {study.solve().validation.false_alarms} row"
         )
         expect(page.locator("td.ufa-because").first).to_contain_text("hold")
         expect(page.get_by_label("Part of the data")).not_to_contain_text("Test")
 
         open_tab(page, "History")
-        page.get_by_label("Reason for step 1").fill("Seen in clinic")
+        page.get_by_label("Reason for step 2").fill("Seen in clinic")
         page.keyboard.press("Enter")
         page.get_by_label("Snapshot name").fill("with symmetry")
         page.keyboard.press("Enter")
-        start = page.locator(".ufa-steps tr[data-key='0']")
+        start = page.locator(".ufa-steps tr[data-key='1']")
         expect(page.locator(".ufa-snapshots")).to_contain_text("with symmetry")
         start.get_by_role("button", name="Compare").click()
         expect(page.locator(".ufa-comparison")).to_contain_text(
-            f"{len(study.compare(0).changed)} predictions changed"
+            f"{len(study.compare(1).changed)} predictions changed"
         )
         start.get_by_role("button", name="Restore").click()
         open_tab(page, "Build")
-        wait_for_model(page, 3)
+        wait_for_model(page, 4)
         assert shown_rules(page) == original
 
-        expect(page.locator(".ufa-validation tbody")).to_have_count(1)
+        expect(page.locator(".ufa-validation .ufa-tiles")).to_have_count(1)
         page.get_by_role("button", name="Reveal…").click()
         page.get_by_role("button", name="Reveal the test figures").click()
-        expect(page.locator(".ufa-validation tbody")).to_have_count(2)
+        expect(page.locator(".ufa-validation .ufa-tiles")).to_have_count(2)
 
         report = download(page, "Report").read_text(encoding="utf-8")
         assert "Seen in clinic" in report and "revealed <b>1 time</b>" in report
@@ -103,10 +103,12 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
             page.locator(".ufa-export input[type=file]").set_input_files(tmp_path / "cohort.csv")
         assert pd.read_csv(started.value.path()).prediction.tolist() == predicted
         add_rule(page, "mean_area > 900")
-        expect(page.locator(".ufa-validation tbody")).to_have_count(1)
+        expect(page.locator(".ufa-validation .ufa-tiles")).to_have_count(1)
 
     data.frame.iloc[10:].to_csv(tmp_path / "cohort.csv", index=False)
     with served("cohort.csv", "--target", "diagnosis", cwd=tmp_path) as server:
         open_workbench(page, server.url)
+        add_rule(page, "mean_radius > 25")
         page.get_by_role("button", name="Carry over").click()
-        expect(page.locator(".ufa-line")).to_contain_text("mean_area > 900")
+        expect(page.locator(".ufa-line").last).to_contain_text("mean_area > 900")
+        assert "revealed <b>1 time</b>" in download(page, "Report").read_text(encoding="utf-8")

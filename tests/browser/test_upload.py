@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 from browsing import served
 from playwright.sync_api import expect
-from workbench_page import add_rule, open_tab, open_workbench, shown_rules, wait_for_model
+from workbench_page import (
+    add_rule,
+    as_served,
+    open_studies,
+    open_tab,
+    open_workbench,
+    shown_rules,
+    wait_for_model,
+)
 
 import ufa_widgets as ufa
 from ufa_widgets.limits import MAX_UPLOAD_BYTES
@@ -54,8 +62,8 @@ def test_a_semicolon_file_after_an_oversized_one(demo, page, tmp_path):
     expect(page.get_by_label("Column to split by")).to_have_count(0)
     page.get_by_role("button", name="Start modelling").click()
     expect(page.locator(".ufa-title")).to_contain_text("Ausgang = tot")
-    wait_for_model(page, 0)
-    assert shown_rules(page) == list(map(str, ufa.Study(frame, "Ausgang").solve().rules))
+    wait_for_model(page, 1)
+    assert shown_rules(page) == list(map(str, as_served(ufa.Study(frame, "Ausgang")).solve().rules))
 
     open_tab(page, "Data")
     page.get_by_role("button", name="Treat 999 as missing").click()
@@ -83,8 +91,8 @@ def test_markup_in_a_workbook_is_shown_as_typed_on_every_tab(demo, page, tmp_pat
     page.get_by_label("Sheet").select_option("second")
     expect(page.locator(".ufa-start thead")).to_contain_text(MARKUP)
     page.get_by_role("button", name="Start modelling").click()
-    expect(page.locator(".ufa-card h3")).to_have_text([MARKUP, "$5 to $10"])
-    wait_for_model(page, 0)
+    expect(page.locator(".ufa-variable")).to_contain_text([MARKUP, "$5 to $10"])
+    wait_for_model(page, 1)
     add_rule(page, f"`{MARKUP}` is high # {MARKUP}")
     for name in ("Flags", "Evaluate", "Rows", "History", "Data"):
         open_tab(page, name)
@@ -105,3 +113,36 @@ def test_an_ambiguous_file_is_settled_on_the_page_and_a_study_opens(demo, page, 
     ufa.Study.from_dataset("tictactoe", path=tmp_path / "saved.ufa")
     upload(page, tmp_path / "saved.ufa")
     expect(page.locator(".ufa-title")).to_contain_text("x_wins = yes")
+
+
+def test_a_changed_file_continues_the_study_and_the_same_file_offers_it(demo, page, tmp_path):
+    frame = clinic("age", "pulse", "salt", "sugar", "weight")
+    frame.loc[::10, "salt"] = 999
+    frame.to_csv(tmp_path / "first.csv", index=False)
+    frame[5:].rename(columns={"pulse": "heart rate"}).drop(columns="sugar").to_csv(
+        tmp_path / "second.csv", index=False
+    )
+    start_screen(page, demo)
+    upload(page, tmp_path / "first.csv")
+    page.get_by_text("How the file is read").first.click()
+    page.get_by_label("Missing codes").fill("999")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Start modelling").click()
+    wait_for_model(page, 1)
+    for text in ("pulse > 60", "sugar > 70"):
+        add_rule(page, text)
+    open_studies(page)
+    upload(page, tmp_path / "first.csv")
+    expect(page.locator(".ufa-offer")).to_contain_text("already have a study of this table")
+    upload(page, tmp_path / "second.csv")
+    expect(page.locator(".ufa-offer")).to_contain_text(
+        "295 rows as before (0 with changed cells), 0 new and 5 gone"
+    )
+    expect(page.get_by_label("New name of pulse")).to_have_value("heart rate")
+    page.get_by_role("button", name="Carry over my work").click()
+    expect(page.locator(".ufa-line")).to_contain_text("`heart rate` > 60")
+    add_rule(page, "age > 70")
+    page.reload()
+    expect(page.locator(".ufa-pending")).to_contain_text("sugar > 70")
+    page.get_by_role("button", name="Dealt with").click()
+    expect(page.locator(".ufa-pending")).to_have_count(0)

@@ -90,7 +90,7 @@ def test_a_weight_column_acts_as_repeated_rows():
 
 @pytest.mark.parametrize("goal", [{}, {"min_sensitivity": 0.9}, {"max_flagged": 0.2}])
 def test_a_point_of_the_trade_off_is_adopted_exactly(study, goal):
-    study.set_options(**goal)
+    study.set_options(**goal, grid=True)
     curve, steps = study.trade_off(), len(study.history)
     assert len(curve) >= 6 and list(curve.to_frame())[0] == next(iter(goal), "miss_cost")
     flagged = [result.training.flagged.value for result in curve]

@@ -13,7 +13,10 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
+from ufa_widgets.flags.survey import survey
+from ufa_widgets.vocabulary import for_the_page
 from ufa_widgets.widgets.build.slider import ThresholdSlider
+from ufa_widgets.widgets.build.thresholds import ThresholdsPanel
 from ufa_widgets.widgets.core.view import View
 
 TABS = ("flags", "evaluate", "rows", "history", "data", "start", "build")
@@ -42,7 +45,7 @@ async def until(condition):
 
 
 def background_threads():
-    return [thread.name for thread in threading.enumerate() if thread.name.startswith("ufa-")]
+    return [t.name for t in threading.enumerate() if t.name.startswith("ufa-") and t.name != "ufa-extras"]
 
 
 async def settled(bench):
@@ -188,11 +191,21 @@ def test_every_tab_draws_an_awkward_table(columns, held_out):
             study.set_column(name, use=True)
 
     async def scenario(bench):
-        for action, arguments in [("page", {"number": 1}), *(("tab", {"name": name}) for name in TABS)]:
+        for action, arguments in [
+            *(("tab", {"name": name}) for name in TABS[:2]),
+            *(("section", {"name": name}) for name in ("cohorts", "benchmarks", "subgroups")),
+            *(("tab", {"name": name}) for name in TABS[2:]),
+        ]:
             click(bench, action, **arguments)
             await settled(bench)
             assert "ufa-error" not in html(bench), arguments
-        assert "Fingerprint" in study.report()
+        for name in survey(study.solve().plan.training).strengths:
+            parts(bench, ThresholdsPanel)[0].on_open_card(name)
+            click(bench, "tab", name="build")
+            await settled(bench)
+            assert "ufa-error" not in html(bench), name
+        await until(lambda: "ufa-working" not in html(bench))
+        assert "Fingerprint" in study.report() and "When a value is missing" in study.card()
 
     on_page(study, scenario)
 
@@ -209,9 +222,10 @@ def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed():
         for name in TABS:
             click(bench, "tab", name=name)
             await settled(bench)
+        await until(lambda: "ufa-working" not in html(bench) and "Trying remedies" not in html(bench))
         # Apart from the clock.
         pages.append(
-            [line for line in html(bench).splitlines() if "UTC" not in line and "Solved in" not in line]
+            [line for line in html(bench).splitlines() if "<time" not in line and "search found" not in line]
         )
         figures.append(bench.study.reveal_test())
 
@@ -223,7 +237,10 @@ def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed():
 
 @pytest.mark.parametrize(
     ("action", "arguments", "edits"),
-    [("page", {"number": 1}, 0), ("type", {"name": "worst_perimeter", "side": 1, "value": "9000"}, 1)],
+    [
+        ("close_card", {"name": "worst_perimeter"}, 0),
+        ("type", {"name": "worst_perimeter", "side": 1, "value": "9000"}, 1),
+    ],
 )
 def test_a_slider_is_deaf_to_late_messages_once_its_variable_or_range_changes(action, arguments, edits):
     study = ufa.Study.from_dataset()
@@ -258,9 +275,73 @@ def test_a_rare_outcome_that_is_mostly_missed_offers_a_balanced_cost():
     study = ufa.Study(frame, "y", validation=0, test=0)
 
     async def scenario(bench):
-        assert "The outcome is rare" in html(bench)
+        await until(lambda: "The outcome is rare" in html(bench))
         click(bench, "balance")
         await settled(bench)
         assert study.solve().training.missed == 0 and "The outcome is rare" not in html(bench)
 
     on_page(study, scenario)
+
+
+def test_the_class_that_rules_describe_cannot_be_turned_round_under_them():
+    study = ufa.Study.from_dataset()
+
+    async def scenario(bench):
+        click(bench, "choice", name="describe", value="negative")
+        await until(lambda: "opposite" in html(bench))
+        assert study.state.options.describe == "positive"
+
+    on_page(study, scenario)
+
+
+def test_a_slider_on_tiny_values_moves_by_one_step():
+    frame = pd.DataFrame(
+        {"dose": np.arange(200) * 1e-11, "y": (np.arange(200) > 120) ^ (np.arange(200) % 7 == 0)}
+    )
+    study = ufa.Study(frame, "y")
+    study.set_threshold("dose", above=1.2e-9)
+
+    async def scenario(bench):
+        slider = parts(bench, ThresholdSlider)[1]
+        slider.value += slider.step
+        await until(lambda: len(study.history) == 3)
+        assert study.thresholds("dose")[1].value == 1.21e-9
+
+    on_page(study, scenario)
+
+
+def test_an_action_that_arrives_twice_is_one_step():
+    study = ufa.Study.from_dataset()
+    key, steps = study.rules[0].key, len(study.history)
+
+    async def scenario(bench):
+        click(bench, "ask_to_reveal", value=True)
+        await until(lambda: 'data-action="reveal"' in html(bench))
+        for action, arguments in [
+            ("reveal", {}),
+            ("remove", {"key": key}),
+            ("make_rule", {"name": "mean_area", "side": 1}),
+        ]:
+            view = next(view for view in parts(bench, View) if hasattr(view._owner, f"on_{action}"))
+            for _ in range(2):
+                view._handle_custom_msg({"action": action, "args": arguments}, [])
+        await settled(bench)
+        assert len(study.history) == steps + 3 and "ufa-error" not in html(bench)
+
+    on_page(study, scenario)
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("rule_weight must be a share.", "Worth of a rule must be a share."),
+        ("Give header_row=N (--header-row N).", "Give the header row under “How the file is read”."),
+        ("Raise the cost of a miss (miss_cost).", "Raise the cost of a miss."),
+        (
+            "There is no variable 'miss_cost'. (at character 1 of: miss_cost > 1)",
+            "There is no variable 'miss_cost'.",
+        ),
+    ],
+)
+def test_messages_lose_their_python_names(message, shown):
+    assert for_the_page(message) == shown

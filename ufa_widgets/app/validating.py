@@ -48,9 +48,7 @@ def validate_file(
             raise TableError(f"The file has no column {name!r}. {suggestion(name, frame.columns)}")
     outcomes: pd.Series | None = frame.get(target or model.outcome.name)
     if outcomes is None:
-        note(
-            f"The file has no column {model.outcome.name!r}, so only shifts are checked. Name it with --target."
-        )
+        note(f"The file has no column {model.outcome.name!r}, so only shifts are checked. See --target.")
     elif positive is not None:
         outcomes = recoded(model.outcome, outcomes, positive)
     # Cells are still text, and a column of ages must be grouped as numbers.

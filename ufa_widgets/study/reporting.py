@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import ConflictError, TableError
 from ..evaluation.disagreement import explain
+from ..evaluation.metrics import Figures
 from ..evaluation.ranking import auroc, calibration
 from ..evaluation.reach import reach
 from ..evaluation.stability import Stability, score_stability, stability
@@ -153,10 +154,9 @@ def _facts(result: AnyResult, refits: Stability | None) -> Iterator[str]:
     recurs = dict(refits.rules.iloc[:, :2].to_numpy()) if refits else {}
     for item, origin in zip(reaches, result.origins, strict=True):
         share = recurs.get(str(item.rule)) if origin != "yours" else None
-        yield (
-            f"{_ORIGINS[origin]}. It holds for {words.count(item.covered.total, 'training')}, and is right for "
-            f"{item.covered.count:,}." + ("" if share is None else f" It came back in {share:.0%} of refits.")
-        )
+        held, right = words.count(item.covered.total, "training"), item.covered.count
+        came_back = "" if share is None else f" It came back in {share:.0%} of refits."
+        yield f"{_ORIGINS[origin]}. It holds for {held}, and is right for {right:,}.{came_back}"
 
 
 def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contribution]:
@@ -273,7 +273,8 @@ def _evidence_part(
     }
     held_out = [rows for name, rows in samples.items() if name in ("Validation", "Test")]
     grouped = Sample.joined(held_out) if held_out else workspace.training
-    flagged, groups = model.flagged(grouped.table), []
+    flagged = model.flagged(grouped.table)
+    groups: list[tuple[str, list[tuple[str, Figures]], list[str]]] = []
     for name, column in workspace.columns.items():
         matters = name in result.plan.spec.options.forbidden or (
             _ABOUT_PEOPLE.search(name) and not column.left_out

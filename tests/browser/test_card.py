@@ -1,0 +1,106 @@
+"""The card's calculator gives the answers of `predict`, and a cohort can be added on the page."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from browsing import served
+from playwright.sync_api import expect
+from workbench_page import open_tab, open_workbench
+
+import ufa_widgets as ufa
+
+MARKUP = "</script><img src=x onerror=window.hacked=1>"
+FILL = """(rows) => rows.map((row) => {
+    for (const field of document.querySelectorAll("form [name]")) {
+        const text = row[field.name];
+        const option = [...(field.options ?? [])].find((one) => one.text === text);
+        field.value = !field.options || !text ? text : option?.value ?? " other";
+    }
+    document.querySelector("form").dispatchEvent(new Event("input"));
+    return document.getElementById("answer").dataset.prediction;
+})"""
+
+
+def table(seed, wards):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            MARKUP: random.choice([*range(40, 140, 5), 999], 400),
+            "bp": random.integers(0, 30, 400) / 10,
+            "ward": random.choice(wards, 400),
+            "grade": random.choice(["low", "middle", "high"], 400),
+            "smoker": random.integers(2, size=400),
+        }
+    )
+    risk = (
+        (frame[MARKUP] % 999 > 100)
+        + 0.9 * (frame.ward == MARKUP)
+        + 0.8 * frame.smoker
+        + (frame.grade == "high")
+    )
+    return frame.mask(random.random(frame.shape) < 0.08).assign(
+        y=np.where(risk + random.normal(0, 0.5, 400) > 1.6, MARKUP, "well")
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"describe": "negative"}, {"form": "points"}])
+def test_the_card_answers_as_predict_does_and_text_stays_text(page, tmp_path, options):
+    study = ufa.Study(table(0, [MARKUP, "A", "B"]), "y", positive=MARKUP, title=MARKUP)
+    study.set_options(**options)
+    study.set_missing(MARKUP, [999])
+    study.set_column("grade", order=["low", "middle", "high"], label=MARKUP)
+    study.set_wording(noun=MARKUP, audience=MARKUP)
+    study.add_variable("shock", f"`{MARKUP}` / (bp - 1) + 2")
+    study.add_rule("bp < 0.3 and ward != A [exempt]")
+    for text in (
+        "shock > 300 and grade >= middle",
+        f"bp > 0.05 * `{MARKUP}`",
+        "ward is missing and smoker = 1",
+    ):
+        study.add_item(text, points=1) if "form" in options else study.add_rule(text, required=True)
+    study.card(tmp_path / "card.html")
+    page.goto((tmp_path / "card.html").as_uri())
+    new = table(1, [MARKUP, "A", "B", "unseen"]).drop(columns="y")
+    typed = new.map(lambda cell: "" if pd.isna(cell) else cell if isinstance(cell, str) else f"{cell:g}")
+    with pytest.warns(ufa.TableWarning, match="unseen"):
+        expected = (study.solve_points() if "form" in options else study.solve()).model.predict(new).tolist()
+    assert page.evaluate(FILL, typed.to_dict("records")) == expected and len(set(expected)) == 2
+    page.locator("input[name=bp]").fill("1,234")
+    expect(page.get_by_role("status")).to_contain_text("No answer")
+    assert page.pdf().count(b"/Type /Page\n") == 1
+    study.report(tmp_path / "report.html")
+    for name in ("card", "report"):
+        page.goto((tmp_path / f"{name}.html").as_uri())
+        expect(page.locator("h1")).to_contain_text(MARKUP)
+        assert page.locator("img").count() == 0 and page.evaluate("window.hacked") is None
+
+
+def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, tmp_path):
+    old, new = (table(seed, [MARKUP, "A", "B"]) for seed in (0, 1))
+    study = ufa.Study(old, "y", positive=MARKUP, path=tmp_path / "s.ufa")
+    study.add_rule("bp > 2.5", required=True)
+    new = new[new.bp >= 1]
+    new.rename(columns={"bp": "pressure"}).assign(y=np.where(new.y == "well", "N", "P")).to_csv(
+        tmp_path / "B.csv", index=False
+    )
+    with served(study.path) as server:
+        open_tab(open_workbench(page, server.url), "Evaluate")
+        page.locator(".ufa-sections input[type=file]").set_input_files(tmp_path / "B.csv")
+        page.get_by_label("label for a case").select_option("P")
+        page.get_by_role("button", name="Check the model on it").click()
+        expect(page.locator(".ufa-cohorts .ufa-error")).to_contain_text("'bp'")
+        page.get_by_label("Cohort’s column for bp").select_option("pressure")
+        page.get_by_role("button", name="Check the model on it").click()
+        figures = ufa.validate(study.solve().model, new, new.y).figures
+        expect(page.locator(".ufa-cohorts tbody tr").first.locator("td")).to_contain_text(
+            [str(figures.rows), str(figures.caught)]
+        )
+        expect(page.locator(".ufa-cohorts")).to_contain_text("bp: 100% are")
+        page.get_by_role("button", name="What is in use today").click()
+        page.get_by_label("Its rule or column").fill("2 of (smoker = 1, grade = high, bp > 2)")
+        page.keyboard.press("Enter")
+        expect(page.locator(".ufa-plot figcaption")).to_contain_text("2 of (")
+        page.get_by_role("button", name="Subgroups").click()
+        page.get_by_label("Column to group by").select_option("smoker")
+        expect(page.locator(".ufa-checks:visible")).to_contain_text("where smoker is 1")
+        assert [step.kind for step in study.history[2:]] == ["set_cohort", "look", "set_benchmark"]
