@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
+from ufa_widgets.study.views.case import Answer, typed_case
 from ufa_widgets.study.views.flagging import Flagger
+from ufa_widgets.study.views.score import ScoreView
 
 
 @pytest.fixture
@@ -16,7 +18,8 @@ def study():
 
 
 def flagging_of(study, correction=None):
-    return Flagger()(study._journal.plan(), correction)
+    study.set_options(correction=correction)
+    return Flagger()(study._journal.plan())
 
 
 @pytest.mark.parametrize("correction", [None, "fdr", "permutation"])
@@ -26,8 +29,9 @@ def test_untouched_sliders_give_the_estimator(study, correction):
     X = rows.table.frame.drop(columns="died")
     model = ufa.NUFAClassifier(correction=correction).fit(X, rows.positive)
     assert [str(checked.flag.condition) for checked in flagging.flags] == list(model.get_feature_names_out())
-    risks = [flagging.row(flagging.training, index).risk for index in range(20)]
-    assert risks == pytest.approx(model.predict_proba(X[:20])[:, 1])
+    assert flagging.discriminant.log_odds(flagging.training.counts) == pytest.approx(
+        model.decision_function(X)
+    )
 
 
 def test_a_slider_replaces_its_flag_and_faces_the_same_test(study):
@@ -43,24 +47,34 @@ def test_a_slider_replaces_its_flag_and_faces_the_same_test(study):
 
 def test_one_flagger_follows_a_variable_being_switched_off(study):
     flagger = Flagger()
-    assert "a" in flagger(study._journal.plan()).variables
+    assert "a" in [column.name for column in flagger(study._journal.plan()).inputs]
     study.set_options(forbidden=["a"])
-    assert "a" not in flagger(study._journal.plan()).variables
+    assert "a" not in [column.name for column in flagger(study._journal.plan()).inputs]
 
 
-def test_a_new_case(study):
-    flagging = flagging_of(study)
-    case = flagging.new_case({"a": " 3 ", "b": "-3"})
-    assert (case.high, case.low, case.predicted) == (2, 0, True)
-    assert case.points >= flagging.points_needed
-    assert flagging.new_case({}).flags == []
-    with pytest.raises(ufa.UfaError, match="'high' is not a number"):
-        flagging.new_case({"a": "high"})
+def test_a_new_case_takes_the_inputs_of_a_derived_variable(study):
+    study.add_variable("gap", "a - b")
+    study.add_item("gap > 5", points=5)
+    flagging, result = flagging_of(study), study.solve_points()
+    case = typed_case({"a": " 3,5 ", "b": "−3"}, flagging.inputs + result.points_model.inputs, ",")
+    assert {checked.flag.condition.variable for checked in flagging.raised_by(case).flags} == {
+        "a",
+        "b",
+        "gap",
+    }
+    answer = Answer.of(result.points_model, case)
+    assert (str(answer.met[0]), answer.is_flagged) == ("gap > 5", True)
+    assert str(Answer.of(result.points_model, case.assign(b=np.nan)).unchecked[0]) == "gap > 5"
 
 
-def test_bands_hold_every_row_once(study):
-    flagging = flagging_of(study)
-    for bands in (flagging.by_count, flagging.by_points):
+@pytest.mark.parametrize("text", ["high", "inf", "-Infinity", "1e999", "nan"])
+def test_a_new_case_refuses_what_is_no_finite_number(study, text):
+    with pytest.raises(ufa.UfaError, match="is not a number for “a”"):
+        typed_case({"a": text}, flagging_of(study).inputs, ".")
+
+
+def test_bands_and_totals_hold_every_row_once(study):
+    for bands in (flagging_of(study).by_count, ScoreView(study.solve_points()).totals):
         assert sum(band.training.total for band in bands) == 360
         assert sum(band.validation.total for band in bands) == 120
 

@@ -40,6 +40,22 @@ def auroc_difference(sample: Sample, first: np.ndarray, second: np.ndarray) -> E
     return Estimate.normal(a - b, _variance(sample, of_a - of_b))
 
 
+def risk_bands(sample: Sample, risk: np.ndarray, most: int = _MOST_BANDS) -> list[tuple[float, Share]]:
+    """Rows of like risk, in bands of like size: each one's mean risk, and the share of cases found."""
+    levels, places = np.unique(risk, return_inverse=True)
+    mass = np.bincount(places, sample.weights)
+    band = np.arange(len(levels))
+    if len(levels) > most:
+        band = ((mass.cumsum() - mass / 2) / mass.sum() * most).astype(int)
+    return [
+        (
+            float(np.average(levels[band == b], weights=mass[band == b])),
+            Share.among(sample, band[places] == b),
+        )
+        for b in np.unique(band)
+    ]
+
+
 def calibration(sample: Sample, risk: np.ndarray) -> Calibration:
     from scipy.special import logit
     from sklearn.linear_model import LogisticRegression  # slow to import
@@ -47,23 +63,15 @@ def calibration(sample: Sample, risk: np.ndarray) -> Calibration:
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
     levels, places = np.unique(risk, return_inverse=True)
     mass, hits = np.bincount(places, weights), np.bincount(places, weights * sample.positive)
-    band = np.arange(len(levels))
-    if len(levels) > _MOST_BANDS:
-        band = ((mass.cumsum() - mass / 2) / mass.sum() * _MOST_BANDS).astype(int)
-    bands = [
-        (
-            float(np.average(levels[band == b], weights=mass[band == b])),
-            Share.among(sample, band[places] == b),
-        )
-        for b in np.unique(band)
-    ]
     slope = np.nan
     if len(levels) > 1 and sample.rarer_class:
         odds = np.tile(logit(np.clip(levels, 1e-9, 1 - 1e-9)), 2)[:, None]
         classes, counts = np.repeat([1, 0], len(levels)), np.maximum(np.append(hits, mass - hits), 0)
         slope = LogisticRegression(C=1e12, tol=1e-10).fit(odds, classes, counts / mass.mean()).coef_[0, 0]
     brier = np.average((risk - sample.positive) ** 2, weights=weights)
-    return Calibration(bands, float(hits.sum() / (levels @ mass)), float(slope), float(brier))
+    return Calibration(
+        risk_bands(sample, risk), float(hits.sum() / (levels @ mass)), float(slope), float(brier)
+    )
 
 
 def _placements(sample: Sample, scores: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,27 +1,24 @@
-"""The flags that a study's sliders give, the risk that they add up to, and how both hold on other rows."""
+"""The flags that a study's sliders give, what counting them predicts, and how both hold on other rows."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from ...checkpoints import Checkpoint
-from ...errors import TableError
 from ...evaluation.metrics import Figures, Share
 from ...evaluation.slider_flags import flag_finder, log_odds_cut, moved_sliders
 from ...flags.finder import FlagFinder
 from ...flags.flag import Flag, flag_counts, raised
-from ...flags.options import Correction
-from ...flags.scores import Discriminant, Points
+from ...flags.scores import Discriminant
+from ...models.model import columns_behind
+from ...tables.columns import Column
 from ...tables.sample import Sample
 from ...tables.table import Table
-from ...tables.values import format_number, to_number
 from ..workspace import Plan
 
 _MOST_BANDS = 8
@@ -33,7 +30,6 @@ class CheckedFlag:
 
     flag: Flag
     title: str
-    points: int
     by_hand: bool
     training: Share
     validation: Share
@@ -41,7 +37,7 @@ class CheckedFlag:
 
 @dataclass(frozen=True)
 class Band:
-    """The rows whose score is from `first` to `last`, and the positives among them."""
+    """The rows whose count of high-risk flags is from `first` to `last`, and the positives among them."""
 
     first: int
     last: int
@@ -50,24 +46,12 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Case:
-    """One row, or a new case, with the flags that it raises and their values."""
+class Raised:
+    """The flags that one case raises, and how many of them are high-risk and low-risk."""
 
-    flags: list[tuple[CheckedFlag, float]]
+    flags: list[CheckedFlag]
     high: int
     low: int
-    risk: float
-    predicted: bool
-    points: int
-    points_risk: float
-    values: Mapping[str, float]
-
-    @property
-    def not_measured(self) -> int:
-        return sum(map(math.isnan, self.values.values()))
-
-    def as_typed(self) -> dict[str, str]:
-        return {name: format_number(value) for name, value in self.values.items() if not math.isnan(value)}
 
 
 @dataclass(frozen=True)
@@ -87,13 +71,11 @@ class Flagger:
     def __init__(self) -> None:
         self._last: tuple[object, FlagFinder] | None = None
 
-    def __call__(
-        self, plan: Plan, correction: Correction = None, checkpoint: Checkpoint = lambda: None
-    ) -> Flagging:
+    def __call__(self, plan: Plan, checkpoint: Checkpoint = lambda: None) -> Flagging:
         key = (plan.workspace, plan.spec.options.forbidden)
         if self._last is None or self._last[0] != key:
             self._last = key, flag_finder(plan.training, plan.spec)
-        return Flagging(plan, self._last[1].corrected(correction), checkpoint)
+        return Flagging(plan, self._last[1].corrected(plan.state.correction), checkpoint)
 
 
 class Flagging:
@@ -107,8 +89,6 @@ class Flagging:
         self.discriminant = Discriminant.fit(
             finder.honest_counts(flags, moved, checkpoint), positive, finder.repeats
         )
-        checkpoint()
-        self.points = Points.fit(self.training.up, positive, finder.repeats)
         self.miss_cost = plan.spec.options.cost_of_miss(positive, plan.training.weights)
         self.cut = log_odds_cut(self.miss_cost)
         by_hand = {bound for bound in plan.spec.sliders.values() if bound.variable in finder.names}
@@ -116,30 +96,20 @@ class Flagging:
         self.flags = [self._checked(index, flag.condition in by_hand) for index, flag in enumerate(flags)]
 
     @cached_property
-    def variables(self) -> dict[str, str]:
-        """The title of each variable that has a flag, strongest first."""
-        return {checked.flag.condition.variable: checked.title for checked in self.flags}
-
-    @cached_property
-    def scoring_flags(self) -> list[CheckedFlag]:
-        """The flags that have points, most first."""
-        return sorted((checked for checked in self.flags if checked.points), key=lambda c: -c.points)
+    def inputs(self) -> list[Column]:
+        """The columns that the flags are worked out from, strongest first."""
+        columns = columns_behind(self.plan.training.table, (flag.condition.variable for flag in self._flags))
+        return [column for column in columns.values() if not column.formula]
 
     @property
     def high_risk_flags(self) -> int:
         return sum(flag.is_high_risk for flag in self._flags)
 
-    @property
-    def points_needed(self) -> int:
-        """The smallest total that is called positive."""
-        return math.floor((self.cut - self.points.intercept) / self.points.per_point) + 1
-
     def base_rate(self, part: FlaggedRows) -> Share:
         return Share.among(part.rows, np.ones(len(part.rows), dtype=bool))
 
-    def figures(self, part: FlaggedRows, *, weighted: bool = False) -> Figures:
-        predicted = self.points.log_odds(part.up) > self.cut if weighted else self.predicts(part.counts)
-        return Figures.of(part.rows, predicted)
+    def figures(self, part: FlaggedRows) -> Figures:
+        return Figures.of(part.rows, self.predicts(part.counts))
 
     def predicts(self, counts: np.ndarray) -> np.ndarray:
         return self.discriminant.log_odds(counts) > self.cut
@@ -148,10 +118,6 @@ class Flagging:
     def by_count(self) -> list[Band]:
         """The outcome by number of high-risk flags, which finds a rare event where a boundary does not."""
         return self._bands(self.training.counts[:, 0], self.validation.counts[:, 0])
-
-    @cached_property
-    def by_points(self) -> list[Band]:
-        return self._bands(self.training.up @ self.points.points, self.validation.up @ self.points.points)
 
     def positive_region(self, least: np.ndarray, most: np.ndarray) -> list[tuple[float, float, bool]]:
         """The part of a plot of (low, high) counts in which rows are called positive.
@@ -170,35 +136,10 @@ class Flagging:
                 corners.append((box[index, 0], box[index, 1], False))
         return corners
 
-    def row(self, part: FlaggedRows, index: int) -> Case:
-        names = list(self.variables)
-        values = part.rows.table.take(np.array([index])).matrix(names)[:, 0]
-        return self._case(dict(zip(names, values.tolist(), strict=True)), part.up[index])
-
-    def new_case(self, typed: Mapping[str, str]) -> Case:
-        """From values as they were typed. An empty or absent one was not measured."""
-        values = {name: self._typed_number(name, typed.get(name, "").strip()) for name in self.variables}
-        table = Table.wrap(pd.DataFrame([list(values.values())], columns=list(values), dtype=float))
-        return self._case(values, raised(table, self._flags)[0])
-
-    def _typed_number(self, name: str, text: str) -> float:
-        value = to_number(text.replace(self.plan.workspace.source.reading.decimal, "."))
-        if text and math.isnan(value):
-            raise TableError(f"{self.variables[name]}: {text!r} is not a number. Write it like 1250 or 4.5.")
-        return math.nan if value in map(to_number, self.plan.workspace.columns[name].missing) else value
-
-    def _case(self, values: Mapping[str, float], up: np.ndarray) -> Case:
-        counts = flag_counts(up[None], self._flags)[0]
-        odds = float(self.discriminant.log_odds(counts))
-        return Case(
-            flags=[(self.flags[i], values[self._flags[i].condition.variable]) for i in np.flatnonzero(up)],
-            high=int(counts[0]),
-            low=int(counts[1]),
-            risk=float(expit(odds)),
-            predicted=odds > self.cut,
-            points=int(up @ self.points.points),
-            points_risk=float(expit(self.points.log_odds(up))),
-            values=values,
+    def raised_by(self, case: pd.DataFrame) -> Raised:
+        up = raised(Table(case, self.plan.workspace.columns), self._flags)
+        return Raised(
+            [self.flags[i] for i in np.flatnonzero(up[0])], *flag_counts(up, self._flags)[0].tolist()
         )
 
     def _flagged(self, rows: Sample) -> FlaggedRows:
@@ -209,7 +150,7 @@ class Flagging:
         flag = self._flags[index]
         title = self.plan.workspace.columns[flag.condition.variable].title
         shares = (Share.among(p.rows, p.up[:, index]) for p in (self.training, self.validation))
-        return CheckedFlag(flag, title, int(self.points.points[index]), by_hand, *shares)
+        return CheckedFlag(flag, title, by_hand, *shares)
 
     def _bands(self, training: np.ndarray, validation: np.ndarray) -> list[Band]:
         """Bands of equal width. The two at the ends take in the few rows beyond them."""

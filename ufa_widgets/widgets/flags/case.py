@@ -1,12 +1,21 @@
-"""One case and its flags: a row picked in the chart, or values that someone types."""
+"""One case, and each model's answer to it: a row picked in the chart, or values that someone types."""
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
 from ...errors import TableError
-from ...study.views.flagging import Case, FlaggedRows, Flagging
+from ...models.model import Model
+from ...study.views.case import Answer, typed_case
+from ...study.views.flagging import FlaggedRows, Flagging, Raised
+from ...study.views.score import ScoreView
+from ...tables.columns import NUMBER, Column
 from ..core.link import Link
 from ..core.paging import Page
-from ..core.panel import Panel
+from ..core.panel import Panel, box
 
 _FIELDS_A_PAGE, _MOST_FLAGS_LISTED = 16, 40
 
@@ -16,41 +25,55 @@ class CasePanel(Panel):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-column", "ufa-case")
-        self._view = self.view("flags/case.html", "ufa-scroll")
+        self._fields, self._answers = self.view("flags/case.html"), self.view("flags/answers.html")
         self.row: int | None = None
-        self.case: Case | None = None
+        self.raised: Raised | None = None
         self._typed: dict[str, str] = {}
         self._page = 0
-        self._shown: tuple[Flagging, FlaggedRows] | None = None
+        self._rows: FlaggedRows | None = None
+        self._inputs: dict[str, Column] = {}
         self._drawn: object = None
-        self.children = [self._view]
+        self.children = [box(self._fields, self._answers, classes="ufa-scroll")]
 
     def pick(self, row: int) -> None:
         self.row = row
 
-    def show(self, flagging: Flagging, rows: FlaggedRows) -> None:
-        if self._shown is not None and self._shown[1].rows is not rows.rows:
+    def show(self, score: ScoreView | None, flagging: Flagging | None, rows: FlaggedRows | None) -> None:
+        if rows is None or (self._rows is not None and self._rows.rows is not rows.rows):
             self.row = None
-        self._shown = flagging, rows
-        situation = flagging, rows.rows, self.row, dict(self._typed), self._page
+        self._rows, progress, plan = rows, self.link.progress, self.link.plan
+        result = None if progress.error else progress.result
+        situation = score, result, flagging, plan.state, self.row, dict(self._typed), self._page
         if situation == self._drawn:
             return
-        self._drawn, self.case, error = situation, None, ""
+        self._drawn = situation
+        models: dict[str, Model] = {"points": score.model} if score else {}
+        models |= {"rules": result.rule_model} if result else {}
+        needed = {column.name: column for model in models.values() for column in model.inputs}
+        further = [column for column in (flagging.inputs if flagging else ()) if column.name not in needed]
+        self._inputs = needed | {column.name: column for column in further}
+        self._fields.show(
+            fields=[self._field(needed[name]) for name in plan.workspace.source.columns if name in needed],
+            page=Page.of(list(map(self._field, further)), self._page, _FIELDS_A_PAGE),
+            typed=self._typed,
+            outcome=plan.state.outcome,
+            has_rows=rows is not None,
+            row=None if self.row is None or rows is None else rows.number_and_outcome(self.row),
+        )
+        self.raised, answers, error = None, {}, ""
         try:
-            if self.row is not None:
-                self.case = flagging.row(rows, self.row)
-            elif any(self._typed.get(name, "").strip() for name in flagging.variables):
-                self.case = flagging.new_case(self._typed)
+            if (case := self._case()) is not None:
+                answers = {form: Answer.of(model, case) for form, model in models.items()}
+                self.raised = flagging.raised_by(case) if flagging else None
         except TableError as fault:
             error = str(fault)
-        self._view.show(
-            flagging=flagging,
-            outcome=flagging.plan.state.outcome,
-            case=self.case,
+        self._answers.show(
+            answers=answers,
             error=error,
-            row=None if self.row is None else rows.number_and_outcome(self.row),
-            typed=self._typed,
-            page=Page.of(list(flagging.variables.items()), self._page, _FIELDS_A_PAGE),
+            raised=self.raised,
+            state=plan.state,
+            columns=plan.workspace.columns,
+            is_solving=progress.is_solving,
             most_listed=_MOST_FLAGS_LISTED,
         )
 
@@ -64,10 +87,24 @@ class CasePanel(Panel):
         self.row, self._typed = None, {}
 
     def on_copy_row(self) -> None:
-        if self.row is not None and self.case is not None:
-            self.row, self._typed = None, self.case.as_typed()
+        if self.row is not None and self._rows is not None:
+            table = self._rows.rows.table.take(np.array([self.row]))
+            self.row, self._typed = None, {name: table.cells(name)[0] for name in self._inputs}
 
     def on_step(self, by: int) -> None:
         """The way through the rows without a mouse."""
-        if self._shown is not None:
-            self.row = 0 if self.row is None else (self.row + by) % len(self._shown[1].up)
+        if self._rows is not None:
+            self.row = 0 if self.row is None else (self.row + by) % len(self._rows.up)
+
+    def _field(self, column: Column) -> dict[str, Any]:
+        table = self.link.plan.training.table
+        is_picked = column.kind != NUMBER and column.name in table.columns
+        labels = (column.order or table.categories(column.name).labels) if is_picked else None
+        return {"name": column.name, "title": column.title, "labels": labels}
+
+    def _case(self) -> pd.DataFrame | None:
+        if self.row is not None and self._rows is not None:
+            return self._rows.rows.table.frame.iloc[[self.row]]
+        if any(self._typed.get(name, "").strip() for name in self._inputs):
+            return typed_case(self._typed, self._inputs.values(), self.link.decimal)
+        return None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import bqplot
 import numpy as np
 
-from ...study.views.flagging import Case, FlaggedRows, Flagging
+from ...study.views.flagging import FlaggedRows, Flagging, Raised
 from ..core.charts import NEGATIVE, POSITIVE, figure
 
 _MOST_DOTS = 1000
@@ -75,7 +75,7 @@ class FlagChart:
                 mark.default_size = 22 if count > 300 else 56
         self._ringed = ()
 
-    def show_case(self, case: Case | None, row: int | None) -> None:
+    def show_case(self, case: Raised | None, row: int | None) -> None:
         place = None if case is None else [case.low, case.high] if row is None else self._places[row].tolist()
         if place == self._ringed:
             return

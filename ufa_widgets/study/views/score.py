@@ -1,0 +1,124 @@
+"""A points score as its tab shows it: its items, each total's risk, and whether the risks come true."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...evaluation.metrics import Share
+from ...evaluation.ranking import risk_bands
+from ...rules.conditions import Condition, Rule, Side
+from ...solver.goals import is_met
+from ...tables.columns import NUMBER
+from ..points_result import PointsResult
+from ..state import ExpertItem
+from ..workspace import Plan
+
+_BANDS = 6
+_MOST_CHOICES = 600
+
+
+@dataclass(frozen=True)
+class ScoreLine:
+    """`own` is the expert's entry for the item, and `slider` a variable of it that has sliders."""
+
+    rule: Rule
+    points: int
+    own: ExpertItem | None
+    slider: str
+
+
+@dataclass(frozen=True)
+class TotalLine:
+    """The cases among the rows with one total. Exempt rows are not counted."""
+
+    total: int
+    risk: float
+    training: Share
+    validation: Share
+
+
+class ScoreView:
+    """It is worked out in the background, so that drawing it counts no rows."""
+
+    def __init__(self, result: PointsResult) -> None:
+        self.result, self.model, plan = result, result.points_model, result.plan
+        parts = {"training": plan.training, "validation": plan.workspace.validation}
+        self.part = "validation" if len(parts["validation"]) else "training"
+        self.figures, self.auroc = getattr(result, self.part), result.auroc
+        self.lines = [self._line(*item) for item in zip(result.rules, result.points, strict=True)]
+        self.similarity = result.similarity if len(result.written) else None
+        self.cautions = result.cautions
+        counted = [
+            (rows, self.model.score(rows.table), ~self.model.exempt(rows.table)) for rows in parts.values()
+        ]
+        self.totals = [
+            TotalLine(
+                total,
+                self.model.risk_of(total),
+                *(Share.among(r, (t == total) & used) for r, t, used in counted),
+            )
+            for total in np.unique(np.concatenate([totals[used] for _, totals, used in counted])).tolist()
+        ]
+        self.calibration = {
+            name: risk_bands(rows, self.model.risk(rows.table), _BANDS)
+            for name, rows in parts.items()
+            if len(rows)
+        }
+
+    @property
+    def highest_risk(self) -> float:
+        """The end of the calibration plot's axes: a round share that holds all of its marks."""
+        marks = (max(risk, found.interval[1]) for bands in self.calibration.values() for risk, found in bands)
+        highest = max(marks)
+        return next(end for end in (0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0) if end >= highest)
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether a goal fails on the validation rows."""
+        shares = {
+            "min_sensitivity": "sensitivity",
+            "min_specificity": "specificity",
+            "max_flagged": "flagged",
+        }
+        reached = ((goal, share, getattr(self.figures, shares[goal])) for goal, share in self.goals.items())
+        return any(figure.total and not is_met(goal, share, figure.value) for goal, share, figure in reached)
+
+    @property
+    def goals(self) -> dict[str, float]:
+        return self.result.plan.spec.options.goals
+
+    @property
+    def miss_cost(self) -> float:
+        plan = self.result.plan
+        return plan.spec.options.cost_of_miss(plan.training.positive, plan.training.weights)
+
+    def _line(self, rule: Rule, points: int) -> ScoreLine:
+        plan, columns = self.result.plan, self.result.plan.workspace.columns
+        in_use = (i for i in plan.state.items if not i.rejected and i.text not in self.result.faults)
+        lines = ((item, plan.workspace.parse(item.text)[0]) for item in in_use)
+        own, line = next(
+            (pair for pair in lines if plan.spec.resolve(plan.training, pair[1]).rules[0] == rule),
+            (None, None),
+        )
+        movable = (
+            rule.conditions if line is None else [c for c in line.rules[0].conditions if c.follows_slider]
+        )
+        return ScoreLine(
+            rule, points, own, next((c.variable for c in movable if columns[c.variable].kind == NUMBER), "")
+        )
+
+
+def ready_conditions(plan: Plan) -> list[Condition]:
+    """What can be picked for an item: each slider and each category."""
+    table = plan.training.table
+    found: list[Condition] = []
+    for name in sorted(table.usable(), key=lambda name: table.columns[name].title.lower()):
+        if name in plan.spec.options.forbidden or len(found) >= _MOST_CHOICES:
+            continue
+        if table.columns[name].kind == NUMBER:
+            found += [Condition(name, side.adjective) for side in Side if plan.slider(name, side)]
+        else:
+            found += [Condition(name, "in", (label,)) for label in table.categories(name).labels]
+    return found

@@ -1,0 +1,88 @@
+"""Every flag in words, and the rows by the numbers of flags that they raise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...checkpoints import Checkpoint
+from ...study.views.flagging import FlaggedRows, Flagger, Flagging, Raised
+from ...study.workspace import Plan
+from ..core.link import Link
+from ..core.paging import Page
+from ..core.panel import Panel, box, set_visible
+from .chart import FlagChart
+
+_FLAGS_A_PAGE = 8
+
+
+class CountingPanel(Panel):
+    """`flagging` is the one on show, and `rows` are those in the chart; None without flags."""
+
+    def __init__(self, link: Link, on_pick: Callable[[int], None]) -> None:
+        super().__init__(link, "ufa-pair")
+        self.flagging: Flagging | None = None
+        self.rows: FlaggedRows | None = None
+        self._flagger, self._worker = Flagger(), self.worker("flags")
+        self._shows_validation, self._page = False, 0
+        self._asked: object = None
+        self._answer: tuple[object, Flagging] | None = None
+        self._drawn: object = None
+        self._head, self._list = self.view("flags/head.html"), self.view("flags/list.html")
+        self._above, self._below = self.view("flags/plot.html"), self.view("flags/counts.html")
+        self._chart = FlagChart(self.guarded(on_pick))
+        self._plot = box(self._above, self._chart.figure, self._below, classes="ufa-column")
+        self.children = [box(self._head, self._list, classes="ufa-column"), self._plot]
+
+    def draw(self) -> None:
+        plan = self.link.plan
+        self._ask(plan)
+        answered, flagging = self._answer or (None, None)
+        self._head.show(
+            flagging=flagging, correction=plan.state.correction or "", is_stale=answered != self._asked
+        )
+        self.flagging, self.rows = flagging if flagging and flagging.flags else None, None
+        for part in (self._list, self._plot):
+            set_visible(part, self.flagging is not None)
+        if (flagging := self.flagging) is None:
+            return
+        on_validation = self._shows_validation and len(flagging.validation.up) > 0
+        self.rows = rows = flagging.validation if on_validation else flagging.training
+        context = {"flagging": flagging, "outcome": flagging.plan.state.outcome}
+        self._list.show(**context, page=Page.of(flagging.flags, self._page, _FLAGS_A_PAGE))
+        if self._drawn != (situation := (flagging, on_validation, self.words)):
+            self._drawn = situation
+            self._chart.show_rows(flagging, rows)
+            self._above.show(**context, on_validation=on_validation, rows=len(rows.up), dots=self._chart.dots)
+            self._below.show(**context)
+
+    def ring(self, raised: Raised | None, row: int | None) -> None:
+        if self.flagging is not None:
+            self._chart.show_case(raised, row)
+
+    def on_correction(self, value: str) -> None:
+        self.study.set_options(correction=value or None)
+
+    def on_part(self, value: str) -> None:
+        self._shows_validation = value == "validation"
+
+    def on_page(self, number: int) -> None:
+        self._page = number
+
+    def _ask(self, plan: Plan) -> None:
+        options = plan.spec.options
+        # Rules and budgets have no bearing on flags.
+        question = (
+            plan.workspace,
+            plan.spec.sliders,
+            options.forbidden,
+            options.miss_cost,
+            plan.state.correction,
+        )
+
+        def job(checkpoint: Checkpoint) -> None:
+            self._answer = question, self._flagger(plan, checkpoint)
+            self.link.redraw_soon()
+
+        if question != self._asked:
+            self._asked = question
+            self._worker.submit(job)
