@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import served
+from browsing import drag, served, wait_until
 from playwright.sync_api import expect
 
 import ufa_widgets as ufa
@@ -23,7 +23,7 @@ def study_file(tmp_path_factory):
         frame.lactate - frame[MARKUP] / 10 + generator.normal(size=400) > -4.5, "yes", "no"
     )
     path = tmp_path_factory.mktemp("flags") / "cohort.ufa"
-    ufa.Study(frame, "died", path=path)
+    ufa.Study(frame.assign(ward=generator.choice(["icu", "other"], 400)), "died", path=path)
     return path
 
 
@@ -34,48 +34,113 @@ def server(study_file):
 
 
 @pytest.fixture
-def tab(page, server):
+def study(study_file):
+    opened = ufa.Study.open(study_file)
+    opened.restore(0)
+    return opened
+
+
+@pytest.fixture
+def tab(page, server, study):
     page.goto(server.url)
     page.get_by_role("tab", name="Flags").click()
-    expect(page.locator(".ufa-flags-head")).to_have_attribute("data-status", "done")
+    for head in (".ufa-flags-head", ".ufa-score-head"):
+        expect(page.locator(head)).to_have_attribute("data-status", "done")
     return page.locator(".ufa-flags")
 
 
-def test_rows_new_cases_and_points(tab):
-    expect(tab.locator(".ufa-flag", has_text=MARKUP).first).to_contain_text(
-        re.compile(r"Validation [\d.]+% of")
+def shows_the_score(tab, study):
+    result = study.solve_points()
+    expect(tab.locator(".ufa-items .ufa-rule")).to_have_text(list(map(str, result.rules)))
+    for box, points in zip(tab.locator(".ufa-items .ufa-number").all(), result.points, strict=True):
+        expect(box).to_have_value(f"{points:+d}")
+    expect(tab.locator(".ufa-cutoff")).to_contain_text(f"{result.cutoff} or more")
+    expect(tab.locator(".ufa-tiles")).to_contain_text(f"caught: {result.validation.caught} of")
+
+
+def test_the_expert_answers_the_score_by_keyboard(page, tab, study):
+    shows_the_score(tab, study)
+    expect(tab.locator(".ufa-calibration .ufa-mark-validation").first).to_be_visible()
+
+    tab.get_by_label("Pick a condition").select_option("ward = icu")
+    expect(tab.get_by_label("New item", exact=True)).to_have_value("ward = icu")
+    tab.get_by_label("Pick a condition").select_option("lactate is high")
+    expect(tab.get_by_label("New item", exact=True)).to_have_value("ward = icu and lactate is high")
+    tab.get_by_label("New item", exact=True).press("Enter")
+    own = tab.locator(".ufa-item", has_text="yours")
+    own.get_by_role("textbox").fill("4")
+    page.keyboard.press("Enter")
+    expect(own).to_contain_text(re.compile("fixed.*This gives .* in validation", re.DOTALL))
+    expect(tab.locator(".ufa-score-similarity")).to_contain_text(
+        f"{study.solve_points().similarity.score:.2f}"
     )
+
+    tab.get_by_role("button", name=f"Reject `{MARKUP}`").first.press("Enter")
+    expect(tab.get_by_label("Reason for rejecting")).to_be_focused()
+    page.keyboard.type("Not measured here\n")
+    expect(tab.locator(".ufa-item-out")).to_contain_text(MARKUP)
+    assert study.history[-1].reason == "Not measured here"
+    shows_the_score(tab, study)
+
+    tab.get_by_label("Most points for an item").fill("1")
+    page.keyboard.press("Enter")
+    expect(tab.locator(".ufa-error")).to_contain_text("Raise most points for an item")
+    tab.locator(".ufa-item-out", has_text="not in use").get_by_role("button").press("Enter")
+    expect(tab.locator(".ufa-cutoff")).to_contain_text("or more of these")
     expect(tab.locator("img")).to_have_count(0)
 
+    tab.get_by_label("Hand over").select_option("points")
+    wait_until(lambda: study.state.form == "points", "the form")
+    page.get_by_role("tab", name="Rows").click()
+    expect(page.locator("td.ufa-because").first).to_contain_text("flagged from")
+
+
+def test_the_score_follows_a_slider_while_it_is_held(page, tab, study):
+    study.add_item("lactate is high")
+    own = tab.locator(".ufa-item", has_text="yours")
+    own.get_by_role("button", name="Sliders").click()
+    before = own.locator(".ufa-rule").inner_text()
+    drag(page, tab.locator(".ufa-slider-high"), 0.8, release=False)
+    expect(own.locator(".ufa-rule")).not_to_have_text(before)
+    page.mouse.up()
+    wait_until(lambda: study.state.thresholds, "the edit")
+    wait_until(
+        lambda: own.locator(".ufa-rule").inner_text() == str(study.thresholds("lactate")[1]), "its score"
+    )
+
+
+def test_a_case_gets_one_answer_from_each_model(tab, study):
+    study.add_variable("load", f"lactate / `{MARKUP}`")
+    study.add_rule("load > 0.2", required=True)
     tab.get_by_label("Rows in the chart").select_option("validation")
     expect(tab.locator(".ufa-flag-chart .dot")).to_have_count(80)
     tab.locator(".ufa-flag-chart .dot").last.click()
-    expect(tab.locator(".ufa-case")).to_contain_text("Recorded: died = yes")
-    tab.get_by_role("button", name="Try other values").click()
-    expect(tab.get_by_label("lactate")).not_to_have_value("")
+    case = tab.locator(".ufa-case")
+    expect(case).to_contain_text("Recorded: died = yes")
+    case.get_by_role("button", name="Try other values").click()
+    expect(case.get_by_label("lactate")).not_to_have_value("")
 
-    tab.get_by_label("lactate").fill("9")
-    tab.get_by_label(MARKUP).fill("40")
-    expect(tab.locator(".ufa-case-result")).to_contain_text("2 high-risk")
-    expect(tab.locator(".ufa-case-result")).to_contain_text("predicts died = yes")
-    tab.get_by_label("lactate").fill("lots")
-    expect(tab.locator(".ufa-error")).to_contain_text("'lots' is not a number")
+    case.get_by_label("lactate").fill("9")
+    case.get_by_label(MARKUP).fill("40")
+    told = study.solve_points().model.explain(pd.DataFrame({"lactate": [9], MARKUP: [40], "ward": [None]}))
+    expect(case.locator("[data-form=points]")).to_contain_text(f"score: flagged {told.total[0]} points")
+    expect(case.locator("[data-form=rules]")).to_contain_text(
+        re.compile("rules: flagged.*load > 0.2", re.DOTALL)
+    )
+    case.get_by_label("lactate").fill("inf")
+    expect(tab.locator(".ufa-error")).to_contain_text("“inf” is not a number")
+    expect(case.locator(".ufa-answer")).to_have_count(0)
 
-    tab.get_by_role("button", name="Points table").click()
-    expect(tab.locator(".ufa-points")).to_contain_text("20")
 
-
-def test_flags_follow_a_threshold_and_the_correction(tab, study_file):
-    study = ufa.Study.open(study_file)
-    study.set_threshold("lactate", above=4.25)
-    expect(tab.locator(".ufa-flag", has_text="your threshold")).to_contain_text("above 4.25")
-
+def test_flags_follow_a_threshold_and_the_correction(tab, study):
     study.set_threshold("lactate", above=4.55)
     expect(tab.locator(".ufa-flag", has_text="your threshold")).to_contain_text("above 4.55")
     tab.get_by_label("Guard against chance").select_option("bonferroni")
-    expect(tab.locator(".ufa-note")).to_contain_text("lactate > 4.55")
+    expect(tab.locator(".ufa-note", has_text="Not significant")).to_contain_text("lactate > 4.55")
+    assert study.state.correction == "bonferroni"
 
-    study.set_options(forbidden=["lactate", MARKUP])
+    study.set_options(forbidden=["lactate", MARKUP, "ward"])
     expect(tab.locator(".ufa-empty")).to_contain_text("Flags need numeric variables")
+    expect(tab.locator(".ufa-points .ufa-note")).to_contain_text("no variable is available")
     study.restore(0)
     expect(tab.locator(".ufa-flag").first).to_be_visible()

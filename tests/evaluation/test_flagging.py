@@ -45,6 +45,12 @@ def test_a_slider_replaces_its_flag_and_faces_the_same_test(study):
     assert list(map(str, flagging.not_significant)) == ["noise > 0.5"]
 
 
+def test_a_plain_study_flags_at_its_round_sliders(study):
+    study.set_options(style="plain")
+    flags = {checked.flag.condition for checked in flagging_of(study).flags}
+    assert {*study.thresholds("a"), *study.thresholds("b")} <= flags
+
+
 def test_one_flagger_follows_a_variable_being_switched_off(study):
     flagger = Flagger()
     assert "a" in [column.name for column in flagger(study._journal.plan()).inputs]

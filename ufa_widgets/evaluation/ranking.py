@@ -46,7 +46,7 @@ def risk_bands(sample: Sample, risk: np.ndarray, most: int = _MOST_BANDS) -> lis
     mass = np.bincount(places, sample.weights)
     band = np.arange(len(levels))
     if len(levels) > most:
-        band = ((mass.cumsum() - mass / 2) / mass.sum() * most).astype(int)
+        band = ((mass.cumsum() - mass) / mass.sum() * most).astype(int)
     return [
         (
             float(np.average(levels[band == b], weights=mass[band == b])),

@@ -8,7 +8,7 @@ from ..flags.finder import FlagFinder
 from ..flags.options import Correction, SearchOptions
 from ..flags.survey import survey
 from ..rules.conditions import Condition, Side
-from ..solver.spec import FitSpec
+from ..solver.spec import MOST_VARIABLES, FitSpec
 from ..tables.columns import NUMBER
 from ..tables.sample import Sample
 
@@ -21,8 +21,11 @@ def flag_finder(training: Sample, spec: FitSpec, correction: Correction = None) 
 
 
 def moved_sliders(training: Sample, spec: FitSpec) -> list[Condition]:
-    """The sliders that are not where the search put them: set by hand, or pushed along by the other one."""
-    places = sorted({(name, side) for name, _ in spec.sliders for side in Side})
+    """The sliders that are not where the search put them: set by hand, pushed by the other, or rounded."""
+    names = {name for name, _ in spec.sliders}
+    if spec.options.style == "plain":
+        names.update(list(survey(training).strengths)[:MOST_VARIABLES])
+    places = sorted((name, side) for name in names for side in Side)
     return [
         bound
         for place in places

@@ -41,9 +41,9 @@ class CountingPanel(Panel):
             flagging=flagging, correction=plan.state.correction or "", is_stale=answered != self._asked
         )
         self.flagging, self.rows = flagging if flagging and flagging.flags else None, None
-        for part in (self._list, self._plot):
-            set_visible(part, self.flagging is not None)
+        set_visible(self._plot, self.flagging is not None)
         if (flagging := self.flagging) is None:
+            self._list.value = ""
             return
         on_validation = self._shows_validation and len(flagging.validation.up) > 0
         self.rows = rows = flagging.validation if on_validation else flagging.training

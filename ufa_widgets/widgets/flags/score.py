@@ -30,12 +30,13 @@ class ScorePanel(Panel):
         self._head, self._items = self.view("flags/score_head.html"), self.view("flags/items.html")
         self._entry, self._risks = (
             self.view("flags/item_entry.html"),
-            self.view("flags/risks.html", "ufa-column"),
+            self.view("flags/risks.html"),
         )
         self._card = Card(link, self._close_card)
+        self._figures = box(self._risks, classes="ufa-column")
         self.children = [
             box(self._head, self._card, self._items, self._entry, classes="ufa-column"),
-            self._risks,
+            self._figures,
         ]
 
     def draw(self) -> None:
@@ -62,7 +63,7 @@ class ScorePanel(Panel):
             rejecting=self._rejecting,
         )
         self._risks.show(**context)
-        set_visible(self._risks, bool(score and score.lines))
+        set_visible(self._figures, bool(score and score.lines))
 
     def on_max_items(self, value: str) -> None:
         self.study.set_options(max_items=_whole("The number of items", value))
