@@ -114,7 +114,12 @@ def measure(make: Callable[[], Any], X: pd.DataFrame, y: np.ndarray) -> tuple[fl
     return auroc, seconds
 
 
-def scores(title: str, tables: Iterator[Rows]) -> None:
+def scores(folder: Path) -> None:
+    aurocs = _scores("Unseen table", unseen()) + _scores("Table tuned on", tuned_on(folder))
+    common.print_row("Mean of both lists", *(f"{mean:.3f}" for mean in np.mean(aurocs, axis=0)), "", "", "")
+
+
+def _scores(title: str, tables: Iterator[Rows]) -> list[list[float]]:
     common.print_head(
         title, "Points", "FasterRisk", "Logistic regression", "Seconds", "FasterRisk's", "Ratio"
     )
@@ -129,6 +134,7 @@ def scores(title: str, tables: Iterator[Rows]) -> None:
         )
     means = (f"{mean:.3f}" for mean in np.mean(aurocs, axis=0))
     common.print_row("Mean", *means, "", "", f"{common.geometric_mean(ratios):.0f}")
+    return aurocs
 
 
 def weighted_flags(tables: Iterator[Rows]) -> None:
@@ -173,8 +179,7 @@ def main() -> None:
     parts = {
         "sliders": sliders,
         "flags": lambda _: weighted_flags(unseen()),
-        "unseen": lambda _: scores("Unseen table", unseen()),
-        "tuned": lambda folder: scores("Table tuned on", tuned_on(folder)),
+        "scores": scores,
     }
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()

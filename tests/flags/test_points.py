@@ -181,6 +181,23 @@ def test_one_class_and_no_useful_item():
     assert score.predict_proba(X)[:, 1] == pytest.approx(Y.mean())
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_noise_seldom_gets_an_item_and_a_few_clear_rows_do():
+    random = np.random.default_rng(0)
+    fits = [
+        PointsClassifier().fit(random.normal(size=(400, 10)), random.random(400) < 0.4) for _ in range(20)
+    ]
+    assert sum(not score.items_.empty for score in fits) <= 5
+    assert len(PointsClassifier().fit(X[:12].assign(age=range(12)), np.arange(12) > 5).items_) == 1
+
+
+def test_risks_stay_right_when_the_search_takes_only_some_rows():
+    rows, y = simulated(30_000)
+    score = PointsClassifier(max_items=15).fit(rows, y)
+    assert {"age >= 50", "age >= 80", "ward = icu"} <= set(score.items_.item)
+    assert score.predict_proba(rows)[:, 1].mean() == pytest.approx(y.mean(), abs=1e-4)
+
+
 def test_a_saved_score_is_the_same_score(tmp_path):
     path = tmp_path / "score.json"
     score = PointsClassifier(items={"smoker = yes": 1, "age < 25 [exempt]": None}, miss_cost=2).fit(X, Y)

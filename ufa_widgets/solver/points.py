@@ -30,6 +30,8 @@ from .plain import pointing_at_outcome
 from .points_cutoff import chosen_cutoff
 from .spec import FitSpec
 
+_MOST_POOLS = 20_000
+
 FixedPoints = Annotated[
     Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)] | None,
     Meta(description=f"a whole number from -{MAX_POINTS} to {MAX_POINTS}, or None to have them fitted"),
@@ -107,7 +109,8 @@ def fit_points(training: Sample, spec: PointsSpec, checkpoint: Checkpoint = carr
     check_size(given, spec.size)
     exempting = (shared.resolve(training, line) for line in shared.lines if line.role == Role.EXEMPT)
     exemptions = RuleSet(rule for line in exempting for rule in line.rules)
-    rows, exempt_risk = _rows_to_learn_from(training, exemptions)
+    all_rows, exempt_risk = _rows_to_learn_from(training, exemptions)
+    rows = _thinned(all_rows, spec.size.max_items)
     met, most = firing(rows.table, list(given)), spec.size.max_points
     signs = [_sign(rows, holds, points, most) for holds, points in zip(met, given.values(), strict=True)]
     offers = list(_offers(training, spec, given))
@@ -119,6 +122,8 @@ def fit_points(training: Sample, spec: PointsSpec, checkpoint: Checkpoint = carr
     points = totals.whole_points(*bounds.T)
     if not any(given.values()):
         points //= max(np.gcd.reduce(points), 1)
+    if rows is not all_rows:
+        totals = Totals(all_rows, firing(all_rows.table, items))
     order = _reading_order(items, points.tolist(), len(given))
     rules = RuleSet(items[place] for place in order)
     model = PointsModel(
@@ -189,6 +194,19 @@ def _rows_to_learn_from(training: Sample, exemptions: RuleSet) -> tuple[Sample, 
                 "Narrow or remove an exemption."
             )
     return rows, rate
+
+
+def _thinned(rows: Sample, max_items: int) -> Sample:
+    """Evenly spaced rows of each class, where so many items would leave too many pools of rows to fit."""
+    if min(len(rows), 2**max_items) <= _MOST_POOLS:
+        return rows
+    classes = [np.flatnonzero(rows.positive == is_case) for is_case in (False, True)]
+    strides = np.array([-(-2 * len(places) // _MOST_POOLS) for places in classes])
+    kept = rows.take(
+        np.concatenate([places[::stride] for places, stride in zip(classes, strides, strict=True)])
+    )
+    weights = strides[kept.positive.astype(int)] / strides.min()
+    return replace(kept, weights=weights if kept.weights is None else weights * kept.weights)
 
 
 def _sign(rows: Sample, holds: np.ndarray, points: int | None, max_points: int) -> int:

@@ -42,7 +42,10 @@ def why_trivial(model: PointsModel, training: Sample, options: Options) -> str:
         return ""
     opening = f"This score flags {'every' if flagged.any() else 'no'} training row"
     if options.goals:
-        return f"{opening}, as no other cutoff gives {goals.in_words(options.goals)}. Change the goal."
+        return (
+            f"{opening}, as no other cutoff gives {goals.in_words(options.goals)}. "
+            "Change the goal, allow more items, or use rules, which are chosen for the goal."
+        )
     break_even = 1 / (1 + options.cost_of_miss(training.positive, training.weights))
     return (
         f"{opening}: flagging pays at a risk above {break_even:.0%}, "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -27,6 +28,8 @@ _COST_OF_ITEM, _COST_OF_DIGIT, _COST_OF_MINUS = 0.5, 0.5, 4.0
 # The moves that the score test ranks highest are fitted in full.
 _MOVES_FITTED = 8
 _MOST_SWAPS_AN_ITEM = 3
+# The test for any item at all. A variable's many cuts are so alike that they count as fewer tests.
+_LEVEL, _MOST_TESTS_A_VARIABLE = 0.1, 12
 
 
 class Offer(NamedTuple):
@@ -63,27 +66,35 @@ class ItemSearch:
         self._costs = np.array(list(map(_cost, offers)))
         outcomes = rows.positive.astype(np.intp)
         by_outcome = [np.zeros((0, 2)), *(block.masses(outcomes, 2, rows.weights) for block in self._blocks)]
-        self._hits = np.vstack(by_outcome)[:, 1] * self._signs
+        self._by_outcome = np.vstack(by_outcome)
+        self._hits = self._by_outcome[:, 1] * self._signs
         self._met = cache(lambda place: condition_rows(rows.table, conditions[place]))
 
     def run(self, checkpoint: Checkpoint) -> list[Offer]:
+        if not self._offers or not (len(self._given) or self._beats_chance()):
+            return []
         _, design, mass, hits = self._pools(())
         start = np.zeros(design.shape[1])
         coefficients, loss = fit_many(design, mass, hits, self._precision(len(start)), start)
-        score = empty = _Score((), coefficients, float(loss))
-        for _ in range(self._room * (1 + _MOST_SWAPS_AN_ITEM) if self._offers else 0):
+        score = _Score((), coefficients, float(loss))
+        for _ in range(self._room * (1 + _MOST_SWAPS_AN_ITEM)):
             checkpoint()
             better = self._best_move(score)
             if better is None or better.loss > score.loss - 1e-6:
                 break
-            if score is empty and not len(self._given) and empty.loss - better.loss < self._chance():
-                break
             score = better
         return [self._offers[place] for place in score.chosen]
 
-    def _chance(self) -> float:
-        """What the best item of so many variables often gains when the outcome is pure noise."""
-        return math.log(1 + len({offer.condition.variable for offer in self._offers}))
+    def _beats_chance(self) -> bool:
+        """Whether the best offer alone passes a likelihood-ratio test that allows for how many there are."""
+        rows = self._rows
+        classes = np.array([rows.mass(~rows.positive), rows.mass(rows.positive)])
+        found = np.stack([self._by_outcome, np.maximum(classes - self._by_outcome, 0)], axis=1)
+        expected = found.sum(axis=2, keepdims=True) * classes / classes.sum()
+        gains = (found * np.log(np.maximum(found, 1e-300) / np.maximum(expected, 1e-300))).sum(axis=(1, 2))
+        by_variable = Counter(offer.condition.variable for offer in self._offers)
+        tests = sum(min(count, _MOST_TESTS_A_VARIABLE) for count in by_variable.values())
+        return math.erfc(math.sqrt(max(gains.max(), 0))) * tests < _LEVEL
 
     def _pools(self, chosen: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         rows = self._rows
