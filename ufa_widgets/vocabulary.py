@@ -101,7 +101,7 @@ GLOSSARY = {
     "cross-validation": "Each part of the rows in turn is predicted by a model learned from the others.",
 }
 
-_PYTHON_HINT = re.compile(r" ?\((?:[a-z_]+=|--[a-z]|[a-z]+_[a-z_]+\))[^()]*\)?")
+_PYTHON_HINT = re.compile(r" ?\((?:(?:[a-z_]+=|--[a-z])[^()]*|[a-z]+_[a-z_]+)\)")
 _QUOTED = r"(?<!\w)'[^']*'|“[^”]*”|`[^`]*`"
 _ARGUMENT = re.compile(rf"{_QUOTED}|\b([a-z_]+)=(\"[^\"]*\"|'[^']*'|[\w.]*\w)?|\b([a-z]+_[a-z_]+)\b")
 _READING = ("decimal", "sheet", "separator", "encoding", "header_row", "dayfirst")

@@ -228,8 +228,9 @@ def test_from_a_table_to_a_list_of_findings_with_pickers_and_buttons(page, publi
 
 
 def test_the_curve_other_models_and_ideas_are_one_click_each(page, tmp_path):
-    data = ufa.load_dataset("sepsis")
-    study = as_served(ufa.Study(data.frame[:1500], data.target, path=tmp_path / "s.ufa"))
+    data = ufa.load_dataset()
+    study = as_served(ufa.Study(data.frame, data.target, path=tmp_path / "s.ufa"))
+    study.set_options(budget=3)
     with served(study.path) as server:
         open_workbench(page, server.url)
         page.get_by_role("button", name="Take the tour").last.click()
@@ -242,18 +243,18 @@ def test_the_curve_other_models_and_ideas_are_one_click_each(page, tmp_path):
         page.locator(".ufa-point").first.focus()
         for key in ("ArrowRight", "Enter"):
             page.keyboard.press(key)
-        wait_for_model(page, 2)
+        wait_for_model(page, 3)
         assert shown_rules(page) == list(study.state.adopted.rules)
         page.get_by_label("Undo").click()
-        wait_for_model(page, 3)
+        wait_for_model(page, 4)
         page.get_by_role("button", name="Other good models").click()
         page.get_by_role("button", name="Use this model").first.click()
-        wait_for_model(page, 4)
+        wait_for_model(page, 5)
         assert shown_rules(page) == list(study.state.adopted.rules)
         expect(page.locator(".ufa-model mark").first).to_be_visible()
         page.get_by_role("button", name="Use it").first.dblclick()
-        wait_for_model(page, 5)
+        wait_for_model(page, 6)
         assert len(study.rules) == 1 and study.rules[0].text in shown_rules(page)
         page.reload()
-        wait_for_model(page, 5)
+        wait_for_model(page, 6)
         expect(page.locator(".ufa-tour")).to_have_count(0)

@@ -67,12 +67,25 @@ def test_the_card_answers_as_predict_does_and_text_stays_text(page, tmp_path, op
     assert page.evaluate(FILL, typed.to_dict("records")) == expected and len(set(expected)) == 2
     page.locator("input[name=bp]").fill("1,234")
     expect(page.get_by_role("status")).to_contain_text("No answer")
-    assert page.pdf().count(b"/Type /Page\n") == 1
     study.report(tmp_path / "report.html")
     for name in ("card", "report"):
         page.goto((tmp_path / f"{name}.html").as_uri())
         expect(page.locator("h1")).to_contain_text(MARKUP)
         assert page.locator("img").count() == 0 and page.evaluate("window.hacked") is None
+
+
+@pytest.mark.parametrize("form", ["rules", "points"])
+def test_a_card_prints_on_one_page(page, tmp_path, form):
+    study = ufa.Study.from_dataset("sepsis")
+    study.set_options(form=form)
+    study.reveal_test()
+    study.card(tmp_path / "card.html")
+    page.goto((tmp_path / "card.html").as_uri())
+    assert (
+        page.pdf(format="A4").count(b"/Type /Page\n")
+        == page.pdf(format="Letter").count(b"/Type /Page\n")
+        == 1
+    )
 
 
 def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, tmp_path):

@@ -92,7 +92,7 @@ def test_a_weight_column_acts_as_repeated_rows():
 def test_a_point_of_the_trade_off_is_adopted_exactly(study, goal):
     study.set_options(**goal, grid=True)
     curve, steps = study.trade_off(), len(study.history)
-    assert len(curve) >= 6 and list(curve.to_frame())[0] == next(iter(goal), "miss_cost")
+    assert len(curve) >= 8 and next(iter(goal), "miss_cost") in set(curve.to_frame().goal)
     flagged = [result.training.flagged.value for result in curve]
     assert flagged == sorted(flagged)
     for choice in (curve[1], curve[-2]):

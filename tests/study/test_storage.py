@@ -124,11 +124,11 @@ def test_a_version_1_study_keeps_opening(tmp_path):
 KILLS = """
 import random, signal, time
 study = Study.open(sys.argv[1])
-for round in range(50):
+for round in range(int(sys.argv[2])):
     ready, tell = os.pipe()
     if not (writer := os.fork()):
         for number in range(10_000):
-            study.snapshot(f"{round}.{number}")
+            study.give_reason(0, f"{round}.{number}")
             os.write(1, f"{round}.{number} ".encode())
             os.write(tell, b".")
         os._exit(0)
@@ -142,11 +142,12 @@ for round in range(50):
 
 
 @posix_only
-def test_fifty_kills_lose_no_acknowledged_edit(path):
-    process = child(KILLS, path)
-    acknowledged = set(process.communicate(timeout=120)[0].split())
-    assert process.returncode == 0 and len({name.split(".")[0] for name in acknowledged}) == 50
-    assert acknowledged <= set(Study.open(path)._journal.timeline.snapshots)
+@pytest.mark.parametrize("kills", [50, pytest.param(1000, marks=pytest.mark.slow)])
+def test_kills_during_writes_lose_no_acknowledged_edit(path, kills):
+    process = child(KILLS, path, str(kills))
+    acknowledged = set(process.communicate(timeout=3 * kills)[0].split())
+    assert process.returncode == 0 and len({name.split(".")[0] for name in acknowledged}) == kills
+    assert acknowledged <= {reason.text for reason in Study.open(path).history[0].reasons}
 
 
 WRITER = """

@@ -18,7 +18,7 @@ from .refits import direction, refit, rejection
 
 _USUAL_SHARE = 0.05
 _ROUNDS = 4
-# A model whose variables and directions overlap more than this with a chosen one's is only a rewording.
+# A model with more than this share of its variables and directions from a chosen one is only a rewording.
 _MOST_ALIKE = 0.75
 
 
@@ -59,8 +59,9 @@ def alternatives(
 
 def _most_unlike(good: dict[RuleSet, float], count: int, shared: set[Condition]) -> list[RuleSet]:
     def likeness(a: RuleSet, b: RuleSet) -> float:
+        """How much of `a` is in `b` already."""
         left, right = _ideas_in(a) - shared, _ideas_in(b) - shared
-        return len(left & right) / len(left | right) if left or right else 1.0
+        return len(left & right) / len(left) if left else 1.0
 
     chosen = [next(iter(good))]
     while len(chosen) <= count:

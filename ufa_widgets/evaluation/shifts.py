@@ -72,7 +72,11 @@ def _changes(table: Table, name: str, profile: Profile) -> list[_Change]:
     clear = sorted(
         (c for c in of_values if c.is_clear), key=lambda c: (-round(abs(c.now - c.then), 9), -c.now)
     )
-    return clear[:1] + [gaps] * gaps.is_clear
+    # "All of them" or "none of them" explains more than a slightly larger difference.
+    whole = [
+        c for c in clear if c.now in (0, 1) and abs(c.now - c.then) >= 0.7 * abs(clear[0].now - clear[0].then)
+    ]
+    return (whole or clear)[:1] + [gaps] * gaps.is_clear
 
 
 def _counts(table: Table, name: str, profile: Profile) -> Iterator[tuple[str, int, float]]:

@@ -23,17 +23,34 @@ def dial_of(options: Options) -> str:
 
 def trade_off(
     solution: Solution, n_jobs: int | None, checkpoint: Checkpoint, tick: Tick
-) -> list[tuple[float, RuleSet]]:
-    """Settings of the dial with their models, by the share of rows flagged. No two flag the same rows."""
+) -> list[tuple[dict[str, float], RuleSet]]:
+    """Options with their models, by the share of rows flagged. No two flag the same rows."""
     formulation, dial = solution.formulation, dial_of(solution.spec.options)
     training = formulation.sample
-    settings = _settings(dial, training)
-    calls = [(refit, (training, solution.spec.with_options(**{dial: setting}))) for setting in settings]
-    by_rows: dict[tuple[int, bytes], tuple[float, RuleSet]] = {}
-    for setting, rules in zip(settings, run_all(calls, n_jobs, checkpoint, tick), strict=True):
-        if rules is not None and 0 < (flagged := formulation.flagged(rules, training.table)).mean() < 1:
-            by_rows[int(flagged.sum()), np.packbits(flagged).tobytes()] = setting, rules
+    by_rows: dict[tuple[int, bytes], tuple[dict[str, float], RuleSet]] = {}
+    caught = [0.0, 1.0]
+
+    def add(name: str, values: list[float]) -> None:
+        calls = [(refit, (training, solution.spec.with_options(**{name: value}))) for value in values]
+        for value, rules in zip(values, run_all(calls, n_jobs, checkpoint, tick), strict=True):
+            if rules is not None and 0 < (flagged := formulation.flagged(rules, training.table)).mean() < 1:
+                key = int(flagged.sum()), np.packbits(flagged).tobytes()
+                if name == dial or key not in by_rows:
+                    by_rows[key] = {name: value}, rules
+                caught.append(training.mass(flagged & training.positive) / training.mass(training.positive))
+
+    add(dial, _settings(dial, training))
+    if dial == "miss_cost":  # a cost jumps from one model to a distant one, and a goal reaches those between
+        add("min_sensitivity", _in_the_gaps(caught, _MODELS - 1 - len(by_rows)))
     return [by_rows[key] for key in sorted(by_rows)]
+
+
+def _in_the_gaps(taken: list[float], count: int) -> list[float]:
+    chosen: list[float] = []
+    for _ in range(count):
+        free = [share for share in np.arange(2, 20) / 20 if share not in chosen]
+        chosen.append(float(max(free, key=lambda share: np.abs(np.array(taken + chosen) - share).min())))
+    return chosen
 
 
 def _settings(dial: str, training: Sample) -> list[float]:

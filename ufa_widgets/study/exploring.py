@@ -22,6 +22,8 @@ class Exploring(StudyCore):
     def trade_off(self, *, n_jobs: int | None = None) -> Choices:
         """About twelve models, from few false alarms to few misses, under the current kind of goal.
 
+        Where the cost of a miss leaves a gap between two models, a `min_sensitivity` fills it.
+
         It is a list of results, each of which can go to `adopt`. ``to_frame()`` gives their figures.
         """
         return trade_off_around(self.solve(), n_jobs)

@@ -20,17 +20,18 @@ from ..state import Adopted
 
 
 class Choices(list[Result]):
-    """`dial` is the option in which the models of a trade-off differ. `within` is for alternatives."""
+    """`within` is how far the objectives of alternatives may lie above the current one."""
 
-    def __init__(self, results: Iterable[Result], dial: str = "", within: float | None = None) -> None:
+    def __init__(self, results: Iterable[Result], within: float | None = None) -> None:
         super().__init__(results)
-        self.dial, self.within = dial, within
+        self.within = within
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each model. The figures are on the validation rows, unless they say "training"."""
         return pd.DataFrame(
-            ({self.dial: getattr(result.plan.state.options, self.dial)} if self.dial else {})
-            | {
+            {
+                "goal": (dial := dial_of(result.plan.state.options)),
+                "setting": getattr(result.plan.state.options, dial),
                 "rules": " or ".join(map(str, result.rules)),
                 "objective": result.objective.total,
                 "similarity": result.similarity.score,
@@ -53,9 +54,8 @@ class Choices(list[Result]):
 def trade_off_around(
     result: Result, n_jobs: int | None = None, checkpoint: Checkpoint = carry_on, tick: Tick = unseen
 ) -> Choices:
-    dial = dial_of(result.solution.spec.options)
     found = trade_off(result.solution, n_jobs, checkpoint, tick)
-    return Choices((_chosen(result, rules, {dial: setting}) for setting, rules in found), dial)
+    return Choices((_chosen(result, rules, options) for options, rules in found))
 
 
 def alternatives_to(

@@ -51,7 +51,9 @@ class GoalPanel(Panel):
             curve=curve,
             is_stale=not progress.is_current,
             is_held_out=bool(len(plan.workspace.validation)),
-            settings=[getattr(choice.plan.state.options, choices.dial) for choice in choices],
+            settings=[
+                (name := dial_of(c.plan.state.options), getattr(c.plan.state.options, name)) for c in choices
+            ],
             points=[_figures(choice) for choice in choices],
             current=result and _figures(result),
         )
