@@ -46,6 +46,11 @@ def round_ticks(low: float, high: float, most: int = 5) -> np.ndarray:
     return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
 
 
+def breakable(name: str) -> Markup:
+    """A long name wraps after an underscore, and not in the middle of a word."""
+    return Markup("_<wbr>").join(name.split("_"))
+
+
 def action(name: str, /, **arguments: Any) -> Markup:
     """The attributes that make an element call a panel's `on_<name>`."""
     return Markup('data-action="{}" data-args="{}"').format(name, json.dumps(arguments))
@@ -61,6 +66,7 @@ def environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    made.filters["breakable"] = breakable
     made.filters.update(amount=amount, percent=percent, counted=counted, moment=moment, rough=rough)
     made.filters["exact"] = lambda value: repr(float(value)).removesuffix(".0")
     made.globals.update(action=action, zip=zip)

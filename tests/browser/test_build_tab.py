@@ -30,7 +30,7 @@ def drag_and_watch(page):
     """The first card's variable is in the opening rule, so the objective must follow its slider."""
     tail, total = page.locator(".ufa-tail-high").first, page.locator(".ufa-total").first
     before, step = (tail.inner_text(), total.inner_text()), step_number(page)
-    drag(page, page.locator(".ufa-slider-high").first, 0.75, release=False)
+    drag(page, page.locator(".ufa-slider-high").first, 0.33, release=False)
     expect(tail).not_to_have_text(before[0], use_inner_text=True)
     expect(total).not_to_have_text(before[1])
     page.mouse.up()

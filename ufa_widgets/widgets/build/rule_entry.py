@@ -209,7 +209,7 @@ class RuleEntry(Panel):
             if column and not is_number
             else (),
             multipliers=numeric if len(numeric) <= _MOST_MULTIPLIED else [],
-            example=f"{Condition(strongest, example_test)} and ...",
+            example=f"e.g. {Condition(strongest, example_test)}",
             role=self._role,
             describes_others=plan.state.options.describe == "negative",
             is_editing=self._editing is not None,
