@@ -14,6 +14,7 @@ from ..errors import OptionError
 
 # The search has a good model before HiGHS starts, so HiGHS's own heuristics would only cost time.
 _MIP_OPTIONS: dict[str, Any] = {
+    "presolve": "off",
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 1e-7,
     "mip_heuristic_effort": 0.0,

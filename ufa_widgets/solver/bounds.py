@@ -58,7 +58,9 @@ def dual_bound(scanner: Scanner, start: Iterable[Candidate], best: float, allowa
     pricing = ExactPricing(scanner, allowance.words)
     columns, proven = {candidate.ids: candidate for candidate in start}, None
     for _ in range(_MOST_ROUNDS):
-        duals, _ = solve_master_lp(problem, list(columns.values()), scanner.described)
+        duals, _ = solve_master_lp(
+            problem, list(columns.values()), scanner.described, problem.formulation.costs
+        )
         pricing.work -= 50 * len(columns) * min(scanner.described.rows, 2000)
         improving, exhaustive = pricing.rules_within(duals, -TOLERANCE, allowance.rules // 20)
         if exhaustive:
@@ -91,9 +93,8 @@ def every_contender(scanner: Scanner, best: float, allowance: Allowance) -> list
     pricing = ExactPricing(
         scanner, allowance.words, must_pay=not criterion.counts_rows_once, fewer_hits=better_rule_is_better
     )
-    free = Duals(
-        problem, scanner.described, np.zeros(scanner.described.rows), np.zeros(len(term_rows(problem))), 0
-    )
+    rows, terms = np.zeros(scanner.described.rows), np.zeros(len(term_rows(problem)))
+    free = Duals(problem, scanner.described, criterion.hit_cost, rows, terms, 0)
     within, exhaustive = pricing.rules_within(free, best - problem.fixed_cost + TOLERANCE, allowance.rules)
     if not exhaustive:
         return None

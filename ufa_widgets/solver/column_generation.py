@@ -12,6 +12,7 @@ from .local_search import LocalSearch
 from .master_lp import Duals, solve_master_lp
 from .pricing.beam import RowPrices, beam_search
 from .problem import Candidate, Ids, Selection, size
+from .steering import Steering
 
 # Columns that stay in the master besides those in use, and columns that enter in one round.
 _SPARE_COLUMNS, _NEW_COLUMNS = 20, 15
@@ -26,48 +27,54 @@ class Round:
 
 
 class ColumnGeneration:
-    """For the Hamming loss, under which a rule's cost does not depend on the other rules."""
+    """The master LP has the Hamming loss, under which a rule's cost does not depend on the other rules.
+
+    For the other loss, and under goals, it is a stand-in that suggests rules and models.
+    """
 
     def __init__(self, search: LocalSearch) -> None:
         self.search, self.problem = search, search.problem
         self.columns: dict[Ids, Candidate] = {}
-        self.duals: Duals | None = None
         self.add(candidate for ways in self.problem.ways_to_keep for way in ways[:1] for candidate in way)
 
     def add(self, candidates: Iterable[Candidate]) -> None:
         self.columns.update((candidate.ids, candidate) for candidate in candidates)
 
-    def step(self) -> Round:
+    def step(self, steering: Steering) -> Round:
         columns = list(self.columns.values())
-        duals, weights = solve_master_lp(self.problem, columns, self.search.coarse.described)
-        # A vertex's duals swing from round to round. Pricing on a blend with the last ones steadies them.
-        guide = duals.rows if self.duals is None else (duals.rows + self.duals.rows) / 2
-        self.duals = duals
-        priced = self._price(RowPrices.of_duals(self.search.coarse, guide, duals.budget), duals)
+        duals, weights = solve_master_lp(self.problem, columns, self.search.coarse.described, steering.prices)
+        priced = self._price(duals)
         ranked = duals.ranked(list({c.ids: c for c in (*columns, *priced)}.values()))
-        added = [c for c, cost in ranked if cost < -TOLERANCE and c.ids not in self.columns][:_NEW_COLUMNS]
+        added = [c for c, cost in ranked if cost < -TOLERANCE and c.ids not in self.columns]
         used = [columns[k] for k in np.argsort(-weights.round(7), kind="stable") if weights[k] > TOLERANCE]
         spare = [c for c, _ in ranked if c.ids in self.columns][: len(used) + _SPARE_COLUMNS]
         self.columns = {}
         self.add([*used, *added, *spare, *(c for c in columns if c.ids in self.problem.typed_rules)])
         return Round(used, added)
 
-    def rounded(self, step: Round) -> Selection:
+    def rounded(self, step: Round, steering: Steering) -> Selection:
         """A model from the master LP: its heaviest rules, as far as they fit and help."""
         problem = self.problem
         selection: Selection = ()
+        score = steering.score(problem.tally(selection))
         for candidate in step.used:
             trial = problem.legal((*selection, candidate))
-            if size(trial) <= problem.budget and problem.value(trial) < problem.value(selection):
-                selection = trial
+            if (
+                size(trial) <= problem.budget
+                and (trial_score := steering.score(problem.tally(trial))) < score
+            ):
+                selection, score = trial, trial_score
         return selection
 
-    def _price(self, prices: RowPrices, duals: Duals) -> list[Candidate]:
+    def _price(self, duals: Duals) -> list[Candidate]:
+        """New rules that may have a negative reduced cost: from a beam search, and from those met before."""
         problem, search = self.problem, self.search
+        prices = RowPrices.of_duals(search.coarse, duals)
         depth = min(problem.max_conditions, problem.budget)
-        rules = beam_search(search.coarse, prices, depth=depth, width=search.width)
+        search.pool.add(beam_search(search.coarse, prices, depth=depth, width=search.width))
+        rules = search.pool.cheapest(prices, duals.hit_cost, _NEW_COLUMNS, self.columns)
         found = [candidate for candidate in map(problem.candidate, rules) if candidate.standalone]
-        search.remember(found)
+        search.pool.add_keepers(found)
         for index in search.some_of(problem.templates):
             fillings = duals.ranked([way[0] for way in problem.ways_to_keep[index]])
             best = [candidate for candidate, _ in fillings[: search.width // 2]]

@@ -42,7 +42,7 @@ class Neighbourhood:
         self._negated = np.array([c.op == "not in" for c in self.problem.cuts.conditions] + [False])
 
     def edits(self, selection: Selection, tally: Tally, steering: Steering, ties: bool = False) -> list[Edit]:
-        """Each edit that drops a condition or a rule, and for each stem the best addition, if it helps.
+        """Each edit that drops a condition or a rule, and for each stem the best addition.
 
         With `ties`, also the additions that change nothing in the cost.
         """
@@ -62,7 +62,7 @@ class Neighbourhood:
             for place, stem in enumerate(block.ids):
                 if place and stem and unchanged[line] < np.inf:
                     edits.append(Edit(unchanged[line], old, stem))
-                additions = [best[line]] if least[line] < -TOLERANCE / 1000 else []
+                additions = [best[line]] if least[line] < np.inf else []
                 if old and place and (removed := old.ids[place - 1]) < problem.learnable:
                     if old.completes:  # only the same kind of condition is sure to keep the template
                         members = scanner.members[scanner.family[removed]]

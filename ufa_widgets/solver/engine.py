@@ -28,16 +28,14 @@ class Stage:
     width: int  # of the beam
     rounds: int  # of column generation
     perturbations: int  # of the local search
-    goal_perturbations: int  # in their place, under a goal
+    passes: int  # of those two under a goal, whose price has to be found as well
     program_work: int  # of one node of the integer program, which limits its columns
     nodes: int  # of its branch and bound
 
 
-_QUICK = Stage(width=6, rounds=3, perturbations=2, goal_perturbations=12, program_work=2000, nodes=5)
-_NORMAL = Stage(width=8, rounds=10, perturbations=14, goal_perturbations=50, program_work=2000, nodes=20)
-_FURTHER = Stage(
-    width=24, rounds=60, perturbations=400, goal_perturbations=600, program_work=100_000, nodes=300
-)
+_QUICK = Stage(width=6, rounds=3, perturbations=2, passes=2, program_work=2000, nodes=5)
+_NORMAL = Stage(width=6, rounds=10, perturbations=7, passes=3, program_work=2000, nodes=20)
+_FURTHER = Stage(width=24, rounds=60, perturbations=300, passes=1, program_work=40_000, nodes=300)
 
 # A problem with at most this many rules, times 64-row words, gets a brief try at a proof at any effort.
 _SMALL_PROBLEM = 500_000
@@ -46,6 +44,9 @@ _LONG_PROOF = Allowance(words=5e9, rules=60_000, node_work=250_000, tree_work=5e
 _MOST_NODES, _MOST_COLUMNS, _MOST_PROVED_ROWS = 5000, 200, 65_000
 # The search walks on through models up to this much worse than the best, which escapes local optima.
 _DETOUR_SHARE, _DETOUR_ERRORS = 0.01, 1
+# Under a goal, a model that is this much worse at the goal's price is not taken on to meet the goal.
+_HOPELESS_SHARE = 0.05
+_WORK_UNDER_GOALS = 5
 # Of the expert's dropped lines, this many are forced in to see whether the search can make room for them.
 _MOST_FORCED = 6
 
@@ -84,7 +85,8 @@ class Engine:
             self._settle(self.search.force(start, self.best, loose) or self.best)
             self._consider(start)
         self._explore(stage)
-        candidates = self._select(stage)
+        self._consider(self.search.finish(self.best, self.steering))
+        explored, candidates = self.best, self._select(stage)
         bound = 0.0
         words = (len(problem.described) + len(problem.others)) / 64 + 4
         if count_rules(self.search.fine) * words <= _SMALL_PROBLEM:
@@ -93,7 +95,8 @@ class Engine:
             self._explore(_FURTHER)
             further, candidates = self._prove(self._select(_FURTHER), _LONG_PROOF)
             bound = max(bound, further)
-        self._consider(self.search.simplest_equal(self.best, self.steering))
+        if self.best != explored:
+            self._consider(self.search.finish(self.best, self.steering))
         candidates = self._with_essentials(candidates)
         trusted = solver is None or bool(self.rank.excess) or self._defer_to(solver, candidates)
         proved = trusted and self._is_proved(bound)
@@ -111,9 +114,9 @@ class Engine:
         self.search.width = stage.width
         self._build_greedily()
         self._try_dropped_lines()
-        if not self.problem.criterion.counts_rows_once:
+        for _ in range(stage.passes if self.problem.criterion.limits else 1):
             self._generate_columns(stage.rounds)
-        self._perturb(stage.goal_perturbations if self.problem.criterion.limits else stage.perturbations)
+            self._perturb(stage.perturbations)
         self._try_dropped_lines()
 
     def _build_greedily(self) -> None:
@@ -129,13 +132,14 @@ class Engine:
         for number in range(rounds):
             if self._is_proved(0):
                 break
-            step = generation.step()
+            loose = self.steering.loosened(search.generator)
+            step = generation.step(self.steering)
             # The first master holds little but the best model, so rounding it leads nowhere new.
             if number:
                 rounded = search.fill(
-                    generation.rounded(step), self.steering, length_exponent=0.5, search=False
+                    generation.rounded(step, loose), loose, length_exponent=0.5, search=False
                 )
-                self._settle(search.descend(rounded, self.steering))
+                self._settle(search.descend(rounded, loose))
             if not step.added:
                 break
 
@@ -143,6 +147,8 @@ class Engine:
         """Iterated local search."""
         current = self.best
         for _ in range(times):
+            if self._is_proved(0):
+                break
             trial = self._settle(self.search.perturb(current, self.steering.loosened(self.search.generator)))
             rank, best = self.problem.rank(trial), self.rank
             detour = _DETOUR_SHARE * best.value + _DETOUR_ERRORS
@@ -169,15 +175,27 @@ class Engine:
         """Take a local optimum under loose prices to one that meets the goals, and consider it."""
         if self.problem.criterion.limits:
             self.steering = self.steering.adjusted(self.problem.tally(selection))
+            if self._is_hopeless(selection):
+                return selection
             selection = self.search.descend(selection, self.steering)
         self.local_optima[selection] = self.steering.score(self.problem.tally(selection))
         self._consider(selection)
         return selection
 
+    def _is_hopeless(self, selection: Selection) -> bool:
+        """Whether a model is far behind the best even if its way to the goal costs little."""
+        lenient, tally = self.steering.lenient(), self.problem.tally
+        best = lenient.score(tally(self.best))
+        return (
+            not self.rank.excess
+            and lenient.score(tally(selection)) > best + _HOPELESS_SHARE * self.rank.value + _DETOUR_ERRORS
+        )
+
     def _select(self, stage: Stage) -> list[Candidate]:
         """Solve the program on the most promising candidates; again, if polishing its answer finds more."""
+        work = stage.program_work * (_WORK_UNDER_GOALS if self.problem.criterion.limits else 1)
         while True:
-            candidates, before = self._promising(stage.program_work), self.best
+            candidates, before = self._promising(work), self.best
             nodes = min(stage.nodes, self._nodes_within(_LONG_PROOF, candidates) // 4)
             self._consider(RestrictedMaster(self.problem, candidates).solve(self.best, nodes)[0])
             if self.best != before:

@@ -15,8 +15,9 @@ from .problem import Candidate, Ids, Problem, Selection, size
 from .steering import Steering
 from .templates import longest_completion
 
-# Rows of each class that the beam sees, and that edits to conditions see. Moves are judged on all rows.
-_BEAM_ROWS, _EDIT_ROWS = 2048, 32768
+# The rows of each class that the beam sees, that edits see, and that the last edits see.
+# They propose moves, and each move is judged on all rows.
+_BEAM_ROWS, _EDIT_ROWS, _LAST_EDIT_ROWS = 2048, 4096, 32768
 _NO_GAIN = TOLERANCE / 1000
 # In one step: open templates whose completions are searched, and rules tried whose estimate proves wrong.
 _TEMPLATES_AT_ONCE, _MOST_DISAPPOINTMENTS = 3, 6
@@ -27,13 +28,13 @@ class LocalSearch:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.fine = Scanner(problem, _EDIT_ROWS)
+        self.fine = Scanner(problem, _LAST_EDIT_ROWS)
         if self.fine.is_exact:
             problem.know_bits(self.fine.described.words[:-1], self.fine.others.words[:-1])
-        is_small = max(self.fine.described.rows, self.fine.others.rows) <= _BEAM_ROWS
-        self.coarse = self.fine if is_small else Scanner(problem, _BEAM_ROWS, self.fine)
-        self.neighbourhood = Neighbourhood(self.fine)
-        self.pool = Pool(self.fine)
+        self.coarse, medium = self.fine.on_fewer(_BEAM_ROWS), self.fine.on_fewer(_EDIT_ROWS)
+        self.neighbourhood = Neighbourhood(medium)
+        self._last_edits = self.neighbourhood if medium is self.fine else Neighbourhood(self.fine)
+        self.pool = Pool(medium)
         self.pool.add_keepers(c for ways in problem.ways_to_keep for way in ways for c in way)
         self.generator = np.random.default_rng(0)
         self.width = 8
@@ -51,9 +52,12 @@ class LocalSearch:
         rest = self.problem.legal(candidate for candidate in selection if candidate not in removed)
         length_exponent = (0.0, 0.5, 1.0)[self.generator.integers(3)]
         self.pool.forget_old_rules()
-        return self.descend(
-            self.fill(rest, steering, length_exponent=length_exponent, avoid=removed), steering
-        )
+        if room := self.problem.budget - size(rest):
+            not_first = (self.generator.random(len(self.fine.members)) < 0.5)[self.fine.family]
+            self._search_rules(rest, steering, room, not_first)
+        avoid = [candidate.ids for candidate in removed]
+        filled = self.fill(rest, steering, length_exponent=length_exponent, search=False, avoid=avoid)
+        return self.descend(filled, steering)
 
     def force(self, selection: Selection, way: Selection, steering: Steering) -> Selection:
         """Put `way` in, giving up the least useful rules to make room."""
@@ -79,13 +83,13 @@ class LocalSearch:
         *,
         length_exponent: float,
         search: bool = True,
-        avoid: Collection[Candidate] = (),
+        avoid: Collection[Ids] = (),
     ) -> Selection:
         """Add rules greedily, by gain over length to the power `length_exponent`, while any helps."""
         problem = self.problem
         while (room := problem.budget - size(selection)) > 0:
             if search:
-                self._search_rules(selection, steering, room, vary=bool(avoid))
+                self._search_rules(selection, steering, room)
             if (larger := self._with_best_rule(selection, steering, room, length_exponent, avoid)) is None:
                 break
             selection = larger
@@ -100,6 +104,7 @@ class LocalSearch:
             before, tally = selection, problem.tally(selection)
             score = steering.score(tally)
             edits = self.neighbourhood.edits(selection, tally, steering)
+            self.pool.add([edit.new for edit in edits if edit.new])
             for move in self._moves(selection, edits, steering):
                 if (trial := self._edited(selection, move)) is not None:
                     trial_score = steering.score(problem.tally(trial))
@@ -113,12 +118,12 @@ class LocalSearch:
         self._polished.update(dict.fromkeys(visited, self._polished[key]))
         return self._polished[key]
 
-    def simplest_equal(self, selection: Selection, steering: Steering) -> Selection:
-        """Swap conditions for ones that cost the same and read better: no negation, then text order."""
+    def finish(self, selection: Selection, steering: Steering) -> Selection:
+        """Edit on more rows, and take conditions that cost the same and read better."""
         problem = self.problem
         while True:
             before, rank = selection, problem.rank(selection)
-            for edit in self.neighbourhood.edits(selection, problem.tally(selection), steering, ties=True):
+            for edit in self._last_edits.edits(selection, problem.tally(selection), steering, ties=True):
                 trial = self._edited(selection, [edit]) if edit.change < TOLERANCE else None
                 if trial is not None and (trial_rank := problem.rank(trial)) < rank:
                     selection, rank = trial, trial_rank
@@ -163,15 +168,17 @@ class LocalSearch:
                 ways[index] = [(candidate,) for candidate in ranked[:3]]
         return ways
 
-    def _search_rules(self, selection: Selection, steering: Steering, room: int, vary: bool) -> None:
+    def _search_rules(
+        self, selection: Selection, steering: Steering, room: int, not_first: np.ndarray | None = None
+    ) -> None:
         problem, scanner = self.problem, self.coarse
         uncovered, charged = open_rows(scanner, selection)
         miss, hit = steering.prices
         prices = RowPrices(
             uncovered[None], [miss * scanner.described.scale], charged, hit * scanner.others.scale
         )
-        depth, generator = min(room, problem.max_conditions), self.generator if vary else None
-        self.pool.add(beam_search(scanner, prices, depth=depth, width=self.width, generator=generator))
+        depth = min(room, problem.max_conditions)
+        self.pool.add(beam_search(scanner, prices, depth=depth, width=self.width, not_first=not_first))
         if problem.templates:
             kept = problem.kept(selection)
             for index in self.some_of(i for i, t in problem.templates.items() if t.open and not kept[i]):
@@ -185,7 +192,7 @@ class LocalSearch:
         steering: Steering,
         room: int,
         length_exponent: float,
-        avoid: Collection[Candidate],
+        avoid: Collection[Ids],
     ) -> Selection | None:
         """The model with the best pooled rule or the best group of the expert's, if any helps."""
         problem, pool = self.problem, self.pool
@@ -195,7 +202,7 @@ class LocalSearch:
         for index in problem.groups:
             (way,) = problem.ways_to_keep[index]
             trial = problem.legal((*selection, *way))
-            if 0 < (added := size(trial) - tally.conditions) <= room and not any(c in avoid for c in way):
+            if 0 < (added := size(trial) - tally.conditions) <= room and not any(c.ids in avoid for c in way):
                 merit = (score - steering.score(problem.tally(trial))) / added**length_exponent
                 if merit > best_merit:
                     best, best_merit = trial, merit
@@ -203,7 +210,7 @@ class LocalSearch:
         gains = steering.cost(tally.uncovered, tally.hits) - penalties
         gains -= steering.cost(tally.uncovered - caught, tally.hits + hits)
         merits = np.where(pool.lengths <= room, gains / pool.lengths**length_exponent, 0)
-        merits[[pool.place[c.ids] for c in avoid if c.ids in pool.place]] = 0
+        merits[[pool.place[ids] for ids in avoid if ids in pool.place]] = 0
         for _ in range(min(_MOST_DISAPPOINTMENTS, len(merits))):
             if merits[place := int(merits.argmax())] <= best_merit:
                 break

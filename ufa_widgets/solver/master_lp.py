@@ -27,6 +27,7 @@ class Duals:
 
     problem: Problem
     described: ClassBits
+    hit_cost: float
     rows: np.ndarray  # for each row of `described`
     terms: np.ndarray  # for each of `term_rows(problem)`
     budget: float
@@ -39,7 +40,7 @@ class Duals:
 
     def reduced_costs(self, candidates: Sequence[Candidate]) -> np.ndarray:
         """Equation 10."""
-        costs = np.array([self.problem.cost(c) + self.budget * len(c.ids) for c in candidates])
+        costs = np.array([self.hit_cost * c.hits + c.penalty + self.budget * len(c.ids) for c in candidates])
         for start in range(0, len(candidates), _COLUMNS_AT_ONCE):
             some = candidates[start : start + _COLUMNS_AT_ONCE]
             earned = np.einsum("ki,i", _covers(self.described, some), self.rows)
@@ -62,10 +63,11 @@ def term_rows(problem: Problem) -> list[tuple[int, Ids | None, float]]:
 
 
 def solve_master_lp(
-    problem: Problem, candidates: Sequence[Candidate], described: ClassBits
+    problem: Problem, candidates: Sequence[Candidate], described: ClassBits, costs: tuple[float, float]
 ) -> tuple[Duals, np.ndarray]:
     """Solve the restricted master LP on the rows of `described`. Returns the duals and each column's weight.
 
+    `costs` are those of an uncovered row and of a hit.
     HiGHS gets the dual program (equation 9). It has a constraint for each candidate rather than for each row,
     so its basis stays small however many rows there are.
     """
@@ -75,19 +77,19 @@ def solve_master_lp(
     merged = np.bincount(members, masses, len(sizes))
     rewards = np.array([reward for *_, reward in term_rows(problem)])
     lengths = np.array([len(candidate.ids) for candidate in candidates], dtype=float)
-    limits = np.concatenate([problem.criterion.uncovered_cost * merged, rewards, [np.inf]])
+    limits = np.concatenate([costs[0] * merged, rewards, [np.inf]])
     gains = np.concatenate([np.ones(len(limits) - 1), [-problem.budget]])
     matrix = np.hstack([patterns.T, _grants(problem, candidates), -lengths[:, None]])
     line_of, column_of = np.nonzero(matrix)
 
     highs = highspy.Highs()
-    set_options(highs, output_flag=False, presolve="off")
+    set_options(highs, output_flag=False, presolve="off", simplex_scale_strategy=0)
     no_entries = np.zeros(0, dtype=np.int32)
     highs.addCols(len(limits), -gains, np.zeros(len(limits)), limits, 0, no_entries, no_entries, np.zeros(0))
     highs.addRows(
         len(candidates),
         np.full(len(candidates), -np.inf),
-        np.array(list(map(problem.cost, candidates)), dtype=float),
+        np.array([costs[1] * c.hits + c.penalty for c in candidates], dtype=float),
         len(line_of),
         np.searchsorted(line_of, np.arange(len(candidates))).astype(np.int32),
         column_of.astype(np.int32),
@@ -97,7 +99,7 @@ def solve_master_lp(
     solution = highs.getSolution()
     prices = np.clip(np.nan_to_num(solution.col_value), 0, limits)
     row_prices = np.floor((prices[: len(sizes)] / merged)[members] * masses / _GRAIN) * _GRAIN
-    duals = Duals(problem, described, row_prices, prices[len(sizes) : -1], float(prices[-1]))
+    duals = Duals(problem, described, costs[1], row_prices, prices[len(sizes) : -1], float(prices[-1]))
     return duals, -np.array(solution.row_dual)
 
 

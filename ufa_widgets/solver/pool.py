@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import islice
 
 import numpy as np
 
+from .pricing.beam import RowPrices
 from .pricing.scanner import Scanner, padded
 from .problem import Candidate, Ids, Selection
 
@@ -69,6 +71,16 @@ class Pool:
             penalties = penalties - np.bincount(places, rewards[terms], len(self.rules))
         return caught, hits * scanner.others.scale, penalties
 
+    def cheapest(self, prices: RowPrices, hit_cost: float, count: int, known: Container[Ids]) -> list[Ids]:
+        """The rules outside `known` with the lowest reduced costs, as far as rounded duals tell."""
+        self._measure_new_rules()
+        costs = self._hits * (hit_cost * self.scanner.others.scale) + self._penalties
+        costs += prices.condition * self.lengths
+        for plane, worth in zip(prices.planes, prices.worth, strict=True):
+            costs -= worth * _counts(self._caught[:, : len(plane)] & plane)
+        ranked = map(self.rules.__getitem__, np.argsort(costs, kind="stable").tolist())
+        return list(islice((ids for ids in ranked if ids not in known), count))
+
     def _measure_new_rules(self) -> None:
         if not (new := self.rules[len(self.lengths) :]):
             return
@@ -78,9 +90,9 @@ class Pool:
         self._caught = np.concatenate([self._caught, scanner.described.covered(rules)])
         if self.problem.criterion.counts_rows_once:
             self._hit = np.concatenate([self._hit, hit])
-        else:
-            self._hits = np.concatenate([self._hits, _counts(hit)])
-        self._penalties = np.concatenate([self._penalties, list(map(self.problem.penalty, new))])
+        self._hits = np.concatenate([self._hits, _counts(hit)])
+        penalties = np.zeros(len(new)) if scanner.penalties.are_zero else list(map(self.problem.penalty, new))
+        self._penalties = np.concatenate([self._penalties, penalties])
 
 
 def open_rows(scanner: Scanner, selection: Selection) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,9 @@ from .criterion import Criterion, Tally
 _REQUIRED, _PROHIBITIVE = 1e18, 1e8
 # The kind of error that a goal bounds then only decides ties.
 _NEGLIGIBLE = 1e-8
-_ADJUSTMENT, _SPREAD = 1.25, 0.6
+# Loose prices scatter around the rate by this much in logarithm. Within the limit an error costs less.
+_SPREAD, _SHARE_WITHIN = 0.5, 0.7
+_ADJUSTMENT = 1.25
 
 
 class Steering(NamedTuple):
@@ -51,7 +53,11 @@ class Steering(NamedTuple):
         if not self.criterion.limits:
             return self
         rate = self.rate * math.exp(_SPREAD * generator.standard_normal())
-        return Steering(self.criterion, rate, 0.7 * rate, rate)
+        return Steering(self.criterion, rate, _SHARE_WITHIN * rate, rate)
+
+    def lenient(self) -> Steering:
+        """With `rate` as the price of the bounded errors, on both sides of the limit."""
+        return Steering(self.criterion, self.rate, self.rate, 0.0)
 
     def adjusted(self, loose: Tally) -> Steering:
         """With a better `rate`, given the model that loose prices led to."""

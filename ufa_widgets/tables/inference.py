@@ -151,7 +151,8 @@ def _other_column(name: str, series: pd.Series, read: ColumnReading | None) -> C
     if column.stored == TEXT and not is_named_as_identifier(name) and not is_settled:
         # A few whole numbers that someone has made text are meant as codes.
         are_codes = count <= _MOST_CODES_AS_TEXT and all(key.lstrip("-").isdecimal() for key in labels)
-        if not are_codes and (judged := judge_text(series)).kind == NUMBER:
+        are_words = count < 200 and not any(map(str.isdigit, "".join(examples)))
+        if not are_codes and not are_words and (judged := judge_text(series)).kind == NUMBER:
             return _numbers_in_text(column, series, distinct, judged)
     if is_named_as_identifier(name) and count > 20:
         return replace(column, left_out="identifier")

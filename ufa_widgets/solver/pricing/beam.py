@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bitsets import to_words
+from ..master_lp import Duals
 from ..problem import Ids
-from .scanner import Scanner, padded
+from .scanner import ClassBits, Scanner, padded
 
 _WEIGHT_BITS = 3
 
@@ -24,13 +25,13 @@ class RowPrices(NamedTuple):
     condition: float = 0.0
 
     @classmethod
-    def of_duals(cls, scanner: Scanner, rows: np.ndarray, budget: float) -> RowPrices:
+    def of_duals(cls, scanner: Scanner, duals: Duals) -> RowPrices:
         """Rounded to a few bits. That only steers the search: reduced costs are made exact afterwards."""
-        step = max(rows.max(initial=0), 1e-9) / (2**_WEIGHT_BITS - 1)
+        step = max(duals.rows.max(initial=0), 1e-9) / (2**_WEIGHT_BITS - 1)
         powers = 1 << np.arange(_WEIGHT_BITS, dtype=np.uint8)
-        planes = to_words(np.rint(rows / step).astype(np.uint8) & powers[:, None] > 0)
-        hit = scanner.problem.criterion.hit_cost * scanner.others.scale
-        return cls(planes, (step * powers).tolist(), scanner.others.everyone, hit, budget)
+        planes = to_words(np.rint(duals.rows / step).astype(np.uint8) & powers[:, None] > 0)
+        hit = duals.hit_cost * scanner.others.scale
+        return cls(planes, (step * powers).tolist(), scanner.others.everyone, hit, duals.budget)
 
 
 def beam_search(
@@ -40,44 +41,57 @@ def beam_search(
     depth: int,
     width: int,
     roots: Sequence[Ids] = ((),),
-    generator: np.random.Generator | None = None,
+    not_first: np.ndarray | None = None,
 ) -> list[Ids]:
-    """The best rules of each length, made by adding up to `depth` conditions to `roots`.
+    """Good rules of each length, made by adding up to `depth` conditions to `roots`.
 
-    With `generator`, the first step ignores some variables, which leads elsewhere.
+    The first step passes over the conditions in `not_first`, which leads elsewhere. The search ends at a
+    length that does no better than a shorter one.
     """
     problem, described, others = scanner.problem, scanner.described, scanner.others
     if not problem.learnable:
         return []
+    problem.checkpoint()
     # A broad condition that later ones will sharpen looks poor by its gain, so half the beam discounts hits.
-    to_earn = sum(np.bitwise_count(prices.planes).sum(axis=1) * prices.worth)
+    to_earn = float(np.bitwise_count(prices.planes).sum(axis=1) @ prices.worth)
     discount = min(0.6, to_earn / max(prices.hit * int(np.bitwise_count(prices.charged).sum()), 1e-9))
-    beam = list(roots)
+    beam, record = list(roots), -np.inf
     found: list[Ids] = []
     for step in range(depth):
-        problem.checkpoint()
         rules = padded(beam)
-        covered = described.covered(rules)
-        earned = described.extended(covered & prices.planes[0]) * prices.worth[0]
-        for plane, worth in zip(prices.planes[1:], prices.worth[1:], strict=True):
-            earned += described.extended(covered & plane) * worth
+        earned = _earnings(described, prices, rules)
         hits = others.extended(others.covered(rules) & prices.charged)
         useless = earned <= prices.condition * (step + 1)
         if beam[0]:
             useless |= hits == hits[:, -1:]
-        if generator is not None and step == 0:
-            useless[:, :-1] |= (generator.random(len(scanner.members)) < 0.5)[scanner.family]
+        useless[:, -1] = True
+        if step == 0 and not_first is not None:
+            useless[:, :-1] |= not_first
         if not scanner.penalties.are_zero:
             earned -= scanner.penalties.of_extensions(beam)
         np.putmask(earned, useless, -np.inf)
-        paid = hits * prices.hit
-        best = _best_extensions(scanner, beam, earned - paid, width // 2, {})
-        found += best
-        if step + 1 < depth:
-            beam = list(_best_extensions(scanner, beam, earned - discount * paid, width, best))
-            if not beam:
-                break
+        paid = hits * np.float32(prices.hit)
+        gains = earned - paid
+        top = float(gains.max()) - prices.condition * (step + 1)
+        best = _best_extensions(scanner, beam, gains, width // 2, {})
+        if step + 1 == depth or 0 < record >= top:
+            return found + list(best)
+        record = max(record, top)
+        paid *= -discount
+        paid += earned
+        if not (beam := list(_best_extensions(scanner, beam, paid, width, best))):
+            break
+        found += beam
     return found
+
+
+def _earnings(described: ClassBits, prices: RowPrices, rules: np.ndarray) -> np.ndarray:
+    planes = np.concatenate(described.covered(rules) & prices.planes[:, None])
+    counts = described.extended(planes).reshape(len(prices.worth), len(rules), -1)
+    earned = counts[0] * np.float32(prices.worth[0])
+    for plane in range(1, len(counts)):
+        earned += counts[plane] * np.float32(prices.worth[plane])
+    return earned
 
 
 def _best_extensions(
@@ -85,13 +99,12 @@ def _best_extensions(
 ) -> dict[Ids, None]:
     """`taken`, filled up to `count`. A rule gets one condition from a family: neighbours are too alike."""
     chosen, width = dict(taken), scores.shape[1]
-    scores[:, -1] = -np.inf
     flat = scores.ravel()
     for _ in range(4 * count):
         place = int(flat.argmax())
         if len(chosen) >= count or flat[place] == -np.inf:
             break
         parent, added = divmod(place, width)
-        scores[parent, scanner.members[scanner.family[added]]] = -np.inf
+        scores[parent, scanner.members[scanner.family_of[added]]] = -np.inf
         chosen[scanner.with_added(beam[parent], added)] = None
     return chosen

@@ -13,7 +13,7 @@ from ..problem import Ids, Problem
 from .penalties import Penalties
 
 # On shorter bit sets, counting a condition is cheaper than deriving it from its opposite.
-_WORDS_WORTH_DERIVING = 4
+_WORDS_WORTH_DERIVING = 8
 
 
 class ClassBits:
@@ -87,7 +87,7 @@ class Scanner:
         self.family_edges = np.cumsum([0, *lengths])
         self.members = [slice(*ends) for ends in pairwise(self.family_edges.tolist())]
         self.family = np.repeat(np.arange(len(lengths)), lengths)
-        self._family: list[int] = self.family.tolist() + [-1] * (len(problem.conditions) - len(learnable))
+        self.family_of: list[int] = self.family.tolist() + [-1] * (len(problem.conditions) - len(learnable))
 
     @property
     def is_exact(self) -> bool:
@@ -96,9 +96,13 @@ class Scanner:
         sizes = (self.described.rows, self.others.rows)
         return problem.described.weights is None and sizes == (len(problem.described), len(problem.others))
 
+    def on_fewer(self, most_rows: int) -> Scanner:
+        is_small = max(self.described.rows, self.others.rows) <= most_rows
+        return self if is_small else Scanner(self.problem, most_rows, self)
+
     def with_added(self, rule: Ids, added: int) -> Ids:
         """A tighter bound replaces the looser one."""
-        family = self._family
+        family = self.family_of
         if self.problem.conditions[added].op == "not in":
             return tuple(sorted({*rule, added}))
         return tuple(sorted([added, *[index for index in rule if family[index] != family[added]]]))
