@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .criterion import TOLERANCE
-from .master_lp import Duals, solve_master_lp, term_rows
+from .master_lp import Duals, RestrictedMasterLp, term_rows
 from .master_mip import node_work
 from .pricing.exact import ExactPricing
 from .pricing.scanner import Scanner
@@ -56,11 +56,10 @@ def dual_bound(scanner: Scanner, start: Iterable[Candidate], best: float, allowa
     """
     problem = scanner.problem
     pricing = ExactPricing(scanner, allowance.words)
+    master = RestrictedMasterLp(problem, scanner.described)
     columns, proven = {candidate.ids: candidate for candidate in start}, None
     for _ in range(_MOST_ROUNDS):
-        duals, _ = solve_master_lp(
-            problem, list(columns.values()), scanner.described, problem.formulation.costs
-        )
+        duals, _ = master.solve(list(columns.values()), problem.formulation.costs)
         pricing.work -= 50 * len(columns) * min(scanner.described.rows, 2000)
         improving, exhaustive = pricing.rules_within(duals, -TOLERANCE, allowance.rules // 20)
         if exhaustive:

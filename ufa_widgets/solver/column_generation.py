@@ -9,7 +9,7 @@ import numpy as np
 
 from .criterion import TOLERANCE
 from .local_search import LocalSearch
-from .master_lp import Duals, solve_master_lp
+from .master_lp import Duals, RestrictedMasterLp
 from .pricing.beam import RowPrices, beam_search
 from .problem import Candidate, Ids, Selection, size
 from .steering import Steering
@@ -34,6 +34,7 @@ class ColumnGeneration:
 
     def __init__(self, search: LocalSearch) -> None:
         self.search, self.problem = search, search.problem
+        self.master = RestrictedMasterLp(self.problem, search.coarse.described)
         self.columns: dict[Ids, Candidate] = {}
         self.add(candidate for ways in self.problem.ways_to_keep for way in ways[:1] for candidate in way)
 
@@ -42,7 +43,7 @@ class ColumnGeneration:
 
     def step(self, steering: Steering) -> Round:
         columns = list(self.columns.values())
-        duals, weights = solve_master_lp(self.problem, columns, self.search.coarse.described, steering.prices)
+        duals, weights = self.master.solve(columns, steering.prices)
         priced = self._price(duals)
         ranked = duals.ranked(list({c.ids: c for c in (*columns, *priced)}.values()))
         added = [c for c, cost in ranked if cost < -TOLERANCE and c.ids not in self.columns]

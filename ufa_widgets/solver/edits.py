@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -84,8 +85,8 @@ class Neighbourhood:
         described, others = self.scanner.described, self.scanner.others
         criterion = self.problem.criterion
         sizes = [len(block.ids) for block in blocks]
-        owner = np.repeat(np.arange(len(blocks)), sizes)
-        first = np.cumsum([0, *sizes[:-1]])
+        owner = np.arange(len(blocks)).repeat(sizes)
+        first = np.array([0, *accumulate(sizes[:-1])])
 
         def counted(sets: np.ndarray, bits: ClassBits) -> tuple[np.ndarray, np.ndarray]:
             """On the rows that no other rule covers: each extension's count, and each rule's own."""

@@ -39,8 +39,10 @@ _FURTHER = Stage(width=24, rounds=60, perturbations=300, passes=1, program_work=
 
 # A problem with at most this many rules, times 64-row words, gets a brief try at a proof at any effort.
 _SMALL_PROBLEM = 500_000
-_BRIEF_PROOF = Allowance(words=3e8, rules=12_000, node_work=35_000, tree_work=2e6, subsets=3e8)
+_BRIEF_PROOF = Allowance(words=3e8, rules=12_000, node_work=35_000, tree_work=2e6, subsets=1e8)
 _LONG_PROOF = Allowance(words=5e9, rules=60_000, node_work=250_000, tree_work=5e7, subsets=5e9)
+# A list of findings under a goal is what people sign, and a short one can be proved with this much more work.
+_MOST_FINDINGS, _WORK_ON_FINDINGS = 300, 25
 _MOST_NODES, _MOST_COLUMNS, _MOST_PROVED_ROWS = 5000, 200, 65_000
 # The search walks on through models up to this much worse than the best, which escapes local optima.
 _DETOUR_SHARE, _DETOUR_ERRORS = 0.01, 1
@@ -114,7 +116,9 @@ class Engine:
         self.search.width = stage.width
         self._build_greedily()
         self._try_dropped_lines()
-        for _ in range(stage.passes if self.problem.criterion.limits else 1):
+        # In a list of findings the edits see every rule there is, so one pass does.
+        is_list = self.problem.max_conditions == 1
+        for _ in range(stage.passes if self.problem.criterion.limits and not is_list else 1):
             self._generate_columns(stage.rounds)
             self._perturb(stage.perturbations)
         self._try_dropped_lines()
@@ -266,7 +270,14 @@ class Engine:
         if contenders is None:
             return 0.0
         search = SubsetSearch(self.problem, contenders, self.rank, offer)
-        return to_beat() if search.exhaust(allowance.subsets) else 0.0
+        options = self.problem.formulation.options
+        is_screening_rule = (
+            options.goals and options.max_conditions == 1 and len(contenders) <= _MOST_FINDINGS
+        )
+        work = allowance.subsets * (
+            _WORK_ON_FINDINGS if is_screening_rule and options.effort == "normal" else 1
+        )
+        return to_beat() if search.exhaust(work) else 0.0
 
     def _is_proved(self, bound: float) -> bool:
         if self.rank.excess:

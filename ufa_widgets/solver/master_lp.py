@@ -44,7 +44,7 @@ class Duals:
         for start in range(0, len(candidates), _COLUMNS_AT_ONCE):
             some = candidates[start : start + _COLUMNS_AT_ONCE]
             earned = np.einsum("ki,i", _covers(self.described, some), self.rows)
-            costs[start : start + len(some)] -= earned + _grants(self.problem, some) @ self.terms
+            costs[start : start + len(some)] -= earned + grants(self.problem, some) @ self.terms
         return costs
 
     def ranked(self, candidates: Sequence[Candidate]) -> list[tuple[Candidate, float]]:
@@ -62,45 +62,50 @@ def term_rows(problem: Problem) -> list[tuple[int, Ids | None, float]]:
     ]
 
 
-def solve_master_lp(
-    problem: Problem, candidates: Sequence[Candidate], described: ClassBits, costs: tuple[float, float]
-) -> tuple[Duals, np.ndarray]:
-    """Solve the restricted master LP on the rows of `described`. Returns the duals and each column's weight.
+class RestrictedMasterLp:
+    """The restricted master LP on the rows of `described`.
 
-    `costs` are those of an uncovered row and of a hit.
     HiGHS gets the dual program (equation 9). It has a constraint for each candidate rather than for each row,
     so its basis stays small however many rows there are.
     """
-    problem.checkpoint()
-    patterns, sizes, members = merge_rows(_covers(described, candidates))
-    masses = described.masses
-    merged = np.bincount(members, masses, len(sizes))
-    rewards = np.array([reward for *_, reward in term_rows(problem)])
-    lengths = np.array([len(candidate.ids) for candidate in candidates], dtype=float)
-    limits = np.concatenate([costs[0] * merged, rewards, [np.inf]])
-    gains = np.concatenate([np.ones(len(limits) - 1), [-problem.budget]])
-    matrix = np.hstack([patterns.T, _grants(problem, candidates), -lengths[:, None]])
-    line_of, column_of = np.nonzero(matrix)
 
-    highs = highspy.Highs()
-    set_options(highs, output_flag=False, presolve="off", simplex_scale_strategy=0)
-    no_entries = np.zeros(0, dtype=np.int32)
-    highs.addCols(len(limits), -gains, np.zeros(len(limits)), limits, 0, no_entries, no_entries, np.zeros(0))
-    highs.addRows(
-        len(candidates),
-        np.full(len(candidates), -np.inf),
-        np.array([costs[1] * c.hits + c.penalty for c in candidates], dtype=float),
-        len(line_of),
-        np.searchsorted(line_of, np.arange(len(candidates))).astype(np.int32),
-        column_of.astype(np.int32),
-        matrix[line_of, column_of],
-    )
-    run_highs(highs)
-    solution = highs.getSolution()
-    prices = np.clip(np.nan_to_num(solution.col_value), 0, limits)
-    row_prices = np.floor((prices[: len(sizes)] / merged)[members] * masses / _GRAIN) * _GRAIN
-    duals = Duals(problem, described, costs[1], row_prices, prices[len(sizes) : -1], float(prices[-1]))
-    return duals, -np.array(solution.row_dual)
+    def __init__(self, problem: Problem, described: ClassBits) -> None:
+        self.problem, self.described = problem, described
+        self._rewards = [reward for *_, reward in term_rows(problem)]
+        self._highs = highspy.Highs()
+        set_options(self._highs, output_flag=False, presolve="off", simplex_scale_strategy=0)
+
+    def solve(self, columns: Sequence[Candidate], costs: tuple[float, float]) -> tuple[Duals, np.ndarray]:
+        """The duals, and each column's weight. `costs` are those of an uncovered row and of a hit."""
+        problem, masses, (miss_cost, hit_cost) = self.problem, self.described.masses, costs
+        problem.checkpoint()
+        patterns, sizes, members = merge_rows(_covers(self.described, columns))
+        merged = np.bincount(members, masses, len(sizes))
+        lengths = np.array([len(candidate.ids) for candidate in columns], dtype=float)
+        limits = np.concatenate([miss_cost * merged, self._rewards, [np.inf]])
+        gains = np.concatenate([np.ones(len(limits) - 1), [-problem.budget]])
+        entries = np.hstack([patterns.T, grants(problem, columns), np.ones((len(columns), 1), dtype=bool)])
+        places = np.flatnonzero(entries).astype(np.int32)
+        starts = places.searchsorted(np.arange(len(columns) + 1) * len(limits)).astype(np.int32)
+        coefficients = np.ones(len(places))
+        coefficients[starts[1:] - 1] = -lengths
+        ceilings = np.array([hit_cost * c.hits + c.penalty for c in columns], dtype=float)
+
+        highs, none = self._highs, np.zeros(0, dtype=np.int32)
+        highs.clearModel()
+        highs.addCols(len(limits), -gains, np.zeros(len(limits)), limits, 0, none, none, np.zeros(0))
+        floors = np.full(len(columns), -np.inf)
+        highs.addRows(
+            len(columns), floors, ceilings, len(places), starts[:-1], places % len(limits), coefficients
+        )
+        run_highs(highs)
+        solution = highs.getSolution()
+        prices = np.fmin(np.fmax(solution.col_value, 0), limits)
+        row_prices = np.floor((prices[: len(sizes)] / merged)[members] * masses / _GRAIN) * _GRAIN
+        duals = Duals(
+            problem, self.described, hit_cost, row_prices, prices[len(sizes) : -1], float(prices[-1])
+        )
+        return duals, -np.array(solution.row_dual)
 
 
 def _covers(described: ClassBits, candidates: Sequence[Candidate]) -> np.ndarray:
@@ -108,7 +113,8 @@ def _covers(described: ClassBits, candidates: Sequence[Candidate]) -> np.ndarray
     return to_rows(described.covered(rules), described.rows)
 
 
-def _grants(problem: Problem, candidates: Sequence[Candidate]) -> np.ndarray:
+def grants(problem: Problem, candidates: Sequence[Candidate]) -> np.ndarray:
+    """For each candidate and each of `term_rows`, whether the one serves the other."""
     terms = term_rows(problem)
     granted = [[c.ids == ids or index in c.completes for index, ids, _ in terms] for c in candidates]
-    return np.array(granted, dtype=float).reshape(len(candidates), len(terms))
+    return np.array(granted, dtype=bool).reshape(len(candidates), len(terms))

@@ -18,8 +18,10 @@ from ..tables.steps import default_step, digits, distribution, multiple
 from .masses import masses_of
 
 _MOST_CUTS = 40
-# A variable is cut against its trend only in a tail whose z is this high, which chance seldom reaches.
+# A cut against a variable's trend is used only if its z is this high, which chance seldom reaches.
 _CLEAR_Z = 2.5
+# So is a category that this share of the rows have: it reads as the normal state, as "no dementia" does.
+_USUAL_SHARE = 2 / 3
 # A condition costs this many standard deviations of the loss.
 _COST_IN_DEVIATIONS = 0.2
 # Each significant digit after the first adds this share to a condition's cost, up to the fourth.
@@ -106,6 +108,11 @@ def pointing_at_outcome(
             with_trend = above == above[z.argmax()]
             tail = ~with_trend & raises & (z >= _CLEAR_Z) & (rows <= measured / 2)
             raises &= with_trend | tail | [condition in chosen_by_expert for condition in own]
+        else:
+            raises &= (z >= _CLEAR_Z) | (rows <= _USUAL_SHARE * measured)
+            # Of the ways to say "any but this one", only the most telling reads as a finding.
+            negated = np.array([condition.op == "not in" for condition in own])
+            raises &= ~negated | (np.arange(len(own)) == np.where(negated, z, -np.inf).argmax())
         chosen.update(condition for condition, fits in zip(own, raises, strict=True) if fits)
     return chosen
 

@@ -27,10 +27,10 @@ def leaking_columns(table: Table, positive: np.ndarray) -> list[str]:
     ]
     if min(map(len, classes)) < _FEWEST_OF_A_CLASS:
         return []
-    sample, count = table.take(np.concatenate(classes)), len(classes[0])
-    found = [name for name in table.usable(CATEGORY) if _categories_separate(sample, name, count)]
-    for names in in_batches(table.usable(NUMBER), len(sample)):
-        matrix = sample.matrix(names)
+    rows, count = np.concatenate(classes), len(classes[0])
+    found = [n for n in table.usable(CATEGORY) if _categories_separate(table.categories(n).codes[rows], count)]
+    for names in in_batches(table.usable(NUMBER), len(table)):
+        matrix = table.matrix(names)[:, rows]
         found += [names[index] for index in np.flatnonzero(_a_cut_separates(matrix, count))]
     return found
 
@@ -54,14 +54,11 @@ def warn_of_repeated_people(frame: pd.DataFrame) -> None:
         warnings.warn(message, TableWarning, stacklevel=3)
 
 
-def _categories_separate(sample: Table, name: str, count: int) -> bool:
-    found = sample.categories(name)
-    if len(found.keys) * _ROWS_PER_CATEGORY > len(sample):
+def _categories_separate(codes: np.ndarray, count: int) -> bool:
+    sizes = np.bincount(codes + 1)
+    if np.count_nonzero(sizes[1:]) * _ROWS_PER_CATEGORY > len(codes):
         return False
-    first, second = (
-        np.bincount(codes + 1, minlength=len(found.keys) + 1) / len(codes)
-        for codes in np.split(found.codes, [count])
-    )
+    first, second = (np.bincount(part + 1, minlength=len(sizes)) / len(part) for part in np.split(codes, [count]))
     return bool(max(first[first <= second].sum(), second[first > second].sum()) <= _SLACK)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from .penalties import Penalties
 
 # On shorter bit sets, counting a condition is cheaper than deriving it from its opposite.
 _WORDS_WORTH_DERIVING = 8
+_CELLS_AT_ONCE = 500_000
 
 
 class ClassBits:
@@ -65,17 +66,17 @@ class Scanner:
         self.problem = problem
         learnable = problem.conditions[: problem.learnable]
         self.opposites: np.ndarray = larger.opposites if larger else _opposites(problem)
+        both = (problem.described, problem.others)
+        if larger is None:
+            samples = [rows.places if most_rows is None else rows.sample(most_rows) for rows in both]
+            counts, words = list(map(len, samples)), _packed(problem, *samples)
+        else:
+            sources = (larger.described, larger.others)
+            counts = [min(bits.rows, most_rows or bits.rows) for bits in sources]
+            words = [bits.words[:-1, : -(-n // WORD)] for bits, n in zip(sources, counts, strict=True)]
         classes = []
-        for index, rows in enumerate((problem.described, problem.others)):
-            if larger is None:
-                sample = rows.places if most_rows is None else rows.sample(most_rows)
-                count = len(sample)
-                words = _pack(many_condition_rows(problem.table, problem.conditions, sample), count)
-            else:
-                bits = (larger.described, larger.others)[index]
-                count = min(bits.rows, most_rows or bits.rows)
-                words = bits.words[:-1, : -(-count // WORD)]
-            classes.append(ClassBits(words, count, rows.total, self.opposites))
+        for rows, own, count in zip(both, words, counts, strict=True):
+            classes.append(ClassBits(own, count, rows.total, self.opposites))
             if most_rows is None and rows.weights is not None:
                 classes[-1].masses = rows.weights
         self.described: ClassBits = classes[0]
@@ -123,13 +124,20 @@ def _opposites(problem: Problem) -> np.ndarray:
     return np.array([index if index < problem.learnable else -1 for index in found], dtype=int)
 
 
-def _pack(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
-    """Packed in batches, since the unpacked rows of all the conditions may be too many to hold."""
-    packed, waiting, cells = [], [np.zeros((0, rows), dtype=bool)], 0
-    for block in blocks:
+def _packed(problem: Problem, described: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
+    """Each class's words. Packed in batches, as the rows of all the conditions may be too many to hold."""
+    rows = np.concatenate([described, others])
+    packed: list[list[np.ndarray]] = []
+    waiting, cells = [np.zeros((0, len(rows)), dtype=bool)], 0
+
+    def pack() -> None:
+        packed.append(list(map(to_words, np.hsplit(np.vstack(waiting), [len(described)]))))
+        del waiting[1:]
+
+    for block in many_condition_rows(problem.table, problem.conditions, rows):
         waiting.append(block)
-        cells += block.size
-        if cells > 1_000_000:
-            packed.append(to_words(np.vstack(waiting)))
-            waiting, cells = waiting[:1], 0
-    return np.vstack([*packed, to_words(np.vstack(waiting))])
+        if (cells := cells + block.size) > _CELLS_AT_ONCE:
+            pack()
+            cells = 0
+    pack()
+    return [np.vstack(parts) for parts in zip(*packed, strict=True)]
