@@ -75,6 +75,16 @@ assert len(as_advice.disagreements) == 2 and not as_law.disagreements
 advice, law = scores.to_numpy()
 assert law[0] < advice[0] - 0.15 and law[1] > advice[1] + 0.15 and law[2] == 0 < advice[2]
 """,
+    "8-points-scores": """
+assert len(first.rules.variables) < len(first.rules) == 5
+auroc = results.groupby(["model", "items"]).AUROC.mean()
+assert auroc["regression on everything", 5] - 0.02 < auroc["score", 5] < auroc["checklist", 5] + 0.01
+assert cautious.rules == first.rules and cautious.cutoff < first.cutoff
+assert len(ours.costs) == 2 and all(c.auroc.interval[0] <= 0 <= c.auroc.interval[1] for c in ours.costs)
+assert set(checklist.points) == {1} and abs(checklist.validation.caught - ours.validation.caught) <= 1
+assert min(ours.points) > 0 and with_gap.total.iloc[1] < with_gap.total.iloc[0] and with_gap.unchecked.iloc[1]
+assert refits.rules.recurs.min() < 0.55 and refits.optimism.optimism["auroc"] < 0.02
+""",
 }
 
 # Panels redraw on the kernel's event loop, once the solver's thread has answered.
