@@ -41,12 +41,16 @@ def auroc_difference(sample: Sample, first: np.ndarray, second: np.ndarray) -> E
 
 
 def risk_bands(sample: Sample, risk: np.ndarray, most: int = _MOST_BANDS) -> list[tuple[float, Share]]:
-    """Rows of like risk, in bands of like size: each one's mean risk, and the share of cases found."""
+    """Rows of like risk, in bands: each one's mean risk, and the share of cases found.
+
+    The bands hold like variances rather than like numbers of rows, or a rare outcome's cases would share one.
+    """
     levels, places = np.unique(risk, return_inverse=True)
     mass = np.bincount(places, sample.weights)
     band = np.arange(len(levels))
     if len(levels) > most:
-        band = ((mass.cumsum() - mass) / mass.sum() * most).astype(int)
+        variance = mass * (levels * (1 - levels) + 1e-9)
+        band = ((variance.cumsum() - variance) / variance.sum() * most).astype(int)
     return [
         (
             float(np.average(levels[band == b], weights=mass[band == b])),
