@@ -48,6 +48,9 @@ def cases(folder: Path) -> Iterator[Case]:
         {"rules": [f"{a} > ? and {b} < ? and ..." for a, b in pairs[:40:4]]},
     )
     yield "sepsis, 50 full rules", *sepsis, {"rules": [f"{a} > 1 and {b} < 30" for a, b in pairs[:50]]}
+    yield "sepsis, 50 templates", *sepsis, {"rules": [f"{a} > ? and {b} < ? and ..." for a, b in pairs[:50]]}
+    yield "sepsis, plain, 90% floor", *sepsis, {"style": "plain", "min_sensitivity": 0.9}
+    yield "sepsis, list of findings, 95% floor", *sepsis, {"max_conditions": 1, "min_sensitivity": 0.95}
     yield "adult, budget 100", *adult, {"budget": 100}
     yield (
         "adult, a template of 3 blanks",

@@ -34,16 +34,20 @@ def peak_gigabytes() -> float:
 
 def main() -> None:
     ufa.RuleSetClassifier().fit(*made_up_table(1000))  # so that no timed fit pays for imports
-    common.print_head("Rows", "Fit, s", "Predict, s", "Fit ÷ predict", "Peak memory with the table, GB")
+    common.print_head(
+        "Rows", "Fit, s", "With weights and a goal, s", "Predict, s", "Peak memory with the table, GB"
+    )
     fits = []
     for rows in (100_000, 1_000_000):
         X, y = made_up_table(rows)
-        model = ufa.RuleSetClassifier()
-        fits.append(common.cpu_seconds(model.fit, X, y, repeats=3))
+        amounts = np.random.default_rng(1).lognormal(size=rows)
+        model, aiming = ufa.RuleSetClassifier(), ufa.RuleSetClassifier(min_sensitivity=0.9)
+        fits.append([common.cpu_seconds(model.fit, X, y), common.cpu_seconds(aiming.fit, X, y, amounts)])
         scoring = common.cpu_seconds(model.predict, X, repeats=3)
-        cells = f"{fits[-1]:.2f}", f"{scoring:.3f}", f"{fits[-1] / scoring:.0f}", f"{peak_gigabytes():.2f}"
-        common.print_row(f"{rows:,}", *cells)
-    print(f"\nTen times the rows take {fits[1] / fits[0]:.1f} times as long")
+        common.print_row(
+            f"{rows:,}", *(f"{s:.2f}" for s in fits[-1]), f"{scoring:.3f}", f"{peak_gigabytes():.2f}"
+        )
+    common.print_row("Ratio", *(f"{ratio:.1f}" for ratio in np.divide(fits[1], fits[0])), "", "")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import highspy
 import numpy as np
 import pandas as pd
 import pulp
@@ -10,6 +11,7 @@ import pytest
 
 from ufa_widgets import RuleSet, RuleSetClassifier, SolverWarning, load_dataset
 from ufa_widgets.errors import ConflictError, OptionError
+from ufa_widgets.solver.backend import set_options
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 
@@ -147,6 +149,47 @@ def test_a_wrong_answer_is_rejected(value):
 def test_a_solver_that_stops_early_still_leaves_a_model():
     model = RuleSetClassifier(solver=pulp.HiGHS(msg=False, timeLimit=0)).fit(GRID, CORNER)
     assert model.objective_.total == 0
+
+
+def test_a_solver_that_stops_at_its_node_limit_gives_the_usual_warning():
+    with pytest.warns(SolverWarning, match="unproven"):
+        RuleSetClassifier(solver=pulp.HiGHS(msg=False, mip_max_nodes=0, presolve="off")).fit(*noisy(2))
+
+
+def test_an_option_that_highs_refuses_is_not_passed_over():
+    with pytest.raises(RuntimeError, match="no_such_option"):
+        set_options(highspy.Highs(), output_flag=False, no_such_option=1)
+
+
+def test_a_completion_cannot_be_a_test_of_being_measured():
+    X = GRID.assign(m=np.where(CORNER | (GRID.c == "x"), GRID.a % 2 + 1.0, np.nan))
+    cuts = {"m": [0, 1], "a": [5], "b": [4]}
+    model = RuleSetClassifier(rules="m > ? and ... [required]", cuts=cuts, distance_weight=0)
+    assert "m > 1" in str(model.fit(X, CORNER).rules_) and "m > 0" not in str(model.rules_)
+
+
+@pytest.mark.parametrize("style", ["free", "plain"])
+def test_ordered_categories_are_cut(style):
+    grades = pd.Categorical.from_codes(
+        GRID.a // 2, ["none", "mild", "moderate", "severe", "fatal"], ordered=True
+    )
+    model = RuleSetClassifier(style=style).fit(GRID.assign(a=grades), CORNER)
+    assert str(model.rules_) == "a >= severe and b >= 5" or str(model.rules_) == "a >= severe and b > 4"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"miss_cost": 50}, "flags (every row|nearly everyone).*50 times a false alarm.*above 2%"),
+        ({"miss_cost": 1000, "describe": "negative", "budget": 1, "cuts": {"a": [0]}}, "flags every row"),
+        ({"rules": "a > -9 [required]"}, "flags every row. Your own rules"),
+        ({"min_sensitivity": 0.95, "budget": 2}, "nearly everyone.*Ease the goal"),
+    ],
+)
+def test_a_model_that_flags_nearly_everyone_says_so(options, words):
+    X, y = noisy(0, rows=3000)
+    with pytest.warns(SolverWarning, match=words):
+        RuleSetClassifier(**options).fit(X, np.random.default_rng(1).permutation(y))
 
 
 @pytest.mark.filterwarnings("error::ufa_widgets.SolverWarning")

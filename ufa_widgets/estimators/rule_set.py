@@ -24,8 +24,8 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
     Parameters
     ----------
     budget : int or "auto"
-        Conditions in the whole model. "auto" cross-validates a few budgets and prefers the smaller
-        on near ties.
+        Conditions in the whole model. "auto" cross-validates a few budgets and takes, of those that
+        do about equally well, the nearest to 6.
     max_conditions : int
         Conditions in one learned rule. The expert's rules may be longer.
     rules : str or list of str

@@ -13,7 +13,7 @@ from .bounds import Allowance, count_rules, dual_bound, every_contender, tighten
 from .column_generation import ColumnGeneration
 from .conflicts import check_required
 from .criterion import TOLERANCE
-from .local_search import LocalSearch
+from .local_search import USUAL_BUDGET, LocalSearch
 from .master_mip import RestrictedMaster, node_work
 from .pricing.scanner import Scanner
 from .problem import Candidate, Problem, Rank, Selection, size
@@ -51,6 +51,8 @@ _HOPELESS_SHARE = 0.05
 _WORK_UNDER_GOALS = 5
 # Of the expert's dropped lines, this many are forced in to see whether the search can make room for them.
 _MOST_FORCED = 6
+# A larger budget gets more rounds and perturbations in proportion, up to this many times.
+_MOST_TIMES = 3
 
 
 @dataclass(frozen=True)
@@ -118,9 +120,10 @@ class Engine:
         self._try_dropped_lines()
         # In a list of findings the edits see every rule there is, so one pass does.
         is_list = self.problem.max_conditions == 1
+        times = min(max(self.problem.budget / USUAL_BUDGET, 1), _MOST_TIMES)
         for _ in range(stage.passes if self.problem.criterion.limits and not is_list else 1):
-            self._generate_columns(stage.rounds)
-            self._perturb(stage.perturbations)
+            self._generate_columns(round(stage.rounds * times))
+            self._perturb(round(stage.perturbations * times) * (2 if self.problem.templates else 1))
         self._try_dropped_lines()
 
     def _build_greedily(self) -> None:

@@ -17,7 +17,7 @@ from .formulation import Assessment, Formulation
 from .master_mip import RestrictedMaster
 from .problem import Candidate, Problem, Selection
 from .spec import FitSpec
-from .tuning import settle_options
+from .tuning import budgets_to_try, settle_options
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,25 @@ def fit(
     start: Iterable[Rule] = (),
 ) -> Solution:
     """With `start`, the search also goes on from those rules, so the answer depends on more than the spec."""
-    spec = settle_options(training, spec, checkpoint)
+    settled = settle_options(training, spec, checkpoint)
+    # The budget that cross-validation chose may be too small to meet the goals on all the rows.
+    budgets = budgets_to_try(training, spec) if spec.options.budget == "auto" and spec.options.goals else []
+    for larger in [budget for budget in budgets if budget > settled.options.budget]:
+        try:
+            return _fit(training, settled, solver, checkpoint, on_better, start)
+        except goals.GoalError:
+            settled = settled.with_options(budget=larger)
+    return _fit(training, settled, solver, checkpoint, on_better, start)
+
+
+def _fit(
+    training: Sample,
+    spec: FitSpec,
+    solver: Any,
+    checkpoint: Checkpoint,
+    on_better: Callable[[Solution], None] | None,
+    start: Iterable[Rule],
+) -> Solution:
     problem = Problem(spec.formulation(training), spec.cut_points(training), checkpoint)
 
     def report(selection: Selection) -> None:

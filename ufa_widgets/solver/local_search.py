@@ -18,6 +18,7 @@ from .templates import longest_completion
 # The rows of each class that the beam sees, that edits see, and that the last edits see.
 # They propose moves, and each move is judged on all rows.
 _BEAM_ROWS, _EDIT_ROWS, _LAST_EDIT_ROWS = 2048, 4096, 32768
+USUAL_BUDGET = 12
 _NO_GAIN = TOLERANCE / 1000
 # In one step: open templates whose completions are searched, and rules tried whose estimate proves wrong.
 _TEMPLATES_AT_ONCE, _MOST_DISAPPOINTMENTS = 3, 6
@@ -31,7 +32,10 @@ class LocalSearch:
         self.fine = Scanner(problem, _LAST_EDIT_ROWS)
         if self.fine.is_exact:
             problem.know_bits(self.fine.described.words[:-1], self.fine.others.words[:-1])
-        self.coarse, medium = self.fine.on_fewer(_BEAM_ROWS), self.fine.on_fewer(_EDIT_ROWS)
+        # A large model goes on to rules of few rows, which a small sample does not show.
+        times = max(1, problem.budget // USUAL_BUDGET)
+        self.coarse = self.fine.on_fewer(_BEAM_ROWS * min(times, 2))
+        medium = self.fine.on_fewer(_EDIT_ROWS * times)
         self.neighbourhood = Neighbourhood(medium)
         self._last_edits = self.neighbourhood if medium is self.fine else Neighbourhood(self.fine)
         self.pool = Pool(medium)

@@ -20,8 +20,11 @@ from .spec import FitSpec
 BUDGETS = (1, 2, 4, 6, 9, 12, 16, 24)
 # Large tables need fewer folds to tell budgets apart, and no more rows than this.
 _MANY_ROWS, _MOST_ROWS = 5000, 50_000
-# A smaller budget wins unless a larger one is better by this many standard errors of their difference.
-_NEAR_TIE = 0.5
+# Cross-validation is noisy. Settings within this many standard errors of the best are as good as it is.
+_NEAR_TIE = 1.0
+# Of those, the nearest to the usual wins: this place in the budgets, and rules for the rarer class.
+# Rules for the other class count as this many places away.
+_USUAL_PLACE, _COMMON_CLASS = 3, 1.5
 # Large budgets take longest. They are not tried once this many in a row, past the first few, gained nothing.
 _PATIENCE, _ALWAYS_TRIED = 2, 5
 
@@ -56,7 +59,18 @@ def settle_options(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> F
 
     behind = costs - costs[costs.sum(axis=1).argmin()]
     near = behind.sum(axis=1) <= _NEAR_TIE * behind.std(axis=1) * np.sqrt(costs.shape[1]) + 1e-9
-    chosen = min(np.flatnonzero(near), key=lambda index: (settings[index][0], behind[index].sum()))
+    rarer = "positive" if training.mass(training.positive) <= training.mass() / 2 else "negative"
+
+    def unusualness(index: int) -> tuple[float, int]:
+        budget, side = settings[index]
+        return abs(budgets.index(budget) - _USUAL_PLACE) + _COMMON_CLASS * (side != rarer), budget
+
+    usual = min(np.flatnonzero(near).tolist(), key=unusualness)
+    totals = costs.sum(axis=1)
+    as_good = [
+        k for k, (_, side) in enumerate(settings) if side == settings[usual][1] and totals[k] <= totals[usual]
+    ]
+    chosen = min(as_good, key=settings.__getitem__)
     return spec.with_options(budget=settings[chosen][0], describe=settings[chosen][1])
 
 

@@ -45,8 +45,7 @@ def beam_search(
 ) -> list[Ids]:
     """Good rules of each length, made by adding up to `depth` conditions to `roots`.
 
-    The first step passes over the conditions in `not_first`, which leads elsewhere. The search ends at a
-    length that does no better than a shorter one.
+    The first step passes over the conditions in `not_first`, which leads elsewhere.
     """
     problem, described, others = scanner.problem, scanner.described, scanner.others
     if not problem.learnable:
@@ -55,7 +54,7 @@ def beam_search(
     # A broad condition that later ones will sharpen looks poor by its gain, so half the beam discounts hits.
     to_earn = float(np.bitwise_count(prices.planes).sum(axis=1) @ prices.worth)
     discount = min(0.6, to_earn / max(prices.hit * int(np.bitwise_count(prices.charged).sum()), 1e-9))
-    beam, record = list(roots), -np.inf
+    beam = list(roots)
     found: list[Ids] = []
     for step in range(depth):
         rules = padded(beam)
@@ -71,15 +70,10 @@ def beam_search(
             earned -= scanner.penalties.of_extensions(beam)
         np.putmask(earned, useless, -np.inf)
         paid = hits * np.float32(prices.hit)
-        gains = earned - paid
-        top = float(gains.max()) - prices.condition * (step + 1)
-        best = _best_extensions(scanner, beam, gains, width // 2, {})
-        if step + 1 == depth or 0 < record >= top:
+        best = _best_extensions(scanner, beam, earned - paid, width // 2, {})
+        if step + 1 == depth:
             return found + list(best)
-        record = max(record, top)
-        paid *= -discount
-        paid += earned
-        if not (beam := list(_best_extensions(scanner, beam, paid, width, best))):
+        if not (beam := list(_best_extensions(scanner, beam, earned - discount * paid, width, best))):
             break
         found += beam
     return found
