@@ -27,7 +27,7 @@ def load(name: str) -> tuple[pd.DataFrame, np.ndarray]:
         path = Path(binary_classification.__file__).parents[1] / "data/classification/german/german.data.txt"
         frame = pd.read_csv(path, sep=" ", header=None).add_prefix("x")
         return frame.iloc[:, :-1], (frame.iloc[:, -1] == 2).to_numpy(dtype=int)
-    with pd.option_context("future.infer_string", False):
+    with warnings.catch_warnings(action="ignore"), pd.option_context("future.infer_string", False):
         found = getattr(binary_classification, f"load_{name}")()
     return pd.DataFrame(found["data"]).add_prefix("x"), found["target"]
 

@@ -28,7 +28,7 @@ class Stage:
     width: int  # of the beam
     rounds: int  # of column generation
     perturbations: int  # of the local search
-    passes: int  # of those two under a goal, whose price has to be found as well
+    passes: int  # of those two, under a goal
     program_work: int  # of one node of the integer program, which limits its columns
     nodes: int  # of its branch and bound
 
@@ -47,8 +47,10 @@ _MOST_NODES, _MOST_COLUMNS, _MOST_PROVED_ROWS = 5000, 200, 65_000
 # The search walks on through models up to this much worse than the best, which escapes local optima.
 _DETOUR_SHARE, _DETOUR_ERRORS = 0.01, 1
 # Under a goal, a model that is this much worse at the goal's price is not taken on to meet the goal.
-_HOPELESS_SHARE = 0.05
-_WORK_UNDER_GOALS = 5
+_HOPELESS_SHARE = 0.02
+# Under a goal the integer program may be this many times larger.
+_WORK_UNDER_GOALS = 4
+_FEW_ROWS = 250
 # Of the expert's dropped lines, this many are forced in to see whether the search can make room for them.
 _MOST_FORCED = 6
 # A larger budget gets more rounds and perturbations in proportion, up to this many times.
@@ -78,6 +80,7 @@ class Engine:
         self.search = LocalSearch(problem)
         self.generation = ColumnGeneration(self.search)
         self.steering = Steering(problem.criterion, problem.formulation.goal_rate)
+        self._rounded: set[Selection] = set()
         self.local_optima: dict[Selection, float] = {}
 
     def solve(self, solver: Any = None, start: Selection = ()) -> Answer:
@@ -116,15 +119,30 @@ class Engine:
     def _explore(self, stage: Stage) -> None:
         """Search without the integer program."""
         self.search.width = stage.width
+        self._rounded.clear()
         self._build_greedily()
         self._try_dropped_lines()
-        # In a list of findings the edits see every rule there is, so one pass does.
-        is_list = self.problem.max_conditions == 1
         times = min(max(self.problem.budget / USUAL_BUDGET, 1), _MOST_TIMES)
-        for _ in range(stage.passes if self.problem.criterion.limits and not is_list else 1):
-            self._generate_columns(round(stage.rounds * times))
-            self._perturb(round(stage.perturbations * times) * (2 if self.problem.templates else 1))
+        rounds = round(stage.rounds * times)
+        perturbations = round(stage.perturbations * times) * (2 if self.problem.templates else 1)
+        if self.problem.criterion.limits:
+            self._search_for_goals(stage.passes, rounds, perturbations)
+        else:
+            self._generate_columns(rounds)
+            self._perturb(perturbations)
         self._try_dropped_lines()
+
+    def _search_for_goals(self, passes: int, rounds: int, perturbations: int) -> None:
+        """The goal's price is being found as well, so each pass starts from a better guess at it."""
+        # The broad rules that a goal needs make a master LP of many rows slow, and it suggests little there.
+        if len(self.problem.described) > _FEW_ROWS:
+            rounds = 1 + rounds // 4
+        else:
+            perturbations = 1 + perturbations // 2
+        # In a list of findings the edits see every rule there is, so one pass does.
+        for _ in range(passes if self.problem.max_conditions > 1 else 1):
+            self._generate_columns(rounds, rounding_every=2)
+            self._perturb(perturbations)
 
     def _build_greedily(self) -> None:
         start = self.best
@@ -133,7 +151,7 @@ class Engine:
             filled = self.search.fill(start, loose, length_exponent=length_exponent, search=search)
             self._settle(self.search.descend(filled, loose))
 
-    def _generate_columns(self, rounds: int) -> None:
+    def _generate_columns(self, rounds: int, rounding_every: int = 1) -> None:
         generation, search = self.generation, self.search
         generation.add(self.best)
         for number in range(rounds):
@@ -142,11 +160,11 @@ class Engine:
             loose = self.steering.loosened(search.generator)
             step = generation.step(self.steering)
             # The first master holds little but the best model, so rounding it leads nowhere new.
-            if number:
-                rounded = search.fill(
-                    generation.rounded(step, loose), loose, length_exponent=0.5, search=False
-                )
-                self._settle(search.descend(rounded, loose))
+            is_due = number and ((rounds - 1 - number) % rounding_every == 0 or not step.added)
+            if is_due and (rounded := generation.rounded(step, loose)) not in self._rounded:
+                self._rounded.add(rounded)
+                filled = search.fill(rounded, loose, length_exponent=0.5, search=False)
+                self._settle(search.descend(filled, loose))
             if not step.added:
                 break
 

@@ -21,7 +21,7 @@ _BEAM_ROWS, _EDIT_ROWS, _LAST_EDIT_ROWS = 2048, 4096, 32768
 USUAL_BUDGET = 12
 _NO_GAIN = TOLERANCE / 1000
 # In one step: open templates whose completions are searched, and rules tried whose estimate proves wrong.
-_TEMPLATES_AT_ONCE, _MOST_DISAPPOINTMENTS = 3, 6
+_TEMPLATES_AT_ONCE, _MOST_DISAPPOINTMENTS = 3, 4
 
 
 class LocalSearch:
@@ -35,7 +35,8 @@ class LocalSearch:
         # A large model goes on to rules of few rows, which a small sample does not show.
         times = max(1, problem.budget // USUAL_BUDGET)
         self.coarse = self.fine.on_fewer(_BEAM_ROWS * min(times, 2))
-        medium = self.fine.on_fewer(_EDIT_ROWS * times)
+        # When a row counts once, an edit's hits depend on the other rules, and are counted anew each time.
+        medium = self.fine.on_fewer(_EDIT_ROWS * times // (2 if problem.criterion.counts_rows_once else 1))
         self.neighbourhood = Neighbourhood(medium)
         self._last_edits = self.neighbourhood if medium is self.fine else Neighbourhood(self.fine)
         self.pool = Pool(medium)
@@ -109,13 +110,16 @@ class LocalSearch:
             score = steering.score(tally)
             edits = self.neighbourhood.edits(selection, tally, steering)
             self.pool.add([edit.new for edit in edits if edit.new])
+            patience = _MOST_DISAPPOINTMENTS
             for move in self._moves(selection, edits, steering):
-                if (trial := self._edited(selection, move)) is not None:
+                if patience and (trial := self._edited(selection, move)) is not None:
                     trial_score = steering.score(problem.tally(trial))
                     if trial_score < score - _NO_GAIN or (
                         trial_score <= score and size(trial) < size(selection)
                     ):
                         selection, score = trial, trial_score
+                    elif selection is not before:  # the other estimates are out of date
+                        patience -= 1
             if selection is before:
                 self._polished[key] = selection
                 self.remember(selection)
