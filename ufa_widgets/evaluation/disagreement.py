@@ -263,7 +263,7 @@ class _Trials:
         spec, start = _with_line(self.spec, self.index, required=True).with_options(**options), RuleSet()
         if self.solution.assessment.kept.count(False) > _MANY_DROPPED:
             spec, start = spec.with_options(effort="quick"), self.solution.rules
-        return fit(self.training, spec, checkpoint=self.checkpoint, start=start)
+        return fit(self.training, spec, checkpoint=self.checkpoint, start=start, draft=bool(len(start)))
 
     def _forced_within(self, budget: int) -> Solution | None:
         try:

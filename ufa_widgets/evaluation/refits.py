@@ -14,7 +14,7 @@ from ..tables.sample import Sample
 def refit(training: Sample, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> RuleSet | None:
     """None where the goals or the required rules cannot be met."""
     try:
-        return fit(training, spec.with_options(effort="quick"), checkpoint=checkpoint).rules
+        return fit(training, spec.with_options(effort="quick"), checkpoint=checkpoint, draft=True).rules
     except ConflictError:
         return None
 

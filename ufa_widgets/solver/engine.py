@@ -13,6 +13,7 @@ from .bounds import Allowance, count_rules, dual_bound, every_contender, tighten
 from .column_generation import ColumnGeneration
 from .conflicts import check_required
 from .criterion import TOLERANCE
+from .idle import without_idle
 from .local_search import USUAL_BUDGET, LocalSearch
 from .master_mip import RestrictedMaster, node_work
 from .pricing.scanner import Scanner
@@ -50,7 +51,7 @@ _DETOUR_SHARE, _DETOUR_ERRORS = 0.01, 1
 _HOPELESS_SHARE = 0.02
 # Under a goal the integer program may be this many times larger.
 _WORK_UNDER_GOALS = 4
-_FEW_ROWS = 250
+_FEW_ROWS, _FEW_CONDITIONS = 250, 200
 # Of the expert's dropped lines, this many are forced in to see whether the search can make room for them.
 _MOST_FORCED = 6
 # A larger budget gets more rounds and perturbations in proportion, up to this many times.
@@ -83,16 +84,14 @@ class Engine:
         self._rounded: set[Selection] = set()
         self.local_optima: dict[Selection, float] = {}
 
+    def draft(self, start: Selection = ()) -> Answer:
+        """The search's model alone, with no integer program and no proof."""
+        self._search_from(start)
+        return Answer(self.best, list(self.best), 0.0, self._is_proved(0))
+
     def solve(self, solver: Any = None, start: Selection = ()) -> Answer:
         problem, effort = self.problem, self.problem.formulation.options.effort
-        # "thorough" begins with all that "normal" does, so it is never worse.
-        stage = _QUICK if effort == "quick" else _NORMAL
-        if start:
-            loose = self.steering.loosened(self.search.generator)
-            self._settle(self.search.force(start, self.best, loose) or self.best)
-            self._consider(start)
-        self._explore(stage)
-        self._consider(self.search.finish(self.best, self.steering))
+        stage = self._search_from(start)
         explored, candidates = self.best, self._select(stage)
         bound = 0.0
         words = (len(problem.described) + len(problem.others)) / 64 + 4
@@ -116,6 +115,17 @@ class Engine:
         self._explore(_QUICK)
         return self.best
 
+    def _search_from(self, start: Selection) -> Stage:
+        # "thorough" begins with all that "normal" does, so it is never worse.
+        stage = _QUICK if self.problem.formulation.options.effort == "quick" else _NORMAL
+        if start:
+            loose = self.steering.loosened(self.search.generator)
+            self._settle(self.search.force(start, self.best, loose) or self.best)
+            self._consider(start)
+        self._explore(stage)
+        self._consider(self.search.finish(self.best, self.steering))
+        return stage
+
     def _explore(self, stage: Stage) -> None:
         """Search without the integer program."""
         self.search.width = stage.width
@@ -136,9 +146,10 @@ class Engine:
         """The goal's price is being found as well, so each pass starts from a better guess at it."""
         # The broad rules that a goal needs make a master LP of many rows slow, and it suggests little there.
         if len(self.problem.described) > _FEW_ROWS:
-            rounds = 1 + rounds // 4
+            rounds = 1 + rounds // 3
         else:
-            perturbations = 1 + perturbations // 2
+            rounds, perturbations = rounds - rounds // 5, 1 + perturbations // 2
+        passes += passes // 3 * (self.problem.learnable > _FEW_CONDITIONS)
         # In a list of findings the edits see every rule there is, so one pass does.
         for _ in range(passes if self.problem.max_conditions > 1 else 1):
             self._generate_columns(rounds, rounding_every=2)
@@ -331,7 +342,7 @@ class Engine:
         problem = self.problem
         if selection is None or size(selection) > problem.budget or problem.rank(selection) >= self.rank:
             return
-        selection = problem.without_idle(selection)
+        selection = without_idle(problem, selection)
         if (rank := problem.rank(selection)) < self.rank:
             is_news = not rank.excess and rank[:3] < self.rank[:3]
             self.best, self.rank = selection, rank

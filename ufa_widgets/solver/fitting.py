@@ -15,6 +15,7 @@ from . import goals
 from .engine import Answer, Engine
 from .formulation import Assessment, Formulation
 from .master_mip import RestrictedMaster
+from .phrasing import rule_of, selection_of
 from .problem import Candidate, Problem, Selection
 from .spec import FitSpec
 from .tuning import budgets_to_try, settle_options
@@ -65,7 +66,8 @@ class Solution:
             return
         RestrictedMaster(self.problem, self.answer.candidates).lp.writeLP(str(path))
         key = [
-            f"rule_{k}: {self.problem.rule(candidate)}" for k, candidate in enumerate(self.answer.candidates)
+            f"rule_{k}: {rule_of(self.problem, candidate)}"
+            for k, candidate in enumerate(self.answer.candidates)
         ]
         key += [f"dropped_{u}: {term.line}" for u, term in enumerate(self.problem.terms)]
         key += ["missed_i: rows of the described class that the same candidates cover"]
@@ -85,38 +87,36 @@ def fit(
     checkpoint: Checkpoint = carry_on,
     on_better: Callable[[Solution], None] | None = None,
     start: Iterable[Rule] = (),
+    draft: bool = False,
 ) -> Solution:
-    """With `start`, the search also goes on from those rules, so the answer depends on more than the spec."""
+    """With `start`, the search also goes on from those rules, so the answer depends on more than the spec.
+
+    A `draft` is for one of many refits: it skips the integer program and any proof.
+    """
+
+    def solve(settled: FitSpec) -> Solution:
+        problem = Problem(settled.formulation(training), settled.cut_points(training), checkpoint)
+
+        def report(selection: Selection) -> None:
+            if on_better is not None:
+                on_better(_solution(settled, problem, selection))
+
+        engine, first = Engine(problem, report), selection_of(problem, start)
+        answer = engine.draft(first) if draft else engine.solve(solver, first)
+        if not problem.feasible(answer.selection):
+            raise _goals_unmet(problem, answer)
+        problem.release()
+        return _solution(settled, problem, answer.selection, answer)
+
     settled = settle_options(training, spec, checkpoint)
     # The budget that cross-validation chose may be too small to meet the goals on all the rows.
     budgets = budgets_to_try(training, spec) if spec.options.budget == "auto" and spec.options.goals else []
     for larger in [budget for budget in budgets if budget > settled.options.budget]:
         try:
-            return _fit(training, settled, solver, checkpoint, on_better, start)
+            return solve(settled)
         except goals.GoalError:
             settled = settled.with_options(budget=larger)
-    return _fit(training, settled, solver, checkpoint, on_better, start)
-
-
-def _fit(
-    training: Sample,
-    spec: FitSpec,
-    solver: Any,
-    checkpoint: Checkpoint,
-    on_better: Callable[[Solution], None] | None,
-    start: Iterable[Rule],
-) -> Solution:
-    problem = Problem(spec.formulation(training), spec.cut_points(training), checkpoint)
-
-    def report(selection: Selection) -> None:
-        if on_better is not None:
-            on_better(_solution(spec, problem, selection))
-
-    answer = Engine(problem, report).solve(solver, problem.selection(start))
-    if not problem.feasible(answer.selection):
-        raise _goals_unmet(problem, answer)
-    problem.release()
-    return _solution(spec, problem, answer.selection, answer)
+    return solve(settled)
 
 
 def restore(
@@ -130,7 +130,7 @@ def restore(
 
 def _goals_unmet(problem: Problem, answer: Answer) -> goals.GoalError:
     formulation = problem.formulation
-    nearest = formulation.assess([problem.rule(candidate) for candidate in answer.selection])
+    nearest = formulation.assess([rule_of(problem, candidate) for candidate in answer.selection])
     roles = {line.role for line in formulation.lines}
     obstacles = {
         "stop requiring a rule": any(line.required for line in formulation.lines),
@@ -154,7 +154,7 @@ def _solution(
             -problem.described.mass(candidate.caught),
         )
 
-    rules = RuleSet(map(problem.rule, sorted(selection, key=experts_first)))
+    rules = RuleSet(rule_of(problem, candidate) for candidate in sorted(selection, key=experts_first))
     assessment = problem.formulation.assess(list(rules))
     if not assessment.feasible:
         raise RuntimeError(f"The solver broke a constraint with these rules; please report it:\n{rules}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -14,11 +14,11 @@ import numpy as np
 from ..checkpoints import Checkpoint, carry_on
 from ..rules.conditions import Condition, Line, Role, Rule
 from ..rules.evaluator import condition_rows
-from .binarisation import CutPoints, with_operator
+from .binarisation import CutPoints
 from .criterion import Tally
 from .formulation import Formulation
 from .masses import ClassRows
-from .templates import completes, fills, longest_completion, slot, template_distance
+from .templates import completes, longest_completion, slot, template_distance
 
 Ids = tuple[int, ...]  # a rule, as the sorted numbers of its conditions
 
@@ -230,45 +230,6 @@ class Problem:
             chosen = {ids: c for ids, c in chosen.items() if c.standalone or ids in whole}
         return tuple(chosen[ids] for ids in sorted(chosen))
 
-    def without_idle(self, selection: Selection) -> Selection:
-        """In the plain style, the same predictions with no learned rule or condition that changes none."""
-        while self.formulation.is_plain and (shorter := list(self._with_one_idle_less(selection))):
-            selection = min(shorter, key=self.rank)
-        return selection
-
-    def rule(self, candidate: Candidate) -> Rule:
-        """The candidate in the expert's own order and signs, as far as it is the expert's."""
-        if candidate.ids in self.typed_rules:
-            return self.typed_rules[candidate.ids]
-        rest = [self.conditions[index] for index in candidate.ids]
-        if not candidate.completes:
-            return Rule(tuple(rest))
-        fixed = {c for index in candidate.completes for c in self.templates[index].conditions}
-        leading = []
-        for wanted in self.templates[min(candidate.completes)].conditions:
-            found = next((c for c in rest if wanted.is_blank and c not in fixed and fills(c, wanted)), wanted)
-            if found in rest:
-                rest.remove(found)
-                respell = found.op != wanted.op and not self.formulation.is_plain
-                keep_number = found in self.cuts.given
-                leading.append(with_operator(self.table, found, wanted.op, keep_number) if respell else found)
-        return Rule((*leading, *rest))
-
-    def selection(self, rules: Iterable[Rule]) -> Selection:
-        """The inverse of `rule`, for those of the rules that this problem can express."""
-
-        def id_of(condition: Condition) -> int | None:
-            alike = (i for i, c in enumerate(self.conditions) if fills(c, condition))
-            twins = (i for i in alike if self.overlap(self.conditions[i], condition) == 1)
-            return self.id_of[condition] if condition in self.id_of else next(twins, None)
-
-        found = ([id_of(condition) for condition in rule.conditions] for rule in rules)
-        return self.legal(
-            self.candidate(tuple(sorted({i for i in ids if i is not None})))
-            for ids in found
-            if None not in ids
-        )
-
     def overlap(self, a: Condition, b: Condition) -> float:
         """The Jaccard index of two conditions' rows."""
         if (a, b) not in self._overlaps:
@@ -333,7 +294,7 @@ class Problem:
 
     def _build_candidate(self, ids: Ids) -> Candidate:
         conditions = [self.conditions[index] for index in ids]
-        caught, hit = self._covered(conditions)
+        caught, hit = self.covered(conditions)
         learnable = (
             0 < len(ids) <= self.max_conditions and ids[-1] < self.learnable and _is_simple(conditions)
         )
@@ -412,28 +373,12 @@ class Problem:
         asked = {slot(condition) for template in completed for condition in template.conditions}
         return all(slot(c) in asked for c in conditions if c in self.cuts.only_for_blanks)
 
-    def _with_one_idle_less(self, selection: Selection) -> Iterator[Selection]:
-        kept = self.kept(selection)
-        for candidate in selection:
-            rest = [other for other in selection if other is not candidate]
-            caught = hit = 0
-            for other in rest:
-                caught, hit = caught | other.caught, hit | other.hit
-            now = caught | candidate.caught, hit | candidate.hit
-            trials = [self.legal(rest)] if now == (caught, hit) else []
-            for ids in shortenings(candidate.ids):
-                wider = self._covered([self.conditions[index] for index in ids])
-                if (caught | wider[0], hit | wider[1]) == now and self.candidate(ids).standalone:
-                    trials.append(self.legal([*rest, self.candidate(ids)]))
-            # What keeps a line of the expert's is not idle.
-            yield from (t for t in trials if all(map(bool.__ge__, self.kept(t), kept)))
-
     def _count(self, conditions: Collection[Condition]) -> tuple[float, float]:
-        caught, hit = self._covered(conditions)
+        caught, hit = self.covered(conditions)
         described = self.described.mass(caught)
         return described + self.others.mass(hit), described
 
-    def _covered(self, conditions: Collection[Condition]) -> tuple[int, int]:
+    def covered(self, conditions: Collection[Condition]) -> tuple[int, int]:
         caught, hit = self.described.everyone, self.others.everyone
         for condition in conditions:
             bits = self._bits.get(condition) or self._condition_bits(condition)
@@ -453,11 +398,6 @@ class Problem:
 
 def size(selection: Iterable[Candidate]) -> int:
     return sum([len(candidate.ids) for candidate in selection])
-
-
-def shortenings(ids: Ids) -> list[Ids]:
-    """The rule without each of its conditions in turn, unless it has only one."""
-    return [ids[:place] + ids[place + 1 :] for place in range(len(ids))] if len(ids) > 1 else []
 
 
 def _is_simple(conditions: list[Condition]) -> bool:

@@ -59,7 +59,7 @@ def _held_out_figures(
 ) -> dict[str, float]:
     missed = false_alarms = positives = negatives = 0.0
     for fitted, held in parts:
-        solution = fit(fitted, spec.for_fold(fitted), checkpoint=checkpoint)
+        solution = fit(fitted, spec.for_fold(fitted), checkpoint=checkpoint, draft=True)
         flagged = solution.formulation.flagged(solution.rules, held.table)
         missed += held.mass(held.positive & ~flagged)
         false_alarms += held.mass(flagged & ~held.positive)

@@ -14,6 +14,7 @@ from ..tables.folds import folds, most_folds
 from ..tables.sample import Sample
 from .conflicts import smallest_required
 from .engine import Engine
+from .phrasing import rule_of
 from .problem import Problem, size
 from .spec import FitSpec
 
@@ -118,5 +119,5 @@ def _path(
         return
     for budget in budgets:
         selection = engine.explore_within(budget)
-        flagged = formulation.flagged(RuleSet(map(problem.rule, selection)), held.table)
+        flagged = formulation.flagged(RuleSet(rule_of(problem, c) for c in selection), held.table)
         yield None if engine.rank.excess else at_stake * (flagged != held.positive)
