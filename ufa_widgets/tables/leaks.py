@@ -28,7 +28,9 @@ def leaking_columns(table: Table, positive: np.ndarray) -> list[str]:
     if min(map(len, classes)) < _FEWEST_OF_A_CLASS:
         return []
     rows, count = np.concatenate(classes), len(classes[0])
-    found = [n for n in table.usable(CATEGORY) if _categories_separate(table.categories(n).codes[rows], count)]
+    found = [
+        n for n in table.usable(CATEGORY) if _categories_separate(table.categories(n).codes[rows], count)
+    ]
     for names in in_batches(table.usable(NUMBER), len(table)):
         matrix = table.matrix(names)[:, rows]
         found += [names[index] for index in np.flatnonzero(_a_cut_separates(matrix, count))]
@@ -58,7 +60,9 @@ def _categories_separate(codes: np.ndarray, count: int) -> bool:
     sizes = np.bincount(codes + 1)
     if np.count_nonzero(sizes[1:]) * _ROWS_PER_CATEGORY > len(codes):
         return False
-    first, second = (np.bincount(part + 1, minlength=len(sizes)) / len(part) for part in np.split(codes, [count]))
+    first, second = (
+        np.bincount(part + 1, minlength=len(sizes)) / len(part) for part in np.split(codes, [count])
+    )
     return bool(max(first[first <= second].sum(), second[first > second].sum()) <= _SLACK)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -29,7 +28,7 @@ _COST_OF_ITEM, _COST_OF_DIGIT, _COST_OF_MINUS = 0.5, 0.5, 4.0
 _MOVES_FITTED = 8
 _MOST_SWAPS_AN_ITEM = 3
 # The test for any item at all. A variable's many cuts are so alike that they count as fewer tests.
-_LEVEL, _MOST_TESTS_A_VARIABLE = 0.1, 12
+_LEVEL, _MOST_TESTS_A_VARIABLE = 0.05, 12
 
 
 class Offer(NamedTuple):
@@ -86,15 +85,23 @@ class ItemSearch:
         return [self._offers[place] for place in score.chosen]
 
     def _beats_chance(self) -> bool:
-        """Whether the best offer alone passes a likelihood-ratio test that allows for how many there are."""
+        """By likelihood-ratio tests: whether one variable does, or all together by Fisher's method."""
         rows = self._rows
         classes = np.array([rows.mass(~rows.positive), rows.mass(rows.positive)])
         found = np.stack([self._by_outcome, np.maximum(classes - self._by_outcome, 0)], axis=1)
         expected = found.sum(axis=2, keepdims=True) * classes / classes.sum()
         gains = (found * np.log(np.maximum(found, 1e-300) / np.maximum(expected, 1e-300))).sum(axis=(1, 2))
-        by_variable = Counter(offer.condition.variable for offer in self._offers)
-        tests = sum(min(count, _MOST_TESTS_A_VARIABLE) for count in by_variable.values())
-        return math.erfc(math.sqrt(max(gains.max(), 0))) * tests < _LEVEL
+        by_variable: dict[str, list[float]] = {}
+        for offer, gain in zip(self._offers, gains.clip(0).tolist(), strict=True):
+            by_variable.setdefault(offer.condition.variable, []).append(math.erfc(math.sqrt(gain)))
+        chances = np.array(
+            [1 - (1 - min(p)) ** min(len(p), _MOST_TESTS_A_VARIABLE) for p in by_variable.values()]
+        )
+        if chances.min() * len(chances) < _LEVEL:
+            return True
+        from scipy.special import chdtrc  # slow to import, and seldom needed
+
+        return bool(chdtrc(2 * len(chances), -2 * np.log(chances).sum()) < _LEVEL)
 
     def _pools(self, chosen: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         rows = self._rows
