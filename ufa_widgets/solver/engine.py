@@ -34,7 +34,7 @@ class Stage:
     nodes: int  # of its branch and bound
 
 
-_QUICK = Stage(width=6, rounds=3, perturbations=2, passes=2, program_work=2000, nodes=5)
+_QUICK = Stage(width=6, rounds=3, perturbations=2, passes=1, program_work=2000, nodes=5)
 _NORMAL = Stage(width=6, rounds=10, perturbations=7, passes=3, program_work=2000, nodes=20)
 _FURTHER = Stage(width=24, rounds=60, perturbations=300, passes=1, program_work=40_000, nodes=300)
 

@@ -15,6 +15,7 @@ from ..rules.conditions import Condition, Level, Side
 from ..rules.evaluator import many_condition_rows
 from ..tables.sample import Sample
 from ..tables.steps import default_step, digits, distribution, multiple
+from ..tables.values import COMPARE
 from .masses import masses_of
 
 _MOST_CUTS = 40
@@ -48,23 +49,28 @@ class Marginals:
         op = ">=" if bound.side is Side.ABOVE else "<"
         cuts = self.round_cuts(bound.variable)
         place = bisect(cuts, bound.number)
-        near = [Condition(bound.variable, op, cut) for cut in cuts[max(place - 1, 0) : place + 1]]
-        rows = self.covered([*near, bound]).sum(axis=0)
-        return near[np.abs(rows[:-1] - rows[-1]).argmin()] if near else bound
+        near = cuts[max(place - 1, 0) : place + 1]
+        if not near:
+            return bound
+        values, weigh = self.masses.table.numbers(bound.variable), self.masses.of
+        rows = weigh(COMPARE[bound.op](values, bound.number))
+        return Condition(
+            bound.variable, op, min(near, key=lambda cut: abs(weigh(COMPARE[op](values, cut)) - rows))
+        )
 
     def covered(self, conditions: Sequence[Condition]) -> np.ndarray:
         """Two lines: the mass of the negatives that each condition covers, and that of the positives."""
         masses = self.masses
         if new := [condition for condition in dict.fromkeys(conditions) if condition not in self._covered]:
-            classes = []
-            for rows in map(np.flatnonzero, (~masses.positive, masses.positive)):
-                blocks = many_condition_rows(masses.table, new, rows)
-                if masses.weights is None:
-                    classes.append([np.count_nonzero(line) for block in blocks for line in block])
-                else:
-                    weights = masses.weights[rows]
-                    classes.append([np.einsum("i,i", line, weights) for block in blocks for line in block])
-            self._covered.update(zip(new, zip(*classes, strict=True), strict=True))
+            sides = [np.flatnonzero(rows) for rows in (~masses.positive, masses.positive)]
+            rows, split = np.concatenate(sides), len(sides[0])
+            weights = None if masses.weights is None else masses.weights[rows]
+            found = [
+                (_mass(line[:split], weights, slice(split)), _mass(line[split:], weights, slice(split, None)))
+                for block in many_condition_rows(masses.table, new, rows)
+                for line in block
+            ]
+            self._covered.update(zip(new, found, strict=True))
         return np.array([self._covered[condition] for condition in conditions], dtype=float).reshape(-1, 2).T
 
     def _grid(self, name: str) -> tuple[float, list[float]]:
@@ -91,12 +97,16 @@ def pointing_at_outcome(
     classes = slice(None, None, 1 if positive else -1)
     rate = masses.of(masses.positive == positive) / masses.total
     chosen: set[Condition] = set()
+    counted, start = known.covered(conditions)[classes], 0
     for name, run in groupby(conditions, lambda condition: condition.variable):
         own = list(run)
-        others, described = known.covered(own)[classes]
+        others, described = counted[:, start : (start := start + len(own))]
         rows = others + described
         # The comparison is with the other measured rows: being measured is often a risk in itself.
-        all_others, all_described = known.covered([Condition(name, "present")])[classes]
+        present = masses.table.present(name)
+        all_others, all_described = (
+            masses.of(present & (masses.positive == side)) for side in (not positive, positive)
+        )
         if masses.table.column(name).box:
             all_others, all_described = masses.total * (1 - rate), masses.total * rate
         measured = all_others + all_described
@@ -130,6 +140,10 @@ def wordiness(conditions: Iterable[Condition]) -> float:
     """The number of conditions, each counted a little more for each further digit of its cut."""
     cuts = (c.number if c.is_bound and not isinstance(c.value, Level) else 0 for c in conditions)
     return sum(1 + _COST_OF_DIGIT * (min(digits(cut), _MOST_DIGITS) - 1) for cut in cuts)
+
+
+def _mass(rows: np.ndarray, weights: np.ndarray | None, part: slice) -> float:
+    return np.count_nonzero(rows) if weights is None else float(np.einsum("i,i", rows, weights[part]))
 
 
 def _round_cuts(distinct: np.ndarray, masses: np.ndarray, step: float) -> list[float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,6 +45,7 @@ def default_step(distinct: np.ndarray, masses: np.ndarray) -> float:
     return max(step, 1.0) if np.array_equal(distinct, np.round(distinct)) else step
 
 
+@lru_cache(maxsize=4096)
 def multiple(count: float, step: float) -> float:
     """`count` steps, as the decimal that would be typed: 3 times 0.1 is 0.3."""
     return float(int(count) * Decimal(repr(float(step))))
@@ -55,6 +57,7 @@ def snapped(value: float, step: float) -> float:
     return multiple(round(count), step) if math.isfinite(count) else value
 
 
+@lru_cache(maxsize=4096)
 def digits(value: float) -> float:
     """How many significant digits a number has, at least one. A last digit of 5 counts as half."""
     figures = f"{abs(value):.11e}".partition("e")[0].replace(".", "").rstrip("0")
