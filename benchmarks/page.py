@@ -1,6 +1,6 @@
-"""The served page in Chromium: loading, a drag against a bare slider, and an edit's new model.
+"""The served page in Chromium: its first model against a checkout's, and a drag against a bare slider.
 
-python benchmarks/page.py --data FOLDER
+python benchmarks/page.py --data FOLDER --checkout FOLDER
 """
 
 import argparse
@@ -11,12 +11,15 @@ import time
 from pathlib import Path
 
 import nbformat
+import numpy as np
+from common import print_head, print_row
+from page_memory import MEGABYTE, wait_for_rest
 from playwright.sync_api import sync_playwright
 
 from ufa_widgets import Study
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from browsing import launch_browser, running, served
+from browsing import launch_browser, running, served, wait_until
 
 BARE_SLIDER = """
 import ipywidgets
@@ -40,14 +43,14 @@ STOPWATCH = """selectors => { window.lap = new Promise((resolve) => {
     setTimeout(() => { observer.disconnect(); resolve(null); }, 2000);
 }) }"""
 SOLVED = ".ufa-status[data-status=solved]"
-TABLES = {
-    "support2_sepsis": ("died_in_hospital", "age"),
-    "adult": ("income", "age"),
-    "golub": ("leukemia", None),
-}
+# On the page while the curve, the refits or the ideas are being worked out.
+WORKING = ".ufa-working"
+TARGETS = {"support2_sepsis": "died_in_hospital", "adult": "income"}
+SIZE = {"width": 1440, "height": 900}
+LOADS, ROUNDS, MOVES = 7, 5, 12
 
 
-def drag_milliseconds(page, slider, watched, moves=60):
+def drag_laps(page, slider, watched, moves):
     slider.locator(".noUi-handle").hover()
     track = slider.locator(".noUi-base").bounding_box()
     page.mouse.down()
@@ -58,8 +61,8 @@ def drag_milliseconds(page, slider, watched, moves=60):
         laps.append(page.evaluate("window.lap"))
     page.mouse.up()
     answered = [lap for lap in laps if lap is not None]
-    assert len(answered) > 0.9 * moves, "The watched text does not follow the slider."
-    return statistics.median(answered)
+    assert len(answered) > 0.8 * moves, "The watched text does not follow the slider."
+    return answered
 
 
 def bare_round_trip(browser, folder):
@@ -69,54 +72,88 @@ def bare_round_trip(browser, folder):
     with running(command, folder) as server, browser.new_page() as page:
         # Voila's own template links style sheets on the internet.
         page.route(lambda url: "127.0.0.1" not in url, lambda route: route.abort())
-        started = time.perf_counter()
         page.goto(server.url)
         page.wait_for_selector(".bare")
-        return time.perf_counter() - started, drag_milliseconds(page, page.locator(".bare"), [".echo"])
+        return statistics.median(drag_laps(page, page.locator(".bare"), [".echo"], ROUNDS * MOVES))
 
 
-def measure(browser, path, target, variable, folder):
-    size = {"width": 1440, "height": 900}
-    with served(path, "--target", target, cwd=folder) as server, browser.new_page(viewport=size) as page:
+def first_model(browser, server):
+    """Seconds until a new visitor sees a model, and the kernel's private memory once it has come to rest."""
+    with browser.new_page(viewport=SIZE) as page:
         started = time.perf_counter()
-        page.goto(server.url)
-        page.wait_for_selector(".ufa-slider")
-        loaded = time.perf_counter() - started
+        page.goto(server.url, wait_until="commit")
+        page.wait_for_selector(".ufa-model .ufa-rule")
+        page.wait_for_selector("#ufa-loading", state="hidden")
+        seconds = time.perf_counter() - started
         page.wait_for_selector(SOLVED)
-        if variable is None:
-            return loaded, None, None, None
-        page.get_by_label("Find a variable").fill(variable)
-        page.get_by_label("New rule").fill(f"{variable} is high [required]")
+        page.wait_for_selector(".ufa-slider .noUi-handle")
+        wait_for_rest(server)
+        [kernel] = server.kernels()
+        memory = kernel.memory_full_info().uss / MEGABYTE
+        page.goto("about:blank")
+    wait_until(lambda: not server.kernels(), "the kernel to end")
+    return seconds, memory
+
+
+def loads(browser, arguments, checkout, scratch):
+    """The medians of the earlier checkout and of this one, which take turns."""
+    with (
+        served(*arguments, cwd=tempfile.mkdtemp(dir=scratch), env={"PYTHONPATH": str(checkout)}) as earlier,
+        served(*arguments, cwd=tempfile.mkdtemp(dir=scratch)) as current,
+    ):
+        runs = [[first_model(browser, server) for server in (earlier, current)] for _ in range(LOADS + 1)]
+    return np.median(runs[1:], axis=0)
+
+
+def edits(browser, path, scratch):
+    """Each drag begins while the last model's background work is still running."""
+    arguments = path, "--target", TARGETS[path.stem]
+    with served(*arguments, cwd=scratch) as server, browser.new_page(viewport=SIZE) as page:
+        page.goto(server.url)
+        page.wait_for_selector(SOLVED)
+        page.get_by_label("Find a variable").fill("age")
+        page.get_by_label("New rule").fill("age is high [required]")
         page.wait_for_selector(".ufa-preview :text('covers')")
         started = time.perf_counter()
         page.keyboard.press("Enter")
-        page.wait_for_function(f"document.querySelector('{SOLVED}')?.dataset.step === '1'")
+        page.wait_for_function(f"document.querySelector('{SOLVED}')?.dataset.step === '2'")
         solved = time.perf_counter() - started
-        slider = page.locator(".ufa-slider-high").first
-        drag = drag_milliseconds(page, slider, [".ufa-tail-high", ".ufa-objective"])
-        page.wait_for_selector(SOLVED)
-        partner = Study.open(Path(folder, f"{path.stem}.ufa"), author="Partner")
+        laps, partner = [], Study.open(Path(scratch, f"{path.stem}.ufa"), author="Partner")
+        for budget in range(13, 13 + ROUNDS):
+            partner.set_options(budget=budget)
+            page.wait_for_selector(f"{SOLVED}[data-step='{len(partner.history) - 1}']")
+            page.wait_for_selector(WORKING)
+            slider = page.locator(".ufa-slider-high").first
+            laps += drag_laps(page, slider, [".ufa-tail-high", ".ufa-objective"], MOVES)
+            page.wait_for_selector(SOLVED)
         started = time.perf_counter()
         partner.set_options(budget=10)
-        page.wait_for_function("document.querySelector('.ufa-news')?.textContent.includes('Partner')")
-        return loaded, solved, drag, time.perf_counter() - started
+        page.wait_for_function("document.querySelector('.ufa-news')?.textContent.includes('budget: 10')")
+        return statistics.median(laps), solved, time.perf_counter() - started
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder with the public tables")
-    data = parser.parse_args().data.absolute()
+    parser.add_argument("--checkout", type=Path, help="a git worktree of the earlier version")
+    options = parser.parse_args()
+    paths = {name: options.data.absolute() / f"{name}.csv" for name in TARGETS}
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
         browser = launch_browser(playwright)
-        bare_load, bare = bare_round_trip(browser, Path(scratch))
-        print(f"bare slider: loads in {bare_load:.1f} s, round trip {bare:.0f} ms")
-        for name, (target, variable) in TABLES.items():
-            loaded, solved, drag, shared = measure(browser, data / f"{name}.csv", target, variable, scratch)
-            line = f"{name}: first cards in {loaded:.1f} s"
-            if drag is not None:
-                line += f", new model in {solved:.2f} s, drag {drag:.0f} ms = {drag / bare:.1f} times bare"
-                line += f", a partner's edit shown in {shared:.2f} s"
-            print(line)
+        if options.checkout:
+            print_head("Page", "First model, s", "Earlier, s", "Ratio", "Kernel, MB", "Earlier, MB")
+            pages = {name: (path, "--target", TARGETS[name]) for name, path in paths.items()}
+            for name, arguments in {"built-in": (), **pages}.items():
+                (then, had), (now, has) = loads(browser, arguments, options.checkout.absolute(), scratch)
+                print_row(name, f"{now:.1f}", f"{then:.1f}", f"{now / then:.2f}", f"{has:.0f}", f"{had:.0f}")
+        bare = bare_round_trip(browser, Path(scratch))
+        print_head(
+            "Page", "Drag, ms", "Against bare", "Enter to the final model, s", "A partner's edit shown, s"
+        )
+        print_row("A bare slider", f"{bare:.0f}", "", "", "")
+        for name, path in paths.items():
+            drag, solved, shared = edits(browser, path, scratch)
+            print_row(name, f"{drag:.0f}", f"{drag / bare:.1f}", f"{solved:.2f}", f"{shared:.2f}")
 
 
 if __name__ == "__main__":

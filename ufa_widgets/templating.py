@@ -56,13 +56,13 @@ def action(name: str, /, **arguments: Any) -> Markup:
     return Markup('data-action="{}" data-args="{}"').format(name, json.dumps(arguments))
 
 
-def environment(package: str) -> jinja2.Environment:
-    """For the templates that lie among the modules of `package`."""
+def environment(package: str, is_prose: bool = False) -> jinja2.Environment:
+    """For the templates among the modules of `package`. Prose keeps the line break after a tag."""
     made = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
+        trim_blocks=not is_prose,
         lstrip_blocks=True,
         auto_reload=False,
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..tables.sample import Sample
 from .metrics import Estimate, Share
@@ -45,16 +46,21 @@ def risk_bands(sample: Sample, risk: np.ndarray, most: int = _MOST_BANDS) -> lis
 
     The bands hold like variances rather than like numbers of rows, or a rare outcome's cases would share one.
     """
-    levels, places = np.unique(risk, return_inverse=True)
+    places, levels = pd.factorize(risk, sort=True)
+    return _bands(sample, places, levels, most)
+
+
+def _bands(sample: Sample, places: np.ndarray, levels: np.ndarray, most: int) -> list[tuple[float, Share]]:
     mass = np.bincount(places, sample.weights)
     band = np.arange(len(levels))
     if len(levels) > most:
         variance = mass * (levels * (1 - levels) + 1e-9)
         band = ((variance.cumsum() - variance) / variance.sum() * most).astype(int)
+    of_rows = band.astype(np.int16)[places]
     return [
         (
             float(np.average(levels[band == b], weights=mass[band == b])),
-            Share.among(sample, band[places] == b),
+            Share.among(sample, of_rows == b),
         )
         for b in np.unique(band)
     ]
@@ -64,34 +70,45 @@ def calibration(sample: Sample, risk: np.ndarray) -> Calibration:
     from scipy.special import logit
     from sklearn.linear_model import LogisticRegression  # slow to import
 
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    levels, places = np.unique(risk, return_inverse=True)
-    mass, hits = np.bincount(places, weights), np.bincount(places, weights * sample.positive)
+    places, levels = pd.factorize(risk, sort=True)
+    others, hits = _by_class(sample, 2 * places + sample.positive, len(levels))
+    mass = others + hits
     slope = np.nan
     if len(levels) > 1 and sample.rarer_class:
         odds = np.tile(logit(np.clip(levels, 1e-9, 1 - 1e-9)), 2)[:, None]
-        classes, counts = np.repeat([1, 0], len(levels)), np.maximum(np.append(hits, mass - hits), 0)
+        classes, counts = np.repeat([1, 0], len(levels)), np.append(hits, others)
         slope = LogisticRegression(C=1e12, tol=1e-10).fit(odds, classes, counts / mass.mean()).coef_[0, 0]
-    brier = np.average((risk - sample.positive) ** 2, weights=weights)
+    brier = (hits @ (1 - levels) ** 2 + others @ levels**2) / mass.sum()
     return Calibration(
-        risk_bands(sample, risk), float(hits.sum() / (levels @ mass)), float(slope), float(brier)
+        _bands(sample, places, levels, _MOST_BANDS),
+        float(hits.sum() / (levels @ mass)),
+        float(slope),
+        float(brier),
     )
+
+
+def _by_class(sample: Sample, cells: np.ndarray, levels: int) -> np.ndarray:
+    """The others' and the cases' mass at each level. A row's cell is twice its level, plus 1 for a case."""
+    return np.bincount(cells, sample.weights, 2 * levels).reshape(levels, 2).T
 
 
 def _placements(sample: Sample, scores: np.ndarray) -> tuple[float, np.ndarray]:
     """The AUROC, and each row's part in its error."""
-    positive, weights = sample.positive, np.ones(len(sample)) if sample.weights is None else sample.weights
-    shares = weights / np.where(positive, weights[positive].sum(), weights[~positive].sum())
-    places = np.unique(scores, return_inverse=True)[1]
-    cases, others = (np.bincount(places, shares * rows) for rows in (positive, ~positive))
+    places, levels = pd.factorize(scores, sort=True)
+    cells = 2 * places + sample.positive
+    masses = _by_class(sample, cells, len(levels))
+    totals = masses.sum(axis=1)
+    others, cases = masses / totals[:, None]
     beaten, beating = others.cumsum() - others / 2, 1 - cases.cumsum() + cases / 2
     value = float(cases @ beaten)
-    return value, shares * (np.where(positive, beaten[places], beating[places]) - value)
+    influence = ((np.column_stack([beating, beaten]) - value) / totals).ravel()[cells]
+    return value, influence if sample.weights is None else influence * sample.weights
 
 
 def _variance(sample: Sample, influence: np.ndarray) -> float:
-    if sample.groups is None:
-        parts = [influence[sample.positive], influence[~sample.positive]]
-    else:
-        parts = [np.bincount(np.unique(sample.groups, return_inverse=True)[1], influence)]
-    return float(sum(part @ part * len(part) / max(len(part) - 1, 1) for part in parts))
+    if sample.groups is not None:
+        sums = np.bincount(np.unique(sample.groups, return_inverse=True)[1], influence)
+        return float(sums @ sums * len(sums) / max(len(sums) - 1, 1))
+    cases = np.count_nonzero(sample.positive)
+    sizes = np.array([len(sample) - cases, cases])
+    return float(np.bincount(sample.positive, influence**2, 2) @ (sizes / np.maximum(sizes - 1, 1)))

@@ -11,6 +11,7 @@ from ..flags.search import proportion_z
 from ..models.misfits import misfits_by_column
 from ..models.model import Model
 from ..models.profile import Profile
+from ..rules.words import labelled
 from ..tables.table import Table
 from ..tables.values import format_number
 from ..templating import percent
@@ -52,12 +53,13 @@ def shifts(model: Model, table: Table, firing_rates: list[float], rows: float) -
     for column in model.inputs:
         name, profile = column.name, model.profiles.get(column.name)
         changes = [] if profile is None else _changes(table, name, profile)
-        found += [Shift(name, f"{name}: {change}") for change in changes]
+        found += [Shift(name, f"{column.label or name}: {change}") for change in changes]
         if name in misfits:
-            found.append(Shift(name, f"{name} {misfits[name]}"))
+            found.append(Shift(name, f"{column.label or name} {misfits[name]}"))
     trained_on = max((profile.rows for profile in model.profiles.values()), default=0)
     for rule, then, now in zip(model.rules, model.firings, firing_rates, strict=False):
-        if (change := _Change(f"meet “{rule}”", now, then.rate, rows, trained_on)).is_clear:
+        text = " and ".join(labelled(condition, model.columns) for condition in rule.conditions)
+        if (change := _Change(f"meet “{text}”", now, then.rate, rows, trained_on)).is_clear:
             found.append(Shift(", ".join(rule.variables), str(change)))
     return found
 

@@ -49,10 +49,10 @@ class PointsModel(Model):
         return self.line.at(total)
 
     def score(self, table: Table) -> np.ndarray:
-        total = np.zeros(len(table), dtype=np.int64)
+        total = np.zeros(len(table), dtype=np.int16)  # which the limits on items and points allow
         for points, rows in zip(self.points, firing(table, list(self.rules)), strict=True):
-            total += points * rows
-        return total
+            total += np.int16(points) * rows
+        return total.astype(np.int64)
 
     def flagged(self, table: Table) -> np.ndarray:
         return (self.score(table) >= self.cutoff) & ~self.exempt(table)

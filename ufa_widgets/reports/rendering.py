@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from .. import __version__
-from ..rules.words import formula_text, in_words
+from ..rules.words import formula_text, in_words, labelled
 from ..templating import environment
 from ..vocabulary import GLOSSARY, for_the_page, step_words
 
-_TEMPLATES = environment(__package__)
+_TEMPLATES = environment(__package__, is_prose=True)
 _TEMPLATES.globals.update(
     in_words=in_words, formula_text=formula_text, version=__version__, GLOSSARY=GLOSSARY
 )
-_TEMPLATES.filters.update(for_the_page=for_the_page, step_words=step_words)
+_TEMPLATES.filters.update(labelled=labelled, for_the_page=for_the_page, step_words=step_words)
 
 
 def render(template: str, /, **context: Any) -> str:

@@ -28,7 +28,8 @@ def labelled(condition: Condition, columns: Mapping[str, Column]) -> str:
         text = column.label + text.removeprefix(quote_name(condition.variable))
     if condition.other and (other := columns.get(condition.other, Column(""))).label:
         text = text.removesuffix(quote_name(other.name)) + other.label
-    return f"{text} {column.unit}".strip() if condition.is_bound else text
+    has_unit = condition.is_bound and condition.other is None and not isinstance(condition.value, Level)
+    return f"{text} {column.unit}".strip() if has_unit else text
 
 
 def in_words(rule: Rule, columns: Mapping[str, Column]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -95,6 +95,11 @@ class Table:
         if name not in self._categories:
             self._categories[name] = self._clean_categories(self.column(name))
         return self._categories[name]
+
+    def in_order(self, name: str, codes: Iterable[int]) -> list[int]:
+        """Codes of categories as they are listed: from the lowest, if the column has an order."""
+        column, labels = self.column(name), self.categories(name).labels
+        return sorted(codes, key=lambda code: (column.rank(labels[code]) or 0, code))
 
     def present(self, name: str) -> np.ndarray:
         if self.column(name).numeric:

@@ -11,6 +11,8 @@ const TICKS_TO_GIVE_UP_ON_A_LIVE_KERNEL = 360;
 const SETTLE_MS = 450;
 const TEXT_FIELDS = "input[aria-label]:is([type=text], [type=search], :not([type])):not([readonly]), textarea";
 
+const EDITING_BUTTONS = "button[data-action]:not([role=tab], [aria-pressed], [aria-expanded], [data-repeat])";
+
 // Set by the served page. A notebook has none.
 const served = window.ufaServed;
 const draftsKey = () => "ufa-drafts " + new URL(location.href).searchParams.get("study");
@@ -98,7 +100,7 @@ function render({ model, el }) {
   // "Saved" is hidden from an action until the kernel has answered a greeting that was sent after it.
   function act({ type, target }) {
     const isSlider = type !== "click" && target.closest?.(".ufa-slider");
-    const isAction = !type.endsWith("up") && target.closest?.(type === "click" ? "button[data-action]" : "[data-action]");
+    const isAction = !type.endsWith("up") && target.closest?.(type === "click" ? EDITING_BUTTONS : "[data-action]");
     if (!bench()?.contains(target) || !(isSlider || isAction)) return;
     bench().classList.add("ufa-is-sending");
     asked = Math.random();

@@ -50,6 +50,7 @@ class ComparisonPanel(Panel):
             error=explain(answer) if isinstance(answer, UfaError) else "",
             page=Page.of(comparison.changed, self._page, _ROWS) if comparison else None,
             outcome=after.state.outcome,
+            columns=self.link.plan.workspace.columns,
         )
 
     def on_before(self, value: str) -> None:

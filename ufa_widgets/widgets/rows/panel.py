@@ -43,7 +43,8 @@ class RowsPanel(Panel):
             return
         self._drawn = situation
         if result is None:
-            self._table.show(page=None)
+            self._chooser.show(selections=())
+            self._table.show(page=None, tab="Build" if self.link.plan.state.form == "rules" else "Flags")
             return
         parts = self._parts(result)
         self._part = self._part if self._part in parts else "training"
@@ -54,7 +55,8 @@ class RowsPanel(Panel):
         if self._group not in columns:
             self._group = next(iter(browser.rows.table.usable("category") or columns), "")
         self._chooser.show(
-            parts={name: f"{name.title()} rows" for name in parts},
+            parts={name: f"{name.title()} {self.words.rows}" for name in parts},
+            recipes=columns,
             part=self._part,
             selection=self._selection,
             alone=self._alone,
@@ -71,13 +73,14 @@ class RowsPanel(Panel):
         noun = "item" if isinstance(result, PointsResult) else "rule"
         self._table.show(
             page=page,
+            recipes=columns,
             rows=browser.explain(page.items, names),
             columns=[columns[name] for name in names],
             rules=list(result.rules),
             score=result.points_model if isinstance(result, PointsResult) else None,
             outcome=result.plan.state.outcome,
             title=SELECTIONS.get(self._selection)
-            or f"Rows that {'only ' * self._alone}{noun} {int(self._selection) + 1} covers",
+            or f"Those that {'only ' * self._alone}{noun} {int(self._selection) + 1} covers",
         )
 
     def on_select(self, selection: str, alone: bool = False) -> None:
@@ -95,7 +98,7 @@ class RowsPanel(Panel):
 
     def _result(self) -> AnyResult | None:
         if self.link.plan.state.form == "rules":
-            return self.link.progress.result
+            return None if self.link.progress.error else self.link.progress.result
         try:
             return self.study.solve_points()
         except ConflictError:

@@ -47,7 +47,7 @@ class StartPanel(Panel):
         self._notices: list[str] = []
         self._refusal, self._split, self._received = "", "random", 1.0
         self._view = self.view("start/start.html")
-        self.children = [self._view, self._listing]
+        self.children = [self._listing, self._view]
 
     def look_at(self, **what: Any) -> None:
         self._listing.refresh()
