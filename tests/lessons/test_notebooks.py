@@ -75,6 +75,35 @@ assert len(as_advice.disagreements) == 2 and not as_law.disagreements
 advice, law = scores.to_numpy()
 assert law[0] < advice[0] - 0.15 and law[1] > advice[1] + 0.15 and law[2] == 0 < advice[2]
 """,
+    "7-screening-rule": """
+from ufa_widgets.solver.stricter import goal_that_holds
+assert (len(rotterdam), len(gbsg)) == (2982, 686) and outcomes.loc["censored"].tolist() == [22, 63]
+assert rotterdam.grade.min() == 2 and gbsg.nodes.min() == 1
+assert {"nodes >= 4", "age >= 72"} < set(map(str, first.rules))
+assert without_relapse[True] > 5 * without_relapse[False]
+assert "nodes >= 3" in map(str, answered.rules) and "age >" not in str(answered)
+assert answered.training.false_alarms > first.training.false_alarms
+assert answered.training.sensitivity.value >= 0.9 and round(answered.validation.sensitivity.value, 1) == 0.8
+assert 0.015 < (slips[0] - slips[1]).mean() < 0.03
+assert goal_that_holds(answered.plan.training, answered.solution.spec).goals == {"min_sensitivity": 0.94}
+assert list(map(str, final.rules)) == ["nodes >= 4", "grade >= 3", "age < 48 and pgr < 150"]
+for rows in (final.validation, test):
+    assert rows.sensitivity.interval[0] < 0.9 <= rows.sensitivity.value
+    assert round(rows.specificity.value, 1) == 0.2
+assert round(answered.validation.specificity.value, 1) == round(abroad.figures.specificity.value, 1) == 0.4
+assert abroad.figures.sensitivity.interval[1] < 0.9
+assert ufa.validate(final.model, german, german.event).figures == abroad.figures
+assert set(abroad.shifts.variable) == {"nodes", "grade", "age", "pgr"}
+on_grade = abroad.by_rule.iloc[1]
+assert round(on_grade.firing_then / on_grade.firing_now) == 3
+assert by_grade.missed.iloc[2] == 0 and 2 * by_grade.caught.iloc[2] < abroad.figures.sensitivity.total
+assert "Positive lymph nodes" in card and "German trial" in card
+at_home, away = contest.xs("any positive node", level=1)[["sensitivity", "specificity"]].to_numpy()
+assert at_home[0] < 0.75 and at_home[1] > 0.5 and away.tolist() == [1, 0]
+assert bounds["worst"] < abroad.figures.sensitivity.value < bounds["best"] < 0.9
+assert round(at_five.isna().mean(), 1) == 0.4 and round((at_five.dropna() == "yes").mean(), 2) == 0.7
+assert second_look.flagged.value > 0.9 and second_look.figures.sensitivity.value > 0.9
+""",
     "8-points-scores": """
 assert len(first.rules.variables) < len(first.rules) == 5
 auroc = results.groupby(["model", "items"]).AUROC.mean()
