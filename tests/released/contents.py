@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+import ufa_widgets as ufa
+
 NEW_ROWS = pd.DataFrame(
     {
         "age": [81, 45, 999, 72, 66, np.nan, 90, 30],
@@ -47,4 +49,41 @@ def of_study(study):
         "validation": counts(result.validation),
         "model": of_model(result.model),
         "snapshot": list(map(str, study.solve("first draft").rules)),
+    }
+
+
+def of_score(score):
+    return {
+        "items": score.items_.to_numpy().tolist(),
+        "cutoff": score.cutoff_,
+        "totals": score.total_points(NEW_ROWS).tolist(),
+        "predictions": score.predict(NEW_ROWS).tolist(),
+    } | of_profile(score)
+
+
+def of_profile(model):
+    """What format 2 adds to a model of either form."""
+    many = pd.concat([NEW_ROWS] * 50, ignore_index=True)
+    check = ufa.validate(model, many)
+    return {
+        "risks": model.predict_proba(NEW_ROWS)[:, 1].round(9).tolist(),
+        "exempt": model.explain(NEW_ROWS)["exemption"].tolist(),
+        "firing": check.by_rule.firing_then.round(9).tolist(),
+        "shifted": check.shifts.variable.tolist(),
+    }
+
+
+def of_evidence(study):
+    """What format 2 adds to a study."""
+    state = study.state
+    return {
+        "reasons": [[r.author, r.text] for step in study.history for r in step.reasons],
+        "words": [state.wording.title, state.wording.noun, state.wording.audience],
+        "goal": [state.options.style, state.options.min_sensitivity],
+        "steps": [[c.name, c.step, list(c.order)] for c in state.columns],
+        "pending": list(state.pending),
+        "items": [[item.text, item.points, item.rejected] for item in study.items],
+        "score": of_score(study.solve_points("first draft").model),
+        "benchmarks": [benchmark.name for benchmark in state.benchmarks],
+        "cohorts": {cohort.name: counts(study.validate(cohort.name).figures) for cohort in state.cohorts},
     }

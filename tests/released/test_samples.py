@@ -31,3 +31,12 @@ def test_a_model_opens_whole_and_survives_another_save(sample, tmp_path):
     assert contents.of_model(model) == expected(sample)
     model.save(tmp_path / "again.json")
     assert contents.of_model(ufa.RuleSetClassifier.load(tmp_path / "again.json")) == expected(sample)
+
+
+def test_what_format_2_adds_opens_whole(tmp_path):
+    study = ufa.Study.open(shutil.copy(SAMPLES / "study-v2-every-edit.ufa", tmp_path))
+    assert {
+        "study": contents.of_evidence(study),
+        "rules": contents.of_profile(ufa.load_model(SAMPLES / "model-v2-derived.json")),
+        "points": contents.of_score(ufa.load_model(SAMPLES / "model-v2-points.json")),
+    } == expected(SAMPLES / "additions-v2")
