@@ -32,8 +32,8 @@ def improving_stages(problem: Problem) -> tuple[set[str], int]:
     engine, improved = Engine(problem), set()
 
     def watched(name: str, stage: Callable[..., Any]) -> Callable[..., Any]:
-        def run(*arguments: Any) -> Any:
-            before, result = engine.rank[:3], stage(*arguments)
+        def run(*arguments: Any, **named: Any) -> Any:
+            before, result = engine.rank[:3], stage(*arguments, **named)
             if engine.rank[:3] < before:
                 improved.add(name)
             return result

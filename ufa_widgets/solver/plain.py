@@ -143,7 +143,7 @@ def wordiness(conditions: Iterable[Condition]) -> float:
 
 
 def _mass(rows: np.ndarray, weights: np.ndarray | None, part: slice) -> float:
-    return np.count_nonzero(rows) if weights is None else float(np.einsum("i,i", rows, weights[part]))
+    return float(np.count_nonzero(rows) if weights is None else np.einsum("i,i", rows, weights[part]))
 
 
 def _round_cuts(distinct: np.ndarray, masses: np.ndarray, step: float) -> list[float]:
