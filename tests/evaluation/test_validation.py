@@ -209,3 +209,20 @@ def test_a_study_stores_its_cohorts_and_logs_each_look(tmp_path, form):
     opened.validate("B")
     opened.remove_cohort("B")
     assert "looked at <b>2 times</b>" in opened.report()
+
+
+def test_a_cohort_that_repeats_the_studys_rows_is_called_no_independent_check():
+    old, new = (frame.assign(lab=np.random.default_rng(i).random(1200)) for i, frame in enumerate((OLD, NEW)))
+    study = ufa.Study(old, "y")
+    assert study.add_cohort("Strangers", new).repeated == 0
+    mixed = study.add_cohort("Mixed", pd.concat([old[:200].astype(str), new[:400].astype(str)]))
+    assert mixed.repeated == 200
+    assert "200 of its 600 rows are also in the study" in str(mixed)
+    assert "200 of its rows are the study’s own" in study.report()
+    assert "Strangers" in study.card()
+    assert "Mixed" not in study.card()
+
+
+def test_rows_that_are_alike_by_chance_are_not_called_repeated():
+    study = ufa.Study(OLD[["nodes", "sex", "y"]], "y")
+    assert study.add_cohort("Strangers", NEW).repeated == 0

@@ -83,7 +83,7 @@ class Estimate(NamedTuple):
         return (
             "–"
             if math.isnan(self.value)
-            else f"{self.value:.2f} ({low:.2f} to {high:.2f})".replace("inf", "∞")
+            else f"{self.value:z.2f} ({low:z.2f} to {high:z.2f})".replace("inf", "∞")
         )
 
     @classmethod

@@ -46,6 +46,8 @@ class Check:
     auroc, calibration
         For a points score with outcomes; otherwise None.
     notes : list of str
+    repeated : int
+        For a study's cohort, how many of its rows are the study's own.
     """
 
     rows: int
@@ -58,6 +60,7 @@ class Check:
     auroc: Estimate | None = None
     calibration: Calibration | None = None
     notes: list[str] = field(default_factory=list)
+    repeated: int = 0
 
     @property
     def has_profile(self) -> bool:

@@ -16,6 +16,7 @@ from ..tables.frames import as_frame
 from ..tables.outcome import UNKNOWN
 from ..tables.sample import Sample, checked_weights
 from ..tables.table import Table
+from ..tables.versions import repeated_rows
 from .log.journal import Journal
 from .log.storage import from_parquet
 from .source import storable
@@ -59,9 +60,15 @@ def checked_on(
 ) -> Check:
     found = check(model, model.read(frame), _outcomes(workspace, frame), by, _weights(workspace, frame))
     if found.figures is None:
-        note = f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked."
-        return replace(found, notes=[*found.notes, note])
-    return found
+        found.notes.append(
+            f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked."
+        )
+    if repeated := repeated_rows(workspace.source.frame, frame):
+        found.notes.append(
+            f"{repeated:,} of its {len(frame):,} rows are also in the study’s own table, so this is no "
+            "independent check, and the card leaves it out. Add the cohort again without those rows."
+        )
+    return replace(found, repeated=repeated)
 
 
 def cohort_sample(workspace: Workspace, frame: pd.DataFrame) -> Sample:

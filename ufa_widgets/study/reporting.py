@@ -59,7 +59,8 @@ _ORIGINS = {
 
 
 def card_of(journal: Journal, result: AnyResult) -> Card:
-    samples = _samples(journal, result, _checks(journal, result))
+    checks = {name: None if c and c.repeated else c for name, c in _checks(journal, result).items()}
+    samples = _samples(journal, result, checks)
     figures = {name: result.figures_on(rows) for name, rows in samples.items() if name != "Training"}
     return Card(result.deployable, journal.title, result.plan.state.wording, figures, now())
 

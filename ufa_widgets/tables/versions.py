@@ -16,6 +16,7 @@ _SHARE_ALIKE = 0.75
 _ODDS_AGAINST_CHANCE = 100
 _FEWEST_COLUMNS_TO_FORGIVE_ONE = 3
 _MOST_COLUMNS_TO_PAIR = 200
+_FEWEST_TWINS = 5
 
 
 def cell_hashes(frame: pd.DataFrame) -> np.ndarray:
@@ -89,6 +90,16 @@ def match_rows(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, int]:
                     row if alike.max() >= max(needed, surprise.sum() / 2) else -1
                 )
     return origins, int((origins >= 0).sum()) - unchanged
+
+
+def repeated_rows(old: pd.DataFrame, new: pd.DataFrame) -> int:
+    """How many new rows equal an old one in all of their columns; 0 if chance explains that many."""
+    salts = 2 * np.arange(new.shape[1], dtype=np.uint64)[:, None] + np.uint64(1)
+    before, after = (pd.Series((cell_hashes(f) * salts).sum(axis=0)) for f in (old[new.columns], new))
+    found = int(after.isin(before).sum())
+    # A stranger has a twin among the old rows about as often as they have one among each other.
+    by_chance = len(new) * (before.duplicated(keep=False).sum() + 1) / len(old)
+    return found if found > 2 * by_chance + _FEWEST_TWINS else 0
 
 
 def _numbered(keys: np.ndarray) -> pd.Index:
