@@ -17,6 +17,8 @@ assert [dropped.line for dropped in result.disagreements] == ["temperature > 38.
 assert result.disagreements[0].worth == 60 and "completed" in result.origins
 assert result.validation.accuracy.interval[0] < alone.validation.accuracy.interval[1]
 assert truth > ufa.rule_similarity(data.true_rules, alone.rules, data.X).score
+assert 0.9 < closeness[8] < closeness[7] == 1
+assert "platelets" in study.solve(len(study.history) - 2).rules.variables
 """,
     "2-thresholds-and-flags": """
 assert flags.loc[0, ["variable", "threshold"]].tolist() == ["temperature", 36]
@@ -28,6 +30,10 @@ assert (whole - gaps).sort_values().index.tolist() == ["logistic regression", "N
 assert gaps["N-UFA"] < gaps["random forest"] and (noise > gaps).all()
 assert on_biopsies.groupby(["cells damaged", "model"]).median().loc["50%"].min().min() > 0.95
 assert round(counts.iloc[0, 1]) == 2 and counts.iloc[1:, 0].max() <= 2
+assert not any("white_cells" in set(found.variable) for found in corrected.values())
+ends = intervals.set_index(["variable", "side"])[["interval_low", "interval_high"]].sort_index()
+assert ends.loc["temperature", "below"].tolist() == [36, 36.1]
+assert ends.loc["systolic_bp", "below"].tolist() == [80, 100]
 """,
     "3-objective": """
 assert (ledger.objective.loss, ledger.errors) == (3, 1)
@@ -40,6 +46,9 @@ steps = stepper.generation
 assert [round(step.value, 6) for step in (steps.rounds[0], steps.rounds[-1], steps.final)] == [10, 2.5, 3]
 assert len(steps.rules) == 26 and len(steps.final.known) < 10
 assert result.objective.total == 3 and result.proven_optimal
+assert [round(by_hand.rounds[-1].value, 6), round(by_hand.final.value, 6), best.objective.total] == [4, 6, 4]
+assert len([rule for rule in best.rules if rule not in found]) == 1
+assert opening.prices.tolist() == [3] * 10 + [0] * 10 and opening.budget_price == 0
 """,
     "4-tic-tac-toe": """
 assert len(results) == 180 and round(won.mean(), 2) == 0.65
@@ -52,6 +61,9 @@ assert similarity[0, 10] < similarity[0, 20] == similarity[0, 80] == similarity[
 short, padded = medians.median()
 assert 0.015 < short - padded <= np.ptp(medians["short model"]) and abs(padded - 0.59) < 0.035
 assert won[ufa.RuleSet.parse(game.true_rules[-1].replace("= x", "!= o")).covers(X)].all()
+assert (dropped.added_errors, dropped.weight, insisted.training.rows) == (73, 0.127, 575)
+assert (insisted.training.false_alarms, insisted.training.missed) == (73, 0)
+assert insisted.rules.complexity == 24 - 9 + 1
 """,
     "5-pair-modelling": """
 assert with_qsofa.disagreements and not sensible.disagreements
@@ -66,6 +78,8 @@ assert accuracy[10].min() >= accuracy[10]["random forest"] - 0.005
 alike = results.groupby(["model", "budget"])["similarity to the expert"].median()
 assert (alike["with the expert"] > alike["solver alone"]).all()
 assert alike["with the expert"][30] < alike["with the expert"][5]
+assert not insisting.kept["advised"].any() and (insisting.kept["required"] == 5).all()
+assert (insisting.accuracy["advised"] - insisting.accuracy["required"]).between(0.01, 0.03).all()
 """,
     "6-rare-events-and-regulation": """
 days = sweep.set_index("cost of a miss")
@@ -74,6 +88,9 @@ assert days.accuracy[1] > days.accuracy[10] > days.accuracy[100] and days.caught
 assert len(as_advice.disagreements) == 2 and not as_law.disagreements
 advice, law = scores.to_numpy()
 assert law[0] < advice[0] - 0.15 and law[1] > advice[1] + 0.15 and law[2] == 0 < advice[2]
+assert with_model < never / 2
+assert set(bare.rules) == set(ufa.RuleSet.parse(REGULATION)) and "budget to 2" in refusal
+assert loans.X.income.notna().all() and decisions.to_numpy().tolist() == [["yes", "yes"], ["no", "yes"]]
 """,
     "7-screening-rule": """
 from ufa_widgets.solver.stricter import goal_that_holds
@@ -145,7 +162,8 @@ def test_a_lesson_is_whole_listed_and_saved_without_outputs(path):
     assert "widgets" not in lesson.metadata
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in lesson.cells)
     text = "\n".join(cell.source for cell in lesson.cells)
-    assert all(part in text for part in ("?**", "## Conclusion", "## Exercise"))
+    assert all(part in text for part in ("?**", "## Conclusion", "## Exercise", "## Answers"))
+    assert lesson.cells[-1].cell_type == "code", "an answer ends with code that shows it"
     assert f"({path.name})" in (FOLDER / "README.md").read_text(encoding="utf-8")
 
 
