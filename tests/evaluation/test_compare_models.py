@@ -146,3 +146,17 @@ def test_bad_options_are_named(frame, options):
 def test_without_validation_rows_it_points_to_folds(frame):
     with pytest.raises(ufa.UfaError, match="folds=5"):
         study_of(frame, split="random", validation=0).evaluate()
+
+
+@pytest.mark.parametrize("goal", ["min_sensitivity", "min_specificity", "max_flagged"])
+def test_under_a_goal_every_rival_aims_for_it(goal):
+    study = ufa.Study.from_dataset("sepsis")
+    study.set_options(**{goal: 0.1 if goal == "max_flagged" else 0.9}, effort="quick")
+    table = study.evaluate()
+    reached = {
+        "min_sensitivity": table.sensitivity,
+        "min_specificity": table.specificity,
+        "max_flagged": 1 - (table.caught + table.false_alarms) / study.solve().validation.rows,
+    }[goal]
+    assert reached[["weighted flags", "RF-UFA", "random forest"]].between(0.82, 0.97).all()
+    assert table.cost["joint"] < table.cost["majority class"]

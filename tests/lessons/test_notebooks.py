@@ -93,7 +93,6 @@ assert set(bare.rules) == set(ufa.RuleSet.parse(REGULATION)) and "budget to 2" i
 assert loans.X.income.notna().all() and decisions.to_numpy().tolist() == [["yes", "yes"], ["no", "yes"]]
 """,
     "7-screening-rule": """
-from ufa_widgets.solver.stricter import goal_that_holds
 assert (len(rotterdam), len(gbsg)) == (2982, 686) and outcomes.loc["censored"].tolist() == [22, 63]
 assert rotterdam.grade.min() == 2 and gbsg.nodes.min() == 1
 assert {"nodes >= 4", "age >= 72"} < set(map(str, first.rules))
@@ -102,7 +101,9 @@ assert "nodes >= 3" in map(str, answered.rules) and "age >" not in str(answered)
 assert answered.training.false_alarms > first.training.false_alarms
 assert answered.training.sensitivity.value >= 0.9 and round(answered.validation.sensitivity.value, 1) == 0.8
 assert 0.015 < (slips[0] - slips[1]).mean() < 0.03
-assert goal_that_holds(answered.plan.training, answered.solution.spec).goals == {"min_sensitivity": 0.94}
+assert offered[0].options == {"min_sensitivity": 0.94}
+assert "is missed on the validation rows" in str(answered) and "is missed on these rows" in str(abroad)
+assert abroad.shifts.finding.str.contains("are below 2, against 0").sum() == 1
 assert list(map(str, final.rules)) == ["nodes >= 4", "grade >= 3", "age < 48 and pgr < 150"]
 for rows in (final.validation, test):
     assert rows.sensitivity.interval[0] < 0.9 <= rows.sensitivity.value

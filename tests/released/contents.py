@@ -63,13 +63,12 @@ def of_score(score):
 
 def of_profile(model):
     """What format 2 adds to a model of either form."""
-    many = pd.concat([NEW_ROWS] * 50, ignore_index=True)
-    check = ufa.validate(model, many)
+    check = ufa.validate(model, NEW_ROWS)
     return {
         "risks": model.predict_proba(NEW_ROWS)[:, 1].round(9).tolist(),
         "exempt": model.explain(NEW_ROWS)["exemption"].tolist(),
         "firing": check.by_rule.firing_then.round(9).tolist(),
-        "shifted": check.shifts.variable.tolist(),
+        "has_profile": check.has_profile,
     }
 
 

@@ -163,3 +163,22 @@ def test_a_remedy_that_is_offered_gives_what_it_promised():
     remedy = advice.remedies(before, lambda: None)[advice.FREE]
     study.set_options(**remedy.options)
     assert study.solve().validation.accuracy.value > before.validation.accuracy.value
+
+
+def test_plain_ideas_point_towards_the_outcome_among_all_training_rows():
+    study = ufa.Study.from_dataset("sepsis")
+    study.set_options(style="plain", min_sensitivity=0.8, grid=True, effort="quick")
+    training = study.solve().plan.training
+    conditions = [condition for idea in study.ideas(8) for condition in idea.rule.conditions]
+    assert conditions
+    for condition in conditions:
+        met = ufa.RuleSet.parse(str(condition)).covers(training.table.frame)
+        assert training.positive[met].mean() > training.positive.mean()
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"), [("a >= 4", "a >= 3"), ("a > 3", "a >= 3"), ("a < 1 and b = x", "b = x")]
+)
+def test_a_rule_implies_a_wider_one(narrow, wide):
+    narrow, wide = (ufa.RuleSet.parse(text)[0] for text in (narrow, wide))
+    assert narrow.implies(wide) and not wide.implies(narrow)

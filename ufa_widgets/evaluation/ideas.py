@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..checkpoints import Checkpoint, carry_on
-from ..rules.conditions import Role, Rule
-from ..rules.evaluator import rule_rows
+from ..rules.conditions import Condition, Role, Rule
+from ..rules.evaluator import condition_rows, rule_rows
 from ..solver.fitting import Solution
 from ..solver.options import GOALS
+from ..tables.sample import Sample
 from .refits import direction, refit, rejection
 
 # An idea's rows must have this many times the odds of the rows left unflagged, or failing that the next.
@@ -39,6 +40,7 @@ def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> 
     spec = solution.spec.with_options(budget=longest, max_conditions=longest, **dict.fromkeys(GOALS))
     lines = [line for line in formulation.lines if line.role == Role.REJECTED]
     found: list[Idea] = []
+    is_plain = options.style == "plain"
     for ratio in _ODDS_RATIOS:
         miss_cost = min(1e6, (1 - rest.base_rate) / rest.base_rate / ratio)
         while len(found) < count:
@@ -48,7 +50,17 @@ def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> 
             if not rules:
                 break
             for rule in rules:
+                # Plain conditions point towards the outcome among all the training rows, not only the rest.
+                astray = [c for c in rule.conditions if is_plain and not _raises_rate(formulation.sample, c)]
+                if astray:
+                    lines += [rejection(direction(condition)) for condition in astray]
+                    continue
                 outcomes = rest.positive[rule_rows(rest.table, rule)]
                 found.append(Idea(rule, int(outcomes.sum()), int((~outcomes).sum())))
                 lines += [rejection(direction(condition)) for condition in rule.conditions]
     return sorted(found, key=lambda idea: (-idea.caught, idea.false_alarms))[:count]
+
+
+def _raises_rate(sample: Sample, condition: Condition) -> bool:
+    rows = condition_rows(sample.table, condition)
+    return sample.mass(rows & sample.positive) > sample.base_rate * sample.mass(rows)

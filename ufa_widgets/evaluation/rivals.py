@@ -1,6 +1,7 @@
 """The models that an evaluation compares. Each is fitted on some rows and predicts others.
 
-All of them leave out the same variables, and those that give a risk weigh a miss as the rules do.
+All of them leave out the same variables, and those that give a risk are cut for the rules' goal, or else
+weigh a miss as the rules do.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ from ..solver.to_model import model_of
 from ..tables.columns import CATEGORY, NUMBER
 from ..tables.sample import Sample
 from ..tables.table import Table
+from .goals import lowest_flagged_score
 from .slider_flags import flag_finder, log_odds_cut, moved_sliders
 
 EXPERT, MACHINE, JOINT, POINTS = "expert-only", "machine-only", "joint", "points score"
@@ -91,10 +93,9 @@ def counted_flags(
 ) -> Prediction:
     finder, moved = flag_finder(training, spec, correction), moved_sliders(training, spec)
     flags = finder.flags(moved)
-    line = Discriminant.fit(
-        finder.honest_counts(flags, moved, checkpoint), training.positive, training.repeats
-    )
-    return Prediction(line.log_odds(flag_counts(raised(held, flags), flags)) > _cut(training, spec))
+    counts = finder.honest_counts(flags, moved, checkpoint)
+    line = Discriminant.fit(counts, training.positive, training.repeats)
+    return _cut(line.log_odds(counts), line.log_odds(flag_counts(raised(held, flags), flags)), training, spec)
 
 
 def weighted_flags(
@@ -105,9 +106,8 @@ def weighted_flags(
     correction: Correction = None,
 ) -> Prediction:
     known, new = _raised_flags(training, held, spec, correction)
-    return Prediction(
-        Points.fit(known, training.positive, training.repeats).log_odds(new) > _cut(training, spec)
-    )
+    points = Points.fit(known, training.positive, training.repeats)
+    return _cut(points.log_odds(known), points.log_odds(new), training, spec)
 
 
 def forest_on_flags(
@@ -165,8 +165,11 @@ def rivals(spec: FitSpec, score: PointsSpec, correction: Correction) -> dict[str
     }
 
 
-def _cut(training: Sample, spec: FitSpec) -> float:
-    return log_odds_cut(spec.options.cost_of_miss(training.positive, training.weights))
+def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) -> Prediction:
+    """From the log odds of the training rows and of the new ones."""
+    if goals := spec.options.goals:
+        return Prediction(new >= lowest_flagged_score(known, training, goals))
+    return Prediction(new > log_odds_cut(spec.options.cost_of_miss(training.positive, training.weights)))
 
 
 def _raised_flags(
@@ -194,6 +197,10 @@ def _forest(
     while forest.n_estimators < _TREES:
         checkpoint()
         forest.n_estimators += _TREES_AT_ONCE
+        forest.oob_score = bool(spec.options.goals) and forest.n_estimators == _TREES
         forest.fit(with_a_column(known), training.positive, training.repeats)
+    if goals := spec.options.goals:  # a forest knows its own rows too well to be cut by them
+        cutoff = lowest_flagged_score(forest.oob_decision_function_[:, 1], training, goals)
+        return Prediction(forest_risk(forest, new) >= cutoff)
     miss_cost = spec.options.cost_of_miss(training.positive, training.weights)
     return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))

@@ -48,18 +48,20 @@ class _Change(NamedTuple):
 
 
 def shifts(model: Model, table: Table, firing_rates: list[float], rows: float) -> list[Shift]:
-    """At most one finding on a column's values, one on its gaps, and one for each rule."""
-    found, misfits = [], misfits_by_column(table, model.profiles)
+    """A column may have a finding on its values, on those beyond its range and on its gaps; a rule, one."""
+    found, said, misfits = [], set(), misfits_by_column(table, model.profiles)
     for column in model.inputs:
         name, profile = column.name, model.profiles.get(column.name)
         changes = [] if profile is None else _changes(table, name, profile)
         found += [Shift(name, f"{column.label or name}: {change}") for change in changes]
+        said |= {(name, round(share, 9)) for change in changes for share in (change.now, 1 - change.now)}
         if name in misfits:
             found.append(Shift(name, f"{column.label or name} {misfits[name]}"))
     trained_on = max((profile.rows for profile in model.profiles.values()), default=0)
     for rule, then, now in zip(model.rules, model.firings, firing_rates, strict=False):
         text = " and ".join(labelled(condition, model.columns) for condition in rule.conditions)
-        if (change := _Change(f"meet “{text}”", now, then.rate, rows, trained_on)).is_clear:
+        change = _Change(f"meet “{text}”", now, then.rate, rows, trained_on)
+        if change.is_clear and not (len(rule) == 1 and (rule.variables[0], round(now, 9)) in said):
             found.append(Shift(", ".join(rule.variables), str(change)))
     return found
 
@@ -78,7 +80,18 @@ def _changes(table: Table, name: str, profile: Profile) -> list[_Change]:
     whole = [
         c for c in clear if c.now in (0, 1) and abs(c.now - c.then) >= 0.7 * abs(clear[0].now - clear[0].then)
     ]
-    return (whole or clear)[:1] + [gaps] * gaps.is_clear
+    beyond = [
+        _Change(words, count / present, 0.0, present, profile.rows * (1 - profile.missing))
+        for words, count in (_beyond_range(table, name, profile) if present else ())
+    ]
+    return (whole or clear)[:1] + [change for change in (*beyond, gaps) if change.is_clear]
+
+
+def _beyond_range(table: Table, name: str, profile: Profile) -> Iterator[tuple[str, int]]:
+    if profile.percentiles:
+        values, low, high = table.numbers(name), profile.percentiles[0], profile.percentiles[100]
+        yield f"are below {format_number(low)}", int(np.count_nonzero(values < low))
+        yield f"are above {format_number(high)}", int(np.count_nonzero(values > high))
 
 
 def _counts(table: Table, name: str, profile: Profile) -> Iterator[tuple[str, int, float]]:

@@ -11,12 +11,14 @@ import pandas as pd
 
 from ..errors import OptionError, TableError, suggestion
 from ..models.model import Model
+from ..solver.options import GOALS
 from ..tables.cells import cell_text
 from ..tables.columns import CATEGORY, TEXT, Column
 from ..tables.outcome import UNKNOWN, Outcome, as_series, define_outcome
 from ..tables.sample import Sample, checked_weights, effective_size
 from ..tables.table import Table
 from ..templating import counted, percent
+from .goals import shortfalls
 from .metrics import Estimate, Figures, Share
 from .ranking import Calibration, auroc, calibration
 from .shifts import Shift, shifts
@@ -121,6 +123,9 @@ def check(model: Model, table: Table, y: Any, by: str | Sequence[str] | None, sa
     if result.figures is None:
         return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
     result.notes.extend(_notes(result.figures, result.rows, model.outcome))
+    settings = model.record.settings if model.record else {}
+    goals = {goal: settings[goal] for goal in GOALS if isinstance(settings.get(goal), int | float)}
+    result.notes.extend(shortfalls(goals, result.figures, "these rows"))
     rows = everyone if known.all() else everyone.take(np.flatnonzero(known))
     if names:
         groups = {name: subgroups(rows, flagged[known], name) for name in names}

@@ -71,7 +71,9 @@ function calculate() {
     ? `Total ${total}: a risk of about ${(100 * model.risks[total]).toFixed(model.risks[total] < 0.1 ? 1 : 0)}%.`
     : numbers.length ? `Rule ${numbers.join(" and rule ")} ${numbers.length > 1 ? "hold" : "holds"}.` : "No rule holds.";
   const warning = couldChange && `This may change once these are known: ${[...lacking].map((place) => model.columns[place].title).join(", ")}.`;
-  say(isFlagged ? "Flagged." : "Not flagged.", [isExempt ? "An exemption applies." : reason, warning], model.labels[Number(isFlagged)]);
+  const prediction = model.labels[Number(isFlagged)];
+  if (values.length && values.every((value) => value === null)) return say("Nothing is entered yet.", ["Fill in what is known."], prediction);
+  say(isFlagged ? "Flagged." : "Not flagged.", [isExempt ? "An exemption applies." : reason, warning], prediction);
 }
 
 form.addEventListener("input", calculate);

@@ -194,6 +194,10 @@ class Rule:
         """The conditions that a template already fixes."""
         return Rule(tuple(condition for condition in self.conditions if not condition.is_blank))
 
+    def implies(self, other: Rule) -> bool:
+        """Whether their wording shows that `other` holds wherever this rule does."""
+        return Rule(self.conditions + other.conditions).simplified() == self.simplified()
+
     def simplified(self) -> Rule:
         """The same rule with only the tightest of a variable's upper bounds, and of its lower bounds."""
         kept: dict[object, Condition] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from ..checkpoints import carry_on
 from ..checks import checked_number, whole_number
 from ..errors import OptionError
 from ..evaluation.ideas import Idea, ideas
@@ -13,6 +14,7 @@ from ..solver.options import GOALS
 from .core import StudyCore
 from .edits import Adopt
 from .result import Result
+from .views.advice import Remedy, remedies
 from .views.choices import Choices, alternatives_to, trade_off_around, with_rules
 
 
@@ -52,6 +54,12 @@ class Exploring(StudyCore):
     def ideas(self, n: int = 3) -> list[Idea]:
         """Rules that would catch the most of the cases that the model misses, with their false alarms."""
         return ideas(self.solve().solution, whole_number("n", n, 1))
+
+    def remedies(self) -> list[Remedy]:
+        """What the page offers for a goal that slips on the validation rows, for overfitting, or where free
+        rules do clearly better. Each has been tried; take it with ``set_options(**remedy.options)``.
+        """
+        return list(remedies(self.solve(), carry_on).values())
 
     def adopt(self, choice: Result | Sequence[str] | None, *, reason: str = "") -> None:
         """Make a model of `trade_off` or `alternatives`, or a list of rules, the study's own.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..checkpoints import Checkpoint, carry_on
 from ..errors import ConflictError
+from ..evaluation.goals import shortfalls
 from ..evaluation.metrics import Estimate, Figures
 from ..evaluation.ranking import auroc, auroc_difference
 from ..models.model import columns_behind
@@ -74,7 +75,10 @@ class PointsResult:
         rows = zip(self.rules, self.points, self.origins, strict=True)
         items = "".join(f"\n  {points:+d}  {item}  ({origin})" for item, points, origin in rows)
         items += "".join(f"\n  never when {rule}" for rule in self.points_model.exemptions)
-        return f"Predict {self.plan.state.outcome} from a total of {self.cutoff} up:{items or ' (no items)'}"
+        model = f"Predict {self.plan.state.outcome} from a total of {self.cutoff} up:{items or ' (no items)'}"
+        return "\n".join(
+            [model, *shortfalls(self.plan.state.options.goals, self.validation, "the validation rows")]
+        )
 
     @cached_property
     def model(self) -> PointsClassifier:

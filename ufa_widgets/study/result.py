@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from ..checkpoints import Checkpoint
 from ..evaluation.complementarity import Complementarity
 from ..evaluation.disagreement import Disagreement, explain
+from ..evaluation.goals import shortfalls
 from ..evaluation.metrics import Figures
 from ..files import draft_beside
 from ..models.model import columns_behind
@@ -56,8 +57,11 @@ class Result:
         )
         statement = self.plan.state.outcome.statement(self.solution.formulation.describes_positive)
         rules += "".join(f"\n  never when {rule}" for rule in self.solution.exemptions)
-        return (
+        model = (
             f"Objective {self.objective.total:g}. Predict {statement} when any holds:{rules or ' (no rules)'}"
+        )
+        return "\n".join(
+            [model, *shortfalls(self.plan.state.options.goals, self.validation, "the validation rows")]
         )
 
     @property

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...checkpoints import Checkpoint
 from ...errors import ConflictError
-from ...evaluation.metrics import Figures, Share
-from ...solver.goals import is_met
+from ...evaluation.goals import missed
+from ...evaluation.metrics import Figures
 from ...solver.stricter import goal_that_holds
 from ...templating import percent
 from ..result import Result, solve
@@ -31,17 +31,8 @@ class Remedy:
     options: dict[str, Any]
 
 
-def goal_shares(figures: Figures) -> dict[str, Share]:
-    return {
-        "min_sensitivity": figures.sensitivity,
-        "min_specificity": figures.specificity,
-        "max_flagged": figures.flagged,
-    }
-
-
 def missed_goals(result: Result) -> dict[str, float]:
-    shares, goals = goal_shares(result.validation), result.plan.state.options.goals
-    return {g: aim for g, aim in goals.items() if shares[g].total and not is_met(g, aim, shares[g].value)}
+    return missed(result.plan.state.options.goals, result.validation)
 
 
 def is_overfit(result: Result) -> bool:

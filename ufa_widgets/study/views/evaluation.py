@@ -71,7 +71,9 @@ def compare_models(
         if folds is None
         else cross_validation(workspace.unsealed, folds)
     )
-    miss_cost = plan.spec.options.cost_of_miss(plan.training.positive, plan.training.weights)
+    # A goal sets no price on a miss. At equal prices, flagging nobody would beat most screening rules.
+    priced = plan.spec.with_options(miss_cost="balanced") if plan.spec.options.goals else plan.spec
+    miss_cost = priced.options.cost_of_miss(plan.training.positive, plan.training.weights)
     spec = plan.spec.with_options(miss_cost=miss_cost)
 
     score_spec, _ = points_spec(replace(plan, spec=spec))

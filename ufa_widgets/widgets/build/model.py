@@ -36,6 +36,7 @@ class _ShownRule:
     covered: Share
     news: str  # "new", "moved" or nothing
     recurs: float | None
+    wider: int | None  # the number of a rule that holds wherever this one does
 
 
 class ModelPanel(Panel):
@@ -138,8 +139,14 @@ class ModelPanel(Panel):
                 return ""
             return "moved" if directions(rule) in map(directions, before) else "new"
 
+        def wider(rule: Rule) -> int | None:
+            numbered = enumerate(shown.model.rules, start=1)
+            return next((number for number, other in numbered if other != rule and rule.implies(other)), None)
+
         rules = [
-            _ShownRule(item.rule, origin, item.covered, news(item.rule), recurs.get(str(item.rule)))
+            _ShownRule(
+                item.rule, origin, item.covered, news(item.rule), recurs.get(str(item.rule)), wider(item.rule)
+            )
             for item, origin in zip(reach(shown.model, rows), shown.assessment.origins, strict=True)
         ]
         return {
