@@ -36,10 +36,18 @@ class _Stems(NamedTuple):
     fixed: np.ndarray  # for each stem and condition, the change in cost that does not depend on other rules
 
 
+class _Counts(NamedTuple):
+    """On the rows of one class that no other rule covers."""
+
+    extended: np.ndarray  # for each stem and condition
+    own: np.ndarray  # for each rule as it is
+
+
 class Neighbourhood:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner, self.problem = scanner, scanner.problem
         self._stems: dict[Ids, _Stems] = {}
+        self._counts: dict[tuple[Ids, ...], list[_Counts]] = {}
         self._negated = np.array([c.op == "not in" for c in self.problem.cuts.conditions] + [False])
 
     def edits(self, selection: Selection, tally: Tally, steering: Steering, ties: bool = False) -> list[Edit]:
@@ -88,26 +96,23 @@ class Neighbourhood:
         owner = np.arange(len(blocks)).repeat(sizes)
         first = np.array([0, *accumulate(sizes[:-1])])
 
-        def counted(sets: np.ndarray, bits: ClassBits) -> tuple[np.ndarray, np.ndarray]:
-            """On the rows that no other rule covers: each extension's count, and each rule's own."""
-            own = sets[first]
-            own[-1] = 0
-            so_far = np.bitwise_or.accumulate(own)
-            shared = np.bitwise_or.reduce(own[1:] & so_far[:-1])
-            counts = bits.extended(sets & (~so_far[-1] | (own & ~shared))[owner])
-            now = counts[first, -1].astype(float)
-            now[-1] = 0
-            return counts, now
-
-        caught, caught_now = counted(np.concatenate([block.caught for block in blocks]), described)
         changes = np.concatenate([block.fixed for block in blocks])
         # Column -1 of a rule's own line is no edit, so it holds what dropping the rule saves.
         removals = changes[first, -1]
         if not criterion.counts_rows_once:
+            caught, caught_now = _counted([block.caught for block in blocks], described, first, owner)
             price = criterion.uncovered_cost * described.scale
             changes += (caught_now[owner, None] - caught) * price
             return changes, (removals + caught_now * price).tolist()
-        hits, hits_now = counted(np.concatenate([block.hit for block in blocks]), others)
+        # Under a goal the search returns to the same models at other prices, which leave the counts alone.
+        if (model := tuple(block.ids[0] for block in blocks)) not in self._counts:
+            if len(self._counts) * changes.size > _REMEMBERED_CELLS:
+                self._counts.clear()
+            self._counts[model] = [
+                _counted([block.caught for block in blocks], described, first, owner),
+                _counted([block.hit for block in blocks], others, first, owner),
+            ]
+        (caught, caught_now), (hits, hits_now) = self._counts[model]
         uncovered = tally.uncovered + caught_now * described.scale
         spared = tally.hits - hits_now * others.scale
         now = steering.cost(tally.uncovered, tally.hits)
@@ -145,3 +150,16 @@ class Neighbourhood:
             fixed[0] = np.inf
         fixed[0, -1] = -own
         return _Stems(ids, scanner.described.covered(stems), hit, fixed)
+
+
+def _counted(stems: list[np.ndarray], bits: ClassBits, first: np.ndarray, owner: np.ndarray) -> _Counts:
+    """`stems` has the rows of each rule's stems. `first` is a rule's line, and `owner` a line's rule."""
+    sets = np.concatenate(stems)
+    own = sets[first]
+    own[-1] = 0
+    so_far = np.bitwise_or.accumulate(own)
+    shared = np.bitwise_or.reduce(own[1:] & so_far[:-1])
+    counts = bits.extended(sets & (~so_far[-1] | (own & ~shared))[owner])
+    now = counts[first, -1].astype(float)
+    now[-1] = 0
+    return _Counts(counts, now)

@@ -16,6 +16,7 @@ from ..rules.evaluator import many_condition_rows
 from ..tables.sample import Sample
 from ..tables.steps import default_step, digits, distribution, multiple
 from ..tables.values import COMPARE
+from .bitsets import to_words
 from .masses import masses_of
 
 _MOST_CUTS = 40
@@ -35,7 +36,9 @@ class Marginals:
     def __init__(self, sample: Sample) -> None:
         self.masses = masses_of(sample)
         self._grids: dict[str, tuple[float, list[float]]] = {}
-        self._covered: dict[Condition, tuple[float, float]] = {}
+        self._covered: dict[Condition, list[float]] = {}
+        self._classes = np.array([~self.masses.positive, self.masses.positive])
+        self._class_words = to_words(self._classes)
 
     def step(self, name: str) -> float:
         return self._grid(name)[0]
@@ -62,16 +65,16 @@ class Marginals:
         """Two lines: the mass of the negatives that each condition covers, and that of the positives."""
         masses = self.masses
         if new := [condition for condition in dict.fromkeys(conditions) if condition not in self._covered]:
-            sides = [np.flatnonzero(rows) for rows in (~masses.positive, masses.positive)]
-            rows, split = np.concatenate(sides), len(sides[0])
-            weights = None if masses.weights is None else masses.weights[rows]
-            found = [
-                (_mass(line[:split], weights, slice(split)), _mass(line[split:], weights, slice(split, None)))
-                for block in many_condition_rows(masses.table, new, rows)
-                for line in block
-            ]
-            self._covered.update(zip(new, found, strict=True))
+            blocks = many_condition_rows(masses.table, new, np.arange(len(masses.positive)))
+            found = np.concatenate([self._by_class(block) for block in blocks])
+            self._covered.update(zip(new, found.tolist(), strict=True))
         return np.array([self._covered[condition] for condition in conditions], dtype=float).reshape(-1, 2).T
+
+    def _by_class(self, block: np.ndarray) -> np.ndarray:
+        """For each line of rows, the mass of its negatives and of its positives."""
+        if (weights := self.masses.weights) is None:
+            return np.bitwise_count(to_words(block)[:, None] & self._class_words).sum(axis=2)
+        return np.transpose([np.einsum("ki,i", block[:, rows], weights[rows]) for rows in self._classes])
 
     def _grid(self, name: str) -> tuple[float, list[float]]:
         if name not in self._grids:
@@ -138,12 +141,13 @@ def noise_cost(least_loss: float, miss: float, false_alarm: float) -> float:
 
 def wordiness(conditions: Iterable[Condition]) -> float:
     """The number of conditions, each counted a little more for each further digit of its cut."""
-    cuts = (c.number if c.is_bound and not isinstance(c.value, Level) else 0 for c in conditions)
-    return sum(1 + _COST_OF_DIGIT * (min(digits(cut), _MOST_DIGITS) - 1) for cut in cuts)
+    return sum(map(length_of, conditions))
 
 
-def _mass(rows: np.ndarray, weights: np.ndarray | None, part: slice) -> float:
-    return float(np.count_nonzero(rows) if weights is None else np.einsum("i,i", rows, weights[part]))
+def length_of(condition: Condition) -> float:
+    if not condition.is_bound or isinstance(condition.value, Level):
+        return 1.0
+    return 1 + _COST_OF_DIGIT * (min(digits(condition.number), _MOST_DIGITS) - 1)
 
 
 def _round_cuts(distinct: np.ndarray, masses: np.ndarray, step: float) -> list[float]:

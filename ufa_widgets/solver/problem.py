@@ -18,6 +18,7 @@ from .binarisation import CutPoints
 from .criterion import Tally
 from .formulation import Formulation
 from .masses import ClassRows
+from .plain import length_of
 from .templates import completes, longest_completion, slot, template_distance
 
 Ids = tuple[int, ...]  # a rule, as the sorted numbers of its conditions
@@ -144,7 +145,7 @@ class Problem:
         """What each condition adds to a learned rule's penalty."""
         if not self.formulation.is_plain:
             return [0.0] * len(self.conditions)
-        return [self.formulation.condition_penalty([condition], ()) for condition in self.conditions]
+        return [self.formulation.condition_cost * length_of(condition) for condition in self.conditions]
 
     @cached_property
     def ids_by_slot(self) -> dict[object, list[int]]:

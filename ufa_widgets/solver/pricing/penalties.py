@@ -34,15 +34,16 @@ class Penalties:
             )
             for rule in rejections.rules
         ]
-        self._likeness = [
-            np.array([self._likeness_to(wanted) for wanted in template.conditions]) / len(template)
-            for template in problem.templates.values()
-        ]
+        # For each template, each of its conditions, and each condition of the problem.
+        templates = list(problem.templates.values())
+        self._likeness = np.zeros((len(templates), max(map(len, templates), default=0), len(conditions) + 1))
+        for lines, template in zip(self._likeness, templates, strict=True):
+            lines[: len(template)] = [self._likeness_to(c) / len(template) for c in template.conditions]
+        self._added_likeness = self._likeness.take(self._columns, axis=2)
         # What each condition alone matches of each template.
-        shares = [likeness.sum(axis=0) for likeness in self._likeness]
-        self._shares = np.array(shares).reshape(len(shares), len(conditions) + 1)
+        self._shares = self._likeness.sum(axis=1)
         self._best_share = self._shares.max(axis=0, initial=0)[self._columns]
-        self.are_zero = not (self._added.any() or self._matches or self._likeness)
+        self.are_zero = not (self._added.any() or self._matches or templates)
         self._known: dict[Ids, np.ndarray] = {}
 
     @property
@@ -56,7 +57,7 @@ class Penalties:
         if replacing and self.problem.is_experts(self.problem.candidate(replacing)):
             # A completion may hold what a learned rule may not, so nothing is ruled out here.
             return own + np.array(self._own)[self._columns] + np.array(list(map(self._distances, rules)))
-        if not (self._matches or self._likeness):
+        if not (self._matches or self.problem.templates):
             return own + self._added
         if len(self._known) * len(self._added) > _REMEMBERED_CELLS:
             self._known.clear()
@@ -74,11 +75,12 @@ class Penalties:
 
     def _distances(self, rule: Ids) -> np.ndarray:
         best, ids = self._best_share, list(rule)
-        for index in np.flatnonzero(self._shares[:, ids].any(axis=1)).tolist():
-            likeness = self._likeness[index]
-            matched = likeness[:, ids].max(axis=1, keepdims=True)
-            best = np.maximum(best, np.maximum(matched, likeness[:, self._columns]).sum(axis=0))
-        return bool(self._likeness) * self.problem.formulation.distance_cost * (1 - best)
+        if len(touched := np.flatnonzero(self._shares[:, ids].any(axis=1))):
+            matched = self._likeness.take(ids, axis=2)[touched].max(axis=2, keepdims=True)
+            best = np.maximum(
+                best, np.maximum(matched, self._added_likeness[touched]).sum(axis=1).max(axis=0)
+            )
+        return bool(self.problem.templates) * self.problem.formulation.distance_cost * (1 - best)
 
     def _likeness_to(self, wanted: Condition) -> np.ndarray:
         problem = self.problem
