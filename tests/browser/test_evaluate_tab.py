@@ -19,7 +19,7 @@ def test_compare_set_the_budget_and_cancel(page, tmp_path):
         page.goto(server.url)
         page.get_by_role("tab", name="Evaluate").click()
         tab, head = page.locator(".ufa-evaluate"), page.locator(".ufa-evaluate-head")
-        expect(tab.locator("[data-model]")).to_have_count(8)
+        expect(tab.locator("[data-model]")).to_have_count(9)
         expect(tab.locator("[data-model=expert-only]")).to_contain_text("Write a full rule")
 
         study.add_rule("lactate > 1")

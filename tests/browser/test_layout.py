@@ -14,7 +14,7 @@ CHARTS_ARE_FULL = """() => [...document.querySelectorAll(".ufa-chart")].filter((
     .every((chart) => chart.querySelector(".plotarea_background")?.getBoundingClientRect().width
         > 0.6 * chart.clientWidth)"""
 READY = {
-    "Flags": ".ufa-chart",
+    "Flags": ".ufa-flag-chart",
     "Evaluate": ".ufa-table",
     "Rows": ".ufa-because",
     "History": ".ufa-match",
@@ -32,7 +32,9 @@ def test_every_tab_fits(new_page, width, height, theme):
         open_workbench(page, f"{server.url}&theme={theme}")
         for name, sign in READY.items():
             open_tab(page, name)
-            expect(page.locator(f".ufa-body > :not(.ufa-hidden) {sign}").first).to_be_visible()
+            shown = page.locator(f".ufa-body > :not(.ufa-hidden) {sign}").first
+            shown.scroll_into_view_if_needed()  # bqplot draws a chart only once it is in view
+            expect(shown).to_be_visible()
             page.wait_for_function(CHARTS_ARE_FULL)
             assert page.evaluate(OVERFLOWING) == [], name
         for part in (".ufa-slider", ".ufa-rule-input", ".ufa-model", ".ufa-total", ".ufa-score"):

@@ -130,14 +130,15 @@ def test_ideas_count_what_they_would_add(study):
 
 def test_optimism_is_the_bootstraps_and_groups_are_drawn_whole():
     study = ufa.Study(FRAME.drop(columns="amount"), "y", split="group", split_by="ward")
-    study.set_options(effort="quick", budget=6)
+    # So small that a quick refit and a full solve agree.
+    study.set_options(budget=2, max_conditions=1)
     training, gaps = study.solve().plan.training, []
     rows = training.table.frame
     for seed in range(5):
         drawn = rows.iloc[resampled_rows(training, seed)]
         assert ((drawn.ward.value_counts() % rows.ward.value_counts()).dropna() == 0).all()
         again = ufa.Study(drawn, "y", validation=0, test=0)
-        again.set_options(effort="quick", budget=6, forbidden=["ward"])
+        again.set_options(budget=2, max_conditions=1, forbidden=["ward"])
         model = again.solve().model
         gaps.append(model.score(drawn, drawn.y) - model.score(rows, rows.y))
     assert study.stability(5).optimism.optimism["accuracy"] == pytest.approx(np.mean(gaps))

@@ -54,7 +54,8 @@ class Share(_Fraction):
             return math.nan, math.nan
         share, spread = self.value, _Z_95**2 / self.size
         centre, half = share + spread / 2, math.sqrt(share * (1 - share) * spread + spread**2 / 4)
-        return max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread))
+        low, high = (centre - half) / (1 + spread), (centre + half) / (1 + spread)
+        return max(0.0, low) if share > 0 else 0.0, min(1.0, high) if share < 1 else 1.0
 
     @classmethod
     def among(cls, sample: Sample, rows: np.ndarray, hits: np.ndarray | None = None) -> Share:
