@@ -23,7 +23,7 @@ run: $(VENV)/.installed
 	$(VENV)/$(BIN)/ufa-widgets serve $(ARGS)
 
 test: $(VENV)/.installed-test browser
-	$(VENV)/$(BIN)/python -m pytest -n 2 $(ARGS)
+	$(VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 test-slow: $(VENV)/.installed-test browser
 	$(VENV)/$(BIN)/python -m pytest -m slow $(ARGS)

@@ -140,6 +140,7 @@ def test_a_changed_file_continues_the_study_and_the_same_file_offers_it(demo, pa
     )
     expect(page.get_by_label("New name of pulse")).to_have_value("heart rate")
     page.get_by_role("button", name="Carry over my work").click()
+    expect(page.locator(".ufa-line")).to_have_count(1)
     expect(page.locator(".ufa-line")).to_contain_text("`heart rate` > 60")
     add_rule(page, "age > 70")
     page.reload()
