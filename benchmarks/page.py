@@ -13,7 +13,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 from common import print_head, print_row
-from page_memory import MEGABYTE, wait_for_rest
+from page_memory import MEGABYTE, total_memory, wait_for_rest
 from playwright.sync_api import sync_playwright
 
 from ufa_widgets import Study
@@ -77,22 +77,32 @@ def bare_round_trip(browser, folder):
         return statistics.median(drag_laps(page, page.locator(".bare"), [".echo"], ROUNDS * MOVES))
 
 
+def seconds_to_a_model(page, server):
+    started = time.perf_counter()
+    page.goto(server.url, wait_until="commit")
+    page.wait_for_selector(".ufa-model .ufa-rule")
+    page.wait_for_selector("#ufa-loading", state="hidden")
+    return time.perf_counter() - started
+
+
+def leave(page, server):
+    page.goto("about:blank")
+    wait_until(lambda: not server.kernels(), "the kernel to end")
+
+
 def first_model(browser, server):
-    """Seconds until a new visitor sees a model, and the kernel's private memory once it has come to rest."""
+    """Seconds to a model on a first and a second visit; at rest, the kernel's USS and all processes' PSS."""
     with browser.new_page(viewport=SIZE) as page:
-        started = time.perf_counter()
-        page.goto(server.url, wait_until="commit")
-        page.wait_for_selector(".ufa-model .ufa-rule")
-        page.wait_for_selector("#ufa-loading", state="hidden")
-        seconds = time.perf_counter() - started
+        first = seconds_to_a_model(page, server)
         page.wait_for_selector(SOLVED)
         page.wait_for_selector(".ufa-slider .noUi-handle")
         wait_for_rest(server)
         [kernel] = server.kernels()
-        memory = kernel.memory_full_info().uss / MEGABYTE
-        page.goto("about:blank")
-    wait_until(lambda: not server.kernels(), "the kernel to end")
-    return seconds, memory
+        memory = kernel.memory_full_info().uss / MEGABYTE, total_memory(server)
+        leave(page, server)
+        second = seconds_to_a_model(page, server)
+        leave(page, server)
+    return first, second, *memory
 
 
 def loads(browser, arguments, checkout, scratch):
@@ -141,11 +151,11 @@ def main():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
         browser = launch_browser(playwright)
         if options.checkout:
-            print_head("Page", "First model, s", "Earlier, s", "Ratio", "Kernel, MB", "Earlier, MB")
+            print_head("Page", "First visit, s", "Second visit, s", "Kernel, MB", "With the server, MB")
             pages = {name: (path, "--target", TARGETS[name]) for name, path in paths.items()}
             for name, arguments in {"built-in": (), **pages}.items():
-                (then, had), (now, has) = loads(browser, arguments, options.checkout.absolute(), scratch)
-                print_row(name, f"{now:.1f}", f"{then:.1f}", f"{now / then:.2f}", f"{has:.0f}", f"{had:.0f}")
+                pairs = zip(*loads(browser, arguments, options.checkout.absolute(), scratch), strict=True)
+                print_row(name, *(f"{now:.3g} against {then:.3g} ({now / then:.2f})" for then, now in pairs))
         bare = bare_round_trip(browser, Path(scratch))
         print_head(
             "Page", "Drag, ms", "Against bare", "Enter to the final model, s", "A partner's edit shown, s"

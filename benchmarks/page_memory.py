@@ -22,13 +22,17 @@ SOLVED = ".ufa-status[data-status=solved]"
 MEGABYTE = 10**6
 
 
+def total_memory(server):
+    processes = psutil.Process(server.process.pid), *server.descendants()
+    return sum(process.memory_full_info().pss for process in processes) / MEGABYTE
+
+
 def report(moment, server):
     kernels = [kernel.memory_full_info() for kernel in server.kernels()]
-    own = psutil.Process(server.process.pid).memory_full_info().pss / MEGABYTE
     uss, pss = ([getattr(kernel, kind) / MEGABYTE for kernel in kernels] or [0] for kind in ("uss", "pss"))
     print(
         f"{moment}: {len(kernels)} kernels, median USS {statistics.median(uss):.0f} MB, "
-        f"PSS {statistics.median(pss):.0f} MB; server PSS {own:.0f} MB; in all {own + sum(pss):,.0f} MB",
+        f"PSS {statistics.median(pss):.0f} MB; with the server {total_memory(server):,.0f} MB",
         flush=True,
     )
 

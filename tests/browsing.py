@@ -81,16 +81,25 @@ class Server:
 
     def kernels(self) -> list[psutil.Process]:
         # On Windows a venv's python.exe starts the real one, so one connection file can have two processes.
-        by_connection_file = {}
+        by_connection_file, forked = {}, []
         for child in self.descendants():
             with suppress(psutil.Error):
                 command = child.cmdline()
                 if "ipykernel_launcher" in " ".join(command):
                     by_connection_file[command[command.index("-f") + 1]] = child
-        return list(by_connection_file.values())
+                elif _is_kernel_parent(child) and child.ppid() == self.process.pid:
+                    forked += child.children()
+        return [*by_connection_file.values(), *forked]
+
+    def kernel_parent(self) -> psutil.Process | None:
+        return next(filter(_is_kernel_parent, psutil.Process(self.process.pid).children()), None)
 
     def kernel_count(self) -> int:
         return len(self.kernels())
+
+
+def _is_kernel_parent(process: psutil.Process) -> bool:
+    return "ufa_widgets.app.kernel_parent" in process.cmdline()
 
 
 @contextmanager

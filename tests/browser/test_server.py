@@ -99,19 +99,45 @@ def test_it_listens_on_loopback_and_keeps_the_token_out_of_its_arguments(server)
 def test_login_under_a_base_url_passes_the_query_and_environment_to_the_kernel(page):
     script = (
         "from ufa_widgets.app.server import serve;"
-        "serve({'GREETING': '${HOME}'}, port=0, open_browser=False, base_url='team/ufa')"
+        "serve({'UFA_WIDGETS_STUDY': '${HOME}.ufa'}, port=0, open_browser=False, base_url='team/ufa')"
     )
     with running([sys.executable, "-c", script]) as server:
         assert urlsplit(server.url).path == "/team/ufa/"
-        page.goto(f"{server.address[:-1]}?colour=red&theme=dark")
+        page.goto(f"{server.address[:-1]}?study=none&theme=dark")
         page.get_by_label("Token").fill(server.token)
         page.keyboard.press("Enter")
-        wait_for_widgets(page)
-        environment = server.kernels()[0].environ()
-        assert environment["QUERY_STRING"] == "colour=red&theme=dark"
-        assert environment["GREETING"] == "${HOME}"
+        expect(page.get_by_text("This link names no study on this server")).to_be_visible()
+        page.goto(server.url)
+        expect(page.get_by_text("The study file ${HOME}.ufa has been moved")).to_be_visible()
         page.close()
         wait_for_kernels(server, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Kernels are forked on Linux only.")
+def test_pages_open_without_the_kernels_parent_and_a_killed_server_leaves_nothing(page):
+    with served("--dataset", "landslide") as server:
+        page.goto(server.url)
+        wait_for_widgets(page)
+        (forked,) = server.kernels()
+        assert forked.parent() == server.kernel_parent()
+        server.kernel_parent().kill()
+        wait_until(lambda: has_ended(forked), "the orphaned kernel to end")
+        page.reload()
+        wait_for_widgets(page)
+        assert server.kernels()[0].ppid() == server.process.pid
+    with served("--dataset", "landslide") as server:
+        page.goto(server.url)
+        wait_for_widgets(page)
+        children = server.descendants()
+        server.process.kill()
+        wait_until(lambda: all(map(has_ended, children)), "the server's processes to end")
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_busy_port_gives_one_line():

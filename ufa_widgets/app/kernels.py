@@ -14,22 +14,19 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_client.manager import KernelManager
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 from traitlets import Dict
 from traitlets.config import Config
 
+from .forking import ForkingProvisioner, KernelParent
 from .home import VISITOR
 
 # A page says when it closes. This is for those that could not: a crash, or a network that went away.
 DISCONNECTED_SECONDS = 10 * 60
 
-# Several pages share the cores, and no matrix here is large enough to gain from threads.
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
-
-# Every page load waits for this. Nobody debugs or completes code here, so those imports are blocked, and
-# the garbage collector runs less often. An interrupt while starting is a shutdown, and needs no traceback.
+# Where kernels are not forked, every page load waits for this. Nobody debugs or completes code here, so those
+# imports are blocked, and the garbage collector runs less often. An interrupt while starting is a shutdown.
 _LAUNCHER = (
     "import gc, runpy, signal, sys; "
     "signal.signal(signal.SIGINT, signal.SIG_IGN); "
@@ -58,6 +55,15 @@ class PageKernels(AsyncMappingKernelManager):
     environment = Dict().tag(config=True)
     shutdowns = Dict()
     loading = Dict()  # For each kernel whose page is still being built, an event that is set when it is.
+
+    kernel_parent: KernelParent | None = None
+
+    def pre_start_kernel(self, kernel_name: str | None, kwargs: Any) -> tuple[KernelManager, str, str]:
+        kernel, name, kernel_id = super().pre_start_kernel(kernel_name, kwargs)
+        if self.kernel_parent:
+            forking = ForkingProvisioner(kernel_id=kernel_id, kernel_spec=kernel.kernel_spec, parent=kernel)
+            forking.kernel_parent, kernel.provisioner = self.kernel_parent, forking
+        return kernel, name, kernel_id
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
         options["env"] = {
@@ -106,8 +112,7 @@ def kernel_config(environment: Mapping[str, str], private_folder: Path) -> Confi
     config = Config()
     config.VoilaConfiguration.kernel_spec_manager_class = ThisInterpreter
     config.VoilaConfiguration.multi_kernel_manager_class = PageKernels
-    # A fresh IPython folder keeps the user's start-up scripts out.
-    config.PageKernels.environment = {**ONE_THREAD, "IPYTHONDIR": str(private_folder), **environment}
+    config.PageKernels.environment = dict(environment)
     config.PageKernels.cull_idle_timeout = DISCONNECTED_SECONDS
     config.PageKernels.cull_interval = 60
     config.PageKernels.cull_connected = False

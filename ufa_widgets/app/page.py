@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import parse_qs
 
@@ -13,6 +14,7 @@ from ..study.log.summary import Summary
 from ..study.study import Study, journal_of, saved_when_edited
 from ..tables.datasets import DEFAULT_DATASET
 from ..widgets.core.host import Host, Listed
+from ..widgets.core.view import compile_templates
 from ..widgets.workbench import Workbench, hosted
 from . import catalogue
 from .home import VISITOR
@@ -94,6 +96,15 @@ class ServerHost(Host):
 
     def _show(self, study_id: str) -> None:
         self._id, self._untouched, self.predecessor, self.notice = study_id, None, None, ""
+
+
+def prepare() -> None:
+    """Do what is the same for every page, so that forked kernels share it."""
+    import_module("..widgets.build.panel", __package__)
+    import_module("joblib")
+    if not (os.environ.get("UFA_WIDGETS_STUDY") or os.environ.get("UFA_WIDGETS_DATASET")):
+        import_module("sklearn.datasets")  # The default table comes from there.
+    compile_templates("core/", "header/", "build/")
 
 
 def build_page() -> Workbench:

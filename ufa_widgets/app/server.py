@@ -28,6 +28,10 @@ from ufa_widgets.errors import OptionError
 _SECONDS_TO_OPEN = 30
 THEMES = ("light", "dark")
 DEFAULT_PORTS = range(8866, 8966)
+# Several pages share the cores, and no matrix here is large enough to gain from threads.
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
 
 
 def serve(
@@ -54,20 +58,28 @@ def serve(
     url = f"http://{_url_host(host)}:{sockets[0].getsockname()[1]}{base_url}?token={token}"
 
     async def run(private_folder: Path, stop: threading.Event) -> None:
-        # Voila is slow to import, which a bad option should not have to wait for.
-        with _without_iri_checker():
-            from ufa_widgets.app.voila_app import WorkbenchVoila
+        of_kernels = {
+            **_ONE_THREAD,
+            "IPYTHONDIR": str(private_folder),  # A fresh folder keeps the user's start-up scripts out.
+            **environment,
+            "UFA_WIDGETS_TOKEN": token,  # The page puts it into the link that it offers for sharing.
+            HOME: str(home()),
+        }
+        # Voila is slow to import. A bad option does not wait for that, and the parent gets ready meanwhile.
+        from ufa_widgets.app.forking import kernel_parent
 
-        # The page puts the token into the link that it offers for sharing.
-        with_token = {**environment, "UFA_WIDGETS_TOKEN": token, HOME: str(home())}
-        voila = WorkbenchVoila(with_token, private_folder, token=token, base_url=base_url, theme=theme)
-        async with voila.serving(sockets):
-            print(f"ufa-widgets is running (Ctrl-C stops it) at {url}", flush=True)
-            if open_browser:
-                threading.Thread(target=_open_in_browser, args=[url, stop]).start()
-            # On Windows a signal does not wake a waiting loop, hence the polling.
-            while not stop.is_set():
-                await asyncio.sleep(0.2)
+        with kernel_parent(of_kernels) as parent:
+            with _without_iri_checker():
+                from ufa_widgets.app.voila_app import WorkbenchVoila
+
+            voila = WorkbenchVoila(of_kernels, private_folder, token=token, base_url=base_url, theme=theme)
+            async with voila.serving(sockets, parent):
+                print(f"ufa-widgets is running (Ctrl-C stops it) at {url}", flush=True)
+                if open_browser:
+                    threading.Thread(target=_open_in_browser, args=[url, stop]).start()
+                # On Windows a signal does not wake a waiting loop, hence the polling.
+                while not stop.is_set():
+                    await asyncio.sleep(0.2)
 
     # ZeroMQ needs a selector loop, which is not the default on Windows.
     with (

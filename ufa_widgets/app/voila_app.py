@@ -23,6 +23,7 @@ from voila.configuration import VoilaConfiguration
 from voila.static_file_handler import AllowListFileHandler
 from voila.tornado.handler import TornadoVoilaHandler
 
+from ufa_widgets.app.forking import KernelParent
 from ufa_widgets.app.kernels import kernel_config, kernel_of_request, visitor_of_request
 
 TEMPLATE_FOLDER = Path(__file__).parent / "template"
@@ -114,12 +115,15 @@ class WorkbenchVoila(Voila):
         self.template_paths = [str(TEMPLATE_FOLDER)]
 
     @asynccontextmanager
-    async def serving(self, sockets: list[socket.socket]) -> AsyncIterator[None]:
+    async def serving(
+        self, sockets: list[socket.socket], parent: KernelParent | None = None
+    ) -> AsyncIterator[None]:
         """Answer requests on `sockets`; on leaving, shut every kernel down."""
         # Refused and mistyped requests are routine, and their addresses can hold the token.
         logging.getLogger("tornado.access").disabled = True
         logging.getLogger("tornado").setLevel(logging.ERROR)
         settings = self.init_settings()
+        self.kernel_manager.kernel_parent = parent
         settings.update(
             jinja2_env=settings["voila_jinja2_env"],  # Our login and error pages.
             default_handler_class=Template404,

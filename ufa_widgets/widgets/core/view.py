@@ -25,6 +25,12 @@ _TEMPLATES.filters.update(labelled=labelled, for_the_page=for_the_page, step_wor
 Guard = Callable[[Callable[[], None]], None]
 
 
+def compile_templates(*folders: str) -> None:
+    for name in _TEMPLATES.list_templates(["html"]):
+        if name.removeprefix("./").startswith(folders):
+            _TEMPLATES.get_template(name)
+
+
 class View(anywidget.AnyWidget):
     """See view.js for how a template names its actions."""
 
