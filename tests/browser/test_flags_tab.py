@@ -110,13 +110,15 @@ def test_the_score_follows_a_slider_while_it_is_held(page, tab, study):
 
 
 def test_a_case_gets_one_answer_from_each_model(tab, study):
-    study.add_variable("load", f"lactate / `{MARKUP}`")
-    study.add_rule("load > 0.2", required=True)
     tab.get_by_label("Rows in the chart").select_option("validation")
     expect(tab.locator(".ufa-flag-chart .dot")).to_have_count(80)
     tab.locator(".ufa-flag-chart .dot").last.click()
     case = tab.locator(".ufa-case")
     expect(case).to_contain_text("Recorded: died = yes")
+    study.add_variable("load", f"lactate / `{MARKUP}`")
+    study.add_rule("load > 0.2", required=True)
+    expect(tab.locator(".ufa-flag", has_text="load").first).to_be_attached()
+    expect(case).to_contain_text("Recorded: died = yes")  # a partner's edit leaves the picked row
     case.get_by_role("button", name="Try other values").click()
     expect(case.get_by_label("lactate")).not_to_have_value("")
 

@@ -64,6 +64,10 @@ class FlaggedRows:
         """A row's number in the file, counted from 1, and whether it is positive."""
         return int(self.rows.table.frame.index[index]) + 1, bool(self.rows.positive[index])
 
+    def are_the_same(self, other: FlaggedRows) -> bool:
+        """Whether both are the same rows of the file, whatever their variables and flags."""
+        return bool(self.rows.table.frame.index.equals(other.rows.table.frame.index))
+
 
 class Flagger:
     """Makes a `Flagging` for each plan, and searches again only when the rows or variables have changed."""

@@ -39,7 +39,7 @@ class CasePanel(Panel):
         self.row = row
 
     def show(self, score: ScoreView | None, flagging: Flagging | None, rows: FlaggedRows | None) -> None:
-        if rows is None or (self._rows is not None and self._rows.rows is not rows.rows):
+        if rows is None or (self._rows is not None and not self._rows.are_the_same(rows)):
             self.row = None
         self._rows, progress, plan = rows, self.link.progress, self.link.plan
         result = None if progress.error else progress.result
