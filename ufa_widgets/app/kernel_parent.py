@@ -27,7 +27,8 @@ def main() -> None:
             os.setsid()  # Signals for this kernel then reach its solver too, and no other kernel.
             os.write(replies, b"%d\n" % os.getpid())
             os.close(replies)
-            return _run_kernel(**json.loads(line))
+            _run_kernel(**json.loads(line))
+            return
 
 
 def _import_the_page() -> None:
