@@ -137,6 +137,25 @@ def test_sql_on_typed_and_on_text_columns(case, database):
     assert_sql_gives(database, model, expected)
 
 
+@pytest.mark.parametrize("form", ["rules", "points"])
+def test_the_short_sql_on_typed_columns(database, form):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({name: random.integers(0, 9, 200) for name in ("loan", "value", "age")})
+    frame = frame.assign(debt=np.where(random.random(200) < 0.2, np.nan, random.normal(40, 5, 200)))
+    study = ufa.Study(frame.assign(bad=np.where(frame.loan > frame.value, "yes", "no")), "bad")
+    study.add_variable("share", "loan / value")
+    study.set_missing("age", [0])
+    for text in ("share > 1.1", "debt is missing and age < 4", "debt >= 43"):
+        study.add_rule(text, required=True)
+        study.add_item(text, points=2)
+    model = (study.solve() if form == "rules" else study.solve_points()).model
+    cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
+    database.load(cells, dict.fromkeys(frame, "INTEGER") | {"debt": "DOUBLE PRECISION"})
+    for dialect in (None, database.dialect):
+        assert database.answers(model.to_sql(dialect, typed=True)) == model.predict(frame).tolist()
+    assert 5 * len(model.to_sql(typed=True)) < len(model.to_sql())
+
+
 def model_of(rule, **columns):
     frame = pd.DataFrame(columns)
     y = np.where(ufa.RuleSet.parse(rule).covers(frame), "yes", "no")

@@ -73,8 +73,12 @@ class Model(ABC):
         frame = as_frame(data)
         for column in self.inputs:
             if column.name not in frame.columns:
-                hint = suggestion(column.name, frame.columns)
-                raise TableError(f"The model needs a column {column.name!r}, and the data has none. {hint}")
+                spare = [name for name in frame.columns if name not in self.columns]
+                hint = suggestion(column.name, spare, listing="It has") + " " if spare else ""
+                raise TableError(
+                    f"The model needs a column {column.name!r}, and the data has none. "
+                    f"{hint}Add it, or give it that name (--rename OLD=NEW)."
+                )
         return Table(frame, self.columns)
 
     def with_profile(self, training: Sample) -> Self:
@@ -138,7 +142,7 @@ class Model(ABC):
         """For each row, a short text that says what decided it, or an empty text."""
 
     @abstractmethod
-    def to_sql(self, dialect: str | None = None) -> str:
+    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
         """One expression for the predicted label."""
 
     @abstractmethod

@@ -75,9 +75,11 @@ class PointsModel(Model):
         explained.insert(1, "risk", self.risk(table))
         return explained
 
-    def to_sql(self, dialect: str | None = None) -> str:
+    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
         items = list(zip(self.rules, self.points, strict=True))
-        return SqlWriter(self.columns, dialect).score(items, self.cutoff, self.exemptions, self.outcome)
+        return SqlWriter(self.columns, dialect, typed).score(
+            items, self.cutoff, self.exemptions, self.outcome
+        )
 
     def to_python(self) -> str:
         writer = PythonWriter(self.columns)

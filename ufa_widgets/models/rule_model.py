@@ -82,10 +82,10 @@ class RuleModel(Model):
         holds = np.vstack([firing(table, [*self.exemptions, *self.rules]), np.ones(len(table), dtype=bool)])
         return np.array(texts, dtype=object)[holds.argmax(axis=0)]
 
-    def to_sql(self, dialect: str | None = None) -> str:
+    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
         branches = [(rule, self.outcome.negative) for rule in self.exemptions]
         branches += [(rule, self.described) for rule in self.rules]
-        return SqlWriter(self.columns, dialect).first_match(branches, self.otherwise)
+        return SqlWriter(self.columns, dialect, typed).first_match(branches, self.otherwise)
 
     def to_python(self) -> str:
         writer = PythonWriter(self.columns)

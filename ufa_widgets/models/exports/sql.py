@@ -22,10 +22,13 @@ _MOST_NESTED_CODES = 4
 
 
 class SqlWriter:
-    """Without a dialect, it writes what SQLite, DuckDB and PostgreSQL share. sqlglot translates it."""
+    """Without a dialect, it writes what SQLite, DuckDB and PostgreSQL share. sqlglot translates it.
 
-    def __init__(self, columns: Mapping[str, Column], dialect: str | None) -> None:
-        self._columns = columns
+    With `typed`, it trusts the database to store numbers as numbers, and is short enough to review.
+    """
+
+    def __init__(self, columns: Mapping[str, Column], dialect: str | None, typed: bool = False) -> None:
+        self._columns, self._is_typed = columns, typed
         self._inputs = [column for column in columns.values() if not column.formula]
         self._dialect = None if dialect is None else _checked_dialect(dialect)
         self._is_translated = self._dialect not in (None, "sqlite")
@@ -66,13 +69,16 @@ class SqlWriter:
 
     def _expectations(self) -> Iterator[str]:
         yield "A model exported by ufa-widgets. Each rule stands in a comment above its test."
-        if any(column.numeric for column in self._inputs):
+        if self._is_typed:
+            yield "Each column of numbers must have a numeric type, with NULL for a missing value."
+            yield "Text or NaN in one, as a plain import of a CSV file leaves, can give wrong answers."
+        elif any(column.numeric for column in self._inputs):
             yield "A number may be stored as one, or as text such as 12, -1.5e3, 2,5, $20, 45% or <0.01."
             yield "NaN and any other text count as missing, so convert forms such as (20) or 1 234 first."
         for column in self._inputs:
             if column.percent:
                 yield f"{column.name}: expects 45 for 45%. A workbook stores 0.45, so multiply by 100."
-            if column.numeric and column.decimal == ",":
+            if column.numeric and column.decimal == "," and not self._is_typed:
                 yield f"{column.name}: 1,234 and 1.234,5 have a decimal comma, and 1.234 a decimal point."
         for column in self._columns.values():
             if singles := [name for name in column.sources if self._columns[name].single]:
@@ -130,6 +136,8 @@ class SqlWriter:
         column = self._columns[name]
         if column.formula:
             number = work_out(column.formula, self._number, _double_constant, _arithmetic)
+        elif self._is_typed and column.numeric and not column.takes_true_and_false:
+            number = f"CAST({self._cell(column)} AS DOUBLE PRECISION)"
         else:
             number = number_in(self._cell(column), column, has_regex=self._is_translated)
         codes = _listed(column, column.missing)
