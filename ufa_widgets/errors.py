@@ -50,7 +50,9 @@ class SolverWarning(UserWarning):
     """The model is valid, but the solver could not do all that was asked."""
 
 
-def suggestion(word: str, choices: Iterable[str], *, most_listed: int = 8) -> str:
+def suggestion(
+    word: str, choices: Iterable[str], *, most_listed: int = 8, listing: str = "Choose from"
+) -> str:
     """A sentence that offers the nearest of `choices`, or lists them when none is near."""
     by_lower = {choice.lower(): choice for choice in choices}
     near = difflib.get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0.6)
@@ -58,4 +60,4 @@ def suggestion(word: str, choices: Iterable[str], *, most_listed: int = 8) -> st
         return f"Did you mean {by_lower[near[0]]!r}?"
     listed = ", ".join(repr(choice) for choice in list(by_lower.values())[:most_listed])
     more = len(by_lower) - most_listed
-    return f"Choose from {listed}" + (f" and {more:,} more." if more > 0 else ".")
+    return f"{listing} {listed}" + (f" and {more:,} more." if more > 0 else ".")

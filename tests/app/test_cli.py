@@ -228,3 +228,13 @@ def test_fit_takes_a_style_a_goal_and_weights():
     )
     FRAME.assign(w=-1).to_csv("w.csv", index=False)
     assert "negative" in run("fit w.csv --target died --weight w", status=1).stderr
+
+
+def test_a_renamed_column_can_be_mapped():
+    run("fit t.csv --target died --out m.json")
+    FRAME.rename(columns={"a": "b", "b": "second", "died": "dead"}).to_csv("new.csv", index=False)
+    assert "--rename OLD=NEW" in run("predict m.json new.csv", 1).output
+    assert "no column 'secnd'" in run("predict m.json new.csv --rename b=secnd", 1).output
+    renames = "--rename a=b --rename b=second --rename died=dead"
+    for command in ("predict", "validate"):
+        assert run(f"{command} m.json new.csv {renames}").stdout == run(f"{command} m.json t.csv").stdout

@@ -89,9 +89,13 @@ def _fit_score(training: Sample, text: str, options: Options, size: ScoreSize) -
 
 
 def predict_file(
-    model_file: Path, file: Path, reading: Mapping[str, Any], keep: Sequence[str] | Literal["all"]
+    model_file: Path,
+    file: Path,
+    reading: Mapping[str, Any],
+    keep: Sequence[str] | Literal["all"],
+    renamed: Mapping[str, str],
 ) -> str:
-    csv, notices = predictions_csv(read_model(model_file), file, reading, keep)
+    csv, notices = predictions_csv(read_model(model_file), file, reading, keep, renamed)
     for notice in notices:
         warn(notice)
     return csv

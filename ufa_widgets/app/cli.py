@@ -45,6 +45,9 @@ class_options = _together(
     ),
 )
 
+rename_option = click.option(
+    "--rename", metavar="OLD=NEW", multiple=True, help="A column's new name in FILE. Repeatable."
+)
 weight_option = click.option(
     "--weight", metavar="COLUMN", help="A column that says how much each row counts."
 )
@@ -73,7 +76,7 @@ def main(context: click.Context) -> None:
 @click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
 @click.option("--study", type=PATH, help="Where to keep the study. By default FILE's name with .ufa, here.")
 @click.option("--carry-over", is_flag=True, help="If the data changed, take over the earlier study's rules.")
-@click.option("--rename", metavar="OLD=NEW", multiple=True, help="A column's new name in changed data.")
+@rename_option
 @click.option(
     "--validation", type=float, metavar="SHARE", help="Rows held out for validation.  [default: 0.2]"
 )
@@ -179,12 +182,14 @@ def fit(
     "--keep", metavar="COLUMN", multiple=True, help="Add the row number and this column. Repeatable."
 )
 @click.option("--keep-all", is_flag=True, help="Add the row number and every column of FILE.")
+@rename_option
 @reader_options
 def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **reading: Any) -> None:
     """Write CSV with a line for each row of FILE: its prediction and the rule or the points behind it."""
     from .batch import predict_file
 
-    click.echo(predict_file(model, file, reading, "all" if keep_all else keep).encode(), nl=False)
+    renamed = _pairs("--rename", reading.pop("rename"))
+    click.echo(predict_file(model, file, reading, "all" if keep_all else keep, renamed).encode(), nl=False)
 
 
 @main.command()
@@ -198,6 +203,7 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 @click.option(
     "--fail-on-shift", is_flag=True, help="Exit with status 3 if the rows are unlike the training rows."
 )
+@rename_option
 @reader_options
 def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None:
     """Check a model on new data: its figures, each rule then and now, and shifts. Outcomes are optional."""
@@ -205,7 +211,7 @@ def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None
     from .validating import validate_file
 
     reading = {name: given.pop(name) for name in _READING}
-    found = validate_file(model, file, reading, **given)
+    found = validate_file(model, file, reading, _pairs("--rename", given.pop("rename")), **given)
     click.echo(
         "\n".join(one_line(line) if not line.isprintable() else line for line in repr(found).split("\n"))
     )

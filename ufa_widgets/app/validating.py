@@ -27,6 +27,7 @@ def validate_file(
     model_file: Path,
     file: Path,
     reading: Mapping[str, Any],
+    renamed: Mapping[str, str],
     *,
     target: str | None,
     positive: str | None,
@@ -38,7 +39,7 @@ def validate_file(
         check_destination(report, [model_file, file], "--report")
     model = read_model(model_file)
     table, cells = read_for(
-        model, file, reading, [*filter(None, [target or model.outcome.name, weight]), *by]
+        model, file, reading, [*filter(None, [target or model.outcome.name, weight]), *by], renamed
     )
     frame = table.frame
     for notice in cells.notices:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -26,26 +26,47 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def read_for(
-    model: Model, source: Source, reading: Mapping[str, Any], others: Sequence[str]
+    model: Model,
+    source: Source,
+    reading: Mapping[str, Any],
+    others: Sequence[str],
+    renamed: Mapping[str, str],
 ) -> tuple[Table, Cells]:
-    """A file as the model reads it. `others` are more columns that are expected in its header."""
-    names = [*(column.name for column in model.inputs), *others]
-    dates = [column.name for column in model.inputs if column.stored == DATE]
+    """A file as the model reads it. `others` are more columns that are expected in its header.
+
+    `renamed` maps the model's names to the file's.
+    """
+
+    def in_file(names: Iterable[str]) -> list[str]:
+        return [renamed.get(name, name) for name in names]
+
+    names = in_file([*(column.name for column in model.inputs), *others])
+    dates = in_file(column.name for column in model.inputs if column.stored == DATE)
     labelled = [column.name for column in model.inputs if _holds_labels(column)]
     labelled += [model.outcome.name] * (model.outcome.cut is None and isinstance(model.outcome.positive, str))
-    cells = read_cells(source, names=names, dates=dates, labelled=labelled, **reading)
+    cells = read_cells(source, names=names, dates=dates, labelled=in_file(labelled), **reading)
+    for name in renamed.values():
+        if name not in cells.frame.columns:
+            raise TableError(f"The file has no column {name!r}. {suggestion(name, cells.frame.columns)}")
+    frame = cells.frame.copy(deep=False)
+    for own, theirs in renamed.items():
+        frame[own] = cells.frame[theirs]
     columns = {name: _for_a_file(column, reading.get("decimal")) for name, column in model.columns.items()}
-    return replace(model, columns=columns).read(cells.frame), cells
+    return replace(model, columns=columns).read(frame), cells
 
 
 def predictions_csv(
-    model: Model, source: Source, reading: Mapping[str, Any], keep: Sequence[str] | Literal["all"] = ()
+    model: Model,
+    source: Source,
+    reading: Mapping[str, Any],
+    keep: Sequence[str] | Literal["all"] = (),
+    renamed: Mapping[str, str] | None = None,
 ) -> tuple[str, list[str]]:
     """One line for each data row, and what its reader should know.
 
     With `keep`, each line begins with its row's number in the file and those columns of the input.
     """
-    table, cells = read_for(model, source, reading, () if keep == "all" else keep)
+    table, cells = read_for(model, source, reading, () if keep == "all" else keep, renamed or {})
     kept = list(cells.frame.columns if keep == "all" else keep)
     for name in kept:
         if name not in cells.frame.columns:
