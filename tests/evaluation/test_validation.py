@@ -226,3 +226,18 @@ def test_a_cohort_that_repeats_the_studys_rows_is_called_no_independent_check():
 def test_rows_that_are_alike_by_chance_are_not_called_repeated():
     study = ufa.Study(OLD[["nodes", "sex", "y"]], "y")
     assert study.add_cohort("Strangers", NEW).repeated == 0
+
+
+@pytest.mark.parametrize("cutoff", [None, 550])
+def test_a_score_in_which_low_is_worse_flags_from_its_cutoff_down(cutoff):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"credit": random.integers(400, 800, 600), "debt": random.normal(size=600)})
+    frame["bad"] = frame.credit + random.normal(0, 80, 600) - 40 * frame.debt < 520
+    study = ufa.Study(frame.assign(risk=-frame.credit), "bad", validation=0, test=0)
+    study.add_benchmark("Bureau", "credit", cutoff=cutoff)
+    study.add_benchmark("Mirror", "risk", cutoff=cutoff and -cutoff)
+    table = study.benchmarks(on="training")
+    assert table.loc["Bureau"].equals(table.loc["Mirror"])
+    assert table.auroc["Bureau"] == pytest.approx(metrics.roc_auc_score(frame.bad, -frame.credit))
+    if cutoff:
+        assert table.caught["Bureau"] == (frame.bad & (frame.credit <= cutoff)).sum()

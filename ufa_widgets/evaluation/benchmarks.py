@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import RuleError, TableError
+from ..models.model import Model
 from ..rules.conditions import Condition
 from ..rules.evaluator import condition_rows
 from ..rules.parser import Group, parse_counted
@@ -28,6 +29,7 @@ class Versus:
     differences: dict[str, Estimate]
     cutoff: float | None = None
     auroc: Estimate | None = None
+    is_low_worse: bool = False  # then the score flags from its cutoff down
 
 
 def marks_of(table: Table, text: str, is_score: bool) -> np.ndarray:
@@ -56,6 +58,26 @@ def matching_cutoff(training: Sample, scores: np.ndarray, flagged: np.ndarray) -
     weights = None if training.weights is None else training.weights[known]
     reaching = np.bincount(places, weights)[::-1].cumsum()[::-1]
     return float(values[np.abs(reaching - training.mass(flagged)).argmin()])
+
+
+def score_versus(
+    name: str,
+    column: str,
+    cutoff: float | None,
+    model: Model,
+    training: Sample,
+    rows: Sample,
+    ranks: np.ndarray,
+) -> Versus:
+    """The training rows settle which end of the score is worse: in a credit score it is the low end."""
+    own = marks_of(training.table, column, True)
+    scored = training.take(np.flatnonzero(~np.isnan(own)))
+    sign = -1 if scored.rarer_class and auroc(scored, own[~np.isnan(own)]).value < 0.5 else 1
+    if cutoff is None:
+        cutoff = sign * matching_cutoff(training, sign * own, model.flagged(training.table))
+    marks = sign * marks_of(rows.table, column, True)
+    found = versus(name, column, rows, model.flagged(rows.table), ranks, marks, sign * cutoff)
+    return replace(found, cutoff=cutoff + 0.0, is_low_worse=sign < 0)
 
 
 def versus(

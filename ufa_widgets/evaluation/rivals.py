@@ -73,6 +73,12 @@ def rule_model(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpo
     return Prediction(model_of(solution).flagged(held), solution.rules.complexity)
 
 
+def as_it_is(
+    training: Sample, held: Table, model: RuleModel, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    return Prediction(model.flagged(held), model.rules.complexity)
+
+
 def points_score(
     training: Sample, held: Table, spec: PointsSpec, checkpoint: Checkpoint = carry_on
 ) -> Prediction | None:
