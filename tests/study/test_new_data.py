@@ -76,3 +76,19 @@ def test_the_work_and_the_reveals_go_along_and_what_does_not_fit_stays_visible(t
 def test_a_table_without_the_outcome_is_refused():
     with pytest.raises(ufa.UfaError, match="no column 'died', which is the outcome"):
         ufa.Study(OLD, "died").with_new_data(OLD.drop(columns="died"))
+
+
+def test_reasons_and_what_did_not_fit_reach_the_new_report(tmp_path):
+    study = ufa.Study(OLD, "died", author="Expert")
+    study.reject_rule("ward = A", reason="Wards are closing")
+    study.reject_item("bp > ?", reason="Cuffs differ")
+    study.add_rule("pulse > 70", required=True)
+    second = study.with_new_data(
+        OLD.drop(columns="pulse").rename(columns={"bp": "sbp"}), renamed={"bp": "sbp"}
+    )
+    assert "<b>Not carried over:</b> <code>Rule pulse &gt; 70</code>" in second.report()
+    second.with_new_data(OLD[5:].rename(columns={"bp": "sbp"}), path=tmp_path / "third.ufa")
+    third = ufa.Study.open(tmp_path / "third.ufa")
+    third.set_options(form="points")
+    report = third.report()
+    assert report.count("Expert: “Wards are closing”") == report.count("Expert: “Cuffs differ”") == 1

@@ -65,7 +65,9 @@ def environment_for_data(
     if study is not None:
         note(f"Resuming the study {study.path}")
     else:
-        draft = _continued(predecessor, frame, wanted, renamed) if predecessor and not same_data else None
+        draft = None
+        if predecessor and not same_data:
+            draft = _continued(predecessor, frame, file.name, wanted, renamed)
         draft = draft or _created(frame, file.name, wanted)
         plain(with_notices(draft, notices)).save_copy(path := _free_name(first))
         study = Study.open(path)
@@ -157,12 +159,12 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
 
 
 def _continued(
-    predecessor: Study, frame: pd.DataFrame, wanted: Wanted, renamed: Mapping[str, str]
+    predecessor: Study, frame: pd.DataFrame, title: str, wanted: Wanted, renamed: Mapping[str, str]
 ) -> Study | None:
     """With its outcome and its split, unless the table lacks them or the command asks for others."""
     changes, old = predecessor.changes_in(frame, renamed=renamed), journal_of(predecessor)
     try:
-        study = study_on(successor(old, frame, changes, "", predecessor.author), predecessor.author)
+        study = study_on(successor(old, frame, changes, title, predecessor.author), predecessor.author)
     except TableError:
         return None
     return study if _matches(study, frame, wanted) else None

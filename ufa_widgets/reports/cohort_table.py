@@ -12,7 +12,7 @@ from ..tables.columns import NUMBER
 from ..tables.table import Table
 from ..templating import percent
 
-_MOST_CATEGORIES = 5
+_MOST_CATEGORIES = 8
 
 
 class Description(NamedTuple):

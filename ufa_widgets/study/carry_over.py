@@ -17,6 +17,7 @@ from ..vocabulary import Wording
 from . import items, requests, rule_requests
 from .edits import AddRule, CarryOver, Change, EarlierReveal, SetWording
 from .log.journal import Journal
+from .log.reasons import reasons_for_item, reasons_for_rule
 from .state import ExpertRule, State
 from .workspace import Plan
 
@@ -43,7 +44,11 @@ def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> Ca
             state = change.apply(state)
             edits.append((change.kind, change.details()))
     left_behind += [f"Cohort {cohort.name}: add its file again." for cohort in before.cohorts]
-    return CarryOver(title_of(old), edits, left_behind, reveals_of(old))
+    reasons = {rule.key: reasons_for_rule(old.timeline, rule) for rule in before.rules}
+    for item, renamed_item in zip(old.timeline.state.items, before.items, strict=True):
+        reasons[renamed_item.text] = reasons_for_item(old.timeline, item)
+    given = {key: [(r.author, r.time, r.text) for r in thread] for key, thread in reasons.items() if thread}
+    return CarryOver(title_of(old), edits, left_behind, reveals_of(old), given)
 
 
 def title_of(journal: Journal) -> str:

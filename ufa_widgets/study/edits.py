@@ -308,6 +308,8 @@ class CarryOver(Change, kind="carry_over"):
     edits: Edits = field(default_factory=list)
     left_behind: list[str] = field(default_factory=list)
     reveals: list[EarlierReveal] = field(default_factory=list)
+    # Each reason's author, time and words, by a rule's key or an item's text.
+    reasons: dict[str, list[tuple[str, str, str]]] = field(default_factory=dict)
 
     def apply(self, state: State) -> State:
         return replace(Several("", self.edits).apply(state), pending=(*state.pending, *self.left_behind))

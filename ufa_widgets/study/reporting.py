@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -33,17 +32,18 @@ from ..reports.report import (
 )
 from ..rules.conditions import Role, Side
 from ..solver.cautions import is_constant, why_trivial
-from ..tables.columns import DATE
+from ..tables.columns import CATEGORY, DATE
 from ..tables.outcome import UNKNOWN
 from ..tables.sample import Sample
 from ..tables.splits import PART_NAMES
 from ..tables.table import Table
+from ..vocabulary import for_the_page
 from .cohorts import checked_on, cohort_sample, stored_frame
 from .log.journal import Journal
-from .log.timeline import Step, Timeline
+from .log.reasons import reasons_for_item, reasons_for_rule
+from .log.timeline import Reason, Step, Timeline
 from .result import AnyResult, Result
 from .source import now
-from .state import ExpertRule
 from .views.contest import Contest, has_looked
 from .views.digest import revealed_figures
 from .views.variables import NumberProfile
@@ -163,7 +163,7 @@ def _facts(result: AnyResult, refits: Stability | None) -> Iterator[str]:
 def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contribution]:
     plan = result.plan
     for rule in plan.state.rules:
-        remarks = [rule.note, plan.faults.get(rule.key, ""), *_reasons_for(timeline, rule)]
+        remarks = [rule.note, plan.faults.get(rule.key, ""), *_said(reasons_for_rule(timeline, rule))]
         status = "Set aside" if rule.key in plan.faults else "Switched off" if not rule.enabled else ""
         status = status or {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempt"}.get(rule.role, "")
         if not status and isinstance(result, Result):
@@ -176,22 +176,15 @@ def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contributi
         credit = f"by {rule.author}" + f", changed by {rule.editor}" * (rule.editor not in ("", rule.author))
         yield Contribution(status or "For the rule set only", rule.text, credit, list(filter(None, remarks)))
     for item in () if isinstance(result, Result) else plan.state.items:
-        steps = [
-            step
-            for before, step in pairwise(timeline.steps)
-            if item in step.state.items and item not in before.state.items
-        ]
-        yield Contribution(
-            "Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", _said(steps)
-        )
+        said = _said(reasons_for_item(timeline, item))
+        yield Contribution("Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", said)
+    for text in plan.state.pending:
+        what, _, misfit = text.partition(": ")
+        yield Contribution("Not carried over", what, "from the earlier study", [for_the_page(misfit)])
 
 
-def _reasons_for(timeline: Timeline, rule: ExpertRule) -> list[str]:
-    return _said([b for a, b in pairwise(timeline.steps) if a.state.rule(rule.key) != b.state.rule(rule.key)])
-
-
-def _said(steps: list[Step]) -> list[str]:
-    return [f"{reason.author}: “{reason.text}”" for step in steps for reason in step.reasons]
+def _said(reasons: list[Reason]) -> list[str]:
+    return [f"{reason.author}: “{reason.text}”" for reason in reasons]
 
 
 def _thresholds(result: AnyResult) -> Iterator[ThresholdRow]:
@@ -276,14 +269,9 @@ def _evidence_part(
     grouped = Sample.joined(held_out) if held_out else workspace.training
     flagged = model.flagged(grouped.table)
     groups: list[tuple[str, list[tuple[str, Figures]], list[str]]] = []
-    for name, column in workspace.columns.items():
-        matters = name in result.plan.spec.options.forbidden or (
-            _ABOUT_PEOPLE.search(name) and not column.left_out
-        )
-        is_groupable = column.stored != DATE and not workspace.source.columns.get(name, column).left_out
-        if matters and is_groupable and len(groups) < _MOST_SUBGROUPED:
-            found = subgroups(grouped, flagged, name)
-            groups.append((column.title, found, clear_differences(found, column.label or name)))
+    for name in _worth_subgroups(result):
+        found, column = subgroups(grouped, flagged, name), workspace.columns[name]
+        groups.append((column.title, found, clear_differences(found, column.label or name)))
     return EvidencePart(
         figures=figures,
         auroc={name: auroc(rows, scores) for name, (rows, scores) in scored.items()},
@@ -296,3 +284,21 @@ def _evidence_part(
         subgroups_of=f"{'held-out' if held_out else 'training'} {result.plan.state.wording.rows}",
         subgroups=groups,
     )
+
+
+def _worth_subgroups(result: AnyResult) -> list[str]:
+    """Columns that are switched off or describe people; then the categories that the pair has used."""
+    plan = result.plan
+    columns = {
+        name: column
+        for name, column in plan.workspace.columns.items()
+        if column.stored != DATE and not plan.workspace.source.columns.get(name, column).left_out
+    }
+    sensitive = [
+        name
+        for name, column in columns.items()
+        if name in plan.spec.options.forbidden or (_ABOUT_PEOPLE.search(name) and not column.left_out)
+    ]
+    limited = (name for line in plan.spec.lines if line.role != Role.FLAG for name in line.variables)
+    used = [n for n in (*limited, *result.rules.variables) if n in columns and columns[n].kind == CATEGORY]
+    return list(dict.fromkeys([*sensitive, *used]))[:_MOST_SUBGROUPED]

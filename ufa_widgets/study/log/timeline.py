@@ -62,6 +62,7 @@ class Timeline:
         self.looks: list[tuple[int, Look]] = []  # with their steps
         self.follows: Follows | None = None
         self.earlier_reveals: list[EarlierReveal] = []
+        self.earlier_reasons: dict[str, list[Reason]] = {}  # by a rule's key or an item's text
         # Each holds the step that would be undone or redone, and the state that doing so leads to.
         self.undoable: list[tuple[int, State]] = []
         self.redoable: list[tuple[int, State]] = []
@@ -146,6 +147,8 @@ class Timeline:
         state = self._step(change.step).state if isinstance(change, Restore) else self._after(change, author)
         if isinstance(change, Follows | CarryOver):
             self.earlier_reveals += [seen for seen in change.reveals if seen not in self.earlier_reveals]
+        if isinstance(change, CarryOver):
+            self.earlier_reasons |= {key: [Reason(*r) for r in said] for key, said in change.reasons.items()}
         if not isinstance(change, Follows):
             self.undoable.append((len(self.steps), self.state))
             self.redoable.clear()

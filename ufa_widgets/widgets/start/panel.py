@@ -121,10 +121,11 @@ class StartPanel(Panel):
         self._listing.on_open(study)
 
     def on_continue(self, **fields: str) -> None:
-        if self._earlier and self._frame is not None:
+        if self._earlier and self._frame is not None and self._reading is not None:
             earlier, changes = self._earlier
             earlier.author = self.study.author if self.link.has_study else earlier.author
-            self._start(earlier.with_new_data(self._frame, renamed=chosen_renames(changes, fields)))
+            renamed, title = chosen_renames(changes, fields), self._reading.name[:200]
+            self._start(earlier.with_new_data(self._frame, renamed=renamed, title=title))
 
     def _start(self, study: Study) -> None:
         kept = self._host.keep(with_notices(study, self._notices))
@@ -169,9 +170,11 @@ class StartPanel(Panel):
             self._refusal = explain(refusal)
             return
         self._frame, self._notices, self._people = frame, notices, repeated_identifier(frame)
-        self._form = OutcomeForm(frame, guess_target(frame) or frame.columns[-1])
         self._split = "group" if self._people else "random"
         self._find_related(frame)
+        known = self._earlier[0].state.outcome.name if self._earlier else None
+        target = known if known in frame.columns else guess_target(frame)
+        self._form = OutcomeForm(frame, target or frame.columns[-1])
 
 
 def _uploaded_study(file: io.BytesIO) -> Study:
