@@ -25,6 +25,8 @@ def rough(errors: float) -> float:
 def percent(value: float) -> str:
     if math.isnan(value):
         return "–"
+    if 0.9995 <= value < 1:
+        return ">99.9%"
     return f"{value:.1%}" if 0 < value < 0.095 or 0.995 <= value < 1 else f"{value:.0%}"
 
 

@@ -12,6 +12,9 @@ from ..rules.evaluator import condition_rows, rule_rows
 from ..solver.fitting import Solution
 from ..solver.options import GOALS
 from ..tables.sample import Sample
+from .gaps import risky_gaps
+from .goals import missed
+from .metrics import Figures
 from .refits import direction, refit, rejection
 
 # An idea's rows must have this many times the odds of the rows left unflagged, or failing that the next.
@@ -26,6 +29,7 @@ class Idea:
     rule: Rule
     caught: int
     false_alarms: int
+    breaks_goal: bool  # so other rules would have to give way
 
 
 def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> list[Idea]:
@@ -39,7 +43,16 @@ def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> 
     longest = min(_CONDITIONS, options.max_conditions)
     spec = solution.spec.with_options(budget=longest, max_conditions=longest, **dict.fromkeys(GOALS))
     lines = [line for line in formulation.lines if line.role == Role.REJECTED]
-    found: list[Idea] = []
+    flagged = ~left & ~solution.exemptions.covers(table)
+
+    def idea(rule: Rule) -> Idea:
+        added = left & rule_rows(table, rule)
+        outcomes = formulation.sample.positive[added]
+        breaks_goal = bool(missed(options.goals, Figures.of(formulation.sample, flagged | added)))
+        return Idea(rule, int(outcomes.sum()), int((~outcomes).sum()), breaks_goal)
+
+    gaps = (idea(Rule((gap,))) for gap, _ in risky_gaps(rest, spec))
+    found = sorted(gaps, key=lambda idea: -idea.caught)[:1]
     is_plain = options.style == "plain"
     for ratio in _ODDS_RATIOS:
         miss_cost = min(1e6, (1 - rest.base_rate) / rest.base_rate / ratio)
@@ -55,8 +68,7 @@ def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> 
                 if astray:
                     lines += [rejection(direction(condition)) for condition in astray]
                     continue
-                outcomes = rest.positive[rule_rows(rest.table, rule)]
-                found.append(Idea(rule, int(outcomes.sum()), int((~outcomes).sum())))
+                found.append(idea(rule))
                 lines += [rejection(direction(condition)) for condition in rule.conditions]
     return sorted(found, key=lambda idea: (-idea.caught, idea.false_alarms))[:count]
 

@@ -131,7 +131,8 @@ def read_model(path: str | PathLike[str]) -> Model:
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise StorageError(
-            f"{path} is not a ufa-widgets model, or is damaged. Use a file that 'fit' or save() wrote."
+            f"{path} is not a ufa-widgets model, or is damaged. "
+            "Use a file that 'fit' or save() wrote, or a study's export as JSON."
         )
     if isinstance(version := document.get("version"), int) and version > VERSION:
         raise StorageError(

@@ -5,13 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from .. import __version__
+from ..models.gaps import about_gaps
 from ..rules.words import formula_text, in_words, labelled
 from ..templating import environment
 from ..vocabulary import GLOSSARY, for_the_page, step_words
 
 _TEMPLATES = environment(__package__, is_prose=True)
 _TEMPLATES.globals.update(
-    in_words=in_words, formula_text=formula_text, version=__version__, GLOSSARY=GLOSSARY
+    about_gaps=about_gaps,
+    in_words=in_words,
+    formula_text=formula_text,
+    version=__version__,
+    GLOSSARY=GLOSSARY,
 )
 _TEMPLATES.filters.update(labelled=labelled, for_the_page=for_the_page, step_words=step_words)
 

@@ -19,7 +19,7 @@ from ..models.model import FitRecord, columns_behind
 from ..models.objective import Objective
 from ..models.points_model import PointsModel, RiskLine
 from ..rules.conditions import OPPOSITE, Condition, Line, Role, Rule
-from ..rules.evaluator import firing
+from ..rules.evaluator import condition_rows, firing
 from ..rules.parser import parse_lines
 from ..rules.ruleset import RuleSet
 from ..tables.sample import Sample
@@ -225,13 +225,15 @@ def _offers(training: Sample, spec: PointsSpec, given: Mapping[Rule, int | None]
         pointing = pointing_at_outcome(training, raising, True, set(shared.sliders.values()))
         raising = [condition for condition in raising if condition in pointing]
     names = dict.fromkeys(condition.variable for condition in raising)
-    has_gaps = {name: not table.present(name).all() for name in names}
+    gaps = {name: training.mass(~table.present(name)) for name in names}
     own = {item.conditions[0] for item in given if len(item) == 1}
     own |= {condition.opposite() for condition in own if condition.op in OPPOSITE}
     for condition in raising:
         if condition not in own:
             yield Offer(condition)
-            if condition.is_bound and has_gaps[condition.variable] and spec.size.max_points > 1:
+            missing = gaps[condition.variable] if condition.is_bound and spec.size.max_points > 1 else 0
+            # With more gaps than rows beyond the cut, the item would stand for "is recorded" in disguise.
+            if missing and missing <= training.mass(condition_rows(table, condition)):
                 yield Offer(condition.opposite(), -1)
 
 

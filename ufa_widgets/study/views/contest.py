@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import OptionError, UfaError, suggestion
-from ...evaluation.benchmarks import Versus, marks_of, matching_cutoff, net_benefit, versus
+from ...evaluation.benchmarks import Versus, marks_of, net_benefit, score_versus, versus
 from ...evaluation.metrics import Estimate, Figures
 from ...evaluation.ranking import auroc
 from ...models.model import Model
@@ -42,11 +42,12 @@ class Contest:
         compared, faults = [], {}
         for known in result.plan.state.benchmarks:
             try:
-                marks, cutoff = marks_of(rows.table, known.text, known.is_score), known.cutoff
-                if known.is_score and cutoff is None:
-                    own = marks_of(training.table, known.text, True)
-                    cutoff = matching_cutoff(training, own, model.flagged(training.table))
-                compared.append(versus(known.name, known.text, rows, flagged, scores, marks, cutoff))
+                if known.is_score:
+                    found = score_versus(known.name, known.text, known.cutoff, model, training, rows, scores)
+                else:
+                    marks = marks_of(rows.table, known.text, False)
+                    found = versus(known.name, known.text, rows, flagged, scores, marks, None)
+                compared.append(found)
             except UfaError as fault:
                 faults[known.name] = str(fault)
         everyone = Figures.of(rows, np.ones(len(rows), dtype=bool))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...evaluation.gaps import risky_gaps, telling_gap
+from ...evaluation.goals import missed
 from ...evaluation.metrics import Share
 from ...evaluation.ranking import risk_bands
+from ...models.gaps import about_gaps
 from ...rules.conditions import Condition, Rule, Side
-from ...solver.goals import is_met
 from ...tables.columns import NUMBER
 from ..points_result import PointsResult
 from ..state import ExpertItem
@@ -17,6 +19,7 @@ from ..workspace import Plan
 
 _BANDS = 6
 _MOST_CHOICES = 600
+_MOST_GAPS = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class ScoreView:
         self.lines = [self._line(*item) for item in zip(result.rules, result.points, strict=True)]
         self.similarity = result.similarity if len(result.written) else None
         self.cautions = result.cautions
+        self.unused_gaps = _unused_gaps(result)
         counted = [
             (rows, self.model.score(rows.table), ~self.model.exempt(rows.table)) for rows in parts.values()
         ]
@@ -67,6 +71,9 @@ class ScoreView:
             if len(rows)
         }
 
+    def about_gaps(self, noun: str) -> str:
+        return " ".join(about_gaps(self.model, self.result.plan.workspace.columns, noun))
+
     @property
     def highest_risk(self) -> float:
         """The end of the calibration plot's axes: a round share that holds all of its marks."""
@@ -77,13 +84,7 @@ class ScoreView:
     @property
     def falls_short(self) -> bool:
         """Whether a goal fails on the validation rows."""
-        shares = {
-            "min_sensitivity": "sensitivity",
-            "min_specificity": "specificity",
-            "max_flagged": "flagged",
-        }
-        reached = ((goal, share, getattr(self.figures, shares[goal])) for goal, share in self.goals.items())
-        return any(figure.total and not is_met(goal, share, figure.value) for goal, share, figure in reached)
+        return bool(missed(self.goals, self.figures))
 
     @property
     def goals(self) -> dict[str, float]:
@@ -110,8 +111,16 @@ class ScoreView:
         )
 
 
+def _unused_gaps(result: PointsResult) -> list[tuple[Condition, Share]]:
+    """The gaps that hold the most cases beyond the usual. Only the expert can make them items."""
+    training, spec = result.plan.training, result.spec.shared
+    used = {condition for item in result.rules for condition in item.conditions}
+    gaps = [pair for pair in risky_gaps(training, spec) if pair[0] not in used]
+    return sorted(gaps, key=lambda pair: (training.base_rate - pair[1].value) * pair[1].total)[:_MOST_GAPS]
+
+
 def ready_conditions(plan: Plan) -> list[Condition]:
-    """What can be picked for an item: each slider and each category."""
+    """What can be picked for an item: each slider, each category and each telling gap."""
     table = plan.training.table
     found: list[Condition] = []
     for name in sorted(table.usable(), key=lambda name: table.columns[name].title.lower()):
@@ -121,4 +130,5 @@ def ready_conditions(plan: Plan) -> list[Condition]:
             found += [Condition(name, side.adjective) for side in Side if plan.slider(name, side)]
         else:
             found += [Condition(name, "in", (label,)) for label in table.categories(name).labels]
+        found += [Condition(name, "missing")] * bool(telling_gap(plan.training, name))
     return found

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...evaluation.gaps import telling_gap
 from ...evaluation.metrics import Share
 from ...rules.conditions import Condition, Role, Side
 from ...study.result import Result
@@ -36,6 +37,7 @@ class Card(Panel):
         self._close_card = close_card
         self._basis: object = None
         self._profile: NumberProfile | None = None
+        self._gap: Share | None = None
         self._drawn: object = None
         self._head, self._foot = self.view("build/card_head.html"), self.view("build/card_foot.html")
         self._sliders: list[ThresholdSlider] = []
@@ -51,6 +53,7 @@ class Card(Panel):
                 self._profile = NumberProfile(
                     training, name, step_of(training, name) if is_plain else column.step
                 )
+            self._gap = telling_gap(training, name) if name else None
             self._retire_sliders()
             set_visible(self._slider_box, self._profile is not None)
             set_visible(self, bool(name))
@@ -73,6 +76,10 @@ class Card(Panel):
         shared = {
             "column": column,
             "gaps": int(np.count_nonzero(~plan.training.table.present(name))),
+            "base": plan.training.base_rate,
+            "gap": self._gap,
+            "gap_is_rule": self._is_rule(Condition(name, "missing")),
+            "gap_is_worth_a_rule": self._gap and self._is_worth_a_rule(self._gap, plan.training.base_rate),
             "direction": next(
                 (worse for worse, text in directions if (text, Role.REJECTED) in typed), "either"
             ),
@@ -126,6 +133,9 @@ class Card(Panel):
     def on_make_category_rule(self, name: str, category: str) -> None:
         self._add_once(Condition(name, "in", (category,)))
 
+    def on_make_gap_rule(self, name: str) -> None:
+        self._add_once(Condition(name, "missing"))
+
     def _add_once(self, condition: Condition) -> None:
         if not self._is_rule(condition):
             self.study.add_rule(str(condition))
@@ -152,9 +162,7 @@ class Card(Panel):
             for label, share in rates[:_MOST_CATEGORIES_SHOWN]
         ]
         more, can_be_ordered = len(rates) - len(shown), len(rates) > 2
-        self._foot.show(
-            **shared, sides=None, rates=shown, more=more, base=base, can_be_ordered=can_be_ordered
-        )
+        self._foot.show(**shared, sides=None, rates=shown, more=more, can_be_ordered=can_be_ordered)
 
     def _draw_numbers(
         self, plan: Plan, profile: NumberProfile, bounds: list[Condition | None], shared: dict[str, Any]
