@@ -55,7 +55,25 @@ def shows_the_score(tab, study):
     for box, points in zip(tab.locator(".ufa-items .ufa-number").all(), result.points, strict=True):
         expect(box).to_have_value(f"{points:+d}")
     expect(tab.locator(".ufa-cutoff")).to_contain_text(f"{result.cutoff} or more")
-    expect(tab.locator(".ufa-tiles")).to_contain_text(f"caught: {result.validation.caught} of")
+    expect(tab.locator(".ufa-tiles").first).to_contain_text(f"caught: {result.validation.caught} of")
+
+
+def test_each_form_reveals_and_lists_its_own_rows(page, tab, study):
+    reveal = page.get_by_role("button", name="Final test: Reveal…")
+    expect(reveal).to_have_count(0)
+    tab.get_by_label("Hand over").select_option("points")
+    reveal.click()
+    page.get_by_role("button", name="Reveal the test figures").click()
+    expect(tab.locator(".ufa-test")).to_contain_text(f"caught: {study.reveal_test().caught} of")
+    for name, result in (("Flags", study.solve_points()), ("Build", study.solve())):
+        page.get_by_role("tab", name=name).click()
+        expect(reveal).to_have_count(0)
+        page.get_by_role("button", name=f"caught: {result.validation.caught} of").first.click()
+        expect(page.get_by_label("Model to look at")).to_have_value("points" if name == "Flags" else "rules")
+        expect(page.locator(".ufa-rows .ufa-model-rule .ufa-rule")).to_have_text(list(map(str, result.rules)))
+    page.get_by_role("tab", name="Build").click()
+    page.get_by_role("button", name="Hand over these rules instead").click()
+    expect(reveal).to_be_visible()
 
 
 def test_the_expert_answers_the_score_by_keyboard(page, tab, study):

@@ -160,3 +160,13 @@ def test_under_a_goal_every_rival_aims_for_it(goal):
     }[goal]
     assert reached[["weighted flags", "RF-UFA", "random forest"]].between(0.82, 0.97).all()
     assert table.cost["joint"] < table.cost["majority class"]
+
+
+def test_a_chosen_model_is_the_one_that_is_compared(frame):
+    study = study_of(frame)
+    first = study.solve().validation
+    study.adopt(["age > 60"])
+    evaluation = compare_models(plan_of(study), curve=True)
+    held = frame[PARTS == "validation"]
+    assert evaluation.models["joint"].figures.false_alarms == ((held.age > 60) & ~held.died).sum()
+    assert evaluation.models["machine-only"].figures == evaluation.curve[4].figures == first

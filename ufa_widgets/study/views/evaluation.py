@@ -13,11 +13,12 @@ from ...checkpoints import Checkpoint
 from ...evaluation.held_out import cross_validation, holdout
 from ...evaluation.metrics import MEASURES, Figures
 from ...evaluation.parallel import run_all
-from ...evaluation.rivals import EXPERT, JOINT, MACHINE, Rival, expert_rules, rivals, rule_model
+from ...evaluation.rivals import EXPERT, JOINT, MACHINE, Rival, as_it_is, expert_rules, rivals, rule_model
 from ...evaluation.slider_flags import flag_finder
 from ...solver.tuning import budgets_to_try
 from ...tables.sample import Sample
 from ..items import points_spec
+from ..result import solve
 from ..workspace import Plan
 
 
@@ -81,13 +82,17 @@ def compare_models(
     same_as: dict[str | int, str] = {}
     if not expert_rules(plan.training, spec):
         del jobs[EXPERT]
-    if not spec.lines and not spec.sliders:
+    # A chosen model cannot be learned again, so folds get the solver's own.
+    is_chosen = plan.state.adopted is not None and folds is None
+    if is_chosen:
+        jobs[JOINT] = as_it_is, solve(plan).rule_model
+    elif not spec.lines and not spec.sliders:
         same_as[MACHINE] = JOINT
     if curve:
         budgets = {*budgets_to_try(plan.training, spec)}
         if spec.options.budget != "auto":
             budgets.add(spec.options.budget)
-            same_as[spec.options.budget] = JOINT
+            same_as |= {} if is_chosen else {spec.options.budget: JOINT}
         jobs |= {b: (rule_model, spec.with_options(budget=b)) for b in sorted(budgets) if b > 0}
 
     known = _still_true(earlier, plan, None if folds is None else len(splits))
@@ -133,6 +138,8 @@ def as_table(evaluation: Evaluation) -> pd.DataFrame:
 
 def _still_true(earlier: Evaluation | None, plan: Plan, folds: int | None) -> dict[str | int, Score]:
     if earlier is None or earlier.folds != folds or earlier.plan.workspace is not plan.workspace:
+        return {}
+    if plan.state.adopted:
         return {}
     budget, before = plan.state.options.budget, earlier.plan.state
     if replace(before, options=replace(before.options, budget=budget)) != plan.state:

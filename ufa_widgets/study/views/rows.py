@@ -9,7 +9,10 @@ import numpy as np
 from ...errors import OptionError
 from ...rules.conditions import Condition
 from ...rules.evaluator import condition_rows
+from ...tables.columns import NUMBER
 from ...tables.sample import Sample
+from ...tables.table import Table
+from ...tables.values import format_number
 from ..result import AnyResult
 
 SELECTIONS = {
@@ -58,7 +61,7 @@ class RowBrowser:
 
     def explain(self, places: np.ndarray, names: list[str]) -> list[ExplainedRow]:
         table = self.rows.table.take(places)
-        cells = {name: table.cells(name) for name in names}
+        cells = {name: _shown(table, name) for name in names}
         holds = {c: condition_rows(table, c) for rule in self._rules for c in rule.conditions}
         explained, model = [], self.result.deployable
         totals, exempting = model.score(table), model.exempting(table)
@@ -82,3 +85,13 @@ class RowBrowser:
                 )
             )
         return explained
+
+
+def _shown(table: Table, name: str) -> list[str]:
+    """A ratio or a computed value has sixteen digits, which would push the other columns out of view."""
+    cells = table.cells(name)
+    if table.column(name).kind != NUMBER:
+        return cells
+    return [
+        f"{format_number(float(f'{float(c):.6g}'))}…" if len(c.partition(".")[2]) > 6 else c for c in cells
+    ]

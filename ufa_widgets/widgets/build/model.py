@@ -97,7 +97,7 @@ class ModelPanel(Panel):
         self.study.set_options(miss_cost="balanced")
 
     def on_rows(self, selection: str) -> None:
-        self.link.request = "rows", {"selection": selection, "part": "validation"}
+        self.link.request = "rows", {"selection": selection, "part": "validation", "form": "rules"}
 
     def _draw_rules(self, result: Result | None, is_stale: bool) -> None:
         refits = balanced = None

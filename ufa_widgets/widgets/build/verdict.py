@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from ...evaluation.goals import shares_reached
 from ...study.result import Result
 from ...study.views import advice
-from ...study.views.digest import likeness, likeness_to_truth, revealed_figures
+from ...study.views.digest import likeness, likeness_to_truth
 from ...study.views.preview import Rescored, rescore
+from ..core.final_test import ModelFigures
 from ..core.link import Link
-from ..core.panel import Panel
 
 
-class VerdictPanel(Panel):
+class VerdictPanel(ModelFigures):
+    FORM = "rules"
+
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-verdicts")
         # The first changes only with a new model; the second with every move of a slider.
@@ -18,7 +21,6 @@ class VerdictPanel(Panel):
         self._drawn_quality: object = None
         self._drawn_objective: object = None
         self._remedies: dict[str, advice.Remedy] = {}
-        self._is_confirming = False
         self.children = [self._quality, self._objective]
 
     def show(self, shown: Rescored | None, is_stale: bool) -> None:
@@ -34,35 +36,23 @@ class VerdictPanel(Panel):
                 result=result,
                 objective=shown.assessment.objective,
                 figures=shown.training,
-                was=earlier.assessment.objective.total if earlier else None,
+                earlier=earlier and earlier.assessment,
                 options=result.solution.formulation.options,
                 is_stale=is_stale,
             )
         self._draw_quality(result, progress.previous, not progress.is_current)
 
-    def on_rows(self, selection: str, part: str) -> None:
-        self.link.request = "rows", {"selection": selection, "part": part}
-
     def on_advice(self, fault: str) -> None:
         if remedy := self._remedies.pop(fault, None):
             self.study.set_options(**remedy.options)
 
-    def on_ask_to_reveal(self, value: bool) -> None:
-        self._is_confirming = value
-
-    def on_reveal(self) -> None:
-        if self._is_confirming:
-            self._is_confirming = False
-            self.study.reveal_test()
-
     def _draw_quality(self, result: Result, previous: Result | None, is_stale: bool) -> None:
-        timeline, task = self.link.journal.timeline, None
+        task = None
         if result.is_final:
             task = self.link.background.task(
                 "advice", result, lambda stop, _: advice.remedies(result, stop), rank=3
             )
-        reveals = len(timeline.reveals) + len(timeline.earlier_reveals)
-        situation = result, previous, is_stale, reveals, self._is_confirming, task and task.is_done
+        situation = result, previous, is_stale, self.test_situation, task and task.is_done
         if situation == self._drawn_quality:
             return
         self._drawn_quality = situation
@@ -72,13 +62,11 @@ class VerdictPanel(Panel):
             columns=result.plan.workspace.columns,
             is_stale=is_stale,
             missed_goals=advice.missed_goals(result) if result.is_final else {},
+            shares=shares_reached(result.validation),
             is_overfit=result.is_final and advice.is_overfit(result),
             remedies=self._remedies,
             has_tried=bool(task and task.is_done),
             to_previous=likeness(previous.rules, result) if previous else None,
             to_truth=likeness_to_truth(result),
-            test=revealed_figures(timeline, result),
-            sealed=result.plan.workspace.source.test_size,
-            reveals=reveals,
-            is_confirming=self._is_confirming,
+            test=self.final_test(result),
         )

@@ -90,8 +90,12 @@ class CohortsPanel(Panel):
             self._refusal = explain(refusal)
             return
         alike = {loose_key(name): name for name in self._frame.columns}
-        own = self.link.journal.source.columns
-        self._mapping = {n: n if n in self._frame.columns else alike.get(loose_key(n), "") for n in own}
+        columns = self.link.plan.workspace.columns
+        self._mapping = {}
+        for name in self.link.journal.source.columns:
+            keys = map(loose_key, [name, columns[name].label or name] if name in columns else [name])
+            guess = next((alike[key] for key in keys if key in alike), "")
+            self._mapping[name] = name if name in self._frame.columns else guess
 
     def _draw_form(self, result: AnyResult | None) -> None:
         frame, outcome, labels = self._frame, self.link.plan.state.outcome, []

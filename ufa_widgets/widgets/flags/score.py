@@ -10,13 +10,16 @@ from ...study.points_result import PointsResult
 from ...study.views.score import ScoreView, ready_conditions
 from ...study.workspace import Plan
 from ..build.card import Card
+from ..core.final_test import ModelFigures
 from ..core.link import Link
-from ..core.panel import Panel, box, set_visible
+from ..core.panel import box, set_visible
 from ..core.typed import typed_number
 
 
-class ScorePanel(Panel):
+class ScorePanel(ModelFigures):
     """`current` is the newest score; None while the study's state has none."""
+
+    FORM = "points"
 
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-pair", "ufa-points")
@@ -50,7 +53,9 @@ class ScorePanel(Panel):
             self._listed = listed
             self._entry.show(conditions=ready_conditions(plan), columns=plan.workspace.columns)
         costs = dict(score.result.costed) if score else {}
-        if self._drawn == (situation := (answer, plan.state, len(costs), self._rejecting)):
+        if self._drawn == (
+            situation := (answer, plan.state, len(costs), self._rejecting, self.test_situation)
+        ):
             return
         self._drawn = situation
         context = {"score": score, "columns": plan.workspace.columns, "outcome": plan.state.outcome}
@@ -62,7 +67,7 @@ class ScorePanel(Panel):
             costs=costs,
             rejecting=self._rejecting,
         )
-        self._risks.show(**context)
+        self._risks.show(**context, test=score and self.final_test(score.result))
         set_visible(self._figures, bool(score and score.lines))
 
     def on_max_items(self, value: str) -> None:

@@ -47,6 +47,11 @@ EXPORTS: dict[str, tuple[str, str, Callable[[Study], str | bytes]]] = {
     "study.ufa": (_TO_KEEP, "Study, with its data rows and history", lambda study: _written(study.save_copy)),
     "model.json": (_TO_RUN, "Model as JSON", _model_as("JSON", to_json)),
     "model.sql": (_TO_RUN, "Model as SQL", _model_as("SQL", lambda model: model.to_sql() + "\n")),
+    "typed.sql": (
+        _TO_RUN,
+        "Short SQL, where numbers are typed",
+        _model_as("SQL", lambda model: model.to_sql(typed=True) + "\n"),
+    ),
     "model.py": (_TO_RUN, "Model as Python", _model_as("Python", lambda model: model.to_python())),
     "program.lp": (_TO_RUN, "Integer program (LP file)", lambda study: _written(study.solve().write_lp)),
     "rebuild.py": (_TO_RUN, "Script that rebuilds this study", Study.to_script),
@@ -66,6 +71,7 @@ class ExportMenu(Panel):
     def draw(self) -> None:
         self._menu.show(
             exports=EXPORTS,
+            form=self.link.journal.timeline.state.form,
             limit=Upload.LIMIT,
             accepted=TABLE_FILES,
             reading=self._reading,

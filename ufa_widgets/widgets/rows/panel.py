@@ -25,6 +25,8 @@ class RowsPanel(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-columns", "ufa-rows")
         self._part, self._selection, self._alone, self._group, self._page = "training", "missed", False, "", 0
+        # Either model can be looked at. Handing one over turns to it.
+        self._form = self._handed_over = link.plan.state.form
         self._drawn: object = None
         self._chooser, self._table = self.view("rows/chooser.html"), self.view("rows/table.html")
         self.children = [
@@ -33,18 +35,21 @@ class RowsPanel(Panel):
         ]
 
     def look_at(self, **what: Any) -> None:
-        self._part = what.get("part", "training")
+        self._part, self._handed_over = what.get("part", "training"), self.link.plan.state.form
+        self._form = what.get("form", self._handed_over)
         self.on_select(what["selection"])
 
     def draw(self) -> None:
+        if self._handed_over != self.link.plan.state.form:
+            self._form = self._handed_over = self.link.plan.state.form
         result, timeline = self._result(), self.link.journal.timeline
-        choice = self._part, self._selection, self._alone, self._group, self._page
+        choice = self._form, self._part, self._selection, self._alone, self._group, self._page
         if self._drawn == (situation := (result, len(timeline.reveals), choice)):
             return
         self._drawn = situation
         if result is None:
-            self._chooser.show(selections=())
-            self._table.show(page=None, tab="Build" if self.link.plan.state.form == "rules" else "Flags")
+            self._chooser.show(selections=(), form=self._form)
+            self._table.show(page=None, tab="Build" if self._form == "rules" else "Flags")
             return
         parts = self._parts(result)
         self._part = self._part if self._part in parts else "training"
@@ -56,6 +61,7 @@ class RowsPanel(Panel):
             self._group = next(iter(browser.rows.table.usable("category") or columns), "")
         self._chooser.show(
             parts={name: f"{name.title()} {self.words.rows}" for name in parts},
+            form=self._form,
             recipes=columns,
             part=self._part,
             selection=self._selection,
@@ -86,6 +92,10 @@ class RowsPanel(Panel):
     def on_select(self, selection: str, alone: bool = False) -> None:
         self._selection, self._alone, self._page = selection, alone, 0
 
+    def on_form(self, value: str) -> None:
+        self._form = "points" if value == "points" else "rules"
+        self.on_select(self._selection if self._selection in SELECTIONS else "missed")
+
     def on_part(self, value: str) -> None:
         self._part, self._page = one_of("The part", value, ("training", "validation", "test")), 0
 
@@ -97,7 +107,7 @@ class RowsPanel(Panel):
         self._page = number
 
     def _result(self) -> AnyResult | None:
-        if self.link.plan.state.form == "rules":
+        if self._form == "rules":
             return None if self.link.progress.error else self.link.progress.result
         try:
             return self.study.solve_points()

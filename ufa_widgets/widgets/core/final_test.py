@@ -1,0 +1,50 @@
+"""What the panels of both forms of model do with their figures. final_test.html draws it."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ...study.result import AnyResult
+from ...study.state import Form
+from ...study.views.digest import revealed_figures
+from .panel import Panel
+
+
+class ModelFigures(Panel):
+    """Only the form that is being handed over offers the reveal, so a look is never spent on the other."""
+
+    FORM: ClassVar[Form]
+    _is_confirming = False
+
+    @property
+    def test_situation(self) -> tuple[int, bool, bool]:
+        """The looks so far, whether this form is handed over, and whether a reveal is being confirmed."""
+        timeline = self.link.journal.timeline
+        reveals = len(timeline.reveals) + len(timeline.earlier_reveals)
+        return reveals, timeline.state.form == self.FORM, self._is_confirming
+
+    def final_test(self, result: AnyResult) -> dict[str, Any]:
+        reveals, is_handed_over, is_confirming = self.test_situation
+        figures = revealed_figures(self.link.journal.timeline, result)
+        return {
+            "figures": figures,
+            "sealed": result.plan.workspace.source.test_size if is_handed_over and not figures else 0,
+            "reveals": reveals,
+            "is_handed_over": is_handed_over,
+            "is_confirming": is_confirming,
+        }
+
+    def on_rows(self, selection: str, part: str) -> None:
+        self.link.request = "rows", {"selection": selection, "part": part, "form": self.FORM}
+
+    def on_hand_over(self) -> None:
+        if self.study.state.form != self.FORM:
+            self.study.set_options(form=self.FORM)
+
+    def on_ask_to_reveal(self, value: bool) -> None:
+        self._is_confirming = value
+
+    def on_reveal(self) -> None:
+        if self._is_confirming and self.study.state.form == self.FORM:
+            self.study.reveal_test()
+        self._is_confirming = False
