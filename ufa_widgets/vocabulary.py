@@ -139,6 +139,6 @@ def step_words(summary: str) -> str:
     """A step's summary in the page's words."""
     for former, words in _FORMER_WORDS.items():
         summary = summary.replace(former, words)
-    summary = re.sub(r"(?<=[( ])(label|unit): no(?=[;)])", r"\1: none", summary)
+    summary = re.sub(r"(?<=[( ])(label|unit|note): no(?=[;)])", r"\1: none", summary)
     share = r"(?<=[( ])weight: (\d[\d.]*(?:e-\d+)?)(?=[;)])"
     return re.sub(share, lambda found: f"worth: {100 * float(found[1]):.3g}% of the training rows", summary)

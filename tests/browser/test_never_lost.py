@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from workbench_page import add_rule, open_studies, open_workbench, shown_rules, wait_for_model
 
 import ufa_widgets as ufa
+from ufa_widgets.rules.words import labelled
 
 NOTICE_MS = 5000
 
@@ -103,8 +104,11 @@ def test_each_visitor_has_a_list_of_their_own(new_page):
 
 @pytest.mark.slow
 def test_ten_reloads_in_a_browser_that_is_eight_times_slower(page):
-    rules = ufa.Study.from_dataset("sepsis")
-    rules.set_options(style="plain")
+    study = ufa.Study.from_dataset("sepsis")
+    study.set_options(style="plain")
+    result = study.solve()
+    columns = result.plan.workspace.columns
+    rules = [" and ".join(labelled(c, columns) for c in rule.conditions) for rule in result.rules]
     with served("--dataset", "sepsis") as server:
         page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 8})
         loads = []
@@ -115,5 +119,5 @@ def test_ten_reloads_in_a_browser_that_is_eight_times_slower(page):
             expect(page.locator("#ufa-loading")).to_have_count(0, timeout=120_000)
             expect(page.locator(".ufa-slider .noUi-handle")).to_have_count(2)
             wait_for_model(page)
-            assert shown_rules(page) == list(map(str, rules.solve().rules))
+            assert shown_rules(page) == rules
         assert len(loads) == 11, "no load needed a second try"

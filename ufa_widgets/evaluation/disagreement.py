@@ -26,7 +26,7 @@ _WITHOUT_A_PRICE = {
     FORBIDDEN: "It uses a variable that is switched off.",
     INCOMPLETE: f"It {NO_COMPLETION}.",
     REJECTED: "Each way to complete it is one that you rejected.",
-    BREAKS_GOAL: "No model was found that keeps it and meets the goal.",
+    BREAKS_GOAL: "No model was found that keeps it and meets the goal. Narrow the rule, or loosen the goal.",
 }
 # With more dropped lines than this, each is priced by a quick search that starts from the model.
 _MANY_DROPPED = 8

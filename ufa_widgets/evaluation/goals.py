@@ -12,14 +12,14 @@ from .metrics import Figures, Share
 
 
 def missed(goals: Mapping[str, float], figures: Figures) -> dict[str, float]:
-    shares = _shares(figures)
+    shares = shares_reached(figures)
     return {g: aim for g, aim in goals.items() if shares[g].total and not is_met(g, aim, shares[g].value)}
 
 
 def shortfalls(goals: Mapping[str, float], figures: Figures, rows: str) -> list[str]:
     """A sentence for each goal that `rows` miss."""
     return [
-        f"The goal of {in_words({goal: aim})} is missed on {rows}, at {_shares(figures)[goal]}."
+        f"The goal of {in_words({goal: aim})} is missed on {rows}, at {shares_reached(figures)[goal]}."
         for goal, aim in missed(goals, figures).items()
     ]
 
@@ -38,7 +38,7 @@ def lowest_flagged_score(scores: np.ndarray, rows: Sample, goals: Mapping[str, f
     return float(-levels[allowed][-1]) if allowed.any() else np.inf
 
 
-def _shares(figures: Figures) -> dict[str, Share]:
+def shares_reached(figures: Figures) -> dict[str, Share]:
     return {
         "min_sensitivity": figures.sensitivity,
         "min_specificity": figures.specificity,

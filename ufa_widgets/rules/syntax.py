@@ -30,7 +30,7 @@ _EXPECTED = (
     ("RSQB", "a closing ]"),
     (
         "$END",
-        "'and', 'or' or the end of the rule; write decimals with a point, and quote a value with spaces",
+        "'and', 'or' or the end of the rule; write numbers like 50000 or 2.5, and quote a value with spaces",
     ),
     ("RPAR", "'and', a comma or a closing bracket"),
     ("NUMBER", "a number"),

@@ -29,7 +29,10 @@ def labelled(condition: Condition, columns: Mapping[str, Column]) -> str:
     if condition.other and (other := columns.get(condition.other, Column(""))).label:
         text = text.removesuffix(quote_name(other.name)) + other.label
     has_unit = condition.is_bound and condition.other is None and not isinstance(condition.value, Level)
-    return f"{text} {column.unit}".strip() if has_unit else text
+    if not has_unit or not column.unit:
+        return text
+    head, _, number = text.rpartition(" ")
+    return f"{head} {_with_unit(number, column.unit)}"
 
 
 def in_words(rule: Rule, columns: Mapping[str, Column]) -> str:
@@ -47,8 +50,12 @@ def _condition(condition: Condition, columns: Mapping[str, Column]) -> str:
     elif isinstance(condition.value, Level):
         value = f"“{condition.value.label}”"
     elif condition.is_bound:
-        value = f"{format_number(condition.number)} {column.unit}"
+        value = _with_unit(format_number(condition.number), column.unit)
     return f"{column.label or column.name} {_WORDS[condition.op]} {value}".strip()
+
+
+def _with_unit(number: str, unit: str) -> str:
+    return unit + number if unit in ("$", "£") else f"{number} {unit}"
 
 
 def formula_text(formula: Formula) -> str:

@@ -5,13 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from itertools import combinations
 
+import numpy as np
+
 from ...errors import UfaError, suggestion
 from ...evaluation.metrics import Figures, Share
 from ...models.rule_model import RuleModel
 from ...rules.conditions import Condition, Line, Role, Rule, Side
+from ...rules.evaluator import condition_rows
 from ...rules.ruleset import RuleSet
 from ...solver.formulation import Assessment
-from ...tables.columns import CATEGORY
+from ...tables.columns import CATEGORY, NUMBER
 from ...tables.table import Table
 from ...tables.values import COMPARE, category_key
 from ..result import Result
@@ -101,6 +104,7 @@ def preview_rule(plan: Plan, text: str, replacing: str | None = None, role: Role
         taken.add((frozenset(line.rules), line.role))
         remark = unseen = _unseen_category(training.table, known)
         if not covered.total:
+            remark += _out_of_range(training.table, known)
             remark += " It covers no training row. You can still add it, for cases not yet seen."
         reading = str(resolved.rules[0]) if len(line.rules) == 1 else line.text
         drafts.append(Draft(line, reading, covered, objection, remark.strip(), bool(unseen)))
@@ -124,6 +128,17 @@ def _excludes(a: Condition, b: Condition) -> bool:
         left, right = (set(map(category_key, condition.categories)) for condition in (a, b))
         return not (left & right if b.op == "in" else left - right)
     return False
+
+
+def _out_of_range(table: Table, rules: RuleSet) -> str:
+    """A bound beyond every value is most often in another unit, such as 80% for 0.8."""
+    for condition in (condition for rule in rules for condition in rule.conditions):
+        if condition.is_bound and not condition.other and table.column(condition.variable).kind == NUMBER:
+            values = table.numbers(condition.variable)
+            if not np.isnan(values).all() and not condition_rows(table, condition).any():
+                low, middle, high = np.nanpercentile(values, [0, 50, 100], method="nearest")
+                return f" {condition.variable} runs from {low:g} to {high:g}, with a median of {middle:g}."
+    return ""
 
 
 def _unseen_category(table: Table, rules: RuleSet) -> str:
