@@ -31,7 +31,7 @@ def percent(value: float) -> str:
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{amount(count)} {noun if amount(count) == '1' else plural or noun + 's'}"
+    return f"{amount(count)} {noun if amount(abs(count)) == '1' else plural or noun + 's'}"
 
 
 def moment(time: str) -> str:

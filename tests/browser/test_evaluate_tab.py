@@ -26,9 +26,9 @@ def test_compare_set_the_budget_and_cancel(page, tmp_path):
         expect(tab.locator("[data-model=expert-only]")).to_contain_text("1 condition")
 
         tab.locator(".ufa-budget-chart .dot").last.click()
-        expect(tab.locator("[aria-current] th")).to_contain_text("24")
+        expect(tab.locator(".ufa-budgets [aria-current] th")).to_contain_text("24")
         tab.get_by_role("button", name="Use a budget of 4").click()
-        expect(tab.locator("[aria-current] th")).to_have_text(re.compile(r"^4"))
+        expect(tab.locator(".ufa-budgets [aria-current] th")).to_have_text(re.compile(r"^4"))
         expect(head).to_have_attribute("data-status", "done")
         assert study.state.options.budget == 4
         cost = study.solve().validation.cost(1)

@@ -110,7 +110,7 @@ def test_the_expert_answers_the_score_by_keyboard(page, tab, study):
     tab.get_by_label("Hand over").select_option("points")
     wait_until(lambda: study.state.form == "points", "the form")
     page.get_by_role("tab", name="Rows").click()
-    expect(page.locator("td.ufa-because").first).to_contain_text("flagged from")
+    expect(page.locator("td.ufa-because").first).to_contain_text("the cutoff is")
 
 
 def test_the_score_follows_a_slider_while_it_is_held(page, tab, study):
