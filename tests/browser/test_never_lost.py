@@ -102,6 +102,26 @@ def test_each_visitor_has_a_list_of_their_own(new_page):
         expect(mine.locator(".ufa-title h1")).to_have_text("<b>Mine</b>")
 
 
+STALL_WHILE_A_WIDGET_LOADS = """
+const create = URL.createObjectURL;
+window.scripts = 0;
+URL.createObjectURL = (blob) => {
+    const until = performance.now() + (++scripts === 5 ? 2500 : 0);
+    while (performance.now() < until);
+    return create(blob);
+};
+"""
+
+
+def test_a_browser_that_stalls_while_it_loads_shows_the_whole_page(page):
+    page.add_init_script(STALL_WHILE_A_WIDGET_LOADS)
+    with served("--dataset", "sepsis") as server:
+        page.goto(server.url)
+        wait_for_model(page)
+        expect(page.locator(".ufa-title h1")).to_be_visible()
+        assert page.evaluate("scripts") > 5
+
+
 @pytest.mark.slow
 def test_ten_reloads_in_a_browser_that_is_eight_times_slower(page):
     study = ufa.Study.from_dataset("sepsis")
