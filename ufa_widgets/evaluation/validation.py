@@ -204,7 +204,7 @@ def _flagged_by_group(rows: Sample, flagged: np.ndarray, names: list[str]) -> pd
 
 def _notes(figures: Figures, rows: int, outcome: Outcome) -> Iterator[str]:
     if figures.rows < rows:
-        yield f"{counted(rows - figures.rows, 'row')} with no outcome count for the shifts only."
+        yield f"Counted for the shifts only: {counted(rows - figures.rows, 'row')} with no outcome."
     for share, measure, is_case in (
         (figures.sensitivity, "sensitivity", True),
         (figures.specificity, "specificity", False),
