@@ -1,7 +1,7 @@
 """Every tab fits its window, and a chart in a tab that is opened later has its full size."""
 
 import pytest
-from browsing import served
+from browsing import served, wait_until
 from playwright.sync_api import expect
 from workbench_page import open_tab, open_workbench
 
@@ -33,8 +33,8 @@ def test_every_tab_fits(new_page, width, height, theme):
         for name, sign in READY.items():
             open_tab(page, name)
             shown = page.locator(f".ufa-body > :not(.ufa-hidden) {sign}").first
-            shown.scroll_into_view_if_needed()  # bqplot draws a chart only once it is in view
-            expect(shown).to_be_visible()
+            # bqplot draws a chart only while it is in view, and what loads above it can push it out.
+            wait_until(lambda shown=shown: shown.scroll_into_view_if_needed() or shown.is_visible(), sign)
             page.wait_for_function(CHARTS_ARE_FULL)
             assert page.evaluate(OVERFLOWING) == [], name
         for part in (".ufa-slider", ".ufa-rule-input", ".ufa-model", ".ufa-total", ".ufa-score"):
