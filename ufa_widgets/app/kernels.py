@@ -35,6 +35,9 @@ _LAUNCHER = (
     "runpy.run_module('ipykernel_launcher', run_name='__main__')"
 )
 
+# At exit ipykernel closes sockets that its control thread may still be using, which prints a traceback.
+_FINISH_CONTROL_FIRST = "import atexit; atexit.register(get_ipython().kernel.control_thread.join, 1.0)"
+
 # A page request names its kernel in advance, so that the browser can start loading before the kernel is up.
 kernel_of_request: ContextVar[str] = ContextVar("kernel_of_request")
 visitor_of_request: ContextVar[str] = ContextVar("visitor_of_request")
@@ -44,7 +47,11 @@ class ThisInterpreter(KernelSpecManager):
     """Answers every request for a kernel with the running Python, whatever kernels the user installed."""
 
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
-        options = ["--HistoryManager.enabled=False", "--log-level=ERROR"]
+        options = [
+            "--HistoryManager.enabled=False",
+            "--log-level=ERROR",
+            f"--IPKernelApp.exec_lines={_FINISH_CONTROL_FIRST}",
+        ]
         argv = [sys.executable, "-c", _LAUNCHER, "-f", "{connection_file}", *options]
         return KernelSpec(argv=argv, display_name="Python", language="python")
 
