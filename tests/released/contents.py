@@ -86,3 +86,17 @@ def of_evidence(study):
         "benchmarks": [benchmark.name for benchmark in state.benchmarks],
         "cohorts": {cohort.name: counts(study.validate(cohort.name).figures) for cohort in state.cohorts},
     }
+
+
+def of_solving(study):
+    """The models of a study that stored none, so that both are searched for again."""
+    rules, score = study.solve(), study.solve_points()
+    return {
+        "rules": list(map(str, rules.rules)),
+        "objective": round(rules.objective.total, 6),
+        "validation": counts(rules.validation),
+        "items": score.model.items_.to_numpy().tolist(),
+        "cutoff": score.cutoff,
+        "score": counts(score.validation),
+        "thresholds": list(map(str, study.thresholds("pulse"))),
+    }

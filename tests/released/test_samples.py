@@ -40,3 +40,9 @@ def test_what_format_2_adds_opens_whole(tmp_path):
         "rules": contents.of_profile(ufa.load_model(SAMPLES / "model-v2-derived.json")),
         "points": contents.of_score(ufa.load_model(SAMPLES / "model-v2-points.json")),
     } == expected(SAMPLES / "additions-v2")
+
+
+@pytest.mark.parametrize("name", ["untouched", "page", "goal"])
+def test_a_study_that_stored_no_model_gives_the_one_that_it_gave(name, tmp_path):
+    study = ufa.Study.open(shutil.copy(SAMPLES / f"study-v2-{name}.ufa", tmp_path))
+    assert contents.of_solving(study) == expected(SAMPLES / "solved-v2")[name]
