@@ -35,7 +35,7 @@ lint: $(VENV)/.installed-test
 
 test-pulp4: $(PULP4_VENV)/.installed
 	$(PULP4_VENV)/$(BIN)/python -c "import importlib.metadata as m; assert m.version('pulp').startswith('4.')"
-	$(PULP4_VENV)/$(BIN)/python -m pytest -n 2 tests/solver $(ARGS)
+	$(PULP4_VENV)/$(BIN)/python -m pytest -n 2 tests/learning $(ARGS)
 
 browser: $(VENV)/.installed-test
 	@$(VENV)/$(BIN)/python -c "from tests.browsing import find_chromium as f; raise SystemExit(not f())" \

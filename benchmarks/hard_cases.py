@@ -15,12 +15,12 @@ import common
 import numpy as np
 import pandas as pd
 
+from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.rule_sets.fitting import fit
+from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.rules.parser import parse_lines
-from ufa_widgets.solver.fitting import fit
-from ufa_widgets.solver.options import Options
-from ufa_widgets.solver.spec import FitSpec
-from ufa_widgets.tables.sample import Sample
-from ufa_widgets.tables.table import Table
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 Case = tuple[str, pd.DataFrame, np.ndarray, dict[str, Any]]
 

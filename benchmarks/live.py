@@ -20,11 +20,11 @@ import common
 
 import ufa_widgets as ufa
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.solver.fitting import fit
-from ufa_widgets.study.live import Progress
-from ufa_widgets.study.result import Result
-from ufa_widgets.tables.sample import Sample
-from ufa_widgets.tables.table import Table
+from ufa_widgets.learning.rule_sets.fitting import fit
+from ufa_widgets.study.solving.live import Progress
+from ufa_widgets.study.solving.result import Result
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 
 def edits(study: ufa.Study) -> Iterator[Callable[[], object]]:

@@ -12,12 +12,12 @@ from typing import Any
 import common
 import numpy as np
 
-from ufa_widgets.solver.engine import Engine
-from ufa_widgets.solver.options import Options
-from ufa_widgets.solver.problem import Problem
-from ufa_widgets.solver.spec import FitSpec
-from ufa_widgets.tables.sample import Sample
-from ufa_widgets.tables.table import Table
+from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.rule_sets.engine import Engine
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
+from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 STAGES = {"_generate_columns": "Column generation", "_perturb": "Perturbation", "_select": "Integer program"}
 SETTINGS: dict[str, dict[str, Any]] = {

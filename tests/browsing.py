@@ -99,7 +99,7 @@ class Server:
 
 
 def _is_kernel_parent(process: psutil.Process) -> bool:
-    return "ufa_widgets.app.kernel_parent" in process.cmdline()
+    return "ufa_widgets.app.server.kernel_parent" in process.cmdline()
 
 
 @contextmanager

@@ -14,7 +14,7 @@ ORDER = [
     "rules",
     "models",
     "flags",
-    "solver",
+    "learning",
     "estimators",
     "evaluation",
     "reports",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .estimators.loading import load_model
     from .estimators.points import PointsClassifier
     from .estimators.rule_set import RuleSetClassifier
-    from .evaluation.validate import validate
+    from .evaluation.cohorts.validate import validate
     from .flags.thresholds import find_thresholds
     from .rules.ruleset import RuleSet
     from .rules.similarity import rule_similarity
@@ -58,7 +58,7 @@ _HOMES = {
     "load_model": "estimators.loading",
     "read_table": "tables.reading",
     "rule_similarity": "rules.similarity",
-    "validate": "evaluation.validate",
+    "validate": "evaluation.cohorts.validate",
 }
 
 

@@ -14,9 +14,10 @@ import pytest
 from click.testing import CliRunner
 
 from ufa_widgets import RuleSetClassifier, Study
-from ufa_widgets.app import catalogue, home, server
 from ufa_widgets.app.cli import main
-from ufa_widgets.app.token import server_token
+from ufa_widgets.app.server import catalogue, home
+from ufa_widgets.app.server import serving as server
+from ufa_widgets.app.server.token import server_token
 from ufa_widgets.study.study import journal_of
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])
@@ -182,7 +183,7 @@ def test_an_unwritable_folder_sends_the_study_home(served, monkeypatch):
 
 def test_the_commands_do_not_import_scikit_learn():
     script = (
-        "import sys; from ufa_widgets.app import batch, cli, resuming, server\n"
+        "import sys; from ufa_widgets.app import cli; from ufa_widgets.app.commands import batch, resuming; from ufa_widgets.app.server import serving\n"
         "server.serve = lambda *a, **k: None\n"
         "try: cli.main(['serve', 't.csv'])\n"
         "finally: print('sklearn' in sys.modules)"

@@ -2,7 +2,7 @@
 
 from jupyter_client.manager import KernelManager
 
-from ufa_widgets.app.kernels import ThisInterpreter
+from ufa_widgets.app.server.kernels import ThisInterpreter
 
 # Holds the control thread after it has told the main thread to end, as a busy machine can.
 SLOW_CONTROL_THREAD = """

@@ -12,7 +12,7 @@ import pytest
 from browsing import COMMAND, running, served, wait_until
 from playwright.sync_api import expect
 
-from ufa_widgets.app.server import serve
+from ufa_widgets.app.server.serving import serve
 from ufa_widgets.errors import OptionError
 
 
@@ -98,7 +98,7 @@ def test_it_listens_on_loopback_and_keeps_the_token_out_of_its_arguments(server)
 
 def test_login_under_a_base_url_passes_the_query_and_environment_to_the_kernel(page):
     script = (
-        "from ufa_widgets.app.server import serve;"
+        "from ufa_widgets.app.server.serving import serve;"
         "serve({'UFA_WIDGETS_STUDY': '${HOME}.ufa'}, port=0, open_browser=False, base_url='team/ufa')"
     )
     with running([sys.executable, "-c", script]) as server:

@@ -6,9 +6,9 @@ import pytest
 from joblib import parallel_config
 
 import ufa_widgets as ufa
-from ufa_widgets.evaluation.held_out import cross_validation
+from ufa_widgets.evaluation.resampling.held_out import cross_validation
+from ufa_widgets.study.solving.worker import Cancelled
 from ufa_widgets.study.views.evaluation import as_table, compare_models
-from ufa_widgets.study.worker import Cancelled
 
 PARTS = np.array(["train"] * 180 + ["validation"] * 60 + ["test"] * 60)
 

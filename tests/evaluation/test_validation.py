@@ -12,12 +12,12 @@ from sklearn import metrics
 
 import ufa_widgets as ufa
 from ufa_widgets.app.cli import main
-from ufa_widgets.evaluation.benchmarks import paired_difference
-from ufa_widgets.evaluation.metrics import Share
-from ufa_widgets.evaluation.ranking import auroc
-from ufa_widgets.tables.sample import Sample
-from ufa_widgets.tables.splits import SplitPlan
-from ufa_widgets.tables.table import Table
+from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.ranking import auroc
+from ufa_widgets.evaluation.rivals.benchmarks import paired_difference
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.splits import SplitPlan
+from ufa_widgets.tables.rows.table import Table
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

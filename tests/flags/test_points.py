@@ -17,10 +17,10 @@ import ufa_widgets as ufa
 from ufa_widgets import PointsClassifier
 from ufa_widgets.app.cli import main
 from ufa_widgets.errors import ConflictError, OptionError, RuleError, StorageError, TableError
-from ufa_widgets.flags.points import bins
+from ufa_widgets.learning.points import bins
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import condition_rows
-from ufa_widgets.tables.table import Table
+from ufa_widgets.tables.rows.table import Table
 
 
 def simulated(rows=6000, seed=0):

@@ -11,8 +11,8 @@ from scipy import stats
 
 import ufa_widgets as ufa
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.tables.sample import Sample
-from ufa_widgets.tables.table import Table
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 
 def direct_search(x, y, candidates, min_support):

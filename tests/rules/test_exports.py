@@ -13,7 +13,7 @@ import pytest
 
 from ufa_widgets import RuleSet, RuleSetClassifier, Study
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
-from ufa_widgets.tables.table import Table
+from ufa_widgets.tables.rows.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

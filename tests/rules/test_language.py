@@ -15,7 +15,7 @@ from ufa_widgets.errors import RuleError
 from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.rules.decimals import shortest_decimal
 from ufa_widgets.rules.parser import parse_lines
-from ufa_widgets.tables.table import Table
+from ufa_widgets.tables.rows.table import Table
 
 random = np.random.default_rng(0)
 F = pd.DataFrame(

@@ -6,8 +6,8 @@ import pytest
 from joblib import parallel_config
 
 import ufa_widgets as ufa
-from ufa_widgets.evaluation.refits import directions
-from ufa_widgets.evaluation.stability import resampled_rows
+from ufa_widgets.evaluation.exploring.refits import directions
+from ufa_widgets.evaluation.resampling.stability import resampled_rows
 from ufa_widgets.study.views import advice
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.SolverWarning")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.evaluation.subgroups import subgroups
+from ufa_widgets.evaluation.measures.subgroups import subgroups
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.study.views.inspection import suspicions
 from ufa_widgets.study.views.preview import preview_rule, rescore

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.evaluation.gaps import telling_gap
-from ufa_widgets.evaluation.ideas import ideas
+from ufa_widgets.evaluation.exploring.ideas import ideas
+from ufa_widgets.evaluation.exploring.telling_gaps import telling_gap
 from ufa_widgets.study.views.preview import preview_rule
 from ufa_widgets.study.views.score import ScoreView
 

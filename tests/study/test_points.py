@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import ufa_widgets as ufa
 from ufa_widgets.errors import ConflictError, OptionError, RuleError, TableError
-from ufa_widgets.study import points_result
+from ufa_widgets.study.solving import points_result
 from ufa_widgets.study.study import handed_over, journal_of
 from ufa_widgets.study.views.digest import revealed_figures
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from ufa_widgets import RuleSet, Study, UfaError
-from ufa_widgets.solver.backend import run_highs
+from ufa_widgets.learning.rule_sets.master.backend import run_highs
 from ufa_widgets.study.log import journal
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])

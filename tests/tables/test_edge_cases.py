@@ -9,8 +9,8 @@ import pytest
 
 from ufa_widgets import RuleSet, RuleSetClassifier, Study, TableWarning, load_dataset, read_table
 from ufa_widgets.errors import TableError
-from ufa_widgets.tables.leaks import leaking_columns
-from ufa_widgets.tables.table import Table
+from ufa_widgets.tables.rows.leaks import leaking_columns
+from ufa_widgets.tables.rows.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

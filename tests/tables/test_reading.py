@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ufa_widgets.errors import TableError, TableWarning
-from ufa_widgets.tables.inference import infer_columns
+from ufa_widgets.tables.columns.inference import infer_columns
 from ufa_widgets.tables.reading import parse_numbers, read_table, read_with_notices, sheet_names
 
 CLEAN = "age,lactate,ward,died\n61,0.1,Général,yes\n47,4.25,Surgery,no\n80,,Surgery,no\n55,2.5,Général,no\n"

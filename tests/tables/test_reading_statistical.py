@@ -13,7 +13,7 @@ from ufa_widgets import limits
 from ufa_widgets.errors import TableError
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import read_model
-from ufa_widgets.tables.inference import infer_columns
+from ufa_widgets.tables.columns.inference import infer_columns
 from ufa_widgets.tables.reading import FILE_SUFFIXES, Reading, read_cells, read_with_notices
 
 WRITERS = {

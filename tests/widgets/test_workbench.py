@@ -15,8 +15,8 @@ import pytest
 import ufa_widgets as ufa
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.vocabulary import for_the_page
-from ufa_widgets.widgets.build.slider import ThresholdSlider
-from ufa_widgets.widgets.build.thresholds import ThresholdsPanel
+from ufa_widgets.widgets.build.thresholds.panel import ThresholdsPanel
+from ufa_widgets.widgets.build.thresholds.slider import ThresholdSlider
 from ufa_widgets.widgets.core.view import View
 
 TABS = ("flags", "evaluate", "rows", "history", "data", "start", "build")

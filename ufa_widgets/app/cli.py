@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from .. import __version__
-from .console import PlainGroup, note, one_line
+from ufa_widgets import __version__
+
+from .commands.console import PlainGroup, note, one_line
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False)
@@ -99,13 +100,13 @@ def serve(
     host: str, port: int | None, base_url: str, theme: str, no_browser: bool, new_token: bool, **given: Any
 ) -> None:
     """Serve the workbench and print its URL. FILE is a table, or a study (.ufa) to resume."""
-    from . import server
-    from .token import server_token
+    from .server import serving
+    from .server.token import server_token
 
     environment = _environment(given)
     if new_token:
         server_token(renew=True)
-    server.serve(
+    serving.serve(
         environment, host=host, port=port, base_url=base_url, theme=theme, open_browser=not no_browser
     )
 
@@ -149,9 +150,10 @@ def fit(
     **given: Any,
 ) -> None:
     """Fit a rule set, or a points score, on all rows of FILE and print it."""
-    from ..solver.options import GOALS, Options
-    from ..solver.points import ScoreSize
-    from .batch import fit_file
+    from ufa_widgets.learning.options import GOALS, Options
+    from ufa_widgets.learning.points.fitting import ScoreSize
+
+    from .commands.batch import fit_file
 
     size = given.pop("max_items"), given.pop("max_points")
     if given.pop("points"):
@@ -186,7 +188,7 @@ def fit(
 @reader_options
 def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **reading: Any) -> None:
     """Write CSV with a line for each row of FILE: its prediction and the rule or the points behind it."""
-    from .batch import predict_file
+    from .commands.batch import predict_file
 
     renamed = _pairs("--rename", reading.pop("rename"))
     click.echo(predict_file(model, file, reading, "all" if keep_all else keep, renamed).encode(), nl=False)
@@ -207,8 +209,9 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 @reader_options
 def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None:
     """Check a model on new data: its figures, each rule then and now, and shifts. Outcomes are optional."""
-    from ..errors import StorageError
-    from .validating import validate_file
+    from ufa_widgets.errors import StorageError
+
+    from .commands.validating import validate_file
 
     reading = {name: given.pop(name) for name in _READING}
     found = validate_file(model, file, reading, _pairs("--rename", given.pop("rename")), **given)
@@ -224,10 +227,11 @@ def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None
 @main.command()
 def studies() -> None:
     """List every study that the server has, with what to add to its address to open each."""
-    from ..errors import StorageError
-    from ..study.log.summary import Summary
-    from ..templating import moment
-    from .catalogue import every_study
+    from ufa_widgets.errors import StorageError
+    from ufa_widgets.study.log.summary import Summary
+    from ufa_widgets.templating import moment
+
+    from .server.catalogue import every_study
 
     summaries = []
     for study_id, path in every_study().items():
@@ -247,7 +251,7 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
     """What tells the page which study to open."""
     file, dataset, place = given["file"], given["dataset"], given["study"]
     if file is not None and file.suffix.lower() != ".ufa":
-        from .resuming import Wanted, environment_for_data
+        from .commands.resuming import Wanted, environment_for_data
 
         _refuse(["dataset"], "does not go with a FILE")
         fields = ("method", "by", "validation", "test", "random_state")
@@ -261,15 +265,16 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
     usable = ("file",) if file is not None else ("dataset", "study")
     _refuse([name for name in given if name not in usable], "needs a FILE of data")
     if dataset is not None:
-        from ..tables.datasets import check_name
+        from ufa_widgets.tables.datasets import check_name
 
         check_name(dataset)
     if file is None and place is None:
         return {} if dataset is None else {"UFA_WIDGETS_DATASET": dataset}
 
-    from ..study.study import Study, plain
-    from ..tables.datasets import DEFAULT_DATASET
-    from .resuming import STUDY, environment_for_study
+    from ufa_widgets.study.study import Study, plain
+    from ufa_widgets.tables.datasets import DEFAULT_DATASET
+
+    from .commands.resuming import STUDY, environment_for_study
 
     if file is not None or place.exists():
         return environment_for_study(file or place)

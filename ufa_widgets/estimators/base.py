@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from ..errors import OptionError, TableError
-from ..models.model import Model
-from ..tables.frames import as_frame, to_pandas
-from ..tables.outcome import Outcome, as_series, define_outcome, known_rows
-from ..tables.sample import Sample, checked_weights
-from ..tables.table import Table
+from ufa_widgets.errors import OptionError, TableError
+from ufa_widgets.models.model import Model
+from ufa_widgets.tables.frames import as_frame, to_pandas
+from ufa_widgets.tables.rows.outcome import Outcome, as_series, define_outcome, known_rows
+from ufa_widgets.tables.rows.sample import Sample, checked_weights
+from ufa_widgets.tables.rows.table import Table
+
 from .wrapped import as_encoded
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ..errors import StorageError
-from ..models.misfits import warn_of_misfits
-from ..models.model import Model
-from ..models.model_file import damage_explained, read_model, write_model
-from ..tables.table import Table
+from ufa_widgets.errors import StorageError
+from ufa_widgets.models.misfits import warn_of_misfits
+from ufa_widgets.models.model import Model
+from ufa_widgets.models.model_file import damage_explained, read_model, write_model
+from ufa_widgets.tables.rows.table import Table
+
 from .base import TableClassifier
 
 M = TypeVar("M", bound=Model)

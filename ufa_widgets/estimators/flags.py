@@ -11,18 +11,19 @@ from scipy.special import expit
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..checks import whole_number
-from ..errors import OptionError, TableError
-from ..flags.finder import FlagFinder
-from ..flags.flag import Flag, flag_counts, flag_table, raised, with_bands
-from ..flags.forest import fit_forest, forest_risk, with_a_column
-from ..flags.options import Candidates, Correction, SearchOptions
-from ..flags.scores import VARIANCE_WITH_BANDS, Discriminant, Points, points_table
-from ..flags.thresholds import rows_with_outcome
-from ..models.misfits import warn_of_misfits
-from ..models.profile import profiles_of
-from ..tables.outcome import Outcome
-from ..tables.table import Table
+from ufa_widgets.checks import whole_number
+from ufa_widgets.errors import OptionError, TableError
+from ufa_widgets.flags.finder import FlagFinder
+from ufa_widgets.flags.flag import Flag, flag_counts, flag_table, raised, with_bands
+from ufa_widgets.flags.forest import fit_forest, forest_risk, with_a_column
+from ufa_widgets.flags.options import Candidates, Correction, SearchOptions
+from ufa_widgets.flags.scores import VARIANCE_WITH_BANDS, Discriminant, Points, points_table
+from ufa_widgets.flags.thresholds import rows_with_outcome
+from ufa_widgets.models.misfits import warn_of_misfits
+from ufa_widgets.models.profile import profiles_of
+from ufa_widgets.tables.rows.outcome import Outcome
+from ufa_widgets.tables.rows.table import Table
+
 from .base import TableClassifier, TableEstimator
 
 

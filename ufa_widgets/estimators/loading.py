@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from os import PathLike
 
-from ..models.model_file import damage_explained, read_model
-from ..models.points_model import PointsModel
+from ufa_widgets.models.model_file import damage_explained, read_model
+from ufa_widgets.models.points_model import PointsModel
+
 from .deployable import as_estimator
 from .points import PointsClassifier
 from .rule_set import RuleSetClassifier

@@ -9,13 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import SolverWarning
-from ..models.points_model import PointsModel
-from ..solver.options import GOALS, Options
-from ..solver.points import ScoreSize, deployable_score, fit_points, spec_of
-from ..solver.points_cautions import cautions
-from ..solver.spec import FitSpec
-from ..tables.leaks import warn_of_leaks
+from ufa_widgets.errors import SolverWarning
+from ufa_widgets.learning.options import GOALS, Options
+from ufa_widgets.learning.points.cautions import cautions
+from ufa_widgets.learning.points.fitting import ScoreSize, deployable_score, fit_points, spec_of
+from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.tables.rows.leaks import warn_of_leaks
+
 from .deployable import DeployableClassifier
 
 _SHARED = ("forbidden", "miss_cost", *GOALS)

@@ -8,13 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..models.rule_model import RuleModel
-from ..rules.parser import parse_lines
-from ..solver.cautions import warn_of_shortfalls
-from ..solver.fitting import fit
-from ..solver.options import Options
-from ..solver.spec import FitSpec
-from ..solver.to_model import deployable
+from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.rule_sets.cautions import warn_of_shortfalls
+from ufa_widgets.learning.rule_sets.fitting import fit
+from ufa_widgets.learning.rule_sets.to_model import deployable
+from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.rule_model import RuleModel
+from ufa_widgets.rules.parser import parse_lines
+
 from .deployable import DeployableClassifier
 
 

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import LabelEncoder
 
-from ..errors import TableError
-from ..tables.values import category_key
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.columns.values import category_key
 
 
 def as_encoded(positive: Any, y: pd.Series) -> Any:

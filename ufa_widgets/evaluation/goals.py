@@ -6,9 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..solver.goals import in_words, is_met
-from ..tables.sample import Sample
-from .metrics import Figures, Share
+from ufa_widgets.learning.goals import in_words, is_met
+from ufa_widgets.tables.rows.sample import Sample
+
+from .measures.figures import Figures, Share
 
 
 def missed(goals: Mapping[str, float], figures: Figures) -> dict[str, float]:

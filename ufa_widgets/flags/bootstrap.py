@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..rules.decimals import shortest_decimal
+from ufa_widgets.rules.decimals import shortest_decimal
+
 from .options import SearchOptions
 from .search import OUTERMOST, Tails, evenly, finite_range, proportion_z
 

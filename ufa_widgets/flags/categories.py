@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..rules.conditions import Condition
-from ..tables.table import Table
+from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.tables.rows.table import Table
+
 from .search import Thresholds, proportion_z, variance_of_mean, welch_freedom
 
 

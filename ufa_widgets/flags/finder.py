@@ -7,14 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..checkpoints import Checkpoint
-from ..rules.conditions import Condition, Side
-from ..tables.columns import CATEGORY, NUMBER
-from ..tables.folds import folds
-from ..tables.frames import in_batches
-from ..tables.sample import Sample, effective_size, weighted_quantiles
-from ..tables.table import Table
-from ..tables.values import COMPARE
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
+from ufa_widgets.tables.columns.values import COMPARE
+from ufa_widgets.tables.frames import in_batches
+from ufa_widgets.tables.rows.folds import folds
+from ufa_widgets.tables.rows.sample import Sample, effective_size, weighted_quantiles
+from ufa_widgets.tables.rows.table import Table
+
 from .categories import CategoryTails
 from .corrections import largest_chance_z, significant
 from .flag import Flag, flag_counts, raised

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..rules.conditions import Condition, Side
-from ..rules.evaluator import condition_rows
-from ..tables.table import Table
-from ..tables.values import COMPARE, format_number
+from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.rules.evaluator import condition_rows
+from ufa_widgets.tables.columns.values import COMPARE, format_number
+from ufa_widgets.tables.rows.table import Table
+
 from .corrections import p_values
 from .search import finite_range
 

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ..checks import Checked, Flag
-from ..errors import OptionError
+from ufa_widgets.checks import Checked, Flag
+from ufa_widgets.errors import OptionError
 
 Candidates = Annotated[
     Annotated[int, Meta(ge=1, le=10_000)] | Literal["all"],

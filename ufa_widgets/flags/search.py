@@ -7,10 +7,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..rules.conditions import Condition, Side
-from ..rules.decimals import shortest_decimal
-from ..tables.frames import in_batches
-from ..tables.table import Table
+from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.rules.decimals import shortest_decimal
+from ufa_widgets.tables.frames import in_batches
+from ufa_widgets.tables.rows.table import Table
 
 # The search starts this many values in from each end, as in the paper.
 OUTERMOST = 5

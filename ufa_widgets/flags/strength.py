@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..tables.columns import CATEGORY
-from ..tables.sample import effective_size
-from ..tables.table import Table
+from ufa_widgets.tables.columns.column import CATEGORY
+from ufa_widgets.tables.rows.sample import effective_size
+from ufa_widgets.tables.rows.table import Table
+
 from .search import Thresholds, proportion_z
 
 

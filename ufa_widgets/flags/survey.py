@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from ..rules.conditions import Condition, Side
-from ..tables.columns import NUMBER
-from ..tables.sample import Sample
+from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.rows.sample import Sample
+
 from .search import Thresholds, search_thresholds
 from .strength import strengths
 

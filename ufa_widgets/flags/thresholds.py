@@ -9,11 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import whole_number
-from ..errors import TableError
-from ..tables.frames import as_frame, in_batches
-from ..tables.outcome import UNKNOWN, Outcome, as_series, define_outcome, is_continuous, known_rows
-from ..tables.table import Table
+from ufa_widgets.checks import whole_number
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.frames import as_frame, in_batches
+from ufa_widgets.tables.rows.outcome import (
+    UNKNOWN,
+    Outcome,
+    as_series,
+    define_outcome,
+    is_continuous,
+    known_rows,
+)
+from ufa_widgets.tables.rows.table import Table
+
 from .bootstrap import intervals_by_rows, threshold_intervals
 from .finder import FlagFinder
 from .flag import Flag, flag_table

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..tables.columns import Column
+from ufa_widgets.tables.columns.column import Column
+
 from .model import Model
 from .points_model import PointsModel
 

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import TableWarning
-from ..tables.cells import cell_text
-from ..tables.columns import CATEGORY, Column
-from ..tables.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
-from ..tables.numbers import column_numbers, number_forms
-from ..tables.table import Table
-from ..tables.values import category_key, factorize
+from ufa_widgets.errors import TableWarning
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import CATEGORY, Column
+from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+from ufa_widgets.tables.columns.numbers import column_numbers, number_forms
+from ufa_widgets.tables.columns.values import category_key, factorize
+from ufa_widgets.tables.rows.table import Table
+
 from .profile import Profile
 
 # A finding must be less likely than this by chance, for an event that training made at least this likely.

@@ -10,15 +10,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import TableError, suggestion
-from ..rules.evaluator import firing, unchecked_rows
-from ..rules.ruleset import RuleSet
-from ..tables.columns import Column
-from ..tables.frames import as_frame
-from ..tables.numbers import is_single
-from ..tables.outcome import Outcome
-from ..tables.sample import Sample
-from ..tables.table import Table
+from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.rules.evaluator import firing, unchecked_rows
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.numbers import is_single
+from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.outcome import Outcome
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
+
 from .objective import Objective
 from .profile import Profile, profiles_of
 

@@ -14,15 +14,16 @@ from typing import Annotated, Any, Final, Literal
 import msgspec
 from msgspec import Meta
 
-from ..checks import from_json
-from ..errors import StorageError
-from ..files import write_file
-from ..limits import MAX_ITEMS, MAX_POINTS
-from ..rules.conditions import Condition, Level, Rule
-from ..rules.ruleset import RuleSet
-from ..tables.columns import Column
-from ..tables.outcome import Outcome
-from ..tables.values import to_number
+from ufa_widgets.checks import from_json
+from ufa_widgets.errors import StorageError
+from ufa_widgets.files import write_file
+from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
+from ufa_widgets.rules.conditions import Condition, Level, Rule
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.values import to_number
+from ufa_widgets.tables.rows.outcome import Outcome
+
 from .model import Firing, FitRecord, Model
 from .points_model import PointsModel, RiskLine
 from .profile import PERCENTILES, Profile

@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..rules.evaluator import firing
-from ..tables.table import Table
+from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.tables.rows.table import Table
+
 from .exports.python import PythonWriter
 from .exports.sql import SqlWriter
 from .model import Model

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..tables.columns import CATEGORY
-from ..tables.table import Table
+from ufa_widgets.tables.columns.column import CATEGORY
+from ufa_widgets.tables.rows.table import Table
 
 PERCENTILES = (0, 1, 10, 25, 50, 75, 90, 99, 100)
 

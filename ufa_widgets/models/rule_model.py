@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import UfaError
-from ..rules.evaluator import firing
-from ..rules.ruleset import RuleSet
-from ..tables.outcome import Label
-from ..tables.sample import Sample
-from ..tables.table import Table
+from ufa_widgets.errors import UfaError
+from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.rows.outcome import Label
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
+
 from .exports.python import PythonWriter
 from .exports.sql import SqlWriter
 from .model import Model, columns_behind

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..evaluation.metrics import Figures
-from ..models.model import Model
-from ..models.points_model import PointsModel
-from ..rules.conditions import Condition, Rule
-from ..tables.columns import CATEGORY, Column
-from ..tables.values import to_number
-from ..vocabulary import Wording
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.models.model import Model
+from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.rules.conditions import Condition, Rule
+from ufa_widgets.tables.columns.column import CATEGORY, Column
+from ufa_widgets.tables.columns.values import to_number
+from ufa_widgets.vocabulary import Wording
+
 from .rendering import render
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models.model import columns_behind
-from ..tables.columns import NUMBER
-from ..tables.table import Table
-from ..templating import percent
+from ufa_widgets.models.model import columns_behind
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.templating import percent
 
 _MOST_CATEGORIES = 8
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from ..evaluation.metrics import Figures
-from ..evaluation.ranking import Calibration
-from ..templating import round_ticks
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.ranking import Calibration
+from ufa_widgets.templating import round_ticks
+
 from .rendering import render
 
 # Okabe and Ito's colour-blind safe palette. Dashes tell the series apart in black and white.

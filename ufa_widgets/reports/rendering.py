@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import __version__
-from ..models.gaps import about_gaps
-from ..rules.words import formula_text, in_words, labelled
-from ..templating import environment
-from ..vocabulary import GLOSSARY, for_the_page, step_words
+from ufa_widgets import __version__
+from ufa_widgets.models.gaps import about_gaps
+from ufa_widgets.rules.words import formula_text, in_words, labelled
+from ufa_widgets.templating import environment
+from ufa_widgets.vocabulary import GLOSSARY, for_the_page, step_words
 
 _TEMPLATES = environment(__package__, is_prose=True)
 _TEMPLATES.globals.update(

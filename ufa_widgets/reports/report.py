@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..evaluation.metrics import Estimate, Figures, Share
-from ..evaluation.ranking import Calibration
-from ..evaluation.stability import Stability
-from ..evaluation.validation import Check
-from ..models.model import Model
-from ..rules.conditions import Condition
-from ..rules.similarity import Similarity
-from ..solver.goals import in_words
-from ..solver.options import Options
-from ..tables.columns import Column
-from ..vocabulary import Wording
+from ufa_widgets.evaluation.cohorts.check import Check
+from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
+from ufa_widgets.evaluation.measures.ranking import Calibration
+from ufa_widgets.evaluation.resampling.stability import Stability
+from ufa_widgets.learning.goals import in_words
+from ufa_widgets.learning.options import Options
+from ufa_widgets.models.model import Model
+from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.rules.similarity import Similarity
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.vocabulary import Wording
+
 from .cohort_table import Description
 from .plots import calibration_plot, decision_plot, operating_plot
 from .rendering import render

@@ -9,8 +9,8 @@ from enum import IntEnum, StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from ..tables.columns import Column
-from ..tables.values import COMPARE, format_number, to_number
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.values import COMPARE, format_number, to_number
 
 UPPER_BOUNDS, LOWER_BOUNDS = ("<", "<="), (">", ">=")
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}

@@ -7,9 +7,10 @@ from itertools import groupby
 
 import numpy as np
 
-from ..errors import RuleError
-from ..tables.table import Table
-from ..tables.values import COMPARE, to_number
+from ufa_widgets.errors import RuleError
+from ufa_widgets.tables.columns.values import COMPARE, to_number
+from ufa_widgets.tables.rows.table import Table
+
 from .conditions import Condition, Rule
 
 

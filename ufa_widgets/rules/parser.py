@@ -14,13 +14,14 @@ import numpy as np
 from lark import Token, Transformer, v_args
 from lark.exceptions import VisitError
 
-from ..errors import RuleError, suggestion
-from ..limits import MAX_RULES_PER_LINE
-from ..tables.cells import cell_text
-from ..tables.columns import DATE, NUMBER
-from ..tables.formulas import Formula, Step, variables_in
-from ..tables.table import Table
-from ..tables.values import to_number
+from ufa_widgets.errors import RuleError, suggestion
+from ufa_widgets.limits import MAX_RULES_PER_LINE
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import DATE, NUMBER
+from ufa_widgets.tables.columns.formulas import Formula, Step, variables_in
+from ufa_widgets.tables.columns.values import to_number
+from ufa_widgets.tables.rows.table import Table
+
 from .conditions import Condition, Line, Role, Rule, unquote
 from .syntax import error_at, syntax_tree, with_labels_named
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..tables.table import Table
+from ufa_widgets.tables.rows.table import Table
+
 from .conditions import Rule
 from .evaluator import firing
 from .parser import parse_lines

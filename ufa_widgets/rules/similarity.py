@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..tables.table import Table
-from ..tables.values import category_key
+from ufa_widgets.tables.columns.values import category_key
+from ufa_widgets.tables.rows.table import Table
+
 from .conditions import Condition, Rule
 from .evaluator import condition_rows, rule_rows
 from .ruleset import RuleSet

@@ -9,9 +9,10 @@ from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
-from ..errors import RuleError
-from ..limits import MAX_RULE_LENGTH, MAX_RULE_NESTING
-from ..tables.columns import Column
+from ufa_widgets.errors import RuleError
+from ufa_widgets.limits import MAX_RULE_LENGTH, MAX_RULE_NESTING
+from ufa_widgets.tables.columns.column import Column
+
 from .conditions import quote_name, unquote
 
 # The first entry whose terminal the parser would accept names what is missing.

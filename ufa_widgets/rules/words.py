@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..tables.columns import Column
-from ..tables.formulas import Formula, work_out
-from ..tables.values import format_number
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.formulas import Formula, work_out
+from ufa_widgets.tables.columns.values import format_number
+
 from .conditions import Condition, Level, Rule, quote_name
 
 _WORDS = {

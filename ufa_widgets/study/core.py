@@ -8,16 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import OptionError, StorageError, suggestion
-from ..rules.conditions import Condition, Side
-from . import requests
-from .edits import Change
-from .live import Live
+from ufa_widgets.errors import OptionError, StorageError, suggestion
+from ufa_widgets.rules.conditions import Condition, Side
+
+from .edits import requests
+from .edits.change import Change
 from .log.entries import Export, Redo, Undo
 from .log.journal import Journal
 from .log.timeline import Step
-from .points_result import PointsResult
-from .result import AnyResult, Result
+from .solving.live import Live
+from .solving.points_result import PointsResult
+from .solving.result import AnyResult, Result
 from .state import ExpertRule, State
 
 C = TypeVar("C", bound=Change)

@@ -13,17 +13,24 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from ..checks import from_json
-from ..errors import TableError, suggestion
-from ..tables.cells import cell_text
-from ..tables.columns import BOOLEAN, DATE, NUMBER, Column
-from ..tables.frames import as_frame
-from ..tables.inference import describe_storage, infer_columns
-from ..tables.outcome import Cut, Outcome, class_counts, define_outcome, guess_positive, known_rows
-from ..tables.reading import Reading
-from ..tables.sample import checked_weights
-from ..tables.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
-from ..tables.table import Table
+from ufa_widgets.checks import from_json
+from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import BOOLEAN, DATE, NUMBER, Column
+from ufa_widgets.tables.columns.inference import describe_storage, infer_columns
+from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.reading import Reading
+from ufa_widgets.tables.rows.outcome import (
+    Cut,
+    Outcome,
+    class_counts,
+    define_outcome,
+    guess_positive,
+    known_rows,
+)
+from ufa_widgets.tables.rows.sample import checked_weights
+from ufa_widgets.tables.rows.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
+from ufa_widgets.tables.rows.table import Table
 
 WEIGHTS_THE_ROWS = "weights the rows"
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from ..checks import checked
-from ..flags.options import Correction
-from ..rules.conditions import Condition, Role
-from ..solver.options import GOALS, Options, Weight
-from ..solver.points import ScoreSize
-from ..tables.columns import Column
-from ..tables.outcome import Outcome
-from ..vocabulary import Wording
+from ufa_widgets.checks import checked
+from ufa_widgets.flags.options import Correction
+from ufa_widgets.learning.options import GOALS, Options, Weight
+from ufa_widgets.learning.points.fitting import ScoreSize
+from ufa_widgets.rules.conditions import Condition, Role
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.rows.outcome import Outcome
+from ufa_widgets.vocabulary import Wording
 
 Form = Literal["rules", "points"]
 

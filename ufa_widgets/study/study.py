@@ -11,28 +11,29 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..checks import checked_text
-from ..errors import ConflictError, OptionError, StorageError
-from ..evaluation.metrics import Figures
-from ..files import write_file
-from ..tables.datasets import DEFAULT_DATASET, load_dataset
-from ..tables.frames import as_frame
-from ..tables.leaks import warn_of_leaks, warn_of_repeated_people
-from ..tables.outcome import Cut
-from ..tables.splits import SplitPlan
-from . import rule_requests
-from .carry_over import carry_over
-from .editing import Editing
-from .edits import CarryOver
-from .evidence import Evidence
-from .exploring import Exploring
-from .live import Progress
+from ufa_widgets.checks import checked_text
+from ufa_widgets.errors import ConflictError, OptionError, StorageError
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.files import write_file
+from ufa_widgets.tables.datasets import DEFAULT_DATASET, load_dataset
+from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.leaks import warn_of_leaks, warn_of_repeated_people
+from ufa_widgets.tables.rows.outcome import Cut
+from ufa_widgets.tables.rows.splits import SplitPlan
+
+from .edits import rule_requests
+from .edits.change import CarryOver
 from .log.entries import GiveReason, Redo, Restore, Reveal, Snapshot, Undo
 from .log.journal import Journal
 from .log.storage import StudyFile, refuse_existing
-from .new_data import Changes, successor
-from .result import AnyResult
-from .scoring import Scoring
+from .methods.editing import Editing
+from .methods.evidence import Evidence
+from .methods.exploring import Exploring
+from .methods.scoring import Scoring
+from .new_data.carry_over import carry_over
+from .new_data.changes import Changes, successor
+from .solving.live import Progress
+from .solving.result import AnyResult
 from .source import About, Source, choose_outcome
 
 if TYPE_CHECKING:
@@ -275,13 +276,13 @@ class Study(Editing, Exploring, Scoring, Evidence):
 
     def to_script(self) -> str:
         """Python source whose ``rebuild(frame)`` gives a study in this state."""
-        from .hand_over import script_of
+        from .hand_over.script import script_of
 
         return script_of(self._journal.plan(self.state))
 
     def card(self, path: FilePath | None = None) -> str:
         """One printable HTML page that is also an offline calculator, also written to `path` if given."""
-        from .reporting import card_of
+        from .hand_over.reporting import card_of
 
         result = self._handed_over()
         html = card_of(self._journal, result).to_html()
@@ -292,7 +293,7 @@ class Study(Editing, Exploring, Scoring, Evidence):
 
     def report(self, path: FilePath | None = None) -> str:
         """A self-contained, printable HTML report with no data rows, also written to `path` if given."""
-        from .reporting import report_of
+        from .hand_over.reporting import report_of
 
         result = self._handed_over()
         html = report_of(self._journal, result).to_html()

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import RuleError, TableError
-from ..models.model import columns_behind
-from ..rules.conditions import Condition, Line, Side
-from ..rules.parser import parse_lines
-from ..solver.spec import FitSpec
-from ..tables.columns import Column
-from ..tables.outcome import UNKNOWN, Outcome
-from ..tables.sample import Sample
-from ..tables.splits import TEST, TRAIN, VALIDATION
-from ..tables.table import Table
+from ufa_widgets.errors import RuleError, TableError
+from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.model import columns_behind
+from ufa_widgets.rules.conditions import Condition, Line, Side
+from ufa_widgets.rules.parser import parse_lines
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.splits import TEST, TRAIN, VALIDATION
+from ufa_widgets.tables.rows.table import Table
+
 from .source import Source
 from .state import ExpertRule, State
 

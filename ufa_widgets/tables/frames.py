@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import TableError
+from ufa_widgets.errors import TableError
 
 _CELLS_AT_ONCE = 2_000_000
 

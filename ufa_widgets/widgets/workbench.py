@@ -8,9 +8,10 @@ from itertools import chain
 
 import ipywidgets
 
-from ..checks import one_of
-from ..errors import OptionError
-from ..study.study import Study
+from ufa_widgets.checks import one_of
+from ufa_widgets.errors import OptionError
+from ufa_widgets.study.study import Study
+
 from .core.connection import Connection
 from .core.host import Host
 from .core.link import Link
@@ -30,9 +31,9 @@ _TABS = {
 }
 # The columns of the Build tab, which a notebook cell can show alone.
 _COLUMNS = {
-    "thresholds": ("build.thresholds", "ThresholdsPanel"),
+    "thresholds": ("build.thresholds.panel", "ThresholdsPanel"),
     "rules": ("build.panel", "RulesPanel"),
-    "model": ("build.model", "ModelPanel"),
+    "model": ("build.model.panel", "ModelPanel"),
 }
 
 

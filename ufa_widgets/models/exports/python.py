@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 
-from ...rules.conditions import Condition, Rule
-from ...rules.ruleset import RuleSet
-from ...tables.columns import Column
-from ...tables.formulas import work_out
-from ...tables.values import to_number
+from ufa_widgets.rules.conditions import Condition, Rule
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.formulas import work_out
+from ufa_widgets.tables.columns.values import to_number
 
 _OPENING = '''"""A model exported by ufa-widgets. Call predict() with a dict of cells by column.
 
@@ -45,7 +45,7 @@ class PythonWriter:
                 *functions,
                 self.first_match("exemption", "What exempts the row, or None.", exemptions),
             ]
-        source = files("ufa_widgets.tables").joinpath("cells.py").read_text(encoding="utf-8")
+        source = files("ufa_widgets.tables.columns").joinpath("cells.py").read_text(encoding="utf-8")
         _, _, after_docstring = source.split('"""', 2)
         reading = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
         return "\n\n\n".join([_OPENING, *functions, reading, _READERS]) + "\n"

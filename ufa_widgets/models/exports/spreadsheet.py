@@ -10,15 +10,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...errors import TableError, suggestion
-from ...tables.cells import cell_text
-from ...tables.columns import DATE, Column
-from ...tables.gaps import GAPS_ANYWHERE
-from ...tables.reading import Cells, Source, read_cells
-from ...tables.table import Table
-from ...tables.values import factorize
-from ..misfits import misfits
-from ..model import Model
+from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.models.misfits import misfits
+from ufa_widgets.models.model import Model
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import DATE, Column
+from ufa_widgets.tables.columns.gaps import GAPS_ANYWHERE
+from ufa_widgets.tables.columns.values import factorize
+from ufa_widgets.tables.reading import Cells, Source, read_cells
+from ufa_widgets.tables.rows.table import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")

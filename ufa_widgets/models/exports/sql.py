@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...errors import OptionError, TableWarning, suggestion
-from ...rules.conditions import Condition, Rule
-from ...tables.cells import narrowed
-from ...tables.columns import Column
-from ...tables.formulas import work_out
-from ...tables.outcome import Label, Outcome
-from ...tables.values import format_number, to_number
+from ufa_widgets.errors import OptionError, TableWarning, suggestion
+from ufa_widgets.rules.conditions import Condition, Rule
+from ufa_widgets.tables.columns.cells import narrowed
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.formulas import work_out
+from ufa_widgets.tables.columns.values import format_number, to_number
+from ufa_widgets.tables.rows.outcome import Label, Outcome
+
 from .sql_cells import is_among, number_in, text_literal
 
 _MOST_NESTED_CODES = 4

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...tables.cells import PADDING
-from ...tables.columns import Column
+from ufa_widgets.tables.columns.cells import PADDING
+from ufa_widgets.tables.columns.column import Column
 
 _DRESS = " \t\r\u00a0$€£%<>="
 _DIGITS = "0123456789"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ...evaluation.metrics import Figures
-from ..edits import Change, EarlierReveal
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.study.edits.change import Change, EarlierReveal
 
 
 @dataclass(frozen=True)

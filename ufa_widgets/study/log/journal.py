@@ -9,19 +9,20 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
-from ...checkpoints import Checkpoint, carry_on
-from ...checks import checked_text
-from ...errors import StorageError
-from ...evaluation.metrics import Figures
-from ...models.model_file import to_document
-from ...models.points_model import PointsModel
-from ...models.rule_model import RuleModel
-from ..edits import Change, SetCohort
-from ..points_result import PointsResult
-from ..result import AnyResult, Result, recalled, solve
-from ..source import Source, now
-from ..state import State
-from ..workspace import Plan, Workspace
+from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.checks import checked_text
+from ufa_widgets.errors import StorageError
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.models.model_file import to_document
+from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.models.rule_model import RuleModel
+from ufa_widgets.study.edits.change import Change, SetCohort
+from ufa_widgets.study.solving.points_result import PointsResult
+from ufa_widgets.study.solving.result import AnyResult, Result, recalled, solve
+from ufa_widgets.study.source import Source, now
+from ufa_widgets.study.state import State
+from ufa_widgets.study.workspace import Plan, Workspace
+
 from .entries import Entry, Export, Memory
 from .storage import StudyFile
 from .timeline import Timeline

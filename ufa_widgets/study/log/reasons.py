@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from ..state import ExpertItem, ExpertRule
+from ufa_widgets.study.state import ExpertItem, ExpertRule
+
 from .timeline import Reason, Timeline
 
 

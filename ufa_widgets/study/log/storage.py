@@ -18,10 +18,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...checks import from_json
-from ...errors import StorageError
-from ...files import STUDY_SIGNATURE, draft_beside
-from ..source import Source
+from ufa_widgets.checks import from_json
+from ufa_widgets.errors import StorageError
+from ufa_widgets.files import STUDY_SIGNATURE, draft_beside
+from ufa_widgets.study.source import Source
+
 from .entries import Entry
 
 VERSION = 2

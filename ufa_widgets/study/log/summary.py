@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...checks import from_json
-from ..source import Description
-from ..state import State
+from ufa_widgets.checks import from_json
+from ufa_widgets.study.source import Description
+from ufa_widgets.study.state import State
+
 from .storage import StudyFile
 from .timeline import Timeline
 

@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...evaluation.metrics import Figures
-from ...models.model import Model
-from ...models.model_file import from_document
-from ...models.points_model import PointsModel
-from ...rules.conditions import Role
-from ...tables.columns import Column
-from ..edits import AddRule, Adopt, CarryOver, Change, EarlierReveal, UpdateRule
-from ..state import Form, State
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.models.model import Model
+from ufa_widgets.models.model_file import from_document
+from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.rules.conditions import Role
+from ufa_widgets.study.edits.change import AddRule, Adopt, CarryOver, Change, EarlierReveal, UpdateRule
+from ufa_widgets.study.state import Form, State
+from ufa_widgets.tables.columns.column import Column
+
 from .entries import Entry, Export, Follows, GiveReason, Look, Memory, Redo, Restore, Reveal, Snapshot, Undo
 
 

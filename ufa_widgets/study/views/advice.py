@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ...checkpoints import Checkpoint
-from ...errors import ConflictError
-from ...evaluation.goals import missed
-from ...evaluation.metrics import Figures
-from ...solver.stricter import goal_that_holds
-from ...templating import percent
-from ..result import Result, solve
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.errors import ConflictError
+from ufa_widgets.evaluation.goals import missed
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.learning.stricter import goal_that_holds
+from ufa_widgets.study.solving.result import Result, solve
+from ufa_widgets.templating import percent
 
 SHORT, OVERFIT, FREE = "short", "overfit", "free"
 _LEAST_GAP = 0.05

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...errors import TableError
-from ...models.model import Model
-from ...rules.conditions import Rule
-from ...rules.evaluator import rule_rows, unchecked_rows
-from ...tables.columns import NUMBER, Column
-from ...tables.values import to_number
+from ufa_widgets.errors import TableError
+from ufa_widgets.models.model import Model
+from ufa_widgets.rules.conditions import Rule
+from ufa_widgets.rules.evaluator import rule_rows, unchecked_rows
+from ufa_widgets.tables.columns.column import NUMBER, Column
+from ufa_widgets.tables.columns.values import to_number
 
 
 @dataclass(frozen=True)

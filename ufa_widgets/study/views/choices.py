@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from ...checkpoints import Checkpoint, carry_on
-from ...errors import ConflictError
-from ...evaluation.alternatives import alternatives, usual_distance
-from ...evaluation.parallel import Tick, unseen
-from ...evaluation.trade_off import dial_of, trade_off
-from ...rules.ruleset import RuleSet
-from ...solver.fitting import restore
-from ..result import Result
-from ..state import Adopted
+from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.errors import ConflictError
+from ufa_widgets.evaluation.exploring.alternatives import alternatives, usual_distance
+from ufa_widgets.evaluation.exploring.trade_off import dial_of, trade_off
+from ufa_widgets.learning.parallel import Tick, unseen
+from ufa_widgets.learning.rule_sets.fitting import restore
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.study.solving.result import Result
+from ufa_widgets.study.state import Adopted
 
 
 class Choices(list[Result]):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...errors import OptionError, UfaError
-from ...rules.conditions import Rule
-from ...rules.similarity import Similarity, rule_similarity
-from ..points_result import PointsResult
-from ..result import AnyResult
+from ufa_widgets.errors import OptionError, UfaError
+from ufa_widgets.rules.conditions import Rule
+from ufa_widgets.rules.similarity import Similarity, rule_similarity
+from ufa_widgets.study.solving.points_result import PointsResult
+from ufa_widgets.study.solving.result import AnyResult
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...errors import OptionError, UfaError, suggestion
-from ...evaluation.benchmarks import Versus, marks_of, net_benefit, score_versus, versus
-from ...evaluation.metrics import Estimate, Figures
-from ...evaluation.ranking import auroc
-from ...models.model import Model
-from ...tables.sample import Sample
-from ..cohorts import cohort_sample, stored_frame
-from ..log.journal import Journal
-from ..log.timeline import Timeline
-from ..result import AnyResult
-from ..state import Cohort
+from ufa_widgets.errors import OptionError, UfaError, suggestion
+from ufa_widgets.evaluation.measures.figures import Estimate, Figures
+from ufa_widgets.evaluation.measures.ranking import auroc
+from ufa_widgets.evaluation.rivals.benchmarks import Versus, marks_of, net_benefit, score_versus, versus
+from ufa_widgets.models.model import Model
+from ufa_widgets.study.log.journal import Journal
+from ufa_widgets.study.log.timeline import Timeline
+from ufa_widgets.study.new_data.cohorts import cohort_sample, stored_frame
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.state import Cohort
+from ufa_widgets.tables.rows.sample import Sample
+
 from .digest import revealed_figures
 
 MODEL, EVERYONE, NOBODY = "model", "flag everyone", "flag nobody"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ...errors import UfaError
-from ...evaluation.metrics import Figures
-from ...rules.ruleset import RuleSet
-from ...rules.similarity import Similarity, rule_similarity
-from ..log.timeline import Timeline
-from ..result import AnyResult, Result
+from ufa_widgets.errors import UfaError
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.rules.similarity import Similarity, rule_similarity
+from ufa_widgets.study.log.timeline import Timeline
+from ufa_widgets.study.solving.result import AnyResult, Result
 
 
 def likeness(rules: RuleSet, result: Result) -> Similarity | None:

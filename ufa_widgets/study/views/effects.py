@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...checkpoints import Checkpoint
-from ...errors import UfaError
-from ...evaluation.metrics import Figures
-from ..log.journal import Journal
-from ..result import AnyResult
-from ..state import State
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.errors import UfaError
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.study.log.journal import Journal
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.state import State
 
 
 @dataclass(frozen=True)

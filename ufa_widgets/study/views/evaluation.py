@@ -9,17 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...checkpoints import Checkpoint
-from ...evaluation.held_out import cross_validation, holdout
-from ...evaluation.metrics import MEASURES, Figures
-from ...evaluation.parallel import run_all
-from ...evaluation.rivals import EXPERT, JOINT, MACHINE, Rival, as_it_is, expert_rules, rivals, rule_model
-from ...evaluation.slider_flags import flag_finder
-from ...solver.tuning import budgets_to_try
-from ...tables.sample import Sample
-from ..items import points_spec
-from ..result import solve
-from ..workspace import Plan
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
+from ufa_widgets.evaluation.resampling.held_out import cross_validation, holdout
+from ufa_widgets.evaluation.rivals.contenders import (
+    EXPERT,
+    JOINT,
+    MACHINE,
+    Rival,
+    as_it_is,
+    expert_rules,
+    rivals,
+    rule_model,
+)
+from ufa_widgets.evaluation.rivals.slider_flags import flag_finder
+from ufa_widgets.learning.parallel import run_all
+from ufa_widgets.learning.rule_sets.tuning import budgets_to_try
+from ufa_widgets.study.edits.items import points_spec
+from ufa_widgets.study.solving.result import solve
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.rows.sample import Sample
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...checkpoints import Checkpoint
-from ...evaluation.metrics import Figures, Share
-from ...evaluation.slider_flags import flag_finder, log_odds_cut, moved_sliders
-from ...flags.finder import FlagFinder
-from ...flags.flag import Flag, flag_counts, raised
-from ...flags.scores import Discriminant
-from ...models.model import columns_behind
-from ...tables.columns import Column
-from ...tables.sample import Sample
-from ...tables.table import Table
-from ..workspace import Plan
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.evaluation.measures.figures import Figures, Share
+from ufa_widgets.evaluation.rivals.slider_flags import flag_finder, log_odds_cut, moved_sliders
+from ufa_widgets.flags.finder import FlagFinder
+from ufa_widgets.flags.flag import Flag, flag_counts, raised
+from ufa_widgets.flags.scores import Discriminant
+from ufa_widgets.models.model import columns_behind
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 _MOST_BANDS = 8
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...tables.cells import cell_text
-from ...tables.columns import DATE, NUMBER, Column
-from ...tables.identifiers import repeated_identifier
-from ...tables.leaks import leaking_columns
-from ...tables.outcome import class_counts, guess_positive, is_continuous
-from ...tables.table import Table
-from ...tables.values import format_number
-from ..workspace import Workspace
+from ufa_widgets.study.workspace import Workspace
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import DATE, NUMBER, Column
+from ufa_widgets.tables.columns.identifiers import repeated_identifier
+from ufa_widgets.tables.columns.values import format_number
+from ufa_widgets.tables.rows.leaks import leaking_columns
+from ufa_widgets.tables.rows.outcome import class_counts, guess_positive, is_continuous
+from ufa_widgets.tables.rows.table import Table
 
 _USUAL_CODES = (0, -1, -9, -99, -999, -9999, 99, 99.9, 999, 999.9, 9999, 99999)
 # A code stands apart from the real values by this many times their usual spacing.

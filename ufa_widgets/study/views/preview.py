@@ -7,18 +7,18 @@ from itertools import combinations
 
 import numpy as np
 
-from ...errors import UfaError, suggestion
-from ...evaluation.metrics import Figures, Share
-from ...models.rule_model import RuleModel
-from ...rules.conditions import Condition, Line, Role, Rule, Side
-from ...rules.evaluator import condition_rows
-from ...rules.ruleset import RuleSet
-from ...solver.formulation import Assessment
-from ...tables.columns import CATEGORY, NUMBER
-from ...tables.table import Table
-from ...tables.values import COMPARE, category_key
-from ..result import Result
-from ..workspace import Plan
+from ufa_widgets.errors import UfaError, suggestion
+from ufa_widgets.evaluation.measures.figures import Figures, Share
+from ufa_widgets.learning.rule_sets.problem.formulation import Assessment
+from ufa_widgets.models.rule_model import RuleModel
+from ufa_widgets.rules.conditions import Condition, Line, Role, Rule, Side
+from ufa_widgets.rules.evaluator import condition_rows
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.study.solving.result import Result
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
+from ufa_widgets.tables.columns.values import COMPARE, category_key
+from ufa_widgets.tables.rows.table import Table
 
 
 @dataclass(frozen=True)

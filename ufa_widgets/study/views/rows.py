@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import OptionError
-from ...rules.conditions import Condition
-from ...rules.evaluator import condition_rows
-from ...tables.columns import NUMBER
-from ...tables.sample import Sample
-from ...tables.table import Table
-from ...tables.values import format_number
-from ..result import AnyResult
+from ufa_widgets.errors import OptionError
+from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.rules.evaluator import condition_rows
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.columns.values import format_number
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 SELECTIONS = {
     "missed": "Missed",

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...evaluation.gaps import risky_gaps, telling_gap
-from ...evaluation.goals import missed
-from ...evaluation.metrics import Share
-from ...evaluation.ranking import risk_bands
-from ...models.gaps import about_gaps
-from ...rules.conditions import Condition, Rule, Side
-from ...tables.columns import NUMBER
-from ..points_result import PointsResult
-from ..state import ExpertItem
-from ..workspace import Plan
+from ufa_widgets.evaluation.exploring.telling_gaps import risky_gaps, telling_gap
+from ufa_widgets.evaluation.goals import missed
+from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.ranking import risk_bands
+from ufa_widgets.models.gaps import about_gaps
+from ufa_widgets.rules.conditions import Condition, Rule, Side
+from ufa_widgets.study.solving.points_result import PointsResult
+from ufa_widgets.study.state import ExpertItem
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.columns.column import NUMBER
 
 _BANDS = 6
 _MOST_CHOICES = 600

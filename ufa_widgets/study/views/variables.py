@@ -8,14 +8,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ...evaluation.metrics import Share
-from ...flags.search import finite_range, proportion_z
-from ...flags.strength import category_counts
-from ...flags.survey import survey
-from ...rules.conditions import Condition, Side
-from ...tables.columns import NUMBER
-from ...tables.sample import Sample
-from ...tables.steps import snapped
+from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.flags.search import finite_range, proportion_z
+from ufa_widgets.flags.strength import category_counts
+from ufa_widgets.flags.survey import survey
+from ufa_widgets.learning.conditions.steps import snapped
+from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.rows.sample import Sample
 
 CRITICAL_Z = NormalDist().inv_cdf(1 - 0.01 / 2)
 _BINS = 24

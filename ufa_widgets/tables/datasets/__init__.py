@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from ...errors import OptionError, suggestion
+from ufa_widgets.errors import OptionError, suggestion
+
 from .dataset import Dataset
 
 # Each name is a module of this package with a `load` function.

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+
 from .columns import Column, Distinct
 from .grid import matches, without
 from .options import DAYFIRST_HINT

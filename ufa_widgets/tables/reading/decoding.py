@@ -5,7 +5,8 @@ import re
 
 import chardet
 
-from ...errors import TableError
+from ufa_widgets.errors import TableError
+
 from .options import ENCODING_HINT
 from .wording import quoted
 

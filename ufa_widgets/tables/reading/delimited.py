@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ... import limits
-from ...errors import TableError
-from ..cells import PADDING
+from ufa_widgets import limits
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.columns.cells import PADDING
+
 from .grid import TEXT, Grid, trimmed
 from .sizes import check_count, check_shape
 from .wording import rows_named

@@ -9,10 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import TableError
-from ..cells import cell_key, cell_number
-from ..gaps import GAPS_ANYWHERE
-from ..numbers import text_numbers
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.columns.cells import cell_key, cell_number
+from ufa_widgets.tables.columns.gaps import GAPS_ANYWHERE
+from ufa_widgets.tables.columns.numbers import text_numbers
+
 from .columns import Column, Distinct
 from .dates import read_dates, report_serial_dates
 from .grid import TEXT, matches, without

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import PADDING
+from ufa_widgets.tables.columns.cells import PADDING
 
 TEXT = pa.string()
 _TRIM, _BLANK = pc.TrimOptions(PADDING), pa.scalar("", TEXT)

@@ -6,8 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow.compute as pc
 
-from ...errors import TableError
-from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+
 from .grid import Grid, flags
 from .options import HEADER_HINT, SEPARATOR_HINT, loose_key
 from .wording import quoted, rows_named

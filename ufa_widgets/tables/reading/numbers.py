@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...errors import TableError
-from ..cells import cell_text
-from ..gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
-from ..numbers import column_numbers, number_forms, text_numbers
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
+from ufa_widgets.tables.columns.numbers import column_numbers, number_forms, text_numbers
+
 from .columns import Column, Distinct
 from .grid import TEXT, matches, trimmed
 from .options import DECIMAL_HINT

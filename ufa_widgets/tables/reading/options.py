@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import TableError
+from ufa_widgets.errors import TableError
 
 DECIMAL_HINT = 'decimal="," (--decimal ,) or decimal="." (--decimal .)'
 HEADER_HINT = "header_row=N (--header-row N)"

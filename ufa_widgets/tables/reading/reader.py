@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import TableError, TableWarning
+from ufa_widgets.errors import TableError, TableWarning
+
 from .columns import Column, name_columns
 from .decoding import decode
 from .delimited import read_delimited

@@ -1,7 +1,7 @@
 """Refusals of oversized input, made before the memory is spent."""
 
-from ... import limits
-from ...errors import TableError
+from ufa_widgets import limits
+from ufa_widgets.errors import TableError
 
 _REMEDY = "which is the limit. Save a smaller part of it."
 

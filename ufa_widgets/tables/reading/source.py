@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ... import limits
-from ...errors import TableError
+from ufa_widgets import limits
+from ufa_widgets.errors import TableError
+
 from .sizes import check_bytes
 from .wording import cause
 

@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyreadstat
 
-from ..cells import cell_text
-from ..numbers import all_narrowed
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.numbers import all_narrowed
+
 from .columns import Column, name_columns
 from .grid import TEXT, trimmed
 from .options import Options

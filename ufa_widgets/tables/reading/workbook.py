@@ -12,7 +12,8 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ...errors import TableError, suggestion
+from ufa_widgets.errors import TableError, suggestion
+
 from .columns import Column
 from .grid import TEXT, Grid, flags, trimmed
 from .options import SHEET_HINT, loose_key

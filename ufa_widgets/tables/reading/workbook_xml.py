@@ -10,7 +10,8 @@ from itertools import product
 from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
-from ... import limits
+from ufa_widgets import limits
+
 from .sizes import check_count, check_shape, check_unpacked
 
 PERCENT, UNSAVED = "percent", "unsaved formula"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ..core.link import Link
-from ..core.panel import Panel
-from .model import ModelPanel
-from .options import OptionsPanel
-from .rule_entry import RuleEntry
-from .rule_list import RuleList
-from .thresholds import ThresholdsPanel
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel
+
+from .model.panel import ModelPanel
+from .rules.options import OptionsPanel
+from .rules.rule_entry import RuleEntry
+from .rules.rule_list import RuleList
+from .thresholds.panel import ThresholdsPanel
 
 
 class RulesPanel(Panel):

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...checkpoints import Checkpoint
-from ...errors import UfaError
-from ...evaluation.parallel import Tick
-from ...study.worker import Cancelled, Worker, log
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.errors import UfaError
+from ufa_widgets.learning.parallel import Tick
+from ufa_widgets.study.solving.worker import Cancelled, Worker, log
 
 Work = Callable[[Checkpoint, Tick], Any]
 # Lets the page show a new model first, and spares a quick run of edits any work at all.

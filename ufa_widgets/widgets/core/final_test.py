@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ...study.result import AnyResult
-from ...study.state import Form
-from ...study.views.digest import revealed_figures
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.state import Form
+from ufa_widgets.study.views.digest import revealed_figures
+
 from .panel import Panel
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import StorageError
-from ...study.log.summary import Summary
-from ...study.study import Study, plain
+from ufa_widgets.errors import StorageError
+from ufa_widgets.study.log.summary import Summary
+from ufa_widgets.study.study import Study, plain
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ...errors import UfaError
-from ...rules.conditions import Condition
-from ...study.live import Progress
-from ...study.log.journal import Journal
-from ...study.result import AnyResult
-from ...study.study import Study, journal_of, progress_of
-from ...study.worker import log
-from ...study.workspace import Plan
-from ...vocabulary import Wording, for_the_page
+from ufa_widgets.errors import UfaError
+from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.study.log.journal import Journal
+from ufa_widgets.study.solving.live import Progress
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.worker import log
+from ufa_widgets.study.study import Study, journal_of, progress_of
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.vocabulary import Wording, for_the_page
+
 from .background import Background
 
 # A slider that has not moved for this long is at rest, and its position becomes an edit.

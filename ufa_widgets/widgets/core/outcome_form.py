@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ...study.views.inspection import OutcomeChoices
-from ...tables.cells import cell_text
-from ...tables.outcome import CUT_WORDS, Outcome
+from ufa_widgets.study.views.inspection import OutcomeChoices
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.rows.outcome import CUT_WORDS, Outcome
+
 from .typed import typed_number
 
 

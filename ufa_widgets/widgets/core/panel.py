@@ -7,9 +7,10 @@ from typing import Any
 
 import ipywidgets
 
-from ...study.study import Study
-from ...study.worker import Worker
-from ...vocabulary import Wording
+from ufa_widgets.study.solving.worker import Worker
+from ufa_widgets.study.study import Study
+from ufa_widgets.vocabulary import Wording
+
 from .link import Link
 from .view import View
 

@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ...errors import TableError
-from ...tables.reading import FILE_SUFFIXES, sheet_names
+from ufa_widgets.errors import TableError
+from ufa_widgets.tables.reading import FILE_SUFFIXES, sheet_names
+
 from .typed import typed_codes, typed_number
 
 TABLE_FILES = ",".join(FILE_SUFFIXES)

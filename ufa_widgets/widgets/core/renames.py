@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...study.new_data import Changes
+from ufa_widgets.study.new_data.changes import Changes
 
 
 def chosen_renames(changes: Changes, fields: Mapping[str, str]) -> dict[str, str]:

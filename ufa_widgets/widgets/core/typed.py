@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...errors import OptionError
+from ufa_widgets.errors import OptionError
 
 _MOST_ERRORS_A_ROW = 1000
 

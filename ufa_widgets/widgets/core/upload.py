@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 
-from ...errors import TableError
-from ...limits import MAX_UPLOAD_BYTES
+from ufa_widgets.errors import TableError
+from ufa_widgets.limits import MAX_UPLOAD_BYTES
 
 
 class Upload:

@@ -11,10 +11,10 @@ from typing import Any, get_type_hints
 import anywidget
 import traitlets
 
-from ...errors import OptionError
-from ...rules.words import labelled
-from ...templating import environment
-from ...vocabulary import GLOSSARY, Wording, for_the_page, step_words
+from ufa_widgets.errors import OptionError
+from ufa_widgets.rules.words import labelled
+from ufa_widgets.templating import environment
+from ufa_widgets.vocabulary import GLOSSARY, Wording, for_the_page, step_words
 
 _RESOURCES = files(__package__)
 _WIDGETS = __package__.rpartition(".")[0]

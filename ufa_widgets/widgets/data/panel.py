@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ...checks import one_of
-from ...rules.conditions import quote_name
-from ...rules.words import formula_text
-from ...study.views.inspection import Suspicion, summarise, suspicions
-from ...study.workspace import Workspace
-from ...tables.columns import NUMBER
-from ..core.link import Link
-from ..core.outcome_form import OutcomeForm
-from ..core.paging import Page
-from ..core.panel import Panel, box
-from ..core.typed import typed_codes
+from ufa_widgets.checks import one_of
+from ufa_widgets.rules.conditions import quote_name
+from ufa_widgets.rules.words import formula_text
+from ufa_widgets.study.views.inspection import Suspicion, summarise, suspicions
+from ufa_widgets.study.workspace import Workspace
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.outcome_form import OutcomeForm
+from ufa_widgets.widgets.core.paging import Page
+from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.typed import typed_codes
 
 _COLUMNS = 40
 _SIGNS = {"/": "per", "*": "times", "+": "plus", "-": "minus"}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...reports.plots import decision_plot
-from ...study.result import AnyResult
-from ...study.views.contest import Contest
-from ...tables.sample import Sample
-from ..core.link import Link
-from ..core.typed import typed_number
+from ufa_widgets.reports.plots import decision_plot
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.views.contest import Contest
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.typed import typed_number
+
 from .held_rows import HeldRowsPanel
 
 

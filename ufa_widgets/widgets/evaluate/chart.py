@@ -7,8 +7,8 @@ from collections.abc import Callable
 import bqplot
 import numpy as np
 
-from ...study.views.evaluation import Evaluation
-from ..core.charts import NEGATIVE, figure
+from ufa_widgets.study.views.evaluation import Evaluation
+from ufa_widgets.widgets.core.charts import NEGATIVE, figure
 
 
 class BudgetChart:

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...errors import UfaError
-from ...evaluation.validation import Check
-from ...reports.rendering import shared_parts
-from ...study.cohorts import checked_on, stored_frame
-from ...study.result import AnyResult
-from ...study.state import Cohort
-from ...study.views.contest import has_looked
-from ...tables.cells import cell_text
-from ...tables.outcome import class_counts
-from ...tables.reading import read_with_notices
-from ...tables.reading.options import loose_key
-from ..core.link import Link, explain
-from ..core.panel import Panel, box
-from ..core.reading_form import ReadingForm
+from ufa_widgets.errors import UfaError
+from ufa_widgets.evaluation.cohorts.check import Check
+from ufa_widgets.reports.rendering import shared_parts
+from ufa_widgets.study.new_data.cohorts import checked_on, stored_frame
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.state import Cohort
+from ufa_widgets.study.views.contest import has_looked
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.reading import read_with_notices
+from ufa_widgets.tables.reading.options import loose_key
+from ufa_widgets.tables.rows.outcome import class_counts
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.reading_form import ReadingForm
 
 _MOST_LABELS = 20
 

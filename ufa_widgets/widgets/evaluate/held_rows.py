@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...errors import UfaError
-from ...reports.rendering import shared_parts
-from ...study.result import AnyResult
-from ...study.views.contest import open_rows, rows_named
-from ...tables.sample import Sample
-from ..core.link import Link, explain
-from ..core.panel import Panel, box
+from ufa_widgets.errors import UfaError
+from ufa_widgets.reports.rendering import shared_parts
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.views.contest import open_rows, rows_named
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.panel import Panel, box
 
 
 class HeldRowsPanel(Panel):

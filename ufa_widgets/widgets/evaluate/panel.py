@@ -5,14 +5,15 @@ from __future__ import annotations
 from joblib import parallel_config
 from joblib.parallel import get_active_backend
 
-from ...checkpoints import Checkpoint
-from ...checks import one_of
-from ...errors import UfaError
-from ...study.views.evaluation import Evaluation, compare_models
-from ...study.worker import Cancelled
-from ...study.workspace import Plan
-from ..core.link import Link, explain
-from ..core.panel import Panel, box, set_visible
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.checks import one_of
+from ufa_widgets.errors import UfaError
+from ufa_widgets.study.solving.worker import Cancelled
+from ufa_widgets.study.views.evaluation import Evaluation, compare_models
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.panel import Panel, box, set_visible
+
 from .chart import BudgetChart
 
 _FOLDS = {"": None, "5": 5, "10": 10}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...evaluation.subgroups import clear_differences, subgroups
-from ...study.result import AnyResult
-from ...tables.sample import Sample
-from ..core.link import Link
+from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.widgets.core.link import Link
+
 from .held_rows import HeldRowsPanel
 
 

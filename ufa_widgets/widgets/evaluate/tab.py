@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ...checks import one_of
-from ..core.link import Link
-from ..core.panel import Panel, set_visible
-from ..core.reading_form import TABLE_FILES
-from ..core.upload import Upload
+from ufa_widgets.checks import one_of
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel, set_visible
+from ufa_widgets.widgets.core.reading_form import TABLE_FILES
+from ufa_widgets.widgets.core.upload import Upload
+
 from .benchmarks import BenchmarksPanel
 from .cohorts import CohortsPanel
 from .panel import EvaluatePanel

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import TableError
-from ...models.model import Model
-from ...study.views.case import Answer, typed_case
-from ...study.views.flagging import FlaggedRows, Flagging, Raised
-from ...study.views.score import ScoreView
-from ...tables.columns import NUMBER, Column
-from ..core.link import Link
-from ..core.paging import Page
-from ..core.panel import Panel, box
+from ufa_widgets.errors import TableError
+from ufa_widgets.models.model import Model
+from ufa_widgets.study.views.case import Answer, typed_case
+from ufa_widgets.study.views.flagging import FlaggedRows, Flagging, Raised
+from ufa_widgets.study.views.score import ScoreView
+from ufa_widgets.tables.columns.column import NUMBER, Column
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.paging import Page
+from ufa_widgets.widgets.core.panel import Panel, box
 
 _FIELDS_A_PAGE, _MOST_FLAGS_LISTED = 16, 40
 

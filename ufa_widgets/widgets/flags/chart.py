@@ -7,8 +7,8 @@ from collections.abc import Callable
 import bqplot
 import numpy as np
 
-from ...study.views.flagging import FlaggedRows, Flagging, Raised
-from ..core.charts import NEGATIVE, POSITIVE, figure
+from ufa_widgets.study.views.flagging import FlaggedRows, Flagging, Raised
+from ufa_widgets.widgets.core.charts import NEGATIVE, POSITIVE, figure
 
 _MOST_DOTS = 1000
 # Counts are whole numbers, so dots are spread around theirs to keep them apart.

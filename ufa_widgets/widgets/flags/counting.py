@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...checkpoints import Checkpoint
-from ...study.views.flagging import FlaggedRows, Flagger, Flagging, Raised
-from ...study.workspace import Plan
-from ..core.link import Link
-from ..core.paging import Page
-from ..core.panel import Panel, box, set_visible
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.study.views.flagging import FlaggedRows, Flagger, Flagging, Raised
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.paging import Page
+from ufa_widgets.widgets.core.panel import Panel, box, set_visible
+
 from .chart import FlagChart
 
 _FLAGS_A_PAGE = 8

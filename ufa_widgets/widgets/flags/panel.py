@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..core.link import Link
-from ..core.panel import Panel, box
+from ufa_widgets.widgets.build.score.panel import ScorePanel
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel, box
+
 from .case import CasePanel
 from .counting import CountingPanel
-from .score import ScorePanel
 
 
 class FlagsPanel(Panel):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ...study.new_data import Changes
-from ...study.study import Study, start_afresh
-from ..core.host import Host
-from ..core.link import Link, explain
-from ..core.panel import Panel
-from ..core.renames import chosen_renames
+from ufa_widgets.study.new_data.changes import Changes
+from ufa_widgets.study.study import Study, start_afresh
+from ufa_widgets.widgets.core.host import Host
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.panel import Panel
+from ufa_widgets.widgets.core.renames import chosen_renames
 
 
 class Banner(Panel):

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...checks import one_of
-from ...errors import UfaError
-from ...models.exports.spreadsheet import predictions_csv
-from ...models.model_file import to_json
-from ...study.study import Study, handed_over
-from ...vocabulary import for_the_page
-from ..core.link import Link, explain
-from ..core.panel import Panel
-from ..core.reading_form import TABLE_FILES, ReadingForm
-from ..core.upload import Upload
+from ufa_widgets.checks import one_of
+from ufa_widgets.errors import UfaError
+from ufa_widgets.models.exports.spreadsheet import predictions_csv
+from ufa_widgets.models.model_file import to_json
+from ufa_widgets.study.study import Study, handed_over
+from ufa_widgets.vocabulary import for_the_page
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.panel import Panel
+from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
+from ufa_widgets.widgets.core.upload import Upload
 
 _TO_SEND = "To send or print. They hold no data rows."
 _TO_KEEP = "To keep. It opens here again."

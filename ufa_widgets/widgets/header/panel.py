@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from ...checks import checked_text
-from ...study.study import EXAMPLE_AUTHOR
-from ..core.host import Host
-from ..core.link import Link
-from ..core.panel import Panel
+from ufa_widgets.checks import checked_text
+from ufa_widgets.study.study import EXAMPLE_AUTHOR
+from ufa_widgets.widgets.core.host import Host
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel
+
 from .export import ExportMenu
 
 

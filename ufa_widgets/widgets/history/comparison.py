@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from ...checkpoints import Checkpoint
-from ...errors import UfaError
-from ...study.log.timeline import Step
-from ...study.state import State
-from ...study.views.comparison import Comparison
-from ...vocabulary import step_words
-from ..core.link import Link, explain
-from ..core.paging import Page
-from ..core.panel import Panel, box
-from ..core.typed import typed_number
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.errors import UfaError
+from ufa_widgets.study.log.timeline import Step
+from ufa_widgets.study.state import State
+from ufa_widgets.study.views.comparison import Comparison
+from ufa_widgets.vocabulary import step_words
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.paging import Page
+from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.typed import typed_number
 
 _ROWS = 8
 

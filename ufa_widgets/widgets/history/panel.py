@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ...checkpoints import Checkpoint
-from ...errors import OptionError
-from ...study.state import State
-from ...study.views.effects import Effect, effect_of
-from ..core.link import Link
-from ..core.paging import Page
-from ..core.panel import Panel, box
+from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.errors import OptionError
+from ufa_widgets.study.state import State
+from ufa_widgets.study.views.effects import Effect, effect_of
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.paging import Page
+from ufa_widgets.widgets.core.panel import Panel, box
+
 from .comparison import ComparisonPanel
 
 _STEPS = 10

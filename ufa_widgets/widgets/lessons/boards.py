@@ -7,10 +7,11 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ...errors import OptionError
-from ...rules.conditions import Rule
-from ...rules.ruleset import RuleSet
-from ...tables.datasets.tictactoe import LINES, SQUARES
+from ufa_widgets.errors import OptionError
+from ufa_widgets.rules.conditions import Rule
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.datasets.tictactoe import LINES, SQUARES
+
 from .exhibit import Exhibit
 
 Drawable: TypeAlias = RuleSet | pd.DataFrame | Iterable[str]

@@ -10,8 +10,9 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from ..core.charts import ACCENT, NEGATIVE, NEUTRAL, POSITIVE, figure
-from ..core.panel import box
+from ufa_widgets.widgets.core.charts import ACCENT, NEGATIVE, NEUTRAL, POSITIVE, figure
+from ufa_widgets.widgets.core.panel import box
+
 from .exhibit import Exhibit
 
 # The rest of Okabe and Ito's palette follows the workbench's colours.

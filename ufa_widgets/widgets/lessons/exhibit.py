@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ipywidgets
 
-from ...study.study import Study
-from ..core.link import Link
-from ..core.panel import Panel, close_all
-from ..core.view import StyleSheet
+from ufa_widgets.study.study import Study
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel, close_all
+from ufa_widgets.widgets.core.view import StyleSheet
 
 
 class Exhibit(Panel):

@@ -12,11 +12,11 @@ from math import prod
 import numpy as np
 from scipy.optimize import linprog
 
-from ...errors import OptionError
-from ...rules.conditions import Condition, Rule
-from ...rules.evaluator import firing
-from ...solver.formulation import Formulation
-from ...tables.columns import NUMBER
+from ufa_widgets.errors import OptionError
+from ufa_widgets.learning.rule_sets.problem.formulation import Formulation
+from ufa_widgets.rules.conditions import Condition, Rule
+from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.tables.columns.column import NUMBER
 
 _MOST_RULES = 5000
 _TOLERANCE = 1e-7

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...errors import OptionError
-from ...rules.evaluator import firing
-from ...rules.ruleset import RuleSet
-from ...solver.formulation import Formulation
-from ...study.study import Study, journal_of
+from ufa_widgets.errors import OptionError
+from ufa_widgets.learning.rule_sets.problem.formulation import Formulation
+from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.study.study import Study, journal_of
+
 from .exhibit import Exhibit
 
 _MOST_ROWS = 60

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ...study.study import Study
+from ufa_widgets.study.study import Study
+
 from .exhibit import Exhibit
 from .generation import Generation
 from .ledger import rows_of, small_formulation

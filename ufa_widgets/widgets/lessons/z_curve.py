@@ -9,14 +9,15 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from ...checks import one_of
-from ...errors import OptionError
-from ...flags.search import Tails
-from ...rules.decimals import shortest_decimal
-from ...study.views.variables import CRITICAL_Z
-from ...tables.columns import NUMBER
-from ...tables.table import Table
-from ..core.charts import NEGATIVE, NEUTRAL, POSITIVE, figure
+from ufa_widgets.checks import one_of
+from ufa_widgets.errors import OptionError
+from ufa_widgets.flags.search import Tails
+from ufa_widgets.rules.decimals import shortest_decimal
+from ufa_widgets.study.views.variables import CRITICAL_Z
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.widgets.core.charts import NEGATIVE, NEUTRAL, POSITIVE, figure
+
 from .exhibit import Exhibit
 
 

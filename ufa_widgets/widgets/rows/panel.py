@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...checks import one_of
-from ...errors import ConflictError
-from ...evaluation.reach import reach
-from ...evaluation.subgroups import subgroups
-from ...solver.spec import check_names
-from ...study.points_result import PointsResult
-from ...study.result import AnyResult
-from ...study.views.digest import revealed_figures
-from ...study.views.rows import SELECTIONS, RowBrowser
-from ...tables.sample import Sample
-from ..core.link import Link
-from ..core.paging import Page
-from ..core.panel import Panel, box
+from ufa_widgets.checks import one_of
+from ufa_widgets.errors import ConflictError
+from ufa_widgets.evaluation.measures.reach import reach
+from ufa_widgets.evaluation.measures.subgroups import subgroups
+from ufa_widgets.learning.spec import check_names
+from ufa_widgets.study.solving.points_result import PointsResult
+from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.views.digest import revealed_figures
+from ufa_widgets.study.views.rows import SELECTIONS, RowBrowser
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.paging import Page
+from ufa_widgets.widgets.core.panel import Panel, box
 
 _ROWS = 20
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...checks import checked_text, one_of
-from ...errors import OptionError
-from ...study.study import Study
-from ..core.host import Host, Listed
-from ..core.link import Link
-from ..core.panel import Panel
+from ufa_widgets.checks import checked_text, one_of
+from ufa_widgets.errors import OptionError
+from ufa_widgets.study.study import Study
+from ufa_widgets.widgets.core.host import Host, Listed
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel
 
 
 class Listing(Panel):

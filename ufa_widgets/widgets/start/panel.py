@@ -10,21 +10,22 @@ from typing import Any
 
 import pandas as pd
 
-from ...errors import StorageError, UfaError
-from ...study.new_data import Changes
-from ...study.source import fingerprint, storable
-from ...study.study import Study, journal_of, plain, read_into_memory, with_notices
-from ...tables.datasets import DATASETS
-from ...tables.identifiers import repeated_identifier
-from ...tables.outcome import guess_target
-from ...tables.reading import Reading, read_with_notices
-from ..core.host import Host, Listed
-from ..core.link import Link, explain
-from ..core.outcome_form import OutcomeForm
-from ..core.panel import Panel
-from ..core.reading_form import TABLE_FILES, ReadingForm
-from ..core.renames import chosen_renames
-from ..core.upload import Upload
+from ufa_widgets.errors import StorageError, UfaError
+from ufa_widgets.study.new_data.changes import Changes
+from ufa_widgets.study.source import fingerprint, storable
+from ufa_widgets.study.study import Study, journal_of, plain, read_into_memory, with_notices
+from ufa_widgets.tables.columns.identifiers import repeated_identifier
+from ufa_widgets.tables.datasets import DATASETS
+from ufa_widgets.tables.reading import Reading, read_with_notices
+from ufa_widgets.tables.rows.outcome import guess_target
+from ufa_widgets.widgets.core.host import Host, Listed
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.outcome_form import OutcomeForm
+from ufa_widgets.widgets.core.panel import Panel
+from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
+from ufa_widgets.widgets.core.renames import chosen_renames
+from ufa_widgets.widgets.core.upload import Upload
+
 from .listing import Listing
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 4, 30

@@ -1,0 +1,55 @@
+"""What the commands read: the outcome that was named or guessed, and a file of rules."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from ufa_widgets.errors import RuleError, TableError
+from ufa_widgets.study.source import choose_outcome
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.reading import Reading
+from ufa_widgets.tables.reading.decoding import decode
+from ufa_widgets.tables.reading.options import loose_key
+from ufa_widgets.tables.rows.outcome import Cut, Outcome, guess_target
+
+from .console import note
+
+_LARGEST_RULES_BYTES = 1024**2
+
+
+def column_named(frame: pd.DataFrame, name: str) -> str:
+    """The column that `name` means, whatever its letter case. An unknown name is returned as it is."""
+    alike = [column for column in frame.columns if loose_key(column) == loose_key(name)]
+    return alike[0] if name not in frame.columns and len(alike) == 1 else name
+
+
+def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cut: Cut | None) -> Outcome:
+    if target is None:  # whoever says how to split the outcome in two means the last column
+        target = guess_target(frame) if (positive, cut) == (None, None) else frame.columns[-1]
+    if target is None:
+        raise TableError(
+            "No column has two classes. Name the outcome with --target, and --positive or --cut."
+        )
+    if isinstance(cut, str) and Reading.of(frame).decimal == ",":
+        cut = cut.replace(",", ".")
+    return choose_outcome(frame, column_named(frame, target), positive, cut)
+
+
+def announce_guesses(outcome: Outcome, target: str | None, positive: str | None) -> None:
+    if target is None:
+        note(f"Guessed that the outcome is {outcome.name!r}. Name another with --target.")
+    if positive is None and outcome.cut is None:
+        note(
+            f"Guessed that the positive class is {cell_text(outcome.positive)!r}. "
+            "Name another with --positive."
+        )
+
+
+def read_rules(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_RULES_BYTES + 1)
+    if len(content) > _LARGEST_RULES_BYTES:
+        raise RuleError(f"{path} is too large to be a file of rules. Give a text file with one rule a line.")
+    return decode(content, None, []) if content.strip() else ""

@@ -1,0 +1,71 @@
+"""The work of `validate`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.evaluation.cohorts.check import Check, check, recoded
+from ufa_widgets.files import write_file
+from ufa_widgets.models.exports.spreadsheet import read_for
+from ufa_widgets.models.model_file import read_model
+from ufa_widgets.reports.plots import calibration_plot
+from ufa_widgets.reports.rendering import render
+from ufa_widgets.study.source import now
+from ufa_widgets.tables.columns.inference import infer_columns
+from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.vocabulary import Wording
+
+from .batch import check_destination
+from .console import note, warn
+
+
+def validate_file(
+    model_file: Path,
+    file: Path,
+    reading: Mapping[str, Any],
+    renamed: Mapping[str, str],
+    *,
+    target: str | None,
+    positive: str | None,
+    weight: str | None,
+    by: Sequence[str],
+    report: Path | None,
+) -> Check:
+    if report is not None:
+        check_destination(report, [model_file, file], "--report")
+    model = read_model(model_file)
+    table, cells = read_for(
+        model, file, reading, [*filter(None, [target or model.outcome.name, weight]), *by], renamed
+    )
+    frame = table.frame
+    for notice in cells.notices:
+        warn(notice)
+    for name in filter(None, (target, weight, *by)):
+        if name not in frame.columns and name not in table.columns:
+            raise TableError(f"The file has no column {name!r}. {suggestion(name, frame.columns)}")
+    outcomes: pd.Series | None = frame.get(target or model.outcome.name)
+    if outcomes is None:
+        note(f"The file has no column {model.outcome.name!r}, so only shifts are checked. See --target.")
+    elif positive is not None:
+        outcomes = recoded(model.outcome, outcomes, positive)
+    # Cells are still text, and a column of ages must be grouped as numbers.
+    groups = infer_columns(frame[[name for name in by if name not in table.columns]])
+    found = check(model, Table(frame, {**table.columns, **groups}), outcomes, by, weight and frame[weight])
+    if report is not None:
+        plot = calibration_plot({file.name: found.calibration}) if found.calibration else ""
+        html = render(
+            "check.html",
+            model=model,
+            check=found,
+            source=file.name,
+            words=Wording(),
+            written=now(),
+            plot=plot,
+        )
+        write_file(report, html.encode())
+    return found

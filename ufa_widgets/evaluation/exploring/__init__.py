@@ -1,0 +1,1 @@
+"""Models near the solver's own, and what the expert's lines cost."""

@@ -1,0 +1,1 @@
+"""What refits on other rows say about a model."""

@@ -1,0 +1,163 @@
+"""How much of a model is owed to the very rows that it was fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.errors import ConflictError, TableError
+from ufa_widgets.evaluation.exploring.refits import directions, refit
+from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
+from ufa_widgets.evaluation.measures.ranking import auroc
+from ufa_widgets.learning.parallel import Tick, run_all, unseen
+from ufa_widgets.learning.points.fitting import PointsSpec, fit_points
+from ufa_widgets.learning.rule_sets.fitting import Solution
+from ufa_widgets.learning.rule_sets.to_model import model_of
+from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.model import Model
+from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.models.rule_model import RuleModel
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.rows.sample import Sample
+
+T = TypeVar("T")
+_MEASURES = [*MEASURES, "npv"]
+CAVEAT = "Refits cannot see your own choices: your rules and set thresholds are the same in each."
+
+
+@dataclass(frozen=True)
+class Stability:
+    """`rules` has the share of refits in which a rule's variables and directions `recur` in one rule, and
+    `conditions` the same for each variable and direction that any refit used.
+
+    `optimism` has each figure on the `training` rows, its `optimism` by the bootstrap, and the `corrected`
+    figure. `resamples` counts the refits that gave a model.
+    """
+
+    rules: pd.DataFrame
+    conditions: pd.DataFrame
+    optimism: pd.DataFrame
+    resamples: int
+    caveat: str = CAVEAT
+
+    def __repr__(self) -> str:
+        return f"{self.rules}\n\n{self.optimism}\n\nFrom {self.resamples} refits. {self.caveat}"
+
+
+def stability(
+    solution: Solution,
+    resamples: int,
+    n_jobs: int | None = None,
+    checkpoint: Checkpoint = carry_on,
+    tick: Tick = unseen,
+) -> Stability:
+    formulation = solution.formulation
+    training, own = formulation.sample, model_of(solution)
+    refits = _refits(_rules_on, training, solution.spec, resamples, n_jobs, checkpoint, tick)
+    models = {
+        seed: RuleModel.on(training, rules, own.describes_positive, own.exemptions)
+        for seed, rules in refits.items()
+    }
+    return _summary(own, models, training, checkpoint)
+
+
+def score_stability(
+    model: PointsModel,
+    training: Sample,
+    spec: PointsSpec,
+    resamples: int,
+    n_jobs: int | None = None,
+    checkpoint: Checkpoint = carry_on,
+    tick: Tick = unseen,
+) -> Stability:
+    """The same for a points score, whose `optimism` has the AUROC too."""
+    return _summary(
+        model, _refits(_score_on, training, spec, resamples, n_jobs, checkpoint, tick), training, checkpoint
+    )
+
+
+def _refits(
+    fit: Callable[..., T | None],
+    training: Sample,
+    spec: object,
+    resamples: int,
+    n_jobs: int | None,
+    checkpoint: Checkpoint,
+    tick: Tick,
+) -> dict[int, T]:
+    calls = [(fit, (training, spec, seed)) for seed in range(resamples)]
+    refits = {seed: r for seed, r in enumerate(run_all(calls, n_jobs, checkpoint, tick)) if r is not None}
+    if not refits:
+        raise TableError("No resample gave a model. Use more rows, or an easier goal.")
+    return refits
+
+
+def _summary(
+    model: Model, refits: Mapping[int, Model], training: Sample, checkpoint: Checkpoint
+) -> Stability:
+    gaps = []
+    for seed, refitted in refits.items():
+        checkpoint()
+        drawn = np.bincount(resampled_rows(training, seed), minlength=len(training))
+        on_drawn, on_all = _values(refitted, training, drawn, 1)
+        gaps.append(on_drawn - on_all)
+    (apparent,) = _values(model, training, 1)
+    optimism = pd.DataFrame(gaps).mean().to_numpy()
+    ideas = [list(map(directions, each.rules)) for each in refits.values()]
+    recurs = [
+        np.mean([any(directions(rule) <= one for one in each) for each in ideas]) for rule in model.rules
+    ]
+    used = pd.Series([str(idea) for each in ideas for idea in frozenset().union(*each)], dtype=str)
+    return Stability(
+        pd.DataFrame({"rule": list(map(str, model.rules)), "recurs": recurs}),
+        (used.value_counts().sort_index().sort_values(ascending=False, kind="stable") / len(refits))
+        .rename_axis("condition")
+        .reset_index(name="recurs"),
+        pd.DataFrame(
+            {"training": apparent, "optimism": optimism, "corrected": np.clip(apparent - optimism, 0, 1)},
+            index=pd.Index([*_MEASURES, "auroc"][: len(apparent)], name="figure"),
+        ),
+        len(refits),
+    )
+
+
+def resampled_rows(sample: Sample, seed: int) -> np.ndarray:
+    """Places drawn with replacement. Groups are drawn whole."""
+    groups = (
+        np.arange(len(sample)) if sample.groups is None else np.unique(sample.groups, return_inverse=True)[1]
+    )
+    count = groups.max() + 1
+    times = np.bincount(np.random.default_rng(seed).integers(count, size=count), minlength=count)
+    return np.repeat(np.arange(len(sample)), times[groups])
+
+
+def _rules_on(
+    training: Sample, spec: FitSpec, seed: int, checkpoint: Checkpoint = carry_on
+) -> RuleSet | None:
+    drawn = training.take(resampled_rows(training, seed))
+    return refit(drawn, spec.for_fold(drawn), checkpoint) if drawn.rarer_class else None
+
+
+def _score_on(
+    training: Sample, spec: PointsSpec, seed: int, checkpoint: Checkpoint = carry_on
+) -> PointsModel | None:
+    drawn = training.take(resampled_rows(training, seed))
+    try:
+        return fit_points(drawn, spec.for_fold(drawn), checkpoint) if drawn.rarer_class else None
+    except ConflictError:
+        return None
+
+
+def _values(model: Model, sample: Sample, *repeats: np.ndarray | int) -> Iterator[np.ndarray]:
+    """The model's figures for each way of repeating the rows."""
+    flagged, totals = model.flagged(sample.table), model.score(sample.table)
+    for times in repeats:
+        weights = times * (np.ones(len(sample)) if sample.weights is None else sample.weights)
+        figures = Figures(*np.bincount(2 * ~sample.positive + ~flagged, weights, 4).tolist())
+        ranking = [] if totals is None else [auroc(replace(sample, weights=weights), totals).value]
+        yield np.array([*(getattr(figures, measure).value for measure in _MEASURES), *ranking])

@@ -1,0 +1,217 @@
+"""The models that an evaluation compares. Each is fitted on some rows and predicts others.
+
+All of them leave out the same variables, and those that give a risk are cut for the rules' goal, or else
+weigh a miss as the rules do.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.errors import ConflictError
+from ufa_widgets.evaluation.goals import lowest_flagged_score
+from ufa_widgets.flags.flag import flag_counts, raised
+from ufa_widgets.flags.options import Correction
+from ufa_widgets.flags.scores import Discriminant, Points
+from ufa_widgets.learning.points.fitting import PointsSpec, fit_points
+from ufa_widgets.learning.rule_sets.fitting import fit
+from ufa_widgets.learning.rule_sets.to_model import model_of
+from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.rule_model import RuleModel
+from ufa_widgets.rules.conditions import Role
+from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
+
+from .slider_flags import flag_finder, log_odds_cut, moved_sliders
+
+EXPERT, MACHINE, JOINT, POINTS = "expert-only", "machine-only", "joint", "points score"
+
+_TREES, _TREES_AT_ONCE = 100, 20
+_MOST_ROWS_A_TREE = 20_000
+_MOST_CATEGORIES = 30
+
+
+class Prediction(NamedTuple):
+    positive: np.ndarray
+    conditions: float = math.nan
+
+
+Rival = Callable[..., Prediction | None]
+
+
+def expert_rules(training: Sample, spec: FitSpec, role: Role = Role.FLAG) -> RuleSet:
+    """The expert's full rules, as written. A template predicts nothing until the solver completes it."""
+    lines = (spec.resolve(training, line) for line in spec.for_fold(training).lines if line.role == role)
+    return RuleSet(rule for line in lines if not line.is_template for rule in line.rules)
+
+
+def expert_only(
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    rules = expert_rules(training, spec)
+    exemptions = expert_rules(training, spec, Role.EXEMPT)
+    model = RuleModel.on(training, rules, spec.options.describe != "negative", exemptions)
+    return Prediction(model.flagged(held), rules.complexity)
+
+
+def machine_only(
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    return rule_model(training, held, replace(spec, lines=(), sliders={}), checkpoint)
+
+
+def rule_model(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
+    solution = fit(training, spec.for_fold(training), checkpoint=checkpoint)
+    return Prediction(model_of(solution).flagged(held), solution.rules.complexity)
+
+
+def as_it_is(
+    training: Sample, held: Table, model: RuleModel, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    return Prediction(model.flagged(held), model.rules.complexity)
+
+
+def points_score(
+    training: Sample, held: Table, spec: PointsSpec, checkpoint: Checkpoint = carry_on
+) -> Prediction | None:
+    """None where no score meets the goals, which must not hide the other models."""
+    try:
+        model = fit_points(training, spec.for_fold(training), checkpoint)
+    except ConflictError:
+        return None
+    return Prediction(model.flagged(held), model.rules.complexity)
+
+
+def counted_flags(
+    training: Sample,
+    held: Table,
+    spec: FitSpec,
+    checkpoint: Checkpoint = carry_on,
+    correction: Correction = None,
+) -> Prediction:
+    finder, moved = flag_finder(training, spec, correction), moved_sliders(training, spec)
+    flags = finder.flags(moved)
+    counts = finder.honest_counts(flags, moved, checkpoint)
+    line = Discriminant.fit(counts, training.positive, training.repeats)
+    return _cut(line.log_odds(counts), line.log_odds(flag_counts(raised(held, flags), flags)), training, spec)
+
+
+def weighted_flags(
+    training: Sample,
+    held: Table,
+    spec: FitSpec,
+    checkpoint: Checkpoint = carry_on,
+    correction: Correction = None,
+) -> Prediction:
+    known, new = _raised_flags(training, held, spec, correction)
+    points = Points.fit(known, training.positive, training.repeats)
+    return _cut(points.log_odds(known), points.log_odds(new), training, spec)
+
+
+def forest_on_flags(
+    training: Sample,
+    held: Table,
+    spec: FitSpec,
+    checkpoint: Checkpoint = carry_on,
+    correction: Correction = None,
+) -> Prediction:
+    return _forest(*_raised_flags(training, held, spec, correction), training, spec, checkpoint)
+
+
+def forest_on_values(
+    training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on
+) -> Prediction:
+    table = training.table
+    numeric, categorical = (
+        [name for name in table.usable(kind) if name not in spec.options.forbidden]
+        for kind in (NUMBER, CATEGORY)
+    )
+    common = {}
+    for name in categorical:
+        found = table.categories(name)
+        order = np.argsort(-np.bincount(found.codes[found.codes >= 0]), kind="stable")
+        common[name] = [found.keys[code] for code in order[:_MOST_CATEGORIES]]
+
+    def features(rows: Table) -> np.ndarray:
+        # The forest works in float32 and takes gaps as they are.
+        blocks = [np.clip(rows.matrix(numeric), -1e30, 1e30)]
+        for name, keys in common.items():
+            found = rows.categories(name)
+            codes = [found.keys.index(key) if key in found.keys else -2 for key in keys]
+            blocks.append(np.array(codes)[:, None] == found.codes)
+        return np.vstack(blocks, dtype=np.float32).T
+
+    return _forest(features(table), features(held), training, spec, checkpoint)
+
+
+def majority(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
+    return Prediction(np.full(len(held), training.base_rate > 0.5))
+
+
+def rivals(spec: FitSpec, score: PointsSpec, correction: Correction) -> dict[str, tuple[Rival, object]]:
+    """Each rival, with the spec that it is called with."""
+    return {
+        EXPERT: (expert_only, spec),
+        MACHINE: (machine_only, spec),
+        JOINT: (rule_model, spec),
+        POINTS: (points_score, score),
+        "N-UFA": (partial(counted_flags, correction=correction), spec),
+        "weighted flags": (partial(weighted_flags, correction=correction), spec),
+        "RF-UFA": (partial(forest_on_flags, correction=correction), spec),
+        "random forest": (forest_on_values, spec),
+        "majority class": (majority, spec),
+    }
+
+
+def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) -> Prediction:
+    """From the log odds of the training rows and of the new ones."""
+    if goals := spec.options.goals:
+        return Prediction(new >= lowest_flagged_score(known, training, goals))
+    return Prediction(new > log_odds_cut(spec.options.cost_of_miss(training.positive, training.weights)))
+
+
+def _raised_flags(
+    training: Sample, held: Table, spec: FitSpec, correction: Correction
+) -> tuple[np.ndarray, np.ndarray]:
+    flags = flag_finder(training, spec, correction).flags(moved_sliders(training, spec))
+    return raised(training.table, flags), raised(held, flags)
+
+
+def _forest(
+    known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec, checkpoint: Checkpoint
+) -> Prediction:
+    from ufa_widgets.flags.forest import (  # scikit-learn is slow to import
+        fit_forest,
+        forest_risk,
+        with_a_column,
+    )
+
+    sample = _MOST_ROWS_A_TREE if len(known) > _MOST_ROWS_A_TREE else None
+    options = {
+        "min_samples_leaf": 3,
+        "max_samples": sample,
+        "random_state": 0,
+        "warm_start": True,
+        "n_jobs": 1,
+    }
+    forest = fit_forest(known, training.positive, training.repeats, n_estimators=_TREES_AT_ONCE, **options)
+    # Grown in steps, so that cancelling need not wait for the whole forest.
+    while forest.n_estimators < _TREES:
+        checkpoint()
+        forest.n_estimators += _TREES_AT_ONCE
+        forest.oob_score = bool(spec.options.goals) and forest.n_estimators == _TREES
+        forest.fit(with_a_column(known), training.positive, training.repeats)
+    if goals := spec.options.goals:  # a forest knows its own rows too well to be cut by them
+        cutoff = lowest_flagged_score(forest.oob_decision_function_[:, 1], training, goals)
+        return Prediction(forest_risk(forest, new) >= cutoff)
+    miss_cost = spec.options.cost_of_miss(training.positive, training.weights)
+    return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))

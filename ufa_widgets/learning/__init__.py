@@ -1,0 +1,1 @@
+"""From a spec and training rows to a model of either form."""

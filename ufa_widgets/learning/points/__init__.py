@@ -1,0 +1,1 @@
+"""Learning a points score."""

@@ -1,0 +1,1 @@
+"""Learning a rule set. `engine.py` takes one problem through search, master and proof."""

@@ -1,0 +1,1 @@
+"""The master problem: its linear relaxation and the integer program."""

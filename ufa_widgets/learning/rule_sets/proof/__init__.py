@@ -1,0 +1,1 @@
+"""Showing that no model is better."""

@@ -1,0 +1,1 @@
+"""Column generation and local search, which find the model."""

@@ -1,0 +1,155 @@
+"""What to fit, apart from the rows to fit it on. Cross-validation applies one spec to many tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ufa_widgets.checks import checked_number
+from ufa_widgets.errors import OptionError, RuleError, suggestion
+from ufa_widgets.flags.survey import survey
+from ufa_widgets.rules.conditions import Condition, Line, Role, Side, quote_name
+from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
+
+from .conditions.binarisation import CutPoints, cut_points
+from .conditions.masses import as_counted, masses_of
+from .conditions.plain import marginals, pointing_at_outcome
+from .conditions.rejections import Rejections
+from .options import Options
+from .rule_sets.problem.formulation import Formulation
+from .rule_sets.problem.templates import slot
+
+# On wider tables the solver sees the strongest variables and those that the expert has touched.
+MOST_VARIABLES = 200
+
+
+@dataclass(frozen=True)
+class FitSpec:
+    """`sliders` holds the thresholds that someone has set, by variable and side; the rest are searched."""
+
+    lines: tuple[Line, ...] = ()
+    options: Options = field(default_factory=Options)
+    cuts: Any = "auto"
+    sliders: Mapping[tuple[str, Side], Condition] = field(default_factory=dict)
+
+    def with_options(self, **changes: Any) -> FitSpec:
+        return replace(self, options=replace(self.options, **changes))
+
+    def slider(self, training: Sample, name: str, side: Side) -> Condition | None:
+        if (name, side) in self.sliders:
+            return self.sliders[name, side]
+        found = self._searched(training, name, side)
+        if found is None or (other := self.sliders.get((name, side.opposite))) is None:
+            return found
+        # Low cannot cross high, so a threshold that nobody has set gives way.
+        return found._replace(value=(min if side == Side.BELOW else max)(found.number, other.number))
+
+    def resolve(self, training: Sample, line: Line) -> Line:
+        def follow(name: str, side: Side) -> Condition:
+            if (bound := self.slider(training, name, side)) is None:
+                raise RuleError(
+                    f"'{quote_name(name)} is {side.adjective}' has no threshold to follow, "
+                    "as too few rows lie on that side. Set the threshold, or compare with a number."
+                )
+            return bound
+
+        return line.resolved(follow)
+
+    def for_fold(self, training: Sample) -> FitSpec:
+        """The spec without lines whose threshold does not exist on these fewer rows."""
+
+        def resolves(line: Line) -> bool:
+            following = [c for rule in line.rules for c in rule.conditions if c.follows_slider]
+            return all(self.slider(training, c.variable, c.side) for c in following)
+
+        return replace(self, lines=tuple(filter(resolves, self.lines)))
+
+    def formulation(self, training: Sample) -> Formulation:
+        lines = tuple(self.resolve(training, line) for line in self.lines)
+        return Formulation(training, lines, self.options)
+
+    def cut_points(self, training: Sample) -> CutPoints:
+        """The conditions that the solver may use."""
+        cuts = self._all_cuts(training)
+        rejections = Rejections(self.lines, masses_of(training).table)
+        if self.options.style != "plain" and not rejections.rules:
+            return cuts
+        offered = [condition for condition in cuts.conditions if not rejections.bar([condition])]
+        learnable = set(offered)
+        if self.options.style == "plain":
+            positive = self.options.describe != "negative"
+            learnable &= pointing_at_outcome(training, cuts.conditions, positive, set(self.sliders.values()))
+        asked = set(map(slot, self._blanks))
+        offered = [condition for condition in offered if condition in learnable or slot(condition) in asked]
+        return replace(cuts, conditions=tuple(offered), only_for_blanks=frozenset(offered) - learnable)
+
+    @property
+    def _blanks(self) -> list[Condition]:
+        wanted = [rule for line in self.lines if line.role == Role.FLAG for rule in line.rules]
+        return [condition for rule in wanted for condition in rule.conditions if condition.is_blank]
+
+    def _searched(self, training: Sample, name: str, side: Side) -> Condition | None:
+        found = survey(as_counted(training)).found(name, side)
+        return marginals(training).on_step(found) if found and self.options.style == "plain" else found
+
+    def _all_cuts(self, training: Sample) -> CutPoints:
+        table = training.table
+        check_names("forbidden", self.options.forbidden, table)
+        listed = self._listed_cuts(table)
+        touched = {name for name, _ in self.sliders}
+        blanks = {condition.variable for condition in self._blanks}
+        names = [
+            name
+            for name, column in table.columns.items()
+            if (not column.left_out or name in (listed or ())) and name not in self.options.forbidden
+        ]
+        complete = len(names) <= MOST_VARIABLES
+        if not complete:
+            allowed = set(names)
+            strongest = [name for name in survey(as_counted(training)).strengths if name in allowed][
+                :MOST_VARIABLES
+            ]
+            wanted = {*strongest, *touched, *blanks, *(listed or ())}
+            names = [name for name in names if name in wanted]
+        numeric = [name for name in names if table.columns[name].kind == NUMBER]
+        if listed is not None:
+            return cut_points(training, names, listed, (), complete=complete, rounded=False)
+        sliders = {n: [s for side in Side if (s := self.slider(training, n, side))] for n in numeric}
+        gridded = set(numeric) - touched if self.cuts == "auto" else set()
+        rounded = self.options.style == "plain"
+        return cut_points(training, names, sliders, gridded, complete=complete, rounded=rounded)
+
+    def _listed_cuts(self, table: Table) -> dict[str, list[Condition]] | None:
+        if isinstance(self.cuts, str) and self.cuts in ("auto", "thresholds"):
+            return None
+        return {
+            name: [Condition(name, ">", value) for value in values]
+            for name, values in checked_cuts(self.cuts, table).items()
+        }
+
+
+def checked_cuts(cuts: Any, table: Table) -> dict[str, list[float]]:
+    if not isinstance(cuts, Mapping) or not all(isinstance(values, Iterable) for values in cuts.values()):
+        raise OptionError(
+            f"cuts must be 'auto', 'thresholds' or a dict such as {{'age': [40, 65]}}, not {cuts!r}."
+        )
+    check_names("cuts", map(str, cuts), table)
+    for name in cuts:
+        if not table.column(str(name)).numeric:
+            raise OptionError(
+                f"cuts names {name!r}, which holds categories. Remove it: every category is tried."
+            )
+    return {
+        str(name): [checked_number(f"A cut of {name!r}", v) for v in values] for name, values in cuts.items()
+    }
+
+
+def check_names(option: str, names: Iterable[str], table: Table) -> None:
+    for name in names:
+        if name not in table.columns:
+            raise OptionError(
+                f"{option} names {name!r}, which is not a variable. {suggestion(name, table.columns)}"
+            )

@@ -1,1 +1,0 @@
-"""The objective, the search for rules and the integer program."""

@@ -1,1 +1,0 @@
-"""The pricing problem: finding the rules of lowest reduced cost."""

@@ -1,0 +1,233 @@
+"""Turning a request about thresholds, columns and options into an edit, checked against the table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from ufa_widgets.checks import checked, checked_number, checked_text, one_of
+from ufa_widgets.errors import OptionError, TableError, suggestion
+from ufa_widgets.evaluation.rivals.benchmarks import marks_of
+from ufa_widgets.learning.spec import check_names
+from ufa_widgets.limits import MAX_CATEGORIES
+from ufa_widgets.rules.conditions import Side
+from ufa_widgets.rules.parser import parse_formula
+from ufa_widgets.rules.words import formula_text
+from ufa_widgets.study.source import choose_outcome
+from ufa_widgets.study.state import Benchmark
+from ufa_widgets.study.workspace import SWITCHED_OFF, Plan
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import CATEGORY, DATE, NUMBER, Column
+from ufa_widgets.tables.columns.values import to_number
+from ufa_widgets.tables.rows.outcome import Cut
+from ufa_widgets.tables.rows.splits import TEST
+from ufa_widgets.tables.rows.table import Table
+
+from .change import (
+    AddVariable,
+    RemoveVariable,
+    ResetThreshold,
+    SetBenchmark,
+    SetColumn,
+    SetOptions,
+    SetOutcome,
+    SetThreshold,
+    SetWording,
+)
+from .items import points_spec
+
+_Step = Annotated[Annotated[float, Meta(ge=1e-300, le=1e300)] | None, Meta(description="a number above 0")]
+
+
+def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> SetThreshold:
+    numeric_column(plan, variable)
+    given = {
+        side: checked_number(side.preposition, v)
+        for side, v in ((Side.BELOW, below), (Side.ABOVE, above))
+        if v is not None
+    }
+    if not given:
+        raise OptionError("Give a threshold as above= or below=.")
+    values = {
+        side: bound.number for (name, side), bound in plan.spec.sliders.items() if name == variable
+    } | given
+    if values.get(Side.BELOW, -np.inf) > values.get(Side.ABOVE, np.inf):
+        raise OptionError(
+            f"The low threshold of {variable!r} ({values[Side.BELOW]:g}) cannot cross its high one "
+            f"({values[Side.ABOVE]:g}). Move or reset the other one first."
+        )
+    bounds: list[Any] = [(side.comparison(inclusive), value) for side, value in given.items()]
+    return SetThreshold(variable, bounds)
+
+
+def reset_threshold(plan: Plan, variable: str, side: str | None) -> ResetThreshold:
+    sides = (None, *(s.preposition for s in Side))
+    return ResetThreshold(numeric_column(plan, variable).name, one_of("side", side, sides))
+
+
+def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
+    known = plan.state.settings
+    for name in changes:
+        if name not in known:
+            instead = {
+                "cuts": "Use set_threshold or grid=.",
+                "rules": "Use add_rule.",
+                "positive": "Use set_outcome.",
+            }
+            raise OptionError(
+                f"A study has no option {name!r}. {instead.get(name) or suggestion(name, known)}"
+            )
+    if not isinstance(changes.get("grid", False), bool | np.bool_):
+        raise OptionError(f"grid must be True or False, not {changes['grid']!r}.")
+    settings = plan.state.with_settings(changes).settings
+    check_names("forbidden", settings["forbidden"] if "forbidden" in changes else (), plan.training.table)
+    return SetOptions({name: settings[name] for name in changes})
+
+
+def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
+    workspace = plan.workspace
+    column = workspace.target if variable == workspace.target.name else column_named(plan, variable)
+    changes: dict[str, Any] = {
+        name: checked_text(name, wanted[name]) for name in ("label", "unit") if name in wanted
+    }
+    if "kind" in wanted:
+        changes["kind"] = one_of("kind", wanted["kind"], (NUMBER, CATEGORY))
+    if "use" in wanted:
+        changes["left_out"] = "" if wanted["use"] else SWITCHED_OFF
+    if "missing" in wanted:
+        changes["missing"] = _codes(column, wanted["missing"])
+    if "step" in wanted:
+        numeric_column(plan, variable)
+        changes["step"] = checked("step", wanted["step"], _Step)
+    if "order" in wanted:
+        changes["order"] = _order(plan, replace(column, **changes), wanted["order"])
+    elif changes.get("kind") == NUMBER and column.order:
+        changes["order"] = ()
+    changed = replace(column, **changes)
+    if "kind" in changes or wanted.get("use"):
+        _check_usable(changed, Table(plan.training.table.frame, {**workspace.columns, variable: changed}))
+    return SetColumn(column, changes)
+
+
+def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
+    name = checked_text("name", name)
+    if not name or name in plan.workspace.columns or name in plan.workspace.source.columns:
+        taken = plan.workspace.columns.get(name)
+        meaning = f" by {formula_text(taken.formula)}" if taken and taken.formula else ""
+        problem = f"{name!r} is taken{meaning}" if name else "this one is empty"
+        raise OptionError(f"A derived variable needs a name of its own, and {problem}. Choose another name.")
+    steps = parse_formula(checked_text("formula", formula), plan.training.table)
+    return AddVariable(Column(name, formula=steps))
+
+
+def remove_variable(plan: Plan, name: str) -> RemoveVariable:
+    if not column_named(plan, name).formula:
+        raise TableError(f"{name!r} is a column of the table, not a derived variable. Leave it out instead.")
+    users = [column.name for column in plan.state.columns if name in column.sources]
+    texts = [rule.text for rule in plan.state.rules if rule.key not in plan.faults]
+    texts += [item.text for item in plan.state.items if item.text not in points_spec(plan)[1]]
+    users += [text for text in texts if any(name in line.variables for line in plan.workspace.parse(text))]
+    if users:
+        raise TableError(f"{name!r} is still used by {users[0]!r}. Delete that first.")
+    return RemoveVariable(name)
+
+
+def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> SetBenchmark:
+    name, table = checked_text("name", name), plan.training.table
+    if not name or not isinstance(text, str) or not text.strip():
+        raise OptionError("A benchmark needs a name, and a rule or the name of a column of scores.")
+    is_score = text.strip() in table.columns
+    if cutoff is not None and not is_score:
+        raise OptionError("A cutoff goes with a column of scores. A rule flags the rows that it holds for.")
+    cutoff = None if cutoff is None else checked_number("cutoff", cutoff)
+    benchmark = Benchmark(name, text.strip(), is_score, cutoff)
+    marks_of(table, benchmark.text, is_score)
+    return SetBenchmark(name, benchmark)
+
+
+def set_wording(_plan: Plan, wanted: Mapping[str, Any]) -> SetWording:
+    return SetWording({name: checked_text(name, text) for name, text in wanted.items()})
+
+
+def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetOutcome:
+    source, former = plan.workspace.source, plan.workspace.target
+    if target == source.weight:
+        raise TableError(f"{target!r} weights the rows, so it cannot be the outcome. Choose another column.")
+    unsealed = source.frame.iloc[np.flatnonzero(source.parts != TEST)]
+    outcome = choose_outcome(unsealed, target, positive, cut)
+    return SetOutcome(**asdict(outcome), former=None if former.name == outcome.name else former)
+
+
+def column_named(plan: Plan, variable: str) -> Column:
+    columns = plan.workspace.columns
+    if not isinstance(variable, str) or variable not in columns:
+        raise TableError(f"There is no variable {variable!r}. {suggestion(str(variable), columns)}")
+    return columns[variable]
+
+
+def numeric_column(plan: Plan, variable: str) -> Column:
+    column = column_named(plan, variable)
+    if column.kind != NUMBER:
+        raise TableError(
+            f"{variable!r} holds categories and has no threshold. Use it in a rule with = instead."
+        )
+    return column
+
+
+def _codes(column: Column, codes: Any) -> tuple[str, ...]:
+    listed = (
+        []
+        if codes is None
+        else codes
+        if isinstance(codes, Iterable) and not isinstance(codes, str)
+        else [codes]
+    )
+    texts = tuple(dict.fromkeys(filter(None, (checked_text("A code", cell_text(code)) for code in listed))))
+    for text in texts:
+        if column.numeric and not np.isfinite(to_number(text)) and text not in column.missing:
+            raise OptionError(
+                f"{column.name!r} holds numbers, so its missing codes must be numbers, not {text!r}."
+            )
+    return texts
+
+
+def _order(plan: Plan, column: Column, order: Any) -> tuple[str, ...]:
+    if isinstance(order, str) or not isinstance(order, Iterable):
+        raise OptionError(f"order must list the categories from the lowest, as in ['A', 'B'], not {order!r}.")
+    labels = tuple(checked_text("A category", cell_text(label)) for label in order)
+    if not labels:
+        return ()
+    if column.kind == NUMBER:
+        raise TableError(f"{column.name!r} holds numbers, which have an order already.")
+    found = Table(plan.training.table.frame, {column.name: column}).categories(column.name)
+    keys = [column.key(label) for label in labels]
+    if len(set(keys)) < len(keys):
+        raise OptionError(f"The order of {column.name!r} lists a category twice. List each once.")
+    if lacking := [label for key, label in zip(found.keys, found.labels, strict=True) if key not in keys]:
+        raise OptionError(
+            f"The order of {column.name!r} lacks {', '.join(map(repr, lacking[:5]))}. List every category, "
+            "or declare those that have no place as missing codes."
+        )
+    numbers = np.array(list(map(to_number, keys)))
+    if column.numeric and not np.all(np.diff(numbers) > 0):
+        raise OptionError(f"The categories of {column.name!r} are numbers. List them from the smallest.")
+    return labels
+
+
+def _check_usable(column: Column, table: Table) -> None:
+    if column.stored == DATE:
+        raise TableError(
+            f"{column.name!r} holds dates, which rules cannot use. Add a column of days or months instead."
+        )
+    if column.kind == NUMBER:
+        if column.stored != NUMBER and not table.present(column.name).any():
+            raise TableError(f"No cell of {column.name!r} reads as a number. Keep it as categories.")
+    elif (count := len(table.categories(column.name).keys)) > MAX_CATEGORIES:
+        raise TableError(
+            f"{column.name!r} has {count:,} categories, and the limit is {MAX_CATEGORIES:,}. "
+            "Group them in the file, or leave the column out."
+        )

@@ -1,0 +1,1 @@
+"""What a study gives to its card, its report and its script."""

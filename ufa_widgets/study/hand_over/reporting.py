@@ -1,0 +1,304 @@
+"""What a study gives to its report and its card."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from ufa_widgets.errors import ConflictError, TableError
+from ufa_widgets.evaluation.cohorts.check import Check
+from ufa_widgets.evaluation.exploring.disagreement import explain
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.ranking import auroc, calibration
+from ufa_widgets.evaluation.measures.reach import reach
+from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
+from ufa_widgets.evaluation.resampling.stability import Stability, score_stability, stability
+from ufa_widgets.flags.survey import survey
+from ufa_widgets.learning.rule_sets.cautions import is_constant, why_trivial
+from ufa_widgets.reports.card import Card
+from ufa_widgets.reports.cohort_table import cohort_table
+from ufa_widgets.reports.report import (
+    Contribution,
+    DataPart,
+    Event,
+    EvidencePart,
+    ExpertPart,
+    PastModel,
+    Report,
+    ThresholdRow,
+)
+from ufa_widgets.rules.conditions import Role, Side
+from ufa_widgets.study.log.journal import Journal
+from ufa_widgets.study.log.reasons import reasons_for_item, reasons_for_rule
+from ufa_widgets.study.log.timeline import Reason, Step, Timeline
+from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
+from ufa_widgets.study.solving.result import AnyResult, Result
+from ufa_widgets.study.source import now
+from ufa_widgets.study.views.contest import Contest, has_looked
+from ufa_widgets.study.views.digest import revealed_figures
+from ufa_widgets.study.views.variables import NumberProfile
+from ufa_widgets.tables.columns.column import CATEGORY, DATE
+from ufa_widgets.tables.rows.outcome import UNKNOWN
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.splits import PART_NAMES
+from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.vocabulary import for_the_page
+
+_REFITS, _MOST_ROWS_TO_REFIT = 40, 100_000
+_MOST_DESCRIBED, _MOST_SUBGROUPED = 20, 5
+_ABOUT_PEOPLE = re.compile(r"(?i)(^|[\W_])(age|sex|gender|race|ethnicity|site|centre|center|region)($|[\W_])")
+_ORIGINS = {
+    "yours": "Written by the expert",
+    "completed": "Begun by the expert",
+    "learned": "Learned from the data",
+}
+
+
+def card_of(journal: Journal, result: AnyResult) -> Card:
+    checks = {name: None if c and c.repeated else c for name, c in _checks(journal, result).items()}
+    samples = _samples(journal, result, checks)
+    figures = {name: result.figures_on(rows) for name, rows in samples.items() if name != "Training"}
+    return Card(result.deployable, journal.title, result.plan.state.wording, figures, now())
+
+
+def report_of(journal: Journal, result: AnyResult) -> Report:
+    plan, timeline, checks = result.plan, journal.timeline, _checks(journal, result)
+    samples, refits = _samples(journal, result, checks), _refits(result)
+    is_rules = isinstance(result, Result)
+    return Report(
+        model=result.deployable,
+        columns=plan.workspace.columns,
+        words=plan.state.wording,
+        facts=list(_facts(result, refits)),
+        cautions=list(
+            filter(None, [why_trivial(result.solution)] if isinstance(result, Result) else result.cautions)
+        ),
+        is_constant=isinstance(result, Result) and is_constant(result.solution),
+        is_adopted=is_rules and plan.state.adopted is not None,
+        options=result.solution.formulation.options if isinstance(result, Result) else plan.spec.options,
+        has_grid=plan.state.grid,
+        data=_data_part(journal, result, samples),
+        expert=ExpertPart(
+            result.similarity if (result.kept if isinstance(result, Result) else result.written) else None,
+            list(_contributions(timeline, result)),
+            list(_thresholds(result)),
+            list(dict.fromkeys(step.author for step in timeline.steps)),
+        ),
+        evidence=_evidence_part(journal, result, samples, checks, refits),
+        reveals=[
+            *(
+                PastModel(Event(0, seen.author, seen.time, "On earlier data"), list(seen.rules), seen.figures)
+                for seen in timeline.earlier_reveals
+            ),
+            *(_revealed(journal, step, result) for step in timeline.reveals),
+        ],
+        looks=[
+            _stored(timeline, timeline.steps[step], "cohort", look.cohort) for step, look in timeline.looks
+        ],
+        exports=[
+            PastModel(
+                Event(
+                    entry.details["memory"]["step"], entry.author, entry.time, f"As {entry.details['form']}"
+                ),
+                list(map(str, kept.model.rules)),
+                kept.figures["validation"],
+            )
+            for entry, kept in timeline.exports
+            if entry.details["form"] != "report"
+        ],
+        log=[
+            Event(step.number, step.author, step.time, step.summary, step.reasons) for step in timeline.steps
+        ],
+        written=now(),
+    )
+
+
+def _checks(journal: Journal, result: AnyResult) -> dict[str, Check | None]:
+    """Writing a report is no way to look at a cohort off the record."""
+    model, workspace = result.deployable, result.plan.workspace
+    return {
+        cohort.name: checked_on(model, workspace, stored_frame(journal, cohort))
+        if has_looked(journal.timeline, model, cohort)
+        else None
+        for cohort in result.plan.state.cohorts
+    }
+
+
+def _samples(journal: Journal, result: AnyResult, checks: Mapping[str, Check | None]) -> dict[str, Sample]:
+    """The sets of rows whose outcomes may be shown for this model."""
+    workspace = result.plan.workspace
+    samples = {"Training": workspace.training, "Validation": workspace.validation}
+    if revealed_figures(journal.timeline, result):
+        samples["Test"] = workspace.test_rows()
+    for cohort in result.plan.state.cohorts:
+        if (check := checks[cohort.name]) and check.figures:
+            samples[f"Cohort {cohort.name}"] = cohort_sample(workspace, stored_frame(journal, cohort))
+    return {name: rows for name, rows in samples.items() if len(rows)}
+
+
+def _refits(result: AnyResult) -> Stability | None:
+    training = result.plan.training
+    with suppress(TableError):
+        if len(training) <= _MOST_ROWS_TO_REFIT and isinstance(result, Result):
+            return stability(result.solution, _REFITS)
+        if len(training) <= _MOST_ROWS_TO_REFIT and not isinstance(result, Result):
+            return score_stability(result.points_model, training, result.spec, _REFITS)
+    return None
+
+
+def _facts(result: AnyResult, refits: Stability | None) -> Iterator[str]:
+    words, reaches = result.plan.state.wording, reach(result.deployable, result.plan.training)
+    recurs = dict(refits.rules.iloc[:, :2].to_numpy()) if refits else {}
+    for item, origin in zip(reaches, result.origins, strict=True):
+        share = recurs.get(str(item.rule)) if origin != "yours" else None
+        held, right = words.count(item.covered.total, "training"), item.covered.count
+        came_back = "" if share is None else f" It came back in {share:.0%} of refits."
+        yield f"{_ORIGINS[origin]}. It holds for {held}, and is right for {right:,}.{came_back}"
+
+
+def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contribution]:
+    plan = result.plan
+    for rule in plan.state.rules:
+        remarks = [rule.note, plan.faults.get(rule.key, ""), *_said(reasons_for_rule(timeline, rule))]
+        status = "Set aside" if rule.key in plan.faults else "Switched off" if not rule.enabled else ""
+        status = status or {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempt"}.get(rule.role, "")
+        if not status and isinstance(result, Result):
+            dropped = [index for index in result.dropped if plan.owners[index] == rule.key]
+            why = partial(explain, plan.training, result.solution, remedies=False)
+            remarks += [
+                plan.state.wording.reworded((result.explained.get(i) or why(i)).explanation) for i in dropped
+            ]
+            status = "Dropped" if dropped else "Required" if rule.required else "Kept"
+        credit = f"by {rule.author}" + f", changed by {rule.editor}" * (rule.editor not in ("", rule.author))
+        yield Contribution(status or "For the rule set only", rule.text, credit, list(filter(None, remarks)))
+    for item in () if isinstance(result, Result) else plan.state.items:
+        said = _said(reasons_for_item(timeline, item))
+        yield Contribution("Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", said)
+    for text in plan.state.pending:
+        what, _, misfit = text.partition(": ")
+        yield Contribution("Not carried over", what, "from the earlier study", [for_the_page(misfit)])
+
+
+def _said(reasons: list[Reason]) -> list[str]:
+    return [f"{reason.author}: “{reason.text}”" for reason in reasons]
+
+
+def _thresholds(result: AnyResult) -> Iterator[ThresholdRow]:
+    plan = result.plan
+    for name in dict.fromkeys([*result.rules.variables, *(name for name, _ in plan.spec.sliders)]):
+        if name in survey(plan.training).place:
+            profile, title = NumberProfile(plan.training, name), plan.workspace.columns[name].title
+            for bound in filter(None, (plan.slider(name, side) for side in Side)):
+                tail, is_set = profile.tail(bound), (name, bound.side) in plan.spec.sliders
+                yield ThresholdRow(title, bound, is_set, tail.share, profile.baseline)
+
+
+def _stored(timeline: Timeline, step: Step, part: str, name: str) -> PastModel:
+    kept, event = timeline.remembered_at[step.number], Event(step.number, step.author, step.time, name)
+    return PastModel(event, list(map(str, kept.model.rules)), kept.figures.get(part))
+
+
+def _revealed(journal: Journal, step: Step, current: AnyResult) -> PastModel:
+    name = f"Step {step.number}"
+    if step.number in journal.timeline.remembered_at:
+        return _stored(journal.timeline, step, "test", name)
+    event = Event(step.number, step.author, step.time, name)
+    try:
+        result = current if step.state == current.plan.state else journal.solve(step.state)
+    except ConflictError:
+        return PastModel(event, [], None, recomputed=True)
+    figures = result.figures_on(result.plan.workspace.test_rows())
+    return PastModel(event, list(map(str, result.rules)), figures, recomputed=True)
+
+
+def _data_part(journal: Journal, result: AnyResult, samples: Mapping[str, Sample]) -> DataPart:
+    plan, source, follows = result.plan, journal.source, journal.timeline.follows
+    workspace, forbidden = plan.workspace, plan.spec.options.forbidden
+    left_out: dict[str, list[str]] = {}
+    for name, column in workspace.columns.items():
+        if reason := column.left_out or "switched off" * (name in forbidden):
+            left_out.setdefault(reason, []).append(name)
+    names = dict.fromkeys(
+        [*result.deployable.columns, *list(survey(plan.training).strengths)[:_MOST_DESCRIBED]]
+    )
+    known = workspace.outcome.encode(source.frame[workspace.outcome.name]) != UNKNOWN
+    if workspace.target.missing:
+        known &= Table(source.frame, {workspace.target.name: workspace.target}).present(workspace.target.name)
+    return DataPart(
+        title=journal.title,
+        story=source.about.story,
+        columns=len(source.columns),
+        rows=dict(zip(PART_NAMES, np.bincount(source.parts, minlength=3).tolist(), strict=True)),
+        without_outcome=int((~known).sum()),
+        without_weight=0 if source.weights is None else int((known & (source.weights == 0)).sum()),
+        split=source.plan.in_words,
+        by_group=source.plan.method == "group",
+        weight=source.weight,
+        fingerprint=source.fingerprint,
+        history=follows.changes if follows else (),
+        notices=source.about.notices,
+        variables=len(workspace.columns) - sum(map(len, left_out.values())),
+        left_out=left_out,
+        changed_columns=[column for column in plan.state.columns if column.formula or column.missing],
+        sets={name: len(rows) for name, rows in samples.items()},
+        descriptions=list(cohort_table({name: rows.table for name, rows in samples.items()}, list(names))),
+    )
+
+
+def _evidence_part(
+    journal: Journal,
+    result: AnyResult,
+    samples: Mapping[str, Sample],
+    checks: Mapping[str, Check | None],
+    refits: Stability | None,
+) -> EvidencePart:
+    model, workspace = result.deployable, result.plan.workspace
+    figures = {name: result.figures_on(rows) for name, rows in samples.items()}
+    if test := revealed_figures(journal.timeline, result):
+        figures["Test"] = test
+    scored = {
+        n: (rows, s)
+        for n, rows in samples.items()
+        if rows.rarer_class and (s := model.score(rows.table)) is not None
+    }
+    held_out = [rows for name, rows in samples.items() if name in ("Validation", "Test")]
+    grouped = Sample.joined(held_out) if held_out else workspace.training
+    flagged = model.flagged(grouped.table)
+    groups: list[tuple[str, list[tuple[str, Figures]], list[str]]] = []
+    for name in _worth_subgroups(result):
+        found, column = subgroups(grouped, flagged, name), workspace.columns[name]
+        groups.append((column.title, found, clear_differences(found, column.label or name)))
+    return EvidencePart(
+        figures=figures,
+        auroc={name: auroc(rows, scores) for name, (rows, scores) in scored.items()},
+        calibration={name: calibration(rows, model.risk(rows.table)) for name, (rows, _) in scored.items()},
+        stability=refits,
+        cohorts=checks,
+        contests={
+            n: Contest.of(result, rows) for n, rows in samples.items() if n != "Training" and rows.rarer_class
+        },
+        subgroups_of=f"{'held-out' if held_out else 'training'} {result.plan.state.wording.rows}",
+        subgroups=groups,
+    )
+
+
+def _worth_subgroups(result: AnyResult) -> list[str]:
+    """Columns that are switched off or describe people; then the categories that the pair has used."""
+    plan = result.plan
+    columns = {
+        name: column
+        for name, column in plan.workspace.columns.items()
+        if column.stored != DATE and not plan.workspace.source.columns.get(name, column).left_out
+    }
+    sensitive = [
+        name
+        for name, column in columns.items()
+        if name in plan.spec.options.forbidden or (_ABOUT_PEOPLE.search(name) and not column.left_out)
+    ]
+    limited = (name for line in plan.spec.lines if line.role != Role.FLAG for name in line.variables)
+    used = [n for n in (*limited, *result.rules.variables) if n in columns and columns[n].kind == CATEGORY]
+    return list(dict.fromkeys([*sensitive, *used]))[:_MOST_SUBGROUPED]

@@ -1,0 +1,91 @@
+"""The calls that rebuild a study, for its script."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from ufa_widgets.errors import UfaError
+from ufa_widgets.reports.script import Code, call, script
+from ufa_widgets.rules.conditions import Role
+from ufa_widgets.rules.words import formula_text
+from ufa_widgets.study.edits.change import WAS_THE_OUTCOME
+from ufa_widgets.study.edits.items import same_item
+from ufa_widgets.study.new_data.carry_over import column_settings, study_options
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.rows.outcome import Outcome
+from ufa_widgets.tables.rows.splits import PART_NAMES
+
+
+def script_of(plan: Plan) -> str:
+    source = plan.workspace.source
+    split = source.plan
+    settings: dict[str, Any] = {
+        "validation": split.validation,
+        "test": split.test,
+        "random_state": split.random_state,
+    }
+    if split.by is not None:
+        settings |= {"split": split.method, "split_by": split.by}
+    if split.method == "given":
+        digits = "".join(map(str, source.parts.tolist()))
+        settings["split"] = Code(f"[{PART_NAMES!r}[int(digit)] for digit in {digits!r}]")
+    if source.weight is not None:
+        settings["weight"] = source.weight
+    start = call("ufa.Study", Code("frame"), source.outcome.name, **_classes(source.outcome), **settings)
+    solver = "solve_points" if plan.state.form == "points" else "solve"
+    return script(source.reading.options, source.fingerprint, start, _edits_as_code(plan), solver)
+
+
+def _edits_as_code(plan: Plan) -> Iterator[str]:
+    state, source = plan.state, plan.workspace.source
+    bases, columns = dict(source.columns), list(state.columns)
+    if state.outcome != source.outcome:
+        yield call("study.set_outcome", state.outcome.name, **_classes(state.outcome))
+    if (first := source.outcome.name) != state.outcome.name:
+        columns += [] if state.column(first) else [bases[first]]
+        bases[first] = replace(bases[first], left_out=WAS_THE_OUTCOME)
+    for column in columns:
+        if column.name in plan.workspace.columns or column.name == state.outcome.name:
+            if column.formula:
+                yield call("study.add_variable", column.name, formula_text(column.formula))
+            changed = column_settings(column, bases.get(column.name))
+            if (codes := changed.pop("missing", None)) is not None:
+                yield call("study.set_missing", column.name, codes)
+            if changed:
+                yield call("study.set_column", column.name, **changed)
+    for bound in plan.spec.sliders.values():
+        side = {bound.side.preposition: bound.value}
+        yield call("study.set_threshold", bound.variable, **side, inclusive=bound.is_inclusive)
+    for rule in state.rules:
+        text = rule.text + f" [{rule.role}]" * (rule.role != Role.FLAG) + f" # {rule.note}" * bool(rule.note)
+        add = call("study.add_rule", text, weight=rule.weight, required=rule.required)
+        if rule.key in plan.faults:
+            yield f"# No longer fits the table: {text!r}"
+        else:
+            yield add if rule.enabled else call("study.update_rule", add, enabled=False)
+    yield call("study.set_options", **study_options(state, plan.workspace.columns))
+    yield from _items_as_code(plan)
+    if words := {name: text for name, text in asdict(state.wording).items() if text}:
+        yield call("study.set_wording", **words)
+    for known in state.benchmarks:
+        yield call("study.add_benchmark", known.name, known.text, cutoff=known.cutoff)
+    if state.adopted:
+        yield call("study.adopt", list(state.adopted.rules))
+
+
+def _items_as_code(plan: Plan) -> Iterator[str]:
+    rebuilt = replace(plan.state, items=())
+    for item in plan.state.items:
+        try:
+            rebuilt = same_item(item, replace(plan, state=rebuilt)).apply(rebuilt)
+        except UfaError:
+            yield f"# No longer fits the study: {item.text!r}"
+        else:
+            name, arguments = ("reject_item", {}) if item.rejected else ("add_item", {"points": item.points})
+            yield call(f"study.{name}", item.text, **arguments)
+
+
+def _classes(outcome: Outcome) -> dict[str, Any]:
+    return {"positive": outcome.positive} if outcome.cut is None else {"cut": outcome.cut_argument}

@@ -1,0 +1,1 @@
+"""The public methods of `Study`, by topic."""

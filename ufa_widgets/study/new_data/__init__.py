@@ -1,0 +1,1 @@
+"""Other tables than a study's own: new versions of it, and cohorts."""

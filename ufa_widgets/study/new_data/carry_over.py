@@ -1,0 +1,151 @@
+"""Taking a pair's rules and settings from one study to another, as when the data file has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from ufa_widgets.errors import UfaError
+from ufa_widgets.rules.conditions import Side
+from ufa_widgets.rules.syntax import with_names_changed
+from ufa_widgets.rules.words import formula_text
+from ufa_widgets.study.edits import items, requests, rule_requests
+from ufa_widgets.study.edits.change import AddRule, CarryOver, Change, EarlierReveal, SetWording
+from ufa_widgets.study.log.journal import Journal
+from ufa_widgets.study.log.reasons import reasons_for_item, reasons_for_rule
+from ufa_widgets.study.state import ExpertRule, State
+from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.formulas import Formula, Step
+from ufa_widgets.vocabulary import Wording
+
+Request = Callable[[Plan], Change]
+
+
+def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> CarryOver:
+    """The edits that fit the journal's table, and a sentence for each that does not."""
+    edits, left_behind = [], []
+    before = _with_names(old.timeline.state, renamed)
+    bases = {renamed.get(name, name): column for name, column in old.source.columns.items()}
+    state = journal.timeline.state
+    if str(before.outcome).lower() != str(state.outcome).lower():
+        left_behind.append(
+            f"Outcome {before.outcome}: this study predicts {state.outcome}. "
+            "Check that the rules still apply."
+        )
+    for label, request in _requests(before, bases):
+        try:
+            change = request(journal.plan(state))
+        except UfaError as misfit:
+            left_behind.append(f"{label}: {misfit}")
+        else:
+            state = change.apply(state)
+            edits.append((change.kind, change.details()))
+    left_behind += [f"Cohort {cohort.name}: add its file again." for cohort in before.cohorts]
+    reasons = {rule.key: reasons_for_rule(old.timeline, rule) for rule in before.rules}
+    for item, renamed_item in zip(old.timeline.state.items, before.items, strict=True):
+        reasons[renamed_item.text] = reasons_for_item(old.timeline, item)
+    given = {key: [(r.author, r.time, r.text) for r in thread] for key, thread in reasons.items() if thread}
+    return CarryOver(title_of(old), edits, left_behind, reveals_of(old), given)
+
+
+def title_of(journal: Journal) -> str:
+    return journal.title or (journal.file.path.name if journal.file else "another study")
+
+
+def reveals_of(journal: Journal) -> list[EarlierReveal]:
+    """Its own and those that it inherited. Format 1 stored no model with a reveal."""
+    timeline = journal.timeline
+    stored = ((step, timeline.remembered_at.get(step.number)) for step in timeline.reveals)
+    return timeline.earlier_reveals + [
+        EarlierReveal(
+            step.author,
+            step.time,
+            tuple(map(str, kept.model.rules)) if kept else (),
+            kept.figures.get("test") if kept else None,
+        )
+        for step, kept in stored
+    ]
+
+
+def column_settings(column: Column, base: Column | None) -> dict[str, Any]:
+    """What the pair changed about a column, as arguments of `Study.set_column`, and "missing"."""
+    base = base or Column(column.name)
+    names = ("kind", "label", "unit", "missing", "step", "order")
+    changed = {name: getattr(column, name) for name in names if getattr(column, name) != getattr(base, name)}
+    return changed | ({"use": not column.left_out} if column.left_out != base.left_out else {})
+
+
+def study_options(state: State, columns: Container[str]) -> dict[str, Any]:
+    """The arguments of `Study.set_options` that give the state's options on a table with these columns."""
+    forbidden = [name for name in state.options.forbidden if name in columns]
+    return state.settings | {"forbidden": forbidden}
+
+
+def _with_names(state: State, renamed: Mapping[str, str]) -> State:
+    def new(name: str) -> str:
+        return renamed.get(name, name)
+
+    def formula(steps: Formula) -> Formula:
+        return tuple(
+            Step(
+                sign,
+                formula(part) if isinstance(part, tuple) else new(part) if isinstance(part, str) else part,
+            )
+            for sign, part in steps
+        )
+
+    def text(lines: str) -> str:
+        return "\n".join(with_names_changed(line, "line", renamed) for line in lines.splitlines())
+
+    return replace(
+        state,
+        outcome=replace(state.outcome, name=new(state.outcome.name)),
+        columns=tuple(replace(c, name=new(c.name), formula=formula(c.formula)) for c in state.columns),
+        thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
+        rules=tuple(replace(rule, text=text(rule.text)) for rule in state.rules),
+        items=tuple(replace(item, text=text(item.text)) for item in state.items),
+        options=replace(state.options, forbidden=tuple(map(new, state.options.forbidden))),
+        benchmarks=tuple(replace(b, text=(new if b.is_score else text)(b.text)) for b in state.benchmarks),
+    )
+
+
+def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, Request]]:
+    for column in state.columns:
+        name = column.name
+        if column.formula:
+            yield (
+                f"Variable {name}",
+                partial(requests.add_variable, name=name, formula=formula_text(column.formula)),
+            )
+        if wanted := column_settings(column, bases.get(name)):
+            yield f"Column {name}", partial(requests.set_column, variable=name, wanted=wanted)
+    for bound in state.thresholds:
+        below, above = (bound.value, None) if bound.side is Side.BELOW else (None, bound.value)
+        move = partial(
+            requests.set_threshold,
+            variable=bound.variable,
+            below=below,
+            above=above,
+            inclusive=bound.is_inclusive,
+        )
+        yield f"Threshold {bound}", move
+    for rule in state.rules:
+        yield f"Rule {rule.text}", partial(_same_rule, rule)
+
+    for known in state.benchmarks:
+        add = partial(requests.add_benchmark, name=known.name, text=known.text, cutoff=known.cutoff)
+        yield f"Benchmark {known.name}", add
+    if state.wording != Wording():
+        yield "Wording", lambda _: SetWording(asdict(state.wording))
+    yield "Options", lambda plan: requests.set_options(plan, study_options(state, plan.workspace.columns))
+    for item in state.items:
+        yield f"Item {item.text}", partial(items.same_item, item)
+
+
+def _same_rule(rule: ExpertRule, plan: Plan) -> AddRule:
+    """With its key and its author, once its text is known to fit."""
+    rule_requests.add_rule(plan, rule.text, None, False, "")
+    return AddRule(rule)

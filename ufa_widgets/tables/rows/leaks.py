@@ -1,0 +1,76 @@
+"""Finding columns that all but equal the outcome, as one recorded after the event does."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from ufa_widgets.errors import TableWarning
+from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
+from ufa_widgets.tables.columns.identifiers import repeated_identifier
+from ufa_widgets.tables.frames import in_batches
+
+from .table import Table
+
+# The share of each class that one cut, or one choice of categories, may get wrong in a leak.
+_SLACK = 0.02
+_FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS = 10, 2000
+_ROWS_PER_CATEGORY = 10
+
+
+def leaking_columns(table: Table, positive: np.ndarray) -> list[str]:
+    """The usable columns that alone tell the classes apart, by their values or by their gaps."""
+    generator = np.random.default_rng(0)
+    classes = [
+        generator.permutation(np.flatnonzero(rows))[:_MOST_OF_A_CLASS] for rows in (positive, ~positive)
+    ]
+    if min(map(len, classes)) < _FEWEST_OF_A_CLASS:
+        return []
+    rows, count = np.concatenate(classes), len(classes[0])
+    found = [
+        n for n in table.usable(CATEGORY) if _categories_separate(table.categories(n).codes[rows], count)
+    ]
+    for names in in_batches(table.usable(NUMBER), len(table)):
+        matrix = table.matrix(names)[:, rows]
+        found += [names[index] for index in np.flatnonzero(_a_cut_separates(matrix, count))]
+    return found
+
+
+def warn_of_leaks(table: Table, positive: np.ndarray, ignored: tuple[str, ...] = ()) -> None:
+    if names := [name for name in leaking_columns(table, positive) if name not in ignored]:
+        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+        message = (
+            f"The outcome follows almost exactly from {', '.join(map(repr, names[:5]))}{more}, "
+            "which may leak it. Leave out any column that is not known at the time of the prediction."
+        )
+        warnings.warn(message, TableWarning, stacklevel=3)
+
+
+def warn_of_repeated_people(frame: pd.DataFrame) -> None:
+    if name := repeated_identifier(frame):
+        message = (
+            f"Values of {name!r} repeat, so a random split puts one person's rows on both sides and "
+            f"flatters the model. Split by it: split='group', split_by={name!r} (--split group --split-by)."
+        )
+        warnings.warn(message, TableWarning, stacklevel=3)
+
+
+def _categories_separate(codes: np.ndarray, count: int) -> bool:
+    sizes = np.bincount(codes + 1)
+    if np.count_nonzero(sizes[1:]) * _ROWS_PER_CATEGORY > len(codes):
+        return False
+    first, second = (
+        np.bincount(part + 1, minlength=len(sizes)) / len(part) for part in np.split(codes, [count])
+    )
+    return bool(max(first[first <= second].sum(), second[first > second].sum()) <= _SLACK)
+
+
+def _a_cut_separates(matrix: np.ndarray, count: int) -> np.ndarray:
+    separates = np.zeros(len(matrix), dtype=bool)
+    for gap in (-np.inf, np.inf):
+        parts = [np.sort(part) for part in np.hsplit(np.where(np.isnan(matrix), gap, matrix), [count])]
+        for lower, upper in (parts, parts[::-1]):
+            separates |= lower[:, -1 - int(_SLACK * lower.shape[1])] < upper[:, int(_SLACK * upper.shape[1])]
+    return separates

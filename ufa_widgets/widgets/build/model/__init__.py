@@ -1,0 +1,1 @@
+"""The goal, the rule set and its figures."""

@@ -1,0 +1,93 @@
+"""The goal, and the curve of models that other settings of it give."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ufa_widgets.checks import one_of
+from ufa_widgets.errors import OptionError
+from ufa_widgets.evaluation.exploring.trade_off import dial_of
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.learning.options import GOALS
+from ufa_widgets.study.solving.result import Result
+from ufa_widgets.study.views.choices import trade_off_around
+from ufa_widgets.widgets.core.background import Task
+from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.panel import Panel
+from ufa_widgets.widgets.core.typed import typed_number
+
+_OPENING_SHARES = {"min_sensitivity": 0.9, "min_specificity": 0.9, "max_flagged": 0.1}
+
+
+class GoalPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link, "ufa-goal")
+        self._curve: Task | None = None
+        self._drawn: object = None
+        self._view = self.view("build/model/goal.html")
+        self.children = [self._view]
+
+    def draw(self) -> None:
+        plan, progress = self.link.plan, self.link.progress
+        options, result = plan.state.options, progress.result
+        if result is not None and result.is_final and progress.is_current:
+            self._curve = self._ask_for_curve(result)
+        curve, dial = self._curve, dial_of(options)
+        situation = (
+            plan.state,
+            result,
+            progress.is_current,
+            curve and (curve.key, curve.is_done, curve.share_done),
+        )
+        if situation == self._drawn:
+            return
+        self._drawn = situation
+        choices: Any = curve.value if curve and curve.value and result else []
+        self._view.show(
+            dial=dial,
+            goals=options.goals,
+            miss_cost=round(options.cost_of_miss(plan.training.positive, plan.training.weights), 2),
+            curve=curve,
+            is_stale=not progress.is_current,
+            is_held_out=bool(len(plan.workspace.validation)),
+            settings=[
+                (name := dial_of(c.plan.state.options), getattr(c.plan.state.options, name)) for c in choices
+            ],
+            points=[_figures(choice) for choice in choices],
+            current=result and _figures(result),
+        )
+
+    def on_goal(self, value: str) -> None:
+        changes: dict[str, Any] = dict.fromkeys(self.study.state.options.goals)
+        if one_of("The goal", value, ("miss_cost", *GOALS)) in GOALS:
+            changes[value] = _OPENING_SHARES[value]
+        if changes:
+            self.study.set_options(**changes)
+
+    def on_goal_amount(self, name: str, value: str) -> None:
+        number = typed_number("The goal", value.strip().removesuffix("%"), self.link.decimal)
+        if one_of("The goal", name, ("miss_cost", *GOALS)) in GOALS:
+            if not 0 < number <= 100:
+                raise OptionError(f"The goal must be a percentage above 0 and at most 100, not {value!r}.")
+            number = float(f"{number / 100:.12g}")
+        self.study.set_options(reason="", **{name: number})
+
+    def on_pick_point(self, index: int) -> None:
+        choice = self._curve.value[index] if self._curve and self._curve.value else None
+        if choice and choice.plan.state.adopted != self.study.state.adopted:
+            self.study.adopt(choice)
+
+    def _ask_for_curve(self, result: Result) -> Task:
+        """It stays the same while only the goal's own number changes."""
+        state = result.plan.state
+        dial = dial_of(state.options)
+        unset = replace(state.options, **dict.fromkeys([dial], 1.0))  # type: ignore[arg-type]
+        key = dial, replace(state, options=unset, adopted=None).problem(result.plan.workspace.source.columns)
+        return self.link.background.task(
+            "curve", key, lambda checkpoint, tick: trade_off_around(result, None, checkpoint, tick), rank=4
+        )
+
+
+def _figures(result: Result) -> Figures:
+    return result.validation if result.validation.rows else result.training

@@ -1,0 +1,1 @@
+"""The expert's rules and the solver's options."""

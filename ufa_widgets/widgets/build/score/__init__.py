@@ -1,0 +1,1 @@
+"""The points score and its figures."""

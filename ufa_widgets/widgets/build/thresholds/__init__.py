@@ -1,0 +1,1 @@
+"""The variables and their sliders."""
