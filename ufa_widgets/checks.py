@@ -14,6 +14,7 @@ import numpy as np
 from msgspec import Meta
 
 from .errors import OptionError
+from .messages import Message, Setting
 
 MAX_NOTE_LENGTH = 2000
 T = TypeVar("T")
@@ -39,7 +40,10 @@ def checked(name: str, value: Any, kind: Any) -> Any:
         wanted = f"one of {', '.join(map(repr, get_args(kind)))}"
     else:
         wanted = kind.__metadata__[-1].description
-    raise OptionError(f"{name} must be {wanted}, not {value!r}.")
+    what = Setting(name) if name.isidentifier() else name
+    raise OptionError(
+        Message("bad_value", "{what} must be {wanted}, not {value!r}.", what=what, wanted=wanted, value=value)
+    )
 
 
 def from_json(data: Any, kind: type[T]) -> T:

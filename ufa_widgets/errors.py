@@ -4,10 +4,24 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class UfaError(ValueError):
     """Bad data, rules or options."""
+
+    @property
+    def message(self) -> str:
+        """As it was raised: a `Message` where its wording depends on who reads it."""
+        return self.args[0]
+
+    @property
+    def code(self) -> str:
+        return getattr(self.message, "code", "")
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return getattr(self.message, "fields", {})
 
 
 class TableError(UfaError):

@@ -183,8 +183,9 @@ def test_an_unwritable_folder_sends_the_study_home(served, monkeypatch):
 
 def test_the_commands_do_not_import_scikit_learn():
     script = (
-        "import sys; from ufa_widgets.app import cli; from ufa_widgets.app.commands import batch, resuming; from ufa_widgets.app.server import serving\n"
-        "server.serve = lambda *a, **k: None\n"
+        "import sys; from ufa_widgets.app import cli\n"
+        "from ufa_widgets.app.commands import batch, resuming; from ufa_widgets.app.server import serving\n"
+        "serving.serve = lambda *a, **k: None\n"
         "try: cli.main(['serve', 't.csv'])\n"
         "finally: print('sklearn' in sys.modules)"
     )

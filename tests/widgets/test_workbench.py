@@ -14,7 +14,6 @@ import pytest
 
 import ufa_widgets as ufa
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.vocabulary import for_the_page
 from ufa_widgets.widgets.build.thresholds.panel import ThresholdsPanel
 from ufa_widgets.widgets.build.thresholds.slider import ThresholdSlider
 from ufa_widgets.widgets.core.view import View
@@ -329,19 +328,3 @@ def test_an_action_that_arrives_twice_is_one_step():
         assert len(study.history) == steps + 3 and "ufa-error" not in html(bench)
 
     on_page(study, scenario)
-
-
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("rule_weight must be a share.", "Worth of a rule must be a share."),
-        ("Give header_row=N (--header-row N).", "Give the header row under “How the file is read”."),
-        ("Raise the cost of a miss (miss_cost).", "Raise the cost of a miss."),
-        (
-            "There is no variable 'miss_cost'. (at character 1 of: miss_cost > 1)",
-            "There is no variable 'miss_cost'.",
-        ),
-    ],
-)
-def test_messages_lose_their_python_names(message, shown):
-    assert for_the_page(message) == shown

@@ -10,7 +10,7 @@ import click
 
 from ufa_widgets import __version__
 
-from .commands.console import PlainGroup, note, one_line
+from .commands.console import OneLineGroup, note, one_line
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False)
@@ -56,7 +56,7 @@ weight_option = click.option(
 
 @click.group(
     "ufa-widgets",
-    cls=PlainGroup,
+    cls=OneLineGroup,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.messages import ByAudience, Message
+from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import firing, unchecked_rows
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.columns.column import Column
@@ -20,6 +22,7 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+from .decision import Decision
 from .objective import Objective
 from .profile import Profile, profiles_of
 
@@ -55,9 +58,14 @@ class Model(ABC):
     A model that is only being looked at needs no `profiles`, `firings` or `record`.
     """
 
+    form: ClassVar[str]  # names it in files and in `Study.set_options`, and its templates
+    title: ClassVar[str]  # as in "the rules"
+    noun: ClassVar[str]  # for one of `rules`
+
     columns: Mapping[str, Column]
     outcome: Outcome
     rules: RuleSet
+    decision: Decision
     describes_positive: bool = True
     exemptions: RuleSet = field(default_factory=RuleSet)
     profiles: Mapping[str, Profile] = field(default_factory=dict)
@@ -77,8 +85,14 @@ class Model(ABC):
                 spare = [name for name in frame.columns if name not in self.columns]
                 hint = suggestion(column.name, spare, listing="It has") + " " if spare else ""
                 raise TableError(
-                    f"The model needs a column {column.name!r}, and the data has none. "
-                    f"{hint}Add it, or give it that name (--rename OLD=NEW)."
+                    Message(
+                        "column_needed",
+                        "The model needs a column {name!r}, and the data has none. {hint}"
+                        "Add it, or give it that name{how}.",
+                        name=column.name,
+                        hint=hint,
+                        how=ByAudience(command=" (--rename OLD=NEW)"),
+                    )
                 )
         return Table(frame, self.columns)
 
@@ -122,17 +136,59 @@ class Model(ABC):
         """Whether the two differ at most in their wording and their history."""
         return self._essence() == other._essence()
 
-    def score(self, table: Table) -> np.ndarray | None:
-        """For each row, the total that is compared with a cutoff; None for a form that has none."""
+    def flagged(self, table: Table) -> np.ndarray:
+        """For each row, whether the positive class is predicted."""
+        return self.decision.flags(self.score(table)) & ~self.exempt(table)
+
+    def ranking(self, table: Table) -> np.ndarray | None:
+        """For each row, a score that grades its risk; None where the score only says flagged or not."""
         return None
+
+    def worth(self, rule: Rule) -> str:
+        """What one of `rules` adds to the score, where they differ in that."""
+        return ""
+
+    def about_gaps(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:
+        """What it does with a missing value. `columns` have the labels, and `noun` is the word for a row."""
+        yield from self._about_gaps_in_rules(columns, noun)
+        exempting = (c for rule in self.exemptions for c in rule.conditions)
+        if len(self.exemptions) and all(c.op != "missing" for c in exempting):
+            yield "A missing value exempts nobody."
+        for name, column in self.columns.items():
+            if column.missing:
+                yield f"In {columns[name].label or name}, {' or '.join(column.missing)} counts as missing."
 
     def _essence(self) -> tuple[object, ...]:
         recipes = {replace(c, label="", unit="", left_out="", step=None) for c in self.columns.values()}
-        return type(self), self.rules, self.exemptions, self.describes_positive, self.outcome, recipes
+        return (
+            self.form,
+            self.decision,
+            self.rules,
+            self.exemptions,
+            self.describes_positive,
+            self.outcome,
+            recipes,
+        )
 
     @abstractmethod
-    def flagged(self, table: Table) -> np.ndarray:
-        """For each row, whether the positive class is predicted."""
+    def _about_gaps_in_rules(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]: ...
+
+    @abstractmethod
+    def in_lines(self, origins: Sequence[str]) -> Iterator[str]:
+        """The model as text, without its exemptions. `origins` has a word for each of `rules`."""
+
+    @abstractmethod
+    def own_fields(self) -> dict[str, Any]:
+        """What its file holds beyond that of every model."""
+
+    @classmethod
+    @abstractmethod
+    def from_fields(cls, data: dict[str, Any], **shared: Any) -> Self:
+        """From its file's data, and the fields of every model. Raises ValueError if they make no sense."""
+
+    @abstractmethod
+    def score(self, table: Table) -> np.ndarray:
+        """For each row, the number that `decision` is applied to."""
 
     @abstractmethod
     def risk(self, table: Table) -> np.ndarray:
@@ -160,6 +216,12 @@ def columns_behind(table: Table, names: Iterable[str]) -> dict[str, Column]:
             column = replace(column, single=True)
         columns |= columns_behind(table, column.sources) | {name: column}
     return columns
+
+
+def labels_of(rules: Iterable[Rule], columns: Mapping[str, Column], of_gaps: bool) -> str:
+    """The variables that the rules ask to be missing, or else those that they compare, joined by "or"."""
+    names = (c.variable for rule in rules for c in rule.conditions if (c.op == "missing") == of_gaps)
+    return " or ".join(columns[name].label or name for name in dict.fromkeys(names))
 
 
 def _texts_by_row(rules: RuleSet, holds: np.ndarray) -> list[list[str]]:

@@ -6,18 +6,16 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Final, Literal
+from typing import Any, Final, Literal
 
 import msgspec
-from msgspec import Meta
 
 from ufa_widgets.checks import from_json
 from ufa_widgets.errors import StorageError
 from ufa_widgets.files import write_file
-from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
 from ufa_widgets.rules.conditions import Condition, Level, Rule
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.columns.column import Column
@@ -25,12 +23,13 @@ from ufa_widgets.tables.columns.values import to_number
 from ufa_widgets.tables.rows.outcome import Outcome
 
 from .model import Firing, FitRecord, Model
-from .points_model import PointsModel, RiskLine
+from .points_model import PointsModel
 from .profile import PERCENTILES, Profile
-from .rule_model import Rates, RuleModel
+from .rule_model import RuleModel
 
 FORMAT = "ufa-widgets model"
-VERSION: Final = 2
+VERSION: Final = 3
+FORMS: dict[str, type[Model]] = {kind.form: kind for kind in (RuleModel, PointsModel)}
 
 
 @dataclass(kw_only=True)
@@ -38,8 +37,8 @@ class _Document:
     """Format 1 lacks the fields that have a default. Its form's and `FitRecord`'s stand beside these."""
 
     format: str
-    version: Literal[1, 2]
-    form: Literal["rules", "points"] = "rules"
+    version: Literal[1, 2, 3]
+    form: str = "rules"
     rules: list[str]
     exemptions: list[str] = field(default_factory=list)
     describes: Literal["positive", "negative"]
@@ -49,24 +48,12 @@ class _Document:
     firings: tuple[Firing, ...] = ()
 
 
-@dataclass
-class _OfRules:
-    rates: Rates | None = None
-
-
-@dataclass
-class _OfPoints:
-    points: tuple[Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)], ...]
-    cutoff: Annotated[int, Meta(ge=-MAX_ITEMS * MAX_POINTS, le=MAX_ITEMS * MAX_POINTS + 1)]
-    line: RiskLine
-
-
 def to_document(model: Model) -> dict[str, Any]:
     """The model as JSON data. It must have its `record`."""
     document = _Document(
         format=FORMAT,
         version=VERSION,
-        form="points" if isinstance(model, PointsModel) else "rules",
+        form=model.form,
         rules=list(map(str, model.rules)),
         exemptions=list(map(str, model.exemptions)),
         describes="positive" if model.describes_positive else "negative",
@@ -75,9 +62,7 @@ def to_document(model: Model) -> dict[str, Any]:
         profiles=dict(model.profiles),
         firings=model.firings,
     )
-    own = _OfPoints if document.form == "points" else _OfRules
-    of_form = {part.name: getattr(model, part.name) for part in fields(own)}
-    return msgspec.to_builtins(document) | msgspec.to_builtins(of_form) | msgspec.to_builtins(model.record)
+    return msgspec.to_builtins(vars(document) | model.own_fields() | vars(model.record))
 
 
 def from_document(data: dict[str, Any]) -> Model:
@@ -95,24 +80,15 @@ def from_document(data: dict[str, Any]) -> Model:
         raise ValueError("its firing rates do not match its rules")
     if any(p.rows < 1 or tuple(p.percentiles) not in ((), PERCENTILES) for p in document.profiles.values()):
         raise ValueError("a column's profile is incomplete")
+    if document.form not in FORMS:
+        raise ValueError(f"there is no form {document.form!r}")
+    record = from_json(data, FitRecord)
+    if document.version == 1:  # it had no other style, and so named none
+        record = replace(record, settings={"style": "free"} | record.settings)
     shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings")}
-    shared |= {
-        "columns": columns,
-        "rules": rules,
-        "exemptions": exemptions,
-        "record": from_json(data, FitRecord),
-    }
-    if document.form == "points":
-        score = from_json(data, _OfPoints)
-        if not len(score.points) == len(rules) == len(document.rules) <= MAX_ITEMS:
-            raise ValueError("its points do not match its items")
-        if not (math.isfinite(score.line.intercept + score.line.per_point) and 0 <= score.line.exempt <= 1):
-            raise ValueError("its risks are no probabilities")
-        return PointsModel(**shared, **vars(score))
-    rates = from_json(data, _OfRules).rates
-    if rates is not None and len(rates.rules) != len(rules):
-        raise ValueError("its rates do not match its rules")
-    return RuleModel(**shared, describes_positive=document.describes == "positive", rates=rates)
+    return FORMS[document.form].from_fields(
+        data, **shared, columns=columns, rules=rules, exemptions=exemptions, record=record
+    )
 
 
 def to_json(model: Model) -> str:

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec import Meta
 
+from ufa_widgets.checks import from_json
+from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
+from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.templating import percent
 
+from .decision import Decision
 from .exports.python import PythonWriter
 from .exports.sql import SqlWriter
-from .model import Model
+from .model import Model, labels_of
 
 
 @dataclass(frozen=True)
@@ -29,13 +38,37 @@ class RiskLine:
         return 0.5 + 0.5 * math.tanh((self.intercept + self.per_point * total) / 2)
 
 
+@dataclass
+class _Stored:
+    points: tuple[Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)], ...]
+    cutoff: Annotated[int, Meta(ge=-MAX_ITEMS * MAX_POINTS, le=MAX_ITEMS * MAX_POINTS + 1)]
+    line: RiskLine
+
+
 @dataclass(frozen=True, kw_only=True)
 class PointsModel(Model):
     """`rules` are its items, and `points` has what each adds. A total of `cutoff` or more is flagged."""
 
+    form, title, noun = "points", "points score", "item"
+
     points: tuple[int, ...]
-    cutoff: int
     line: RiskLine
+
+    @classmethod
+    def from_fields(cls, data: dict[str, Any], **shared: Any) -> Self:
+        own = from_json(data, _Stored)
+        if not len(own.points) == len(shared["rules"]) == len(data["rules"]) <= MAX_ITEMS:
+            raise ValueError("its points do not match its items")
+        if not (math.isfinite(own.line.intercept + own.line.per_point) and 0 <= own.line.exempt <= 1):
+            raise ValueError("its risks are no probabilities")
+        return cls(**shared, points=own.points, decision=Decision((own.cutoff,)), line=own.line)
+
+    def own_fields(self) -> dict[str, Any]:
+        return vars(_Stored(self.points, self.cutoff, self.line))
+
+    @property
+    def cutoff(self) -> int:
+        return int(self.decision.cutoff)
 
     @cached_property
     def totals(self) -> range:
@@ -55,8 +88,27 @@ class PointsModel(Model):
             total += np.int16(points) * rows
         return total.astype(np.int64)
 
-    def flagged(self, table: Table) -> np.ndarray:
-        return (self.score(table) >= self.cutoff) & ~self.exempt(table)
+    def ranking(self, table: Table) -> np.ndarray:
+        return self.score(table)
+
+    def worth(self, rule: Rule) -> str:
+        return f"{self.points[list(self.rules).index(rule)]:+d}"
+
+    def in_lines(self, origins: Sequence[str]) -> Iterator[str]:
+        yield f"Predict {self.outcome} when the points add up to {self.cutoff} or more:"
+        for item, origin in zip(self.rules, origins, strict=True):
+            yield f"  {self.worth(item)}  {item}  # {origin}"
+        yield "Risk by total: " + ", ".join(
+            f"{total}: {percent(self.risk_of(total))}" for total in self.totals
+        )
+
+    def _about_gaps_in_rules(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:
+        asked = labels_of(self.rules, columns, of_gaps=True)
+        but = f", except where an item asks whether {asked} is missing" * bool(asked)
+        yield f"A missing value scores nothing{but}."
+        lowering = (item for item, points in zip(self.rules, self.points, strict=True) if points < 0)
+        if against := labels_of(lowering, columns, of_gaps=False):
+            yield f"So a missing {against} counts against the {noun}, as no points can be taken off for it."
 
     def risk(self, table: Table) -> np.ndarray:
         risks = np.array(list(map(self.risk_of, self.totals)))
@@ -97,7 +149,7 @@ class PointsModel(Model):
         )
 
     def _essence(self) -> tuple[object, ...]:
-        return *super()._essence(), dict(zip(self.rules, self.points, strict=True)), self.cutoff
+        return *super()._essence(), dict(zip(self.rules, self.points, strict=True))
 
     def _sum_in_words(self, met: np.ndarray) -> str:
         scored = [

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from ufa_widgets.checks import from_json
 from ufa_widgets.errors import UfaError
 from ufa_widgets.rules.evaluator import firing
 from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.outcome import Label
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+from .decision import Decision
 from .exports.python import PythonWriter
 from .exports.sql import SqlWriter
-from .model import Model, columns_behind
+from .model import Model, columns_behind, labels_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,11 @@ class Rates:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleModel(Model):
+    """Its score is 1 where the rules point to the positive class, and 0 elsewhere."""
+
+    form, title, noun = "rules", "rules", "rule"
+
+    decision: Decision = Decision((1,))
     rates: Rates | None = None
 
     @classmethod
@@ -62,8 +72,33 @@ class RuleModel(Model):
     def otherwise(self) -> Label:
         return self.outcome.negative if self.describes_positive else self.outcome.positive
 
-    def flagged(self, table: Table) -> np.ndarray:
-        return (self.rules.covers(table) == self.describes_positive) & ~self.exempt(table)
+    @classmethod
+    def from_fields(cls, data: dict[str, Any], **shared: Any) -> Self:
+        rates = from_json(data["rates"], Rates) if data.get("rates") else None
+        if rates is not None and len(rates.rules) != len(shared["rules"]):
+            raise ValueError("its rates do not match its rules")
+        return cls(**shared, describes_positive=data["describes"] == "positive", rates=rates)
+
+    def own_fields(self) -> dict[str, Any]:
+        return {"rates": self.rates}
+
+    def in_lines(self, origins: Sequence[str]) -> Iterator[str]:
+        if not len(self.rules):
+            yield f"No rules: predict {self.outcome.statement(not self.describes_positive)} for every row."
+            return
+        yield f"Predict {self.outcome.statement(self.describes_positive)} when any of these holds:"
+        yield from (f"  {rule}  # {origin}" for rule, origin in zip(self.rules, origins, strict=True))
+
+    def _about_gaps_in_rules(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:
+        verb = "flag" if self.describes_positive else "clear"
+        yield f"A comparison with a missing value does not hold, so it cannot {verb} the {noun}."
+        if asked := labels_of(self.rules, columns, of_gaps=True):
+            yield f"A rule that asks whether {asked} is missing can."
+        elif self.describes_positive:
+            yield "That is no sign of low risk."
+
+    def score(self, table: Table) -> np.ndarray:
+        return (self.rules.covers(table) == self.describes_positive).view(np.int8)
 
     def risk(self, table: Table) -> np.ndarray:
         if self.rates is None:

@@ -16,6 +16,7 @@ from lark.exceptions import VisitError
 
 from ufa_widgets.errors import RuleError, suggestion
 from ufa_widgets.limits import MAX_RULES_PER_LINE
+from ufa_widgets.messages import Message
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import DATE, NUMBER
 from ufa_widgets.tables.columns.formulas import Formula, Step, variables_in
@@ -64,7 +65,8 @@ def parse_lines(text: str | Iterable[str], table: Table | None = None) -> list[L
         except RuleError as error:
             if len(texts) == 1:
                 raise
-            raise RuleError(f"Line {number}: {error}", error.text, error.position) from None
+            numbered = Message("line", "Line {number}: {fault}", number=number, fault=error.message)
+            raise RuleError(numbered, error.text, error.position) from None
     return lines
 
 
@@ -293,7 +295,10 @@ class _Builder(Transformer):
         alike = alike or [c.name for c in self.table.columns.values() if name.lower() in c.nicknames]
         if len(alike) == 1:
             return alike[0]
-        raise self._error(token, f"There is no variable {name!r}. {suggestion(name, self.table.columns)}")
+        hint = suggestion(name, self.table.columns)
+        raise self._error(
+            token, Message("no_variable", "There is no variable {name!r}. {hint}", name=name, hint=hint)
+        )
 
     def _numeric_name(self, token: Token) -> str:
         name = self._name(token)

@@ -11,6 +11,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from ufa_widgets.errors import RuleError
 from ufa_widgets.limits import MAX_RULE_LENGTH, MAX_RULE_NESTING
+from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.tables.columns.column import Column
 
 from .conditions import quote_name, unquote
@@ -49,8 +50,13 @@ def _parser() -> Lark:
 
 
 def error_at(text: str, position: int, problem: str) -> RuleError:
+    """The page marks the place itself."""
     shown = text if len(text) <= 120 else "…" + text[max(0, position - 40) : position + 40] + "…"
-    return RuleError(f"{problem} (at character {position + 1} of: {shown})", text, position)
+    place = ByAudience(f" (at character {position + 1} of: {shown})")
+    code, fields = getattr(problem, "code", "rule"), getattr(problem, "fields", {})
+    return RuleError(
+        Message(code, "{problem}{place}", **fields, problem=problem, place=place), text, position
+    )
 
 
 def syntax_tree(text: str, start: str, names: Iterable[str] = ()) -> Tree[Token]:
@@ -72,8 +78,12 @@ def syntax_tree(text: str, start: str, names: Iterable[str] = ()) -> Tree[Token]
         name = max(awkward, key=len)
         raise error_at(text, position, f"Put the column's name in backticks: {quote_name(name)}.")
     wanted = next((words for terminal, words in _EXPECTED if terminal in accepted), "a comparison")
-    found = "The rule ends too early" if at_end else f"Cannot read {text[position:].split()[0][:30]!r} here"
-    raise error_at(text, position, f"{found}. Expected {wanted}.")
+    if at_end:
+        unfinished = Message("rule_unfinished", "The rule ends too early. Expected {wanted}.", wanted=wanted)
+        raise error_at(text, position, unfinished)
+    raise error_at(
+        text, position, f"Cannot read {text[position:].split()[0][:30]!r} here. Expected {wanted}."
+    )
 
 
 def with_labels_named(text: str, columns: Iterable[Column]) -> str:

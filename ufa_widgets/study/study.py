@@ -15,6 +15,7 @@ from ufa_widgets.checks import checked_text
 from ufa_widgets.errors import ConflictError, OptionError, StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.files import write_file
+from ufa_widgets.messages import PAGE
 from ufa_widgets.tables.datasets import DEFAULT_DATASET, load_dataset
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.leaks import warn_of_leaks, warn_of_repeated_people
@@ -354,7 +355,9 @@ def progress_of(study: Study) -> Progress:
 def with_notices(study: Study, notices: Sequence[str]) -> Study:
     """A new study in memory, now with what the reader said about its file."""
     journal = study._journal
-    journal.source = replace(journal.source, about=replace(journal.source.about, notices=tuple(notices)))
+    journal.source = replace(
+        journal.source, about=replace(journal.source.about, notices=tuple(map(PAGE.reads, notices)))
+    )
     return study
 
 

@@ -80,7 +80,7 @@ class Workspace:
                 self._parsed[text] = parse_lines(text, self.training.table)
             except RuleError as fault:
                 # The parser sees no outcome, and would suggest some other column in its place.
-                if str(fault).startswith(f"There is no variable {self.outcome.name!r}."):
+                if fault.code == "no_variable" and fault.fields["name"] == self.outcome.name:
                     message = f"{self.outcome.name!r} is the outcome, so a rule cannot use it."
                     raise RuleError(message, fault.text, fault.position) from None
                 raise

@@ -12,9 +12,10 @@ from typing import Any, NoReturn
 import click
 
 from ufa_widgets.errors import SolverWarning, TableWarning, UfaError
+from ufa_widgets.messages import COMMAND
 
 
-class PlainGroup(click.Group):
+class OneLineGroup(click.Group):
     """Turns each failure and each warning into one line, without click's usage block or a traceback."""
 
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> NoReturn:  # type: ignore[override]
@@ -25,7 +26,7 @@ class PlainGroup(click.Group):
         with warnings.catch_warnings():
             for category in (TableWarning, SolverWarning):
                 warnings.simplefilter("default", category)
-            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            warnings.showwarning = lambda message, *_, **__: warn(message)
             try:
                 sys.exit(super().main(args, *rest, **options) or 0)
             except click.UsageError as failure:
@@ -34,7 +35,7 @@ class PlainGroup(click.Group):
             except click.Abort:
                 _fail("Interrupted.", 130)
             except UfaError as failure:
-                _fail(str(failure))
+                _fail(failure)
             except OSError as failure:
                 place = f" {os.fsdecode(failure.filename)}" if failure.filename else " the output"
                 _fail(f"Cannot use{place}: {failure.strerror or failure}.")
@@ -42,16 +43,16 @@ class PlainGroup(click.Group):
                 _fail("There is not enough memory for this table. Use fewer rows or columns.")
 
 
-def note(message: str) -> None:
-    click.echo(one_line(message), err=True)
+def note(message: object, opening: str = "") -> None:
+    click.echo(opening + one_line(COMMAND.reads(message)), err=True)
 
 
-def warn(message: str) -> None:
-    note(f"Warning: {message}")
+def warn(message: object) -> None:
+    note(message, "Warning: ")
 
 
-def _fail(message: str, status: int = 1) -> NoReturn:
-    note(f"Error: {message}")
+def _fail(message: object, status: int = 1) -> NoReturn:
+    note(message, "Error: ")
     sys.exit(status)
 
 

@@ -133,7 +133,7 @@ def check(model: Model, table: Table, y: Any, by: str | Sequence[str] | None, sa
         tables = [subgroup_table(name, groups[name]) for name in names]
         result = replace(result, subgroups=pd.concat(tables, ignore_index=True))
         result.differences.extend(text for name in names for text in clear_differences(groups[name], name))
-    if (scores := model.score(rows.table)) is not None and rows.rarer_class:
+    if (scores := model.ranking(rows.table)) is not None and rows.rarer_class:
         result = replace(
             result, auroc=auroc(rows, scores), calibration=calibration(rows, model.risk(rows.table))
         )

@@ -155,7 +155,7 @@ def _score_on(
 
 def _values(model: Model, sample: Sample, *repeats: np.ndarray | int) -> Iterator[np.ndarray]:
     """The model's figures for each way of repeating the rows."""
-    flagged, totals = model.flagged(sample.table), model.score(sample.table)
+    flagged, totals = model.flagged(sample.table), model.ranking(sample.table)
     for times in repeats:
         weights = times * (np.ones(len(sample)) if sample.weights is None else sample.weights)
         figures = Figures(*np.bincount(2 * ~sample.positive + ~flagged, weights, 4).tolist())

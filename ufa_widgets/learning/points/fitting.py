@@ -18,6 +18,7 @@ from ufa_widgets.learning.cutoffs import chosen_cutoff
 from ufa_widgets.learning.options import GOALS
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
+from ufa_widgets.models.decision import Decision
 from ufa_widgets.models.model import FitRecord, columns_behind
 from ufa_widgets.models.objective import Objective
 from ufa_widgets.models.points_model import PointsModel, RiskLine
@@ -133,10 +134,10 @@ def fit_points(training: Sample, spec: PointsSpec, checkpoint: Checkpoint = carr
         rules=rules,
         exemptions=exemptions,
         points=tuple(points[order].tolist()),
-        cutoff=0,
+        decision=Decision((0,)),
         line=RiskLine(*totals.risk_line(points), exempt_risk),
     )
-    return replace(model, cutoff=chosen_cutoff(model, training, shared.options))
+    return replace(model, decision=Decision((chosen_cutoff(model, training, shared.options),)))
 
 
 def deployable_score(

@@ -76,7 +76,7 @@ def predictions_csv(
     labels = np.array([model.outcome.negative, model.outcome.positive], dtype=object)
     added = {"row": cells.row_numbers} if keep else {}
     answers = {"prediction": labels[model.flagged(table).astype(int)], "rule": model.reasons(table)}
-    if (totals := model.score(table)) is not None:
+    if (totals := model.ranking(table)) is not None:
         answers |= {"total": totals, "risk": model.risk(table).round(4)}
     header = [*added, *(f"{name} (input)" if name in added | answers else name for name in kept), *answers]
     fields = map(_fields, [*added.values(), *(cells.frame[name] for name in kept), *answers.values()])

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ufa_widgets.messages import NAMES
 from ufa_widgets.tables.columns.values import format_number
-from ufa_widgets.vocabulary import NAMES
 
 # Programs may read summaries, so these stay as they are. `vocabulary.step_words` rewords them for people.
 _NAMES = NAMES | {

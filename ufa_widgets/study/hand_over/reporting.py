@@ -46,7 +46,6 @@ from ufa_widgets.tables.rows.outcome import UNKNOWN
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.splits import PART_NAMES
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.vocabulary import for_the_page
 
 _REFITS, _MOST_ROWS_TO_REFIT = 40, 100_000
 _MOST_DESCRIBED, _MOST_SUBGROUPED = 20, 5
@@ -170,7 +169,7 @@ def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contributi
             dropped = [index for index in result.dropped if plan.owners[index] == rule.key]
             why = partial(explain, plan.training, result.solution, remedies=False)
             remarks += [
-                plan.state.wording.reworded((result.explained.get(i) or why(i)).explanation) for i in dropped
+                plan.state.wording.reads((result.explained.get(i) or why(i)).explanation) for i in dropped
             ]
             status = "Dropped" if dropped else "Required" if rule.required else "Kept"
         credit = f"by {rule.author}" + f", changed by {rule.editor}" * (rule.editor not in ("", rule.author))
@@ -180,7 +179,7 @@ def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contributi
         yield Contribution("Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", said)
     for text in plan.state.pending:
         what, _, misfit = text.partition(": ")
-        yield Contribution("Not carried over", what, "from the earlier study", [for_the_page(misfit)])
+        yield Contribution("Not carried over", what, "from the earlier study", [misfit])
 
 
 def _said(reasons: list[Reason]) -> list[str]:
@@ -263,7 +262,7 @@ def _evidence_part(
     scored = {
         n: (rows, s)
         for n, rows in samples.items()
-        if rows.rarer_class and (s := model.score(rows.table)) is not None
+        if rows.rarer_class and (s := model.ranking(rows.table)) is not None
     }
     held_out = [rows for name, rows in samples.items() if name in ("Validation", "Test")]
     grouped = Sample.joined(held_out) if held_out else workspace.training

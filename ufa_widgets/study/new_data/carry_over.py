@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ufa_widgets.errors import UfaError
+from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.conditions import Side
 from ufa_widgets.rules.syntax import with_names_changed
 from ufa_widgets.rules.words import formula_text
@@ -39,7 +40,7 @@ def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> Ca
         try:
             change = request(journal.plan(state))
         except UfaError as misfit:
-            left_behind.append(f"{label}: {misfit}")
+            left_behind.append(f"{label}: {PAGE.reads(misfit)}")
         else:
             state = change.apply(state)
             edits.append((change.kind, change.details()))

@@ -30,7 +30,7 @@ class Answer:
     @classmethod
     def of(cls, model: Model, case: pd.DataFrame) -> Answer:
         table = model.read(case)
-        totals = model.score(table)
+        totals = model.ranking(table)
         return cls(
             model,
             bool(model.flagged(table)[0]),

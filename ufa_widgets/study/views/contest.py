@@ -37,7 +37,7 @@ class Contest:
     @classmethod
     def of(cls, result: AnyResult, rows: Sample) -> Contest:
         model, training = result.deployable, result.plan.training
-        flagged, scores = model.flagged(rows.table), model.score(rows.table)
+        flagged, scores = model.flagged(rows.table), model.ranking(rows.table)
         if scores is None:
             scores = model.risk(rows.table)
         compared, faults = [], {}

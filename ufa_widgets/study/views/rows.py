@@ -64,7 +64,7 @@ class RowBrowser:
         cells = {name: _shown(table, name) for name in names}
         holds = {c: condition_rows(table, c) for rule in self._rules for c in rule.conditions}
         explained, model = [], self.result.deployable
-        totals, exempting = model.score(table), model.exempting(table)
+        totals, exempting = model.ranking(table), model.exempting(table)
         for index, place in enumerate(places):
             failures = [[c for c in rule.conditions if not holds[c][index]] for rule in self._rules]
             fired = [number for number, failed in enumerate(failures, start=1) if not failed]

@@ -10,7 +10,6 @@ from ufa_widgets.evaluation.exploring.telling_gaps import risky_gaps, telling_ga
 from ufa_widgets.evaluation.goals import missed
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.evaluation.measures.ranking import risk_bands
-from ufa_widgets.models.gaps import about_gaps
 from ufa_widgets.rules.conditions import Condition, Rule, Side
 from ufa_widgets.study.solving.points_result import PointsResult
 from ufa_widgets.study.state import ExpertItem
@@ -72,7 +71,7 @@ class ScoreView:
         }
 
     def about_gaps(self, noun: str) -> str:
-        return " ".join(about_gaps(self.model, self.result.plan.workspace.columns, noun))
+        return " ".join(self.model.about_gaps(self.result.plan.workspace.columns, noun))
 
     @property
     def highest_risk(self) -> float:

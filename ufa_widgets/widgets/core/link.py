@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from ufa_widgets.errors import UfaError
+from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.solving.live import Progress
@@ -16,7 +17,7 @@ from ufa_widgets.study.solving.result import AnyResult
 from ufa_widgets.study.solving.worker import log
 from ufa_widgets.study.study import Study, journal_of, progress_of
 from ufa_widgets.study.workspace import Plan
-from ufa_widgets.vocabulary import Wording, for_the_page
+from ufa_widgets.vocabulary import Wording
 
 from .background import Background
 
@@ -185,6 +186,6 @@ class Link:
 
 def explain(failure: Exception) -> str:
     if isinstance(failure, UfaError):
-        return for_the_page(str(failure))
+        return PAGE.reads(failure)
     cause = f"{type(failure).__name__}: {failure}"
     return f"Something went wrong ({cause}). Your study is unharmed; try again, or undo."

@@ -12,15 +12,16 @@ import anywidget
 import traitlets
 
 from ufa_widgets.errors import OptionError
+from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.words import labelled
 from ufa_widgets.templating import environment
-from ufa_widgets.vocabulary import GLOSSARY, Wording, for_the_page, step_words
+from ufa_widgets.vocabulary import GLOSSARY, Wording
 
 _RESOURCES = files(__package__)
 _WIDGETS = __package__.rpartition(".")[0]
 _TEMPLATES = environment(_WIDGETS)
 _TEMPLATES.globals.update(GLOSSARY=GLOSSARY)
-_TEMPLATES.filters.update(labelled=labelled, for_the_page=for_the_page, step_words=step_words)
+_TEMPLATES.filters.update(labelled=labelled, for_the_page=PAGE.reads)
 
 Guard = Callable[[Callable[[], None]], None]
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import UfaError
+from ufa_widgets.messages import PAGE
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import to_json
 from ufa_widgets.study.study import Study, handed_over
-from ufa_widgets.vocabulary import for_the_page
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
@@ -76,7 +76,7 @@ class ExportMenu(Panel):
             accepted=TABLE_FILES,
             reading=self._reading,
             refusal=self._refusal,
-            notices=list(map(for_the_page, self._notices)),
+            notices=list(map(PAGE.reads, self._notices)),
         )
 
     def on_export(self, name: str) -> None:

@@ -7,7 +7,6 @@ from ufa_widgets.errors import UfaError
 from ufa_widgets.study.log.timeline import Step
 from ufa_widgets.study.state import State
 from ufa_widgets.study.views.comparison import Comparison
-from ufa_widgets.vocabulary import step_words
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.paging import Page
 from ufa_widgets.widgets.core.panel import Panel, box
@@ -40,10 +39,7 @@ class ComparisonPanel(Panel):
         answer = self._answer[1] if self._answer and self._answer[0] == asked else None
         comparison = answer if isinstance(answer, Comparison) else None
         self._view.show(
-            steps={
-                str(step.number): f"{step.number}. {step_words(step.summary)[:70]}"
-                for step in reversed(steps)
-            },
+            steps={str(step.number): f"{step.number}. {step.summary[:70]}" for step in reversed(steps)},
             before=str(before.number),
             after=str(after.number),
             comparison=comparison,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import asdict
 
 from ufa_widgets.errors import OptionError
+from ufa_widgets.messages import NAMES
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.templating import rough
-from ufa_widgets.vocabulary import NAMES
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import errors_in_range, typed_number

@@ -66,7 +66,7 @@ class RuleEntry(Panel):
         except RuleError as fault:
             error = fault
         # An unfinished rule is no mistake until it is submitted.
-        at_end = error is not None and error.position == len(self._text.rstrip())
+        at_end = error is not None and error.code == "rule_unfinished"
         is_single = len(drafts) == 1 and len(drafts[0].line.rules) == 1 and drafts[0].line.role == Role.FLAG
         self._preview.show(
             drafts=drafts,

@@ -64,7 +64,7 @@ class ScorePanel(ModelFigures):
         context = {"score": score, "columns": plan.workspace.columns, "outcome": plan.state.outcome}
         self._items.show(
             **context,
-            error=str(answer) if isinstance(answer, UfaError) else "",
+            error=answer if isinstance(answer, UfaError) else "",
             nearest=answer.nearest if isinstance(answer, GoalError) else {},
             items=plan.state.items,
             costs=costs,
