@@ -71,8 +71,8 @@ def time_edit(study: ufa.Study, edit: Callable[[], object]) -> Timing:
     stop()
     time.sleep(0.1)  # for the explanations of dropped lines to notice that they are cancelled
     seconds, final = seen[-1]
-    to_beat = final.solution.formulation.assess(list(before.rules)).objective.total
-    if before.rules.complexity > final.solution.problem.budget:
+    to_beat = final.fit.formulation.assess(list(before.rules)).objective.total
+    if before.rules.complexity > final.fit.problem.budget:
         to_beat = math.inf
     improved = next((at for at, result in seen if result.objective.total < to_beat), None)
     return Timing(common.cpu_seconds(fit_cold, final), seen[0][0], improved, seconds)

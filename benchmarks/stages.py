@@ -55,7 +55,7 @@ def main() -> None:
     common.print_head("Options", *STAGES.values(), "Its columns: median (most)")
     for label, settings in SETTINGS.items():
         spec = FitSpec(options=Options(**settings))
-        runs = [improving_stages(Problem(spec.formulation(s), spec.cut_points(s))) for s in samples]
+        runs = [improving_stages(Problem.of(s, spec)) for s in samples]
         counts, columns = Counter(name for improved, _ in runs for name in improved), [n for _, n in runs]
         common.print_row(
             label, *(counts[name] for name in STAGES), f"{np.median(columns):.0f} ({max(columns)})"

@@ -32,6 +32,7 @@ NAMES = {
     "max_items": "number of items",
     "max_points": "most points for an item",
     "variable_order": "order of the search",
+    "positive": "class to catch",
     "form": "model to hand over",
     "correction": "guard against chance",
     "noun": "word for a row",

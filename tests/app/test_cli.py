@@ -18,7 +18,6 @@ from ufa_widgets.app.cli import main
 from ufa_widgets.app.server import catalogue, home
 from ufa_widgets.app.server import serving as server
 from ufa_widgets.app.server.token import server_token
-from ufa_widgets.study.study import journal_of
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])
 FRAME = GRID.assign(died=np.where((GRID.a >= 6) & (GRID.b >= 5), "yes", "no"), row=range(200))
@@ -201,7 +200,7 @@ def test_changed_data_keep_the_reading_options_and_the_split_and_can_be_renamed(
     FRAME[1:].rename(columns={"a": "dose"}).to_csv("t.csv", index=False)
     said = run("serve t.csv --carry-over --rename a=dose").stderr
     assert "Columns renamed: a to dose" in said and "1 gone" in said and "missing ['7']" in said
-    old, new = (journal_of(Study.open(name)).source for name in ("t.ufa", "t-2.ufa"))
+    old, new = (Study.open(name).session.journal.source for name in ("t.ufa", "t-2.ufa"))
     assert new.parts.tolist() == old.parts[1:].tolist() and new.plan == old.plan
     assert Study.open("t-2.ufa").rules[0].text == "dose < 6"
 

@@ -30,7 +30,7 @@ def study_of(frame, **options):
 
 
 def plan_of(study):
-    return study._journal.plan()
+    return study.session.journal.plan()
 
 
 def test_each_model_matches_its_own_fit(frame):

@@ -19,7 +19,7 @@ def study():
 
 def flagging_of(study, correction=None):
     study.set_options(correction=correction)
-    return Flagger()(study._journal.plan())
+    return Flagger()(study.session.journal.plan())
 
 
 @pytest.mark.parametrize("correction", [None, "fdr", "permutation"])
@@ -53,24 +53,24 @@ def test_a_plain_study_flags_at_its_round_sliders(study):
 
 def test_one_flagger_follows_a_variable_being_switched_off(study):
     flagger = Flagger()
-    assert "a" in [column.name for column in flagger(study._journal.plan()).inputs]
+    assert "a" in [column.name for column in flagger(study.session.journal.plan()).inputs]
     study.set_options(forbidden=["a"])
-    assert "a" not in [column.name for column in flagger(study._journal.plan()).inputs]
+    assert "a" not in [column.name for column in flagger(study.session.journal.plan()).inputs]
 
 
 def test_a_new_case_takes_the_inputs_of_a_derived_variable(study):
     study.add_variable("gap", "a - b")
     study.add_item("gap > 5", points=5)
     flagging, result = flagging_of(study), study.solve_points()
-    case = typed_case({"a": " 3,5 ", "b": "−3"}, flagging.inputs + result.points_model.inputs, ",")
+    case = typed_case({"a": " 3,5 ", "b": "−3"}, flagging.inputs + result.fit.model.inputs, ",")
     assert {checked.flag.condition.variable for checked in flagging.raised_by(case).flags} == {
         "a",
         "b",
         "gap",
     }
-    answer = Answer.of(result.points_model, case)
+    answer = Answer.of(result.fit.model, case)
     assert (str(answer.met[0]), answer.is_flagged) == ("gap > 5", True)
-    assert str(Answer.of(result.points_model, case.assign(b=np.nan)).unchecked[0]) == "gap > 5"
+    assert str(Answer.of(result.fit.model, case.assign(b=np.nan)).unchecked[0]) == "gap > 5"
 
 
 @pytest.mark.parametrize("text", ["high", "inf", "-Infinity", "1e999", "nan"])

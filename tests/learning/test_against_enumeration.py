@@ -20,6 +20,7 @@ from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.rule_sets import engine
 from ufa_widgets.learning.rule_sets.fitting import fit
 from ufa_widgets.learning.rule_sets.master.master_mip import RestrictedMaster
+from ufa_widgets.learning.rule_sets.problem.formulation import Formulation
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.tables.rows.sample import Sample
@@ -54,7 +55,7 @@ def inputs(truth, style="free", **options):
 def made_plain(truth):
     """Which conditions are plain, and their cost, are the solver's. test_plain.py checks those."""
     sample, spec = inputs(replace(truth, lines=[], rejected=()), "plain")
-    formulation, pointing = spec.formulation(sample), spec.cut_points(sample).conditions
+    formulation, pointing = Formulation.of(sample, spec), spec.cut_points(sample).conditions
     plain = {}
     for c in spec.with_options(style="free").cut_points(sample).conditions:
         op = {"in": "=", "not in": "!="}.get(c.op, c.op)

@@ -11,7 +11,7 @@ import pytest
 
 from ufa_widgets import RuleSet, RuleSetClassifier, SolverWarning, load_dataset
 from ufa_widgets.errors import ConflictError, OptionError
-from ufa_widgets.learning.rule_sets.master.backend import set_options
+from ufa_widgets.learning.rule_sets.master.backend import configure
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 
@@ -158,7 +158,7 @@ def test_a_solver_that_stops_at_its_node_limit_gives_the_usual_warning():
 
 def test_an_option_that_highs_refuses_is_not_passed_over():
     with pytest.raises(RuntimeError, match="no_such_option"):
-        set_options(highspy.Highs(), output_flag=False, no_such_option=1)
+        configure(highspy.Highs(), output_flag=False, no_such_option=1)
 
 
 def test_a_completion_cannot_be_a_test_of_being_measured():

@@ -7,12 +7,12 @@ import pytest
 
 from ufa_widgets import RuleSetClassifier
 from ufa_widgets.errors import ConflictError
+from ufa_widgets.evaluation.exploring.stricter import goal_that_holds
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.rule_sets.fitting import fit
-from ufa_widgets.learning.rule_sets.master.backend import run_highs, set_options
+from ufa_widgets.learning.rule_sets.master.backend import configure, run_highs
 from ufa_widgets.learning.spec import FitSpec
-from ufa_widgets.learning.stricter import goal_that_holds
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
@@ -81,7 +81,7 @@ def test_the_written_program_has_the_goal_and_the_objective(goals, tmp_path):
     solution.write_lp(path := tmp_path / "model.lp")
     assert f"\n{next(iter(goals))}:" in path.read_text()
     highs = highspy.Highs()
-    set_options(highs, output_flag=False)
+    configure(highs, output_flag=False)
     highs.readModel(str(path))
     run_highs(highs)
     assert highs.getObjectiveValue() == pytest.approx(solution.assessment.objective.total)

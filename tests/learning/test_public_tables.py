@@ -25,8 +25,8 @@ def study_of(public_table):
 @pytest.mark.parametrize("style", ["free", "plain"])
 def test_rules_that_add_up_to_nearly_everyone_are_called_that(study_of, style):
     result = study_of("rotterdam", budget=6, miss_cost=5, style=style).solve()
-    assert "flags nearly everyone" in why_trivial(result.solution)
-    assert "A miss costs 5 times a false alarm" in why_trivial(result.solution)
+    assert "flags nearly everyone" in why_trivial(result.fit)
+    assert "A miss costs 5 times a false alarm" in why_trivial(result.fit)
 
 
 def test_flagging_nearly_everyone_does_not_trap_the_search(public_table):
@@ -59,14 +59,14 @@ def test_overlapping_lines_are_all_kept_once_each_false_alarm_counts_once(study_
 
 def test_a_kept_line_that_the_data_contradict_says_so(study_of):
     result = study_of("support2_sepsis", "age < 30 [weight 0.1]").solve()
-    found = disagreement.concession(result.plan.training, result.solution, 0)
+    found = disagreement.concession(result.plan.training, result.fit, 0)
     assert found.price.errors > 0
     assert "The data disagree" in found.explanation
 
 
 def test_a_blank_is_not_filled_by_a_test_of_being_measured(study_of):
     result = study_of("support2_sepsis", "bilirubin > ? and ...", grid=True).solve()
-    (rule, *_), measured = result.solution.assessment.keepers[0], result.plan.training.table.frame.bilirubin
+    (rule, *_), measured = result.fit.assessment.keepers[0], result.plan.training.table.frame.bilirubin
     (bound,) = (c for c in rule.conditions if c.variable == "bilirubin" and c.op in (">", ">="))
     assert (measured <= bound.number).sum() >= 5
 

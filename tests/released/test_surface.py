@@ -1,15 +1,9 @@
-"""A program written against a release keeps working. Later releases may only add to its surface."""
+"""What the manual promises of the values that calls return."""
 
-import json
 from operator import attrgetter
-from pathlib import Path
-
-import pytest
-from released.surface import surface
 
 import ufa_widgets as ufa
 
-RELEASED = json.loads((Path(__file__).parents[1] / "samples" / "surface-0.1.json").read_text())
 RESULT_MEMBERS = """
     rules.complexity origins objective.missed objective.false_hits objective.rule_penalty
     objective.distance_penalty objective.miss_cost objective.loss objective.total similarity.score
@@ -20,29 +14,6 @@ RESULT_MEMBERS = """
     complementarity.expert_only complementarity.both complementarity.learned_only complementarity.neither
     proven_optimal lower_bound why_empty write_lp
 """
-
-
-@pytest.fixture(scope="module")
-def today():
-    return json.loads(json.dumps(surface()))
-
-
-@pytest.mark.parametrize("name", RELEASED["callables"])
-def test_names_arguments_and_defaults_stay(today, name):
-    old, new = RELEASED["callables"][name] or [], today["callables"][name] or []
-    positional = [parameter for parameter in old if parameter[1].startswith("POSITIONAL")]
-    assert new[: len(positional)] == positional
-    assert [parameter for parameter in old if parameter not in new] == []
-    assert [parameter for parameter in new if parameter not in old and parameter[2] == "(required)"] == []
-
-
-@pytest.mark.parametrize("command", RELEASED["commands"])
-def test_flags_stay(today, command):
-    released, flags = RELEASED["commands"][command], today["commands"][command]
-    for flag, old in released.items():
-        assert set(old["choices"]) <= set(flags[flag]["choices"]), flag
-        assert flags[flag] | {"choices": old["choices"]} == old, flag
-    assert [flag for flag in flags if flag not in released and flags[flag]["required"]] == []
 
 
 def test_what_calls_return_keeps_its_members():

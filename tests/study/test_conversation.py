@@ -7,7 +7,7 @@ from joblib import parallel_config
 
 import ufa_widgets as ufa
 from ufa_widgets.evaluation.exploring.refits import directions
-from ufa_widgets.evaluation.resampling.stability import resampled_rows
+from ufa_widgets.learning.resampling import resampled_rows
 from ufa_widgets.study.views import advice
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.SolverWarning")
@@ -99,7 +99,7 @@ def test_a_point_of_the_trade_off_is_adopted_exactly(study, goal):
         study.adopt(choice)
         result = ufa.Study.open(study.path).solve()
         assert (result.rules, result.validation) == (choice.rules, choice.validation)
-        assert result.solution.assessment.feasible
+        assert result.fit.assessment.feasible
     assert len(study.history) == steps + 2
 
 

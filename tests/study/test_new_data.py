@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.study.study import journal_of
 
 
 def table(rows, seed):
@@ -23,7 +22,7 @@ OLD = table(300, 0)
 
 
 def parts(study):
-    return journal_of(study).source.parts
+    return study.session.journal.source.parts
 
 
 @pytest.mark.parametrize(

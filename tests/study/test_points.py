@@ -9,8 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import ufa_widgets as ufa
 from ufa_widgets.errors import ConflictError, OptionError, RuleError, TableError
-from ufa_widgets.study.solving import points_result
-from ufa_widgets.study.study import handed_over, journal_of
+from ufa_widgets.learning.points import fitting
 from ufa_widgets.study.views.digest import revealed_figures
 
 RANDOM = np.random.default_rng(0)
@@ -115,8 +114,8 @@ def test_what_is_refused_leaves_no_step(study):
 def test_a_reveal_belongs_to_one_form_and_is_never_fitted_again(study, tmp_path, monkeypatch):
     study.snapshot("rules first")
     study.set_options(form="points")
-    score, figures, timeline = table(study), study.reveal_test(), journal_of(study).timeline
-    assert figures == handed_over(study).figures_on(study.solve_points().plan.workspace.test_rows())
+    score, figures, timeline = table(study), study.reveal_test(), study.session.journal.timeline
+    assert figures == study.session.result().figures_on(study.solve_points().plan.workspace.test_rows())
     assert revealed_figures(timeline, study.solve()) is None
     study.set_column("age", label="Age")
     study.add_rule("age > 90")
@@ -125,7 +124,7 @@ def test_a_reveal_belongs_to_one_form_and_is_never_fitted_again(study, tmp_path,
     assert revealed_figures(timeline, study.solve_points()) is None
     assert "smoker = yes" in [str(new) for old, new, _ in study.compare(3).matches if old is None]
     study.save_copy(tmp_path / "s.ufa")
-    monkeypatch.setattr(points_result, "fit_points", None)
+    monkeypatch.setattr(fitting, "fit_points", None)
     reopened = ufa.Study.open(tmp_path / "s.ufa")
     assert reopened.state == study.state
     assert table(reopened, "rules first") == score

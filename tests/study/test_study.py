@@ -92,13 +92,13 @@ def test_a_rule_that_no_longer_fits_is_set_aside(study):
 
 
 def test_splits_are_stratified_or_keep_groups_and_time_together():
-    parts = Study(FRAME, "y")._journal.source.parts
+    parts = Study(FRAME, "y").session.journal.source.parts
     assert pd.crosstab(FRAME.y, parts).to_numpy().tolist() == [[96, 32, 32], [24, 8, 8]]
     frame = FRAME.assign(who=np.arange(200) % 25, day=pd.Timestamp(2024, 1, 1) + pd.to_timedelta(GRID.b, "D"))
-    grouped = Study(frame, "y", split="group", split_by="who")._journal.source
+    grouped = Study(frame, "y", split="group", split_by="who").session.journal.source
     assert pd.Series(grouped.parts).groupby(frame.who).nunique().max() == 1
     assert grouped.columns["who"].left_out
-    dated = Study(frame, "y", split="date", split_by="day")._journal.source.parts
+    dated = Study(frame, "y", split="date", split_by="day").session.journal.source.parts
     assert dated.tolist() == np.digitize(GRID.b, [6, 8]).tolist()
 
 
@@ -107,7 +107,7 @@ def test_the_test_rows_change_nothing_before_the_reveal(keep_split):
     split = {"split": np.resize(["train", "train", "train", "validation", "test"], 200)}
     frame = FRAME.assign(who=np.arange(200) % 25)
     first = Study(frame, "y", **split if keep_split else {"split": "group", "split_by": "who"})
-    sealed = first._journal.source.parts == 2
+    sealed = first.session.journal.source.parts == 2
     flipped = frame.assign(y=np.where(sealed, np.where(frame.y == "yes", "no", "yes"), frame.y))
     second = Study(flipped, "y", **split if keep_split else {"split": "group", "split_by": "who"})
     seen = [(s.thresholds("a"), s.solve().rules, s.solve().validation) for s in (first, second)]
@@ -194,7 +194,7 @@ def watched(study):
     before, heard = set(threading.enumerate()), []
     stop = study.watch(heard.append)
     try:
-        yield heard, lambda: study._live.worker.wait(30)
+        yield heard, lambda: study.session.live.worker.wait(30)
     finally:
         stop()
     for thread in set(threading.enumerate()) - before:

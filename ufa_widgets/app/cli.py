@@ -116,16 +116,22 @@ def serve(
 @click.option("--target", metavar="COLUMN", required=True, help="The outcome.")
 @class_options
 @click.option("--rules", type=PATH, help="A text file of the expert's rules, one a line.")
-@click.option("--budget", metavar="N|auto", default="12", show_default=True, help="Conditions in the model.")
-@click.option("--max-conditions", type=int, default=5, show_default=True, help="In one learned rule.")
-@click.option("--miss-cost", metavar="X|balanced", default="1", show_default=True, help="In false hits.")
-@click.option("--describe", type=click.Choice(["positive", "negative", "auto"]), default="positive")
-@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), default="normal")
+@click.option("--budget", metavar="N|auto", help="Conditions in the model.  [default: 12]")
+@click.option("--max-conditions", type=int, help="In one learned rule.  [default: 5]")
+@click.option("--miss-cost", metavar="X|auto|balanced", help="In false hits.  [default: auto]")
+@click.option("--describe", type=click.Choice(["positive", "negative", "auto"]), help="[default: positive]")
+@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]")
 @click.option(
-    "--forbid", metavar="COLUMN", multiple=True, help="A variable that no rule may use. Repeatable."
+    "--forbid",
+    "forbidden",
+    metavar="COLUMN",
+    multiple=True,
+    help="A variable that no rule may use. Repeatable.",
 )
-@click.option("--style", type=click.Choice(["free", "plain"]), default="free", help="Plain rules read best.")
-@click.option("--loss", type=click.Choice(["hamming", "errors"]), default="hamming", show_default=True)
+@click.option(
+    "--style", type=click.Choice(["plain", "free"]), help="Free rules are the paper's.  [default: plain]"
+)
+@click.option("--loss", type=click.Choice(["hamming", "errors"]), help="[default: hamming]")
 @click.option(
     "--min-sensitivity", type=float, metavar="SHARE", help="Catch at least this share of the cases."
 )
@@ -135,46 +141,29 @@ def serve(
 @click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
 @weight_option
 @click.option("--points", is_flag=True, help="Fit a points score. The lines of --rules are then its items.")
-@click.option("--max-items", type=int, default=7, show_default=True, help="In a points score.")
-@click.option("--max-points", type=int, default=5, show_default=True, help="For one item; 1 is a checklist.")
+@click.option("--max-items", type=int, help="In a points score.  [default: 7]")
+@click.option("--max-points", type=int, help="For one item; 1 is a checklist.  [default: 5]")
 @click.option("--out", type=PATH, help="Write the model to this JSON file.")
 @reader_options
-def fit(
-    file: Path,
-    budget: str,
-    max_conditions: int,
-    miss_cost: str,
-    describe: Any,
-    effort: Any,
-    forbid: tuple[str, ...],
-    **given: Any,
-) -> None:
+def fit(file: Path, points: bool, **given: Any) -> None:
     """Fit a rule set, or a points score, on all rows of FILE and print it."""
-    from ufa_widgets.learning.options import GOALS, Options
-    from ufa_widgets.learning.points.fitting import ScoreSize
+    from ufa_widgets.learning.options import Options
 
     from .commands.batch import fit_file
 
-    size = given.pop("max_items"), given.pop("max_points")
-    if given.pop("points"):
+    if points:
         _refuse(
             ["budget", "max_conditions", "describe", "effort", "style", "loss"], "does not go with --points"
         )
-        given |= {"score": ScoreSize(*size), "style": "plain"}
     else:
         _refuse(["max_items", "max_points"], "needs --points")
-
-    options = Options(
-        budget=_number_or_word(budget, int),
-        max_conditions=max_conditions,
-        miss_cost=_number_or_word(miss_cost, float),
-        describe=describe,
-        effort=effort,
-        forbidden=forbid,
-        **{name: given.pop(name) for name in ("style", "loss", *GOALS)},
-    )
+    # What is not given takes the default of `Options`, as by every other route.
+    chosen = {name: value for name in vars(Options()) if (value := given.pop(name, None)) is not None}
+    for name, number in (("budget", int), ("miss_cost", float)):
+        if name in chosen:
+            chosen[name] = _number_or_word(chosen[name], number)
     reading = {name: given.pop(name) for name in _READING}
-    click.echo(fit_file(file, reading, options, **given))
+    click.echo(fit_file(file, reading, Options(**chosen), form="points" if points else "rules", **given))
 
 
 @main.command()
@@ -271,14 +260,14 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
     if file is None and place is None:
         return {} if dataset is None else {"UFA_WIDGETS_DATASET": dataset}
 
-    from ufa_widgets.study.study import Study, plain
+    from ufa_widgets.study.study import Study
     from ufa_widgets.tables.datasets import DEFAULT_DATASET
 
     from .commands.resuming import STUDY, environment_for_study
 
     if file is not None or place.exists():
         return environment_for_study(file or place)
-    plain(Study.from_dataset(dataset or DEFAULT_DATASET)).save_copy(path := place.absolute())
+    Study.from_dataset(dataset or DEFAULT_DATASET).save_copy(path := place.absolute())
     note(f"Your work is saved at each edit in {path}")
     return {STUDY: str(path)}
 

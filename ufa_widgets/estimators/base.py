@@ -15,11 +15,10 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from ufa_widgets.errors import OptionError, TableError
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.frames import as_frame, to_pandas
-from ufa_widgets.tables.rows.outcome import Outcome, as_series, define_outcome, known_rows
-from ufa_widgets.tables.rows.sample import Sample, checked_weights
+from ufa_widgets.tables.rows.outcome import Outcome, as_series
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
-
-from .wrapped import as_encoded
+from ufa_widgets.tables.rows.weights import checked_weights
 
 
 class TableEstimator(BaseEstimator):
@@ -71,7 +70,8 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self)
         X = to_pandas(X)
         frame = self._frame(X)
-        if _has_names(X) and (hasattr(self, "feature_names_in_") or set(frame.columns) & set(self._names)):
+        names, known = set(frame.columns), set(self._names)
+        if names == known or (_has_names(X) and (hasattr(self, "feature_names_in_") or names & known)):
             return frame
         if frame.shape[1] != self.n_features_in_:
             raise TableError(
@@ -106,16 +106,9 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         weights = (
             None if sample_weight is None else checked_weights("sample_weight", sample_weight, len(frame))
         )
-        if weights is not None and not weights.all():
-            kept = np.flatnonzero(weights)
-            frame, outcomes, weights = frame.iloc[kept], outcomes.iloc[kept], weights[kept]
-        name = "y" if outcomes.name is None else str(outcomes.name)
-        outcome = define_outcome(name, outcomes, as_encoded(self.positive, outcomes))
-        labels = outcome.encode(outcomes)
-        known = known_rows(outcome, labels)
-        self._remember_outcome(outcome)
-        table = Table.infer(frame if len(known) == len(frame) else frame.iloc[known])
-        return Sample(table, labels[known] == 1, outcome, None if weights is None else weights[known])
+        training = Sample.to_learn_from(frame, outcomes, self.positive, None, weights)
+        self._remember_outcome(training.outcome)
+        return training
 
     def _remember_outcome(self, outcome: Outcome) -> None:
         self._outcome = outcome
@@ -155,4 +148,5 @@ def model_and_table(estimator: Any, X: Any) -> tuple[Model, Table]:
 
 
 def _has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+    """Labels such as 2020 and 2021 are names too, but not the places that pandas gives an array."""
+    return isinstance(X, pd.DataFrame) and X.columns.tolist() != list(range(X.shape[1]))

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from os import PathLike
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ufa_widgets.errors import StorageError
+from ufa_widgets.learning.fit import Fit, warn_of
+from ufa_widgets.learning.forms import FORMS
+from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.misfits import warn_of_misfits
 from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import damage_explained, read_model, write_model
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .base import TableClassifier
@@ -84,10 +89,16 @@ class DeployableClassifier(TableClassifier, Generic[M]):
     def _on_export(self, form: str) -> None:
         """A study's model has this replaced, so that the study remembers what was handed over."""
 
-    @classmethod
-    def _parameters(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        """The constructor's arguments, from a model's settings."""
-        raise NotImplementedError
+    def _learn(self, X: Any, y: Any, sample_weight: Any, lines: Any, cuts: Any = "auto") -> Self:
+        given = self.get_params(deep=False)
+        options = Options(**{name: given[name] for name in vars(Options()) if name in given})
+        training, form = self._training_rows(X, y, sample_weight), FORMS[self._form.form]
+        fit = self._search(form, training, form.spec_of(lines, training.table, options, cuts))
+        warn_of(fit.cautions)
+        return self._adopt(cast(M, fit.deployable(self._names, hasattr(self, "feature_names_in_"))))
+
+    def _search(self, form: type[Fit], training: Sample, spec: FitSpec) -> Fit:
+        return form.learn(training, spec)
 
     @property
     def _model(self) -> M:
@@ -116,7 +127,12 @@ E = TypeVar("E", bound=DeployableClassifier[Any])
 def as_estimator(kind: type[E], model: Model, on_export: Callable[[str], None] | None = None) -> E:
     """A fitted estimator around a deployable model. `on_export` hears the form of each export."""
     assert model.record is not None
-    estimator = kind(**kind._parameters(model.record.settings))._adopt(model)
+    saved = model.record.settings
+    options = Options(**{name: saved[name] for name in vars(Options()) if name in saved})
+    settings = saved | vars(options) | ({"rules": tuple(saved["rules"])} if "rules" in saved else {})
+    estimator = kind(**{name: settings[name] for name in kind().get_params() if name in settings})._adopt(
+        model
+    )
     if on_export is not None:
         estimator.__dict__["_on_export"] = on_export
     return estimator

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from os import PathLike
+from typing import Any
 
+from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import damage_explained, read_model
-from ufa_widgets.models.points_model import PointsModel
 
 from .deployable import as_estimator
 from .points import PointsClassifier
 from .rule_set import RuleSetClassifier
+
+_ESTIMATORS: dict[str, Any] = {"rules": RuleSetClassifier, "points": PointsClassifier}
 
 
 def load_model(path: str | PathLike[str]) -> RuleSetClassifier | PointsClassifier:
     """Read a file that `save`, the command or the page wrote. It is data only: nothing in it is run."""
     model = read_model(path)
     with damage_explained(path):
-        if isinstance(model, PointsModel):
-            return as_estimator(PointsClassifier, model)
-        return as_estimator(RuleSetClassifier, model)
+        return estimator_of(model)
+
+
+def estimator_of(model: Model, on_export: Callable[[str], None] | None = None) -> Any:
+    return as_estimator(_ESTIMATORS[model.form], model, on_export)

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import SolverWarning
-from ufa_widgets.learning.options import GOALS, Options
-from ufa_widgets.learning.points.cautions import cautions
-from ufa_widgets.learning.points.fitting import ScoreSize, deployable_score, fit_points, spec_of
-from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.learning.options import Options
 from ufa_widgets.models.points_model import PointsModel
-from ufa_widgets.tables.rows.leaks import warn_of_leaks
 
 from .deployable import DeployableClassifier
-
-_SHARED = ("forbidden", "miss_cost", *GOALS)
 
 
 class PointsClassifier(DeployableClassifier[PointsModel]):
@@ -41,8 +33,8 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     forbidden : list of str
         Variables that no item may use.
     positive : label
-        The positive class; by default the second of ``classes_``. Needed with more than two classes.
-    miss_cost : float or "balanced"
+        The class to catch, guessed as in `RuleSetClassifier`.
+    miss_cost : float, "auto" or "balanced"
         One missed positive, in false alarms. A total is flagged if its risk is above ``1 / (1 + miss_cost)``.
     min_sensitivity, min_specificity, max_flagged : float
         Goals, as shares, that the cutoff must meet on the training rows. With any, `miss_cost` is unused.
@@ -72,12 +64,12 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     def __init__(
         self,
         *,
-        max_items: int = 7,
-        max_points: int = 5,
+        max_items: int = Options.max_items,
+        max_points: int = Options.max_points,
         items: str | Iterable[str] | Mapping[str, int | None] = (),
         forbidden: Iterable[str] = (),
         positive: Any = None,
-        miss_cost: float | str = 1.0,
+        miss_cost: float | str = Options.miss_cost,
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         max_flagged: float | None = None,
@@ -97,25 +89,11 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
 
         A row with a `sample_weight` of 3 counts as three rows, and one of 0 is left out.
         """
-        size = ScoreSize(self.max_items, self.max_points)
-        options = Options(style="plain", **{name: getattr(self, name) for name in _SHARED})
-        training = self._training_rows(X, y, sample_weight)
-        spec = spec_of(self.items, training.table, FitSpec(options=options), size)
-        model = fit_points(training, spec)
-        warn_of_leaks(training.table, training.positive, ignored=options.forbidden)
-        for message in cautions(model, training, spec):
-            warnings.warn(message, SolverWarning, stacklevel=2)
-        return self._adopt(
-            deployable_score(model, training, spec, self._names, hasattr(self, "feature_names_in_"))
-        )
+        return self._learn(X, y, sample_weight, self.items)
 
     def total_points(self, X: Any) -> np.ndarray:
         """Each row's total."""
         return self._model.score(self._table(X))
-
-    @classmethod
-    def _parameters(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: saved[name] for name in ("max_items", "max_points", "items", "positive", *_SHARED)}
 
     def _adopt(self, model: PointsModel) -> Self:
         totals = np.array(model.totals)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 
+from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.options import Options
-from ufa_widgets.learning.rule_sets.cautions import warn_of_shortfalls
 from ufa_widgets.learning.rule_sets.fitting import fit
-from ufa_widgets.learning.rule_sets.to_model import deployable
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.rule_model import RuleModel
-from ufa_widgets.rules.parser import parse_lines
+from ufa_widgets.tables.rows.sample import Sample
 
 from .deployable import DeployableClassifier
 
@@ -38,19 +36,22 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         What leaving out a line costs, as a share of the rows, unless the line gives its own weight.
     distance_weight : float
         What a rule unlike every template costs, as a share of the rows.
-    miss_cost : float or "balanced"
-        One missed positive, in false hits. "balanced" is negatives divided by positives.
+    miss_cost : float, "auto" or "balanced"
+        One missed positive, in false hits. "balanced" is negatives divided by positives. "auto" is 1 where a
+        quarter of the rows or more are cases, and about half of "balanced" where they are rare.
     cuts : "auto", "thresholds" or dict
         Where numbers may be cut: at the searched thresholds and a quantile grid, at the thresholds alone, or
         at the values listed for each variable. A listed value v gives ``> v`` and ``<= v``.
     describe : "positive", "negative" or "auto"
         The class that the rules describe. With expert lines, "auto" means "positive".
     positive : label
-        The positive class; by default the second of ``classes_``. Needed with more than two classes.
+        The class to catch. It is guessed, with a warning, unless the labels are 0/1 or true/false: a word
+        such as "yes" or "died", or else the rarer class. It is needed with more than two classes.
     effort : "quick", "normal" or "thorough"
         How much to search. It counts work, not time, so the same input always gives the same model.
-    style : "free" or "plain"
+    style : "plain" or "free"
         Plain rules point towards the outcome, cut at round numbers and pay for each condition.
+        Free rules are the paper's.
     loss : "hamming" or "errors"
         Whether a false alarm counts once for each rule that fires on it, or once in all.
     min_sensitivity, min_specificity, max_flagged : float
@@ -86,20 +87,20 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
     def __init__(
         self,
         *,
-        budget: int | str = 12,
-        max_conditions: int = 5,
+        budget: int | str = Options.budget,
+        max_conditions: int = Options.max_conditions,
         rules: str | Iterable[str] = (),
         forbidden: Iterable[str] = (),
-        rule_weight: float = 0.05,
-        distance_weight: float = 0.002,
-        miss_cost: float | str = 1.0,
+        rule_weight: float = Options.rule_weight,
+        distance_weight: float = Options.distance_weight,
+        miss_cost: float | str = Options.miss_cost,
         cuts: Any = "auto",
-        describe: str = "positive",
+        describe: str = Options.describe,
         positive: Any = None,
-        effort: str = "normal",
+        effort: str = Options.effort,
         solver: Any = None,
-        style: str = "free",
-        loss: str = "hamming",
+        style: str = Options.style,
+        loss: str = Options.loss,
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         max_flagged: float | None = None,
@@ -127,22 +128,14 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
 
         A row with a `sample_weight` of 3 counts as three rows, and one of 0 is left out.
         """
-        options = _options(self.get_params(deep=False))
-        training = self._training_rows(X, y, sample_weight)
-        lines = parse_lines(() if self.rules is None else self.rules, training.table)
-        spec = FitSpec(tuple(lines), options, self.cuts)
-        solution = fit(training, spec, solver=self.solver)
-        warn_of_shortfalls(solution)
-        return self._adopt(deployable(solution, spec, self._names, hasattr(self, "feature_names_in_")))
+        return self._learn(X, y, sample_weight, self.rules, self.cuts)
 
     def fired_rule(self, X: Any) -> np.ndarray:
         """For each row, the text of its exemption or else of the first rule that fires, or an empty text."""
         return self._model.reasons(self._table(X))
 
-    @classmethod
-    def _parameters(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        others = {"rules": tuple(saved["rules"]), "cuts": saved["cuts"], "positive": saved["positive"]}
-        return asdict(_options(saved)) | others
+    def _search(self, form: type[Fit], training: Sample, spec: FitSpec) -> Fit:
+        return fit(training, spec, solver=self.solver)
 
     def _adopt(self, model: RuleModel) -> Self:
         record = model.record
@@ -154,9 +147,3 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         self.proven_optimal_ = record.proven_optimal
         self.lower_bound_ = record.lower_bound
         return super()._adopt(model)
-
-
-def _options(settings: Mapping[str, Any]) -> Options:
-    return Options(
-        **{option.name: settings[option.name] for option in fields(Options) if option.name in settings}
-    )

@@ -13,8 +13,9 @@ from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
 from ufa_widgets.tables.columns.values import COMPARE
 from ufa_widgets.tables.frames import in_batches
 from ufa_widgets.tables.rows.folds import folds
-from ufa_widgets.tables.rows.sample import Sample, effective_size, weighted_quantiles
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.weights import effective_size, weighted_quantiles
 
 from .categories import CategoryTails
 from .corrections import largest_chance_z, significant

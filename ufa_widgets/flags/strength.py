@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ufa_widgets.tables.columns.column import CATEGORY
-from ufa_widgets.tables.rows.sample import effective_size
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.weights import effective_size
 
 from .search import Thresholds, proportion_z
 

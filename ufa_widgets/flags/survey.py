@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from ufa_widgets.rules.conditions import Condition, Side
 from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.rows.leaks import leaking_columns
 from ufa_widgets.tables.rows.sample import Sample
 
 from .search import Thresholds, search_thresholds
@@ -32,6 +33,10 @@ class Survey:
     @cached_property
     def strengths(self) -> dict[str, float]:
         return strengths(self._table, self._positive, self.thresholds, self._repeats)
+
+    @cached_property
+    def leaks(self) -> list[str]:
+        return leaking_columns(self._table, self._positive)
 
     def found(self, name: str, side: Side) -> Condition | None:
         return self.thresholds.condition(self.place[name], side) if name in self.place else None

@@ -16,10 +16,10 @@ from ufa_widgets.tables.rows.outcome import (
     UNKNOWN,
     Outcome,
     as_series,
-    define_outcome,
     is_continuous,
-    known_rows,
+    warn_of_unknown,
 )
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .bootstrap import intervals_by_rows, threshold_intervals
@@ -93,18 +93,19 @@ def rows_with_outcome(
     """The rows that have an outcome, and that outcome: Boolean, or float with no classes to name."""
     if len(outcomes) != len(frame):
         raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
-    name = "y" if outcomes.name is None else str(outcomes.name)
-    if positive is None and is_continuous(outcomes):
-        outcome, values = None, outcomes.to_numpy(dtype=np.float64, na_value=np.nan)
-        if np.isinf(values).any():
-            raise TableError(f"The outcome {name!r} holds infinity. Remove those rows, or cap their values.")
-        known = known_rows(Outcome(name, "", ""), np.where(np.isnan(values), UNKNOWN, 0))
-    else:
-        outcome = define_outcome(name, outcomes, positive)
-        labels = outcome.encode(outcomes)
-        known, values = known_rows(outcome, labels), labels == 1
     frame = _in_one_block(frame)
-    return Table.infer(frame if len(known) == len(frame) else frame.iloc[known]), values[known], outcome
+    if positive is not None or not is_continuous(outcomes):
+        rows = Sample.to_learn_from(frame, outcomes, positive, None, None)
+        return rows.table, rows.positive, rows.outcome
+    outcome = Outcome("y" if outcomes.name is None else str(outcomes.name), "", "")
+    values = outcomes.to_numpy(dtype=np.float64, na_value=np.nan)
+    if np.isinf(values).any():
+        raise TableError(
+            f"The outcome {outcome.name!r} holds infinity. Remove those rows, or cap their values."
+        )
+    labels = np.where(np.isnan(values), UNKNOWN, 0)
+    warn_of_unknown(outcome, labels)
+    return Sample.of(frame, None, outcome, labels).table, values[labels == 0], None
 
 
 def _in_one_block(frame: pd.DataFrame) -> pd.DataFrame:

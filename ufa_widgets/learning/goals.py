@@ -1,27 +1,171 @@
-"""Goals: the constraints that they become, and what to say when they cannot be met."""
+"""A goal: the figure that it bounds, in which direction, and whether a model meets it."""
 
 from __future__ import annotations
 
 import math
-from statistics import NormalDist
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from ufa_widgets.errors import ConflictError
+from ufa_widgets.messages import Message
 
-from .options import Options
-from .rule_sets.problem.criterion import Limit
 
-# How many standard deviations apart two classes lie in a typical table.
-_TYPICAL_SEPARATION = 1.2
-_WORDS = {
-    "min_sensitivity": "a sensitivity of at least {}",
-    "min_specificity": "a specificity of at least {}",
-    "max_flagged": "at most {} of the rows flagged",
+class Kind(NamedTuple):
+    figure: str  # the member of `Reached` and of `Figures` that it bounds
+    bound: str
+    reached: str
+    request: str  # as the page puts it, with `unit` after the number
+    unit: Message
+    usual: float
+
+
+KINDS = {
+    "min_sensitivity": Kind(
+        "sensitivity",
+        "a sensitivity of at least {}",
+        "a sensitivity of {}",
+        "Catch at least",
+        Message("unit", "% of cases"),
+        0.9,
+    ),
+    "min_specificity": Kind(
+        "specificity",
+        "a specificity of at least {}",
+        "a specificity of {}",
+        "Clear at least",
+        Message("unit", "% of the others"),
+        0.9,
+    ),
+    "max_flagged": Kind(
+        "flagged",
+        "at most {} of the rows flagged",
+        "{} of the rows flagged",
+        "Flag at most",
+        Message("unit", "% of {rows}"),
+        0.1,
+    ),
 }
-_FIGURES = {
-    "min_sensitivity": "a sensitivity of {}",
-    "min_specificity": "a specificity of {}",
-    "max_flagged": "{} of the rows flagged",
-}
+GOALS = tuple(KINDS)
+
+
+class Reached(NamedTuple):
+    """A model's figure for each kind of goal. They may be arrays, with an entry for each cutoff."""
+
+    sensitivity: Any
+    specificity: Any
+    flagged: Any
+
+    @classmethod
+    def of(cls, missed: Any, false_alarms: Any, positives: float, negatives: float) -> Reached:
+        flagged = (positives - missed + false_alarms) / (positives + negatives)
+        return cls(1 - missed / (positives or 1), 1 - false_alarms / (negatives or 1), flagged)
+
+
+class Goal(NamedTuple):
+    """`name` is that of its option."""
+
+    name: str
+    share: float
+
+    def __str__(self) -> str:
+        return self.kind.bound.format(self.percent)
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.name]
+
+    @property
+    def percent(self) -> str:
+        return f"{100 * self.share:.6g}%"
+
+    @property
+    def is_ceiling(self) -> bool:
+        return self.kind.figure == "flagged"
+
+    def figure_in(self, figures: Any) -> Any:
+        """A number from a `Reached`, or a `Share` from `Figures`."""
+        return getattr(figures, self.kind.figure)
+
+    def shortfall(self, figure: Any) -> Any:
+        """How far a figure lies on the wrong side; 0 where the goal is met."""
+        gap = figure - self.share if self.is_ceiling else self.share - figure
+        return gap * (gap > 1e-9)
+
+    def as_constraint(self, positives: float, negatives: float) -> tuple[int, int, float]:
+        """What a miss and a false alarm each use up, and how much there is, given the classes' masses."""
+        return {
+            "sensitivity": (1, 0, (1 - self.share) * positives),
+            "specificity": (0, 1, (1 - self.share) * negatives),
+            "flagged": (-1, 1, self.share * (positives + negatives) - positives),
+        }[self.kind.figure]
+
+    def met_by(self, reached: Reached) -> Goal:
+        """The strictest goal of this kind that the figures meet, to a tenth of a percent."""
+        figure = 1000 * self.figure_in(reached)
+        return Goal(
+            self.name, (math.ceil(figure - 1e-6) if self.is_ceiling else math.floor(figure + 1e-6)) / 1000
+        )
+
+
+class Goals(tuple[Goal, ...]):
+    """Those that are set. Without any, the cost of a miss decides."""
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Goals:
+        return cls(
+            Goal(name, settings[name]) for name in GOALS if isinstance(settings.get(name), int | float)
+        )
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self))
+
+    @property
+    def settings(self) -> dict[str, float]:
+        return dict(self)
+
+    @property
+    def percents(self) -> str:
+        return " and ".join(goal.percent for goal in self)
+
+    @property
+    def floor(self) -> Goal | None:
+        """The goal on sensitivity. With it false alarms are minimised; with the others alone, misses."""
+        return next((goal for goal in self if goal.kind.figure == "sensitivity"), None)
+
+    @property
+    def only_caps_flags(self) -> bool:
+        return len(self) == 1 and self[0].is_ceiling
+
+    @property
+    def dial(self) -> str:
+        """The option that moves a model between few misses and few false alarms."""
+        return self[0].name if self else "miss_cost"
+
+    def missed(self, figures: Any) -> Goals:
+        """By `Figures`. A figure that has no rows misses nothing."""
+        shares = ((goal, goal.figure_in(figures)) for goal in self)
+        return Goals(goal for goal, share in shares if share.total and goal.shortfall(share.value))
+
+    def about_missed(self, figures: Any, where: str) -> Iterator[Message]:
+        for goal in self.missed(figures):
+            template = "The goal of {goal} is missed {where}, at {share}."
+            yield Message(
+                "goal_missed", template, goal=str(goal), where=where, share=str(goal.figure_in(figures))
+            )
+
+    def unmet(self, claim: str, nearest: Reached, remedies: list[str]) -> GoalError:
+        """`claim` begins the message, and `nearest` are the figures of the model that came closest."""
+        met = [goal.met_by(nearest) for goal in self]
+        eased = Goals(
+            new if old.shortfall(old.figure_in(nearest)) else old for old, new in zip(self, met, strict=True)
+        )
+        shown = " and ".join(goal.kind.reached.format(goal.percent) for goal in met)
+        remedies = ["Ease the goal" + "s" * (len(self) > 1), *remedies]
+        return GoalError(
+            f"{claim} {self} on the training rows. The nearest has {shown}. "
+            f"{', '.join(remedies[:-1])} or {remedies[-1]}.",
+            eased.settings if all(goal.share for goal in eased) else {},
+        )
 
 
 class GoalError(ConflictError):
@@ -30,93 +174,3 @@ class GoalError(ConflictError):
     def __init__(self, message: str, nearest: dict[str, float] | None = None) -> None:
         super().__init__(message)
         self.nearest = nearest or {}
-
-
-def limits(options: Options, positives: float, negatives: float, whole: bool) -> tuple[Limit, ...]:
-    """Equation 7, on the errors of the described class and of the other. `whole` says that masses are."""
-    rows = positives + negatives
-    found = []
-    for goal, share in options.goals.items():
-        per_miss, per_false_alarm, most = {
-            "min_sensitivity": (1, 0, (1 - share) * positives),
-            "min_specificity": (0, 1, (1 - share) * negatives),
-            "max_flagged": (-1, 1, share * rows - positives),
-        }[goal]
-        most += 1e-9 * rows  # 0.1 * 30 must allow 3
-        pair = (per_false_alarm, per_miss) if options.describe == "negative" else (per_miss, per_false_alarm)
-        found.append(Limit(goal, *pair, math.floor(most) if whole else most))
-    return tuple(found)
-
-
-def exchange_rate(options: Options, positives: float, negatives: float) -> float:
-    """A guess at the false alarms that one more case costs near the goal. It only steers the search.
-
-    It is the slope of the ROC curve of two normal classes.
-    """
-
-    def deviate(share: float) -> float:
-        return NormalDist().inv_cdf(min(max(share, 0.005), 0.995))
-
-    if options.min_sensitivity is not None:
-        cut = _TYPICAL_SEPARATION - deviate(options.min_sensitivity)
-    else:
-        cut = deviate(max(options.min_specificity or 0, 1 - (options.max_flagged or 1)))
-    slope = math.exp(_TYPICAL_SEPARATION * (cut - _TYPICAL_SEPARATION / 2))
-    return (negatives or 1) / (positives or 1) / slope
-
-
-def reached(missed: float, false_alarms: float, positives: float, negatives: float) -> dict[str, float]:
-    """A model's figure for each kind of goal."""
-    return {
-        "min_sensitivity": 1 - missed / (positives or 1),
-        "min_specificity": 1 - false_alarms / (negatives or 1),
-        "max_flagged": (positives - missed + false_alarms) / (positives + negatives),
-    }
-
-
-def is_met(goal: str, share: float, figure: float) -> bool:
-    return figure <= share + 1e-9 if goal == "max_flagged" else figure >= share - 1e-9
-
-
-def in_words(goals: dict[str, float]) -> str:
-    return " and ".join(_WORDS[goal].format(_percent(share)) for goal, share in goals.items())
-
-
-def unmet(options: Options, figures: dict[str, float], obstacles: list[str], proven: bool) -> GoalError:
-    """`figures` are those of the nearest model. `obstacles` are remedies that the caller knows of."""
-    remedies = [*obstacles, "raise the budget", "allow other cuts"]
-    if options.style == "plain":
-        remedies.append("allow rules that are not plain")
-    claim = (
-        "No model within the budget of {} has"
-        if proven
-        else "No model was found within the budget of {} with"
-    )
-    return goal_error(claim.format(options.budget), options.goals, figures, remedies)
-
-
-def goal_error(
-    claim: str, goals: dict[str, float], figures: dict[str, float], remedies: list[str]
-) -> GoalError:
-    nearest = {
-        goal: share if is_met(goal, share, figures[goal]) else _eased(goal, figures[goal])
-        for goal, share in goals.items()
-    }
-    shown = " and ".join(_FIGURES[goal].format(_percent(_eased(goal, figures[goal]))) for goal in goals)
-    remedies = ["Ease the goal" + "s" * (len(goals) > 1), *remedies]
-    return GoalError(
-        f"{claim} {in_words(goals)} on the training rows. The nearest has {shown}. "
-        f"{', '.join(remedies[:-1])} or {remedies[-1]}.",
-        nearest if all(nearest.values()) else {},
-    )
-
-
-def _eased(goal: str, figure: float) -> float:
-    """To a tenth of a percent, on the side that the figure meets."""
-    return (
-        math.ceil(figure * 1000 - 1e-6) if goal == "max_flagged" else math.floor(figure * 1000 + 1e-6)
-    ) / 1000
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.6g}%"

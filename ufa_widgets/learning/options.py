@@ -1,4 +1,4 @@
-"""The solver's options. Each type carries its limits and the wording of its error."""
+"""The options of a fit, with the defaults of every route. Each type carries its limits and their wording."""
 
 from __future__ import annotations
 
@@ -10,10 +10,14 @@ import numpy as np
 from msgspec import Meta
 
 from ufa_widgets.checks import Checked
+from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
+from ufa_widgets.tables.rows.sample import Sample
+
+from .goals import Goals
 
 Count = Annotated[int, Meta(ge=1, le=1000, description="a whole number from 1 to 1000")]
 Weight = Annotated[float, Meta(ge=0, le=1000, description="a share of the rows, from 0 up, such as 0.05")]
-Goal = Annotated[
+GoalShare = Annotated[
     Annotated[float, Meta(gt=0, le=1)] | None,
     Meta(description="a share above 0 and at most 1, such as 0.95 for 95%, or None"),
 ]
@@ -24,30 +28,39 @@ if TYPE_CHECKING:  # the words are settled before any arithmetic, which a type c
 else:
     Budget = Annotated[Count | Literal["auto"], Meta(description="a whole number from 1 to 1000 or 'auto'")]
     MissCost = Annotated[
-        Annotated[float, Meta(gt=0, le=1e6)] | Literal["balanced"],
-        Meta(description="a number above 0, up to a million, or 'balanced'"),
+        Annotated[float, Meta(gt=0, le=1e6)] | Literal["auto", "balanced"],
+        Meta(description="a number above 0, up to a million, 'auto' or 'balanced'"),
     ]
-
-GOALS = ("min_sensitivity", "min_specificity", "max_flagged")
 
 
 @dataclass(frozen=True)
 class Options(Checked):
-    """See `RuleSetClassifier` for what each means."""
+    """See `RuleSetClassifier` and `PointsClassifier` for what each means."""
 
     budget: Budget = 12
     max_conditions: Count = 5
     forbidden: Names = ()
     rule_weight: Weight = 0.05
     distance_weight: Weight = 0.002
-    miss_cost: MissCost = 1.0
+    miss_cost: MissCost = "auto"
     describe: Literal["positive", "negative", "auto"] = "positive"
     effort: Literal["quick", "normal", "thorough"] = "normal"
-    style: Literal["free", "plain"] = "free"
+    style: Literal["free", "plain"] = "plain"
     loss: Literal["hamming", "errors"] = "hamming"
-    min_sensitivity: Goal = None
-    min_specificity: Goal = None
-    max_flagged: Goal = None
+    min_sensitivity: GoalShare = None
+    min_specificity: GoalShare = None
+    max_flagged: GoalShare = None
+    max_items: Annotated[
+        int,
+        Meta(
+            ge=1, le=MAX_ITEMS, description=f"a whole number from 1 to {MAX_ITEMS}, as a score needs an item"
+        ),
+    ] = 7
+    max_points: Annotated[
+        int, Meta(ge=1, le=MAX_POINTS, description=f"a whole number from 1, for a checklist, to {MAX_POINTS}")
+    ] = 5
+    # Studies of formats 1 and 2 were searched in the order of their columns, and must keep their models.
+    variable_order: Literal["strength", "table"] = "strength"
 
     def __post_init__(self) -> None:
         names = [self.forbidden] if isinstance(self.forbidden, str) else self.forbidden
@@ -56,17 +69,22 @@ class Options(Checked):
         super().__post_init__()
 
     @property
-    def goals(self) -> dict[str, float]:
-        """The goals that are set, by their option's name."""
-        return {name: share for name in GOALS if (share := getattr(self, name)) is not None}
+    def goals(self) -> Goals:
+        return Goals.of(vars(self))
 
     @property
     def counts_rows_once(self) -> bool:
         """Whether the loss is "errors", which a goal implies."""
         return self.loss == "errors" or bool(self.goals)
 
-    def cost_of_miss(self, positive: np.ndarray, weights: np.ndarray | None = None) -> float:
-        if self.miss_cost != "balanced":
+    def cost_of_miss(self, rows: Sample) -> float:
+        """In false alarms. "auto" flags from twice the usual risk up, or from one half if that is lower."""
+        if not isinstance(self.miss_cost, str):
             return self.miss_cost
-        negatives, positives = np.bincount(positive, weights, minlength=2).tolist()
-        return negatives / (positives or 1)
+        negatives, positives = np.bincount(rows.positive, rows.weights, minlength=2).tolist()
+        odds = negatives / (positives or 1)
+        return odds if self.miss_cost == "balanced" else min(max(1.0, round((odds - 1) / 2, 1)), 1e6)
+
+    def break_even(self, rows: Sample) -> float:
+        """The risk above which flagging pays."""
+        return 1 / (1 + self.cost_of_miss(rows))

@@ -4,26 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from ufa_widgets.checks import checked_number
 from ufa_widgets.errors import OptionError, RuleError, suggestion
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.rules.conditions import Condition, Line, Role, Side, quote_name
+from ufa_widgets.messages import Message, Setting
+from ufa_widgets.rules.conditions import Condition, Line, Role, Side, quote_name, slot
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .conditions.binarisation import CutPoints, cut_points
+from .conditions.cuts import CutPoints, cut_points
 from .conditions.masses import as_counted, masses_of
-from .conditions.plain import marginals, pointing_at_outcome
+from .conditions.plain_style import marginals, pointing_at_outcome
 from .conditions.rejections import Rejections
 from .options import Options
-from .rule_sets.problem.formulation import Formulation
-from .rule_sets.problem.templates import slot
 
 # On wider tables the solver sees the strongest variables and those that the expert has touched.
 MOST_VARIABLES = 200
+
+
+class Item(NamedTuple):
+    """What the expert says about an item of the score: its points if they are fixed, or a rejection."""
+
+    line: Line
+    points: int | None = None
+
+
+@dataclass(frozen=True)
+class Adopted:
+    """A model that the pair chose from several. It stands in for the solver's until the problem changes."""
+
+    rules: tuple[str, ...]
+    budget: int
+    describe: Literal["positive", "negative"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,8 @@ class FitSpec:
     options: Options = field(default_factory=Options)
     cuts: Any = "auto"
     sliders: Mapping[tuple[str, Side], Condition] = field(default_factory=dict)
+    items: tuple[Item, ...] = ()
+    adopted: Adopted | None = None
 
     def with_options(self, **changes: Any) -> FitSpec:
         return replace(self, options=replace(self.options, **changes))
@@ -59,17 +76,14 @@ class FitSpec:
         return line.resolved(follow)
 
     def for_fold(self, training: Sample) -> FitSpec:
-        """The spec without lines whose threshold does not exist on these fewer rows."""
+        """Without lines whose threshold these fewer rows lack, or a model that was chosen on others."""
 
         def resolves(line: Line) -> bool:
             following = [c for rule in line.rules for c in rule.conditions if c.follows_slider]
             return all(self.slider(training, c.variable, c.side) for c in following)
 
-        return replace(self, lines=tuple(filter(resolves, self.lines)))
-
-    def formulation(self, training: Sample) -> Formulation:
-        lines = tuple(self.resolve(training, line) for line in self.lines)
-        return Formulation(training, lines, self.options)
+        items = tuple(item for item in self.items if resolves(item.line))
+        return replace(self, lines=tuple(filter(resolves, self.lines)), items=items, adopted=None)
 
     def cut_points(self, training: Sample) -> CutPoints:
         """The conditions that the solver may use."""
@@ -114,6 +128,9 @@ class FitSpec:
             ]
             wanted = {*strongest, *touched, *blanks, *(listed or ())}
             names = [name for name in names if name in wanted]
+        if self.options.variable_order == "strength":  # so that the order of the columns changes nothing
+            place = {name: place for place, name in enumerate(survey(as_counted(training)).strengths)}
+            names.sort(key=lambda name: (place.get(name, len(place)), name))
         numeric = [name for name in names if table.columns[name].kind == NUMBER]
         if listed is not None:
             return cut_points(training, names, listed, (), complete=complete, rounded=False)
@@ -150,6 +167,9 @@ def checked_cuts(cuts: Any, table: Table) -> dict[str, list[float]]:
 def check_names(option: str, names: Iterable[str], table: Table) -> None:
     for name in names:
         if name not in table.columns:
-            raise OptionError(
-                f"{option} names {name!r}, which is not a variable. {suggestion(name, table.columns)}"
+            template, hint = (
+                "{option} names {name!r}, which is not a variable. {hint}",
+                suggestion(name, table.columns),
             )
+            what = Setting(option) if option.isidentifier() else option
+            raise OptionError(Message("no_variable", template, option=what, name=name, hint=hint))

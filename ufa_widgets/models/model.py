@@ -61,6 +61,7 @@ class Model(ABC):
     form: ClassVar[str]  # names it in files and in `Study.set_options`, and its templates
     title: ClassVar[str]  # as in "the rules"
     noun: ClassVar[str]  # for one of `rules`
+    has_program: ClassVar[bool] = False  # whether an integer program states how it was chosen
 
     columns: Mapping[str, Column]
     outcome: Outcome

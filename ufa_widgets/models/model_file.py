@@ -29,7 +29,7 @@ from .rule_model import RuleModel
 
 FORMAT = "ufa-widgets model"
 VERSION: Final = 3
-FORMS: dict[str, type[Model]] = {kind.form: kind for kind in (RuleModel, PointsModel)}
+MODEL_CLASSES: dict[str, type[Model]] = {kind.form: kind for kind in (RuleModel, PointsModel)}
 
 
 @dataclass(kw_only=True)
@@ -80,13 +80,13 @@ def from_document(data: dict[str, Any]) -> Model:
         raise ValueError("its firing rates do not match its rules")
     if any(p.rows < 1 or tuple(p.percentiles) not in ((), PERCENTILES) for p in document.profiles.values()):
         raise ValueError("a column's profile is incomplete")
-    if document.form not in FORMS:
+    if document.form not in MODEL_CLASSES:
         raise ValueError(f"there is no form {document.form!r}")
     record = from_json(data, FitRecord)
     if document.version == 1:  # it had no other style, and so named none
         record = replace(record, settings={"style": "free"} | record.settings)
     shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings")}
-    return FORMS[document.form].from_fields(
+    return MODEL_CLASSES[document.form].from_fields(
         data, **shared, columns=columns, rules=rules, exemptions=exemptions, record=record
     )
 

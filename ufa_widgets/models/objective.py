@@ -26,6 +26,20 @@ class Objective:
         """The part of the total that the data decide."""
         return self.miss_cost * self.missed + self.false_hit_cost * self.false_hits
 
+    def in_terms(self, with_conditions: bool) -> str:
+        def shown(value: float) -> str:
+            return f"{value:.2f}".rstrip("0").removesuffix(".")
+
+        terms = [
+            f"{shown(self.missed)} missed x {shown(self.miss_cost)}",
+            f"{shown(self.false_hits)} false hits"
+            + f" x {shown(self.false_hit_cost)}" * (self.false_hit_cost != 1),
+            f"{shown(self.rule_penalty)} for dropped lines",
+            f"{shown(self.distance_penalty)} for distance from templates",
+            *[f"{shown(self.condition_penalty)} for conditions"] * with_conditions,
+        ]
+        return f"Objective: {shown(self.total)} = {' + '.join(terms)}"
+
     @property
     def total(self) -> float:
         return self.loss + self.rule_penalty + self.distance_penalty + self.condition_penalty

@@ -36,7 +36,7 @@ class Rates:
 class RuleModel(Model):
     """Its score is 1 where the rules point to the positive class, and 0 elsewhere."""
 
-    form, title, noun = "rules", "rules", "rule"
+    form, title, noun, has_program = "rules", "rules", "rule", True
 
     decision: Decision = Decision((1,))
     rates: Rates | None = None
@@ -51,7 +51,7 @@ class RuleModel(Model):
             exemptions=exemptions,
         )
 
-    def with_rates(self, training: Sample) -> RuleModel:
+    def with_rates(self, training: Sample) -> Self:
         # One more row, of average risk, keeps a small rule from claiming certainty.
         prior = 1.0 if training.repeats is None else training.mass() / float(training.repeats.sum())
         base = training.base_rate

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,7 @@ class Card:
     title: str
     words: Wording
     figures: Mapping[str, Figures]
+    cautions: Sequence[str]
     written: str
 
     def to_html(self) -> str:

@@ -10,7 +10,6 @@ from ufa_widgets.evaluation.cohorts.check import Check
 from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
 from ufa_widgets.evaluation.measures.ranking import Calibration
 from ufa_widgets.evaluation.resampling.stability import Stability
-from ufa_widgets.learning.goals import in_words
 from ufa_widgets.learning.options import Options
 from ufa_widgets.models.model import Model
 from ufa_widgets.rules.conditions import Condition
@@ -127,7 +126,6 @@ class Report:
         return render(
             "report.html",
             **vars(self),
-            goals=in_words(self.options.goals),
             operating_plot=operating_plot(evidence.figures),
             calibration_plot=calibration_plot(evidence.calibration) if evidence.calibration else "",
             decision_plots={

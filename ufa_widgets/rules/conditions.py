@@ -255,6 +255,11 @@ class Line:
         return replace(self, rules=tuple(dict.fromkeys(rules)))
 
 
+def slot(condition: Condition) -> tuple[str, str, str | None]:
+    """What a condition shares with the blanks that it can fill."""
+    return condition.variable, condition.kind, condition.other
+
+
 def level_cuts(column: Column) -> list[Condition]:
     """The cuts that an ordered category allows, each as "at least this category"."""
     if column.numeric:

@@ -23,14 +23,14 @@ from ufa_widgets.tables.reading import Reading
 from ufa_widgets.tables.rows.outcome import (
     Cut,
     Outcome,
-    class_counts,
     define_outcome,
-    guess_positive,
-    known_rows,
+    warn_of_unknown,
 )
-from ufa_widgets.tables.rows.sample import checked_weights
 from ufa_widgets.tables.rows.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.weights import checked_weights
+
+from .state import State
 
 WEIGHTS_THE_ROWS = "weights the rows"
 
@@ -58,6 +58,7 @@ class Source:
     created: str
     reading: Reading = field(default_factory=Reading)  # of the file, where the rows came from one
     weight: str | None = None  # the column of row weights
+    settings: Mapping[str, Any] = field(default_factory=dict)  # at the start
 
     @classmethod
     def create(
@@ -73,7 +74,7 @@ class Source:
         original = as_frame(data).reset_index(drop=True)
         frame = storable(original)
         labels = outcome.encode(frame[outcome.name])
-        known_rows(outcome, labels)
+        warn_of_unknown(outcome, labels)
         parts = (
             split_rows(Table.wrap(frame), labels, plan) if given is None else given_parts(given, len(frame))
         )
@@ -83,7 +84,8 @@ class Source:
         if weight is not None:
             weights_in(frame, weight, outcome)
             columns[weight] = replace(columns[weight], left_out=WEIGHTS_THE_ROWS)
-        return cls(frame, parts, plan, columns, outcome, about, author, now(), Reading.of(original), weight)
+        reading, settings = Reading.of(original), State(outcome).settings
+        return cls(frame, parts, plan, columns, outcome, about, author, now(), reading, weight, settings)
 
     @cached_property
     def weights(self) -> np.ndarray | None:
@@ -116,7 +118,7 @@ class Source:
 
 @dataclass
 class Description:
-    """A source in the file. Format 1 lacks the fields that have a default."""
+    """A source in the file. Earlier formats lack the fields that have a default."""
 
     plan: SplitPlan
     columns: list[Column]
@@ -127,6 +129,7 @@ class Description:
     fingerprint: str
     reading: Reading = field(default_factory=Reading)
     weight: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def weights_in(frame: pd.DataFrame, name: str, outcome: Outcome) -> np.ndarray:
@@ -137,7 +140,6 @@ def weights_in(frame: pd.DataFrame, name: str, outcome: Outcome) -> np.ndarray:
 
 
 def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: Cut | None) -> Outcome:
-    """With two classes and no `positive`, the one that people most likely want to catch is guessed."""
     target = str(target)
     if target not in frame.columns:
         raise TableError(
@@ -145,8 +147,6 @@ def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: Cut | N
         )
     if frame.shape[1] < 2:
         raise TableError(f"The table has no column besides {target!r}. Add the variables to predict it from.")
-    if positive is None and cut is None and len(class_counts(frame[target])) == 2:
-        positive = guess_positive(frame[target])
     return define_outcome(target, frame[target], positive, cut)
 
 

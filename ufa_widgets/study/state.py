@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
-from ufa_widgets.checks import checked
-from ufa_widgets.flags.options import Correction
-from ufa_widgets.learning.options import GOALS, Options, Weight
-from ufa_widgets.learning.points.fitting import ScoreSize
+from ufa_widgets.checks import checked, one_of
+from ufa_widgets.flags.options import Correction, SearchOptions
+from ufa_widgets.learning.forms import FORMS
+from ufa_widgets.learning.options import Options, Weight
+from ufa_widgets.learning.spec import Adopted
 from ufa_widgets.rules.conditions import Condition, Role
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.vocabulary import Wording
-
-Form = Literal["rules", "points"]
 
 
 @dataclass(frozen=True)
@@ -41,15 +40,6 @@ class ExpertItem:
     points: int | None = None
     rejected: bool = False
     author: str = ""
-
-
-@dataclass(frozen=True)
-class Adopted:
-    """A model that the pair chose from several. It stands in for the solver's until the problem changes."""
-
-    rules: tuple[str, ...]
-    budget: int
-    describe: Literal["positive", "negative"]
 
 
 @dataclass(frozen=True)
@@ -80,65 +70,49 @@ class State:
     thresholds: tuple[Condition, ...] = ()  # those that someone has set
     rules: tuple[ExpertRule, ...] = ()
     options: Options = field(default_factory=Options)
-    grid: bool = False
+    grid: bool = True
     adopted: Adopted | None = None
     wording: Wording = field(default_factory=Wording)
     benchmarks: tuple[Benchmark, ...] = ()
     cohorts: tuple[Cohort, ...] = ()
     pending: tuple[str, ...] = ()  # what could not be carried over, until someone has dealt with it
-    form: Form = "rules"  # which model the pair is handing over
+    form: str = "rules"  # which model the pair is handing over
     items: tuple[ExpertItem, ...] = ()
-    size: ScoreSize = field(default_factory=ScoreSize)
-    correction: Correction = None
+    correction: Correction = SearchOptions.correction
 
-    def problem(self, original: Mapping[str, Column]) -> State:
-        """Only what the solver is given. `original` has the columns before any edit."""
+    def problem(self, original: Mapping[str, Column], form: str = "rules") -> State:
+        """Only what one form of model is learned from. `original` has the columns before any edit."""
 
         def unnamed(column: Column | None) -> Column | None:
             return column and replace(column, label="", unit="")
 
+        follows = FORMS[form].follows
         columns = (unnamed(c) for c in self.columns if unnamed(c) != unnamed(original.get(c.name)))
-        return replace(
-            self,
-            columns=tuple(filter(None, columns)),
-            rules=tuple(replace(rule, note="", author="", editor="") for rule in self.rules),
-            wording=Wording(),
-            benchmarks=(),
-            cohorts=(),
-            pending=(),
-            form="rules",
-            items=(),
-            size=ScoreSize(),
-            correction=None,
-        )
-
-    def points_problem(self, original: Mapping[str, Column]) -> State:
-        """Only what the points score is given."""
-        shared = self.problem(original)
-        followed = ("forbidden", "miss_cost", "describe", "style", *GOALS)
-        return replace(
-            shared,
-            rules=tuple(rule for rule in shared.rules if rule.role != Role.FLAG),
-            options=Options(**{name: getattr(self.options, name) for name in followed}),
-            adopted=None,
-            form="points",
-            items=tuple(replace(item, author="") for item in self.items),
-            size=self.size,
+        rules = (rule for rule in self.rules if rule.role != Role.FLAG or "rules" in follows)
+        return State(
+            self.outcome,
+            tuple(filter(None, columns)),
+            self.thresholds,
+            tuple(replace(rule, note="", author="", editor="") for rule in rules),
+            Options(**{name: value for name, value in vars(self.options).items() if name in follows}),
+            self.grid,
+            self.adopted if "adopted" in follows else None,
+            form=form,
+            items=tuple(replace(item, author="") for item in self.items if "items" in follows),
         )
 
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments of `Study.set_options` that give this state's."""
         own = {"grid": self.grid, "form": self.form, "correction": self.correction}
-        return asdict(self.options) | asdict(self.size) | own
+        return asdict(self.options) | own
 
     def with_settings(self, changes: Mapping[str, Any]) -> State:
         settings = self.settings | dict(changes)
         own = {
             "grid": bool(settings.pop("grid")),
-            "form": checked("form", settings.pop("form"), Form),
+            "form": one_of("form", settings.pop("form"), tuple(FORMS)),
             "correction": checked("correction", settings.pop("correction"), Correction),
-            "size": ScoreSize(settings.pop("max_items"), settings.pop("max_points")),
         }
         return replace(self, options=Options(**settings), **own)
 

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ufa_widgets.errors import RuleError, TableError
-from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.learning.spec import FitSpec, Item
 from ufa_widgets.models.model import columns_behind
-from ufa_widgets.rules.conditions import Condition, Line, Side
+from ufa_widgets.rules.conditions import Condition, Line, Role, Side
 from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
@@ -54,6 +55,11 @@ class Workspace:
     def validation(self) -> Sample:
         return self._part(VALIDATION)
 
+    @property
+    def in_view(self) -> tuple[str, Sample]:
+        """The rows on which a model's own rules are shown, and their name."""
+        return ("validation", self.validation) if len(self.validation) else ("training", self.training)
+
     @cached_property
     def unsealed(self) -> Sample:
         """The training and validation rows together, for cross-validation."""
@@ -86,20 +92,21 @@ class Workspace:
                 raise
         return self._parsed[text]
 
+    def labels_in(self, frame: pd.DataFrame) -> np.ndarray:
+        """The rows' outcomes, as `Outcome.encode` gives them, but for the missing codes."""
+        name = self.target.name
+        labels = self.outcome.encode(frame[name])
+        if not self.target.missing:
+            return labels
+        known, filled = (
+            Table(frame, {name: c}).present(name) for c in (self.target, replace(self.target, missing=()))
+        )
+        return np.where(filled & ~known, UNKNOWN, labels)
+
     def _part(self, *parts: int) -> Sample:
-        frame = self.source.frame
-        rows = np.flatnonzero(np.isin(self.source.parts, parts))
-        outcomes = frame[self.outcome.name].iloc[rows]
-        labels = self.outcome.encode(outcomes)
-        known = labels != UNKNOWN
-        if self.target.missing:
-            known &= Table(outcomes.to_frame(), {self.target.name: self.target}).present(self.target.name)
-        weights = self.source.weights
-        if weights is not None:
-            known &= weights[rows] > 0
-            weights = weights[rows[known]]
-        table = Table(frame.iloc[rows[known]], self.columns)
-        return Sample(table, labels[known] == 1, self.outcome, weights, self.source.plan)
+        source, rows = self.source, np.flatnonzero(np.isin(self.source.parts, parts))
+        frame, weights = source.frame.iloc[rows], None if source.weights is None else source.weights[rows]
+        return Sample.of(frame, self.columns, self.outcome, self.labels_in(frame), weights, source.plan)
 
 
 @dataclass(frozen=True)
@@ -111,6 +118,7 @@ class Plan:
     spec: FitSpec
     owners: tuple[str, ...]
     faults: Mapping[str, str]  # by key, why a rule no longer fits the table and is set aside
+    item_faults: Mapping[str, str]  # the same for an item, by its text
 
     @classmethod
     def of(cls, state: State, workspace: Workspace) -> Plan:
@@ -135,11 +143,21 @@ class Plan:
                 for line in parsed:
                     spec.resolve(workspace.training, line)
             except RuleError as fault:
-                faults[rule.key] = str(fault)
+                faults[rule.key] = fault.message
             else:
                 lines += [(rule.key, line) for line in parsed if rule.enabled]
-        spec = replace(spec, lines=tuple(line for _, line in lines))
-        return cls(state, workspace, spec, tuple(key for key, _ in lines), faults)
+        items, item_faults = [], {}
+        for item in state.items:
+            try:
+                line = item_line(workspace, spec, item.text)
+            except RuleError as fault:
+                item_faults[item.text] = fault.message
+            else:
+                items.append(Item(replace(line, role=Role.REJECTED) if item.rejected else line, item.points))
+        spec = replace(
+            spec, lines=tuple(line for _, line in lines), items=tuple(items), adopted=state.adopted
+        )
+        return cls(state, workspace, spec, tuple(key for key, _ in lines), faults, item_faults)
 
     @property
     def training(self) -> Sample:
@@ -147,6 +165,9 @@ class Plan:
 
     def slider(self, name: str, side: Side) -> Condition | None:
         return self.spec.slider(self.training, name, side)
+
+    def item_line(self, text: Any) -> Line:
+        return item_line(self.workspace, self.spec, text)
 
     def detours(self) -> list[tuple[str, str]]:
         """Each variable that is switched off, with a derived variable through which it is still used."""
@@ -160,7 +181,7 @@ class Plan:
 
     def with_options(self, **changes: Any) -> Plan:
         state = replace(self.state, options=replace(self.state.options, **changes), adopted=None)
-        return replace(self, state=state, spec=self.spec.with_options(**changes))
+        return replace(self, state=state, spec=replace(self.spec.with_options(**changes), adopted=None))
 
     def moved(self, bound: Condition) -> Plan:
         """The plan with one slider elsewhere, as it is during a drag."""
@@ -171,3 +192,16 @@ class Plan:
 def lines_of(rule: ExpertRule, workspace: Workspace) -> list[Line]:
     lines = workspace.parse(rule.text)
     return [replace(line, weight=rule.weight, required=rule.required, role=rule.role) for line in lines]
+
+
+def item_line(workspace: Workspace, spec: FitSpec, text: Any) -> Line:
+    if not isinstance(text, str) or not (lines := workspace.parse(text)):
+        raise RuleError("An item is a condition, such as age >= 65, or several joined by 'and'.")
+    if len(lines) > 1:
+        raise RuleError("An item is one test, with no 'or'. Add each part as an item of its own.")
+    if lines[0].source != lines[0].text:
+        raise RuleError(
+            "An item takes no tag. Exemptions and directions are set with the rules, and hold here."
+        )
+    spec.resolve(workspace.training, lines[0])
+    return lines[0]

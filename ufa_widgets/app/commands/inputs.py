@@ -8,18 +8,15 @@ import pandas as pd
 
 from ufa_widgets.errors import RuleError, TableError
 from ufa_widgets.study.source import choose_outcome
-from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.reading import Reading
 from ufa_widgets.tables.reading.decoding import decode
 from ufa_widgets.tables.reading.options import loose_key
 from ufa_widgets.tables.rows.outcome import Cut, Outcome, guess_target
 
-from .console import note
-
 _LARGEST_RULES_BYTES = 1024**2
 
 
-def column_named(frame: pd.DataFrame, name: str) -> str:
+def column_meant(frame: pd.DataFrame, name: str) -> str:
     """The column that `name` means, whatever its letter case. An unknown name is returned as it is."""
     alike = [column for column in frame.columns if loose_key(column) == loose_key(name)]
     return alike[0] if name not in frame.columns and len(alike) == 1 else name
@@ -34,17 +31,7 @@ def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cu
         )
     if isinstance(cut, str) and Reading.of(frame).decimal == ",":
         cut = cut.replace(",", ".")
-    return choose_outcome(frame, column_named(frame, target), positive, cut)
-
-
-def announce_guesses(outcome: Outcome, target: str | None, positive: str | None) -> None:
-    if target is None:
-        note(f"Guessed that the outcome is {outcome.name!r}. Name another with --target.")
-    if positive is None and outcome.cut is None:
-        note(
-            f"Guessed that the positive class is {cell_text(outcome.positive)!r}. "
-            "Name another with --positive."
-        )
+    return choose_outcome(frame, column_meant(frame, target), positive, cut)
 
 
 def read_rules(path: Path) -> str:

@@ -16,13 +16,14 @@ import pandas as pd
 from ufa_widgets.app.server.home import studies_folder
 from ufa_widgets.errors import StorageError, TableError, UfaError
 from ufa_widgets.study.new_data.changes import successor
+from ufa_widgets.study.session import Session
 from ufa_widgets.study.source import fingerprint, storable
-from ufa_widgets.study.study import Study, journal_of, plain, study_on, with_notices
+from ufa_widgets.study.study import Study
 from ufa_widgets.tables.reading import read_with_notices
 from ufa_widgets.tables.rows.outcome import Cut, Outcome
 
 from .console import note, warn
-from .inputs import announce_guesses, column_named, outcome_of
+from .inputs import column_meant, outcome_of
 
 STUDY, PREDECESSOR = "UFA_WIDGETS_STUDY", "UFA_WIDGETS_PREDECESSOR"
 
@@ -56,7 +57,7 @@ def environment_for_data(
     earlier = list(_earlier_studies(first))
     frame, notices = _read_as_before(file, reading, earlier)
     if wanted.split.get("by"):
-        wanted = replace(wanted, split={**wanted.split, "by": column_named(frame, wanted.split["by"])})
+        wanted = replace(wanted, split={**wanted.split, "by": column_meant(frame, wanted.split["by"])})
     if wanted.target is not None:
         outcome_of(frame, wanted.target, wanted.positive, wanted.cut)  # a wrong name is the only line said
     cells = fingerprint(storable(frame))
@@ -70,12 +71,13 @@ def environment_for_data(
         if predecessor and not same_data:
             draft = _continued(predecessor, frame, file.name, wanted, renamed)
         draft = draft or _created(frame, file.name, wanted)
-        plain(with_notices(draft, notices)).save_copy(path := _free_name(first))
+        draft.session.keep_notices(notices)
+        draft.save_copy(path := _free_name(first))
         study = Study.open(path)
         for notice in notices:
             warn(notice)
-        if (follows := journal_of(study).timeline.follows) is None:
-            announce_guesses(study.state.outcome, wanted.target, wanted.positive)
+        if (follows := study.session.journal.timeline.follows) is None and wanted.target is None:
+            note(f"Guessed that the outcome is {study.state.outcome.name!r}. Name another with --target.")
         if same_data:
             predecessor = same_data[0]
             note(f"{predecessor.path} has another outcome or split, and stays as it is.")
@@ -87,7 +89,7 @@ def environment_for_data(
                 else "Its outcome or split differs, so rows are split anew."
             )
         note(f"Your work is saved at each edit in {study.path}")
-    environment, timeline = {STUDY: str(study.path)}, journal_of(study).timeline
+    environment, timeline = {STUDY: str(study.path)}, study.session.journal.timeline
     if predecessor is None or timeline.has_carried_over:
         if carry_over:
             note("There is no earlier study left to carry over from.")
@@ -98,7 +100,7 @@ def environment_for_data(
         for misfit in study.carry_over(predecessor, renamed=renamed):
             warn(f"Not carried over. {misfit}")
         note(f"Carried over the rules and settings of {predecessor.path}")
-    elif timeline.follows or len(timeline.steps) <= 2:
+    elif timeline.follows or len(timeline.steps) == 1:
         environment[PREDECESSOR] = str(predecessor.path)
     return environment
 
@@ -107,7 +109,7 @@ def _read_as_before(
     file: Path, given: Mapping[str, Any], earlier: list[Study]
 ) -> tuple[pd.DataFrame, list[str]]:
     """With the latest study's reading options, where the command gives none of its own."""
-    before = journal_of(earlier[0]).source.reading.options if earlier else {}
+    before = earlier[0].session.journal.source.reading.options if earlier else {}
     if kept := {name: value for name, value in before.items() if given.get(name) in (None, ())}:
         with suppress(TableError):  # the file may since have been saved another way
             frame, notices = read_with_notices(file, **{**given, **kept})
@@ -139,10 +141,10 @@ def _free_name(first: Path) -> Path:
 
 
 def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
-    source = journal_of(study).source
+    source = study.session.journal.source
 
     def is_wanted(outcome: Outcome) -> bool:
-        if wanted.target is not None and column_named(frame, wanted.target) != outcome.name:
+        if wanted.target is not None and column_meant(frame, wanted.target) != outcome.name:
             return False
         if (wanted.positive, wanted.cut) == (None, None):
             return True
@@ -151,7 +153,7 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
         except UfaError:
             return False
 
-    if wanted.weight is not None and column_named(frame, wanted.weight) != source.weight:
+    if wanted.weight is not None and column_meant(frame, wanted.weight) != source.weight:
         return False
     # The command that made a study resumes it, even after the outcome was changed on the page.
     return any(map(is_wanted, (source.outcome, study.state.outcome))) and all(
@@ -163,9 +165,11 @@ def _continued(
     predecessor: Study, frame: pd.DataFrame, title: str, wanted: Wanted, renamed: Mapping[str, str]
 ) -> Study | None:
     """With its outcome and its split, unless the table lacks them or the command asks for others."""
-    changes, old = predecessor.changes_in(frame, renamed=renamed), journal_of(predecessor)
+    changes, old = predecessor.changes_in(frame, renamed=renamed), predecessor.session.journal
     try:
-        study = study_on(successor(old, frame, changes, title, predecessor.author), predecessor.author)
+        study = Study.of(
+            Session(successor(old, frame, changes, title, predecessor.author), predecessor.author)
+        )
     except TableError:
         return None
     return study if _matches(study, frame, wanted) else None
@@ -175,7 +179,7 @@ def _created(frame: pd.DataFrame, title: str, wanted: Wanted) -> Study:
     outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut)
     keywords = {"method": "split", "by": "split_by"}
     split = {keywords.get(field, field): value for field, value in wanted.split.items()}
-    split["weight"] = wanted.weight and column_named(frame, wanted.weight)
+    split["weight"] = wanted.weight and column_meant(frame, wanted.weight)
     return Study(
         frame, outcome.name, positive=wanted.positive, cut=outcome.cut_argument, title=title, **split
     )

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs
 
 from ufa_widgets.errors import StorageError, UfaError
 from ufa_widgets.study.log.summary import Summary
-from ufa_widgets.study.study import Study, journal_of, saved_when_edited
+from ufa_widgets.study.study import Study
 from ufa_widgets.tables.datasets import DEFAULT_DATASET
 from ufa_widgets.widgets.core.host import Host, Listed
 from ufa_widgets.widgets.core.view import compile_templates
@@ -48,7 +48,7 @@ class ServerHost(Host):
         """`study_id` is that of a link to an untouched one."""
         study = super().demo(name)
         self._show(study_id or catalogue.new_id(self._visitor))
-        study = saved_when_edited(study, catalogue.place_for(self._id, name))
+        study = Study.of(study.session.saved_when_edited(catalogue.place_for(self._id, name)))
         study.author, self._untouched = (
             self._guest,
             (name, study, catalogue.is_begun_by(self._id, self._visitor)),
@@ -80,7 +80,7 @@ class ServerHost(Host):
 
     def copy(self, study_id: str) -> None:
         study = self.look_into(study_id)
-        self.look_into(self._stored(study)).set_wording(title=f"Copy of {journal_of(study).title}"[:200])
+        self.look_into(self._stored(study)).set_wording(title=f"Copy of {study.session.journal.title}"[:200])
 
     def remove(self, study_id: str) -> None:
         if catalogue.visited(self._visitor).get(study_id) and (found := catalogue.find(study_id)):
@@ -91,7 +91,7 @@ class ServerHost(Host):
 
     def _stored(self, study: Study) -> str:
         study_id = catalogue.new_id(self._visitor)
-        study.save_copy(catalogue.place_for(study_id, journal_of(study).title))
+        study.save_copy(catalogue.place_for(study_id, study.session.journal.title))
         catalogue.note_visit(self._visitor, study_id, is_owner=True)
         return study_id
 

@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import OptionError, TableError, suggestion
-from ufa_widgets.evaluation.goals import shortfalls
 from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
 from ufa_widgets.evaluation.measures.ranking import Calibration, auroc, calibration
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, groups_of, subgroup_table, subgroups
-from ufa_widgets.learning.options import GOALS
+from ufa_widgets.learning.goals import Goals
+from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import CATEGORY, TEXT, Column
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome, as_series, define_outcome
-from ufa_widgets.tables.rows.sample import Sample, checked_weights, effective_size
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.splits import SplitPlan
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.weights import checked_weights, effective_size
 from ufa_widgets.templating import counted, percent
 
 from .shifts import Shift, shifts
@@ -97,7 +99,14 @@ class Check:
         return "\n".join([*lines, *self.notes])
 
 
-def check(model: Model, table: Table, y: Any, by: str | Sequence[str] | None, sample_weight: Any) -> Check:
+def check(
+    model: Model,
+    table: Table,
+    y: Any,
+    by: str | Sequence[str] | None,
+    sample_weight: Any,
+    split: SplitPlan | None = None,
+) -> Check:
     if not len(table):
         raise TableError("The table has no rows. Give one with a row for each case.")
     names = [by] if isinstance(by, str) else list(by or ())
@@ -108,7 +117,8 @@ def check(model: Model, table: Table, y: Any, by: str | Sequence[str] | None, sa
             )
     weights = None if sample_weight is None else checked_weights("sample_weight", sample_weight, len(table))
     labels = np.full(len(table), UNKNOWN) if y is None else outcomes_of(model.outcome, y, len(table))
-    everyone = Sample(table, labels == 1, model.outcome, weights)
+    # Shifts are looked for in all the rows, with an outcome or without.
+    everyone = Sample(table, labels == 1, model.outcome, weights, (split or SplitPlan()).within(table.frame))
     counts = np.ones(len(table), dtype=bool) if weights is None else weights > 0
     known, flagged, fired = counts & (labels != UNKNOWN), model.flagged(table), model.fired(table)
     rates = [everyone.mass(rows) / everyone.mass() for rows in fired]
@@ -124,10 +134,13 @@ def check(model: Model, table: Table, y: Any, by: str | Sequence[str] | None, sa
     if result.figures is None:
         return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
     result.notes.extend(_notes(result.figures, result.rows, model.outcome))
-    settings = model.record.settings if model.record else {}
-    goals = {goal: settings[goal] for goal in GOALS if isinstance(settings.get(goal), int | float)}
-    result.notes.extend(shortfalls(goals, result.figures, "these rows"))
-    rows = everyone if known.all() else everyone.take(np.flatnonzero(known))
+    goals = Goals.of(model.record.settings if model.record else {})
+    result.notes.extend(goals.about_missed(result.figures, "on these rows"))
+    rows = (
+        everyone
+        if known.all()
+        else Sample.of(table.frame, table.columns, model.outcome, labels, weights, split)
+    )
     if names:
         groups = {name: subgroups(rows, flagged[known], name) for name in names}
         tables = [subgroup_table(name, groups[name]) for name in names]
@@ -169,10 +182,19 @@ def _known_classes(outcome: Outcome, values: pd.Series) -> np.ndarray:
     strangers = [label for key, label in labels.items() if key not in (recipe.key(case), recipe.key(other))]
     if strangers and not (other == f"not {case}" and recipe.key(case) in labels):
         raise TableError(
-            f"The outcome has labels that the model does not know: {', '.join(map(repr, strangers[:5]))}. It "
-            f"predicts {case!r} or {other!r}. Recode the outcome, or say which label is a case (--positive)."
+            Message(
+                "unknown_labels",
+                "The outcome has labels that the model does not know: {labels}. "
+                "It predicts {case!r} or {other!r}. Recode the outcome, or say which label is a case{how}.",
+                labels=", ".join(map(repr, strangers[:5])),
+                case=case,
+                other=other,
+                how=ByAudience(command=" (--positive)"),
+            )
         )
-    return np.array([*(key == recipe.key(case) for key in found.keys), UNKNOWN], dtype=np.int8)[found.codes]
+    return np.array([*(key == recipe.key(case) for key in found.keys), outcome.of_blank], dtype=np.int8)[
+        found.codes
+    ]
 
 
 def _by_rule(model: Model, rates: list[float], precisions: list[Share]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.learning.parallel import Tick, run_all
-from ufa_widgets.learning.rule_sets.fitting import Solution
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
 from ufa_widgets.models.objective import Objective
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.ruleset import RuleSet
@@ -30,7 +30,7 @@ def usual_distance(objective: Objective) -> float:
 
 
 def alternatives(
-    solution: Solution, count: int, within: float, n_jobs: int | None, checkpoint: Checkpoint, tick: Tick
+    solution: RuleSetFit, count: int, within: float, n_jobs: int | None, checkpoint: Checkpoint, tick: Tick
 ) -> list[RuleSet]:
     """Each refit does without some of the variables that the good models so far lean on most."""
     formulation, spec = solution.formulation, solution.spec

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ufa_widgets.learning.rule_sets.fitting import Solution
+from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.rule_sets.problem.formulation import LEARNED
 from ufa_widgets.rules.ruleset import RuleSet
 
@@ -24,18 +24,15 @@ class Complementarity:
     neither: int
 
     @classmethod
-    def of(cls, solution: Solution) -> Complementarity:
-        formulation, pairs = (
-            solution.formulation,
-            list(zip(solution.rules, solution.assessment.origins, strict=True)),
-        )
+    def of(cls, fit: Fit) -> Complementarity:
+        model, training = fit.model, fit.training
+        pairs = list(zip(model.rules, fit.origins, strict=True))
         expert = RuleSet(rule for rule, origin in pairs if origin != LEARNED)
         learned = RuleSet(rule for rule, origin in pairs if origin == LEARNED)
-        by_expert, by_learned = (
-            rules.covers(formulation.table)[formulation.described] for rules in (expert, learned)
-        )
+        described = training.positive == model.describes_positive
+        by_expert, by_learned = (rules.covers(training.table)[described] for rules in (expert, learned))
         neither, learned_only, expert_only, both = np.bincount(
             2 * by_expert + by_learned, minlength=4
         ).tolist()
-        unused = formulation.options.budget - solution.rules.complexity
+        unused = max(fit.budget - model.rules.complexity, 0)
         return cls(expert.complexity, learned.complexity, unused, expert_only, both, learned_only, neither)

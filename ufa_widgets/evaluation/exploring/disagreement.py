@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, UfaError
 from ufa_widgets.learning.goals import GoalError
-from ufa_widgets.learning.rule_sets.fitting import Solution, fit
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit, fit
 from ufa_widgets.learning.rule_sets.problem.conflicts import rejection_of
 from ufa_widgets.learning.rule_sets.problem.templates import NO_COMPLETION
 from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.messages import Message
 from ufa_widgets.rules.conditions import Role, Rule
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
@@ -41,8 +42,8 @@ class Price(NamedTuple):
     penalties: float  # for conditions, and for distance from the templates
 
     @classmethod
-    def between(cls, without: Solution, kept: Solution, index: int) -> Price:
-        def parts(solution: Solution) -> tuple[float, ...]:
+    def between(cls, without: RuleSetFit, kept: RuleSetFit, index: int) -> Price:
+        def parts(solution: RuleSetFit) -> tuple[float, ...]:
             assessment, formulation = solution.assessment, solution.formulation
             objective = assessment.objective
             own = 0 if assessment.kept[index] else formulation.worth(formulation.lines[index])
@@ -56,11 +57,12 @@ class Price(NamedTuple):
 
         return cls(*(after - before for before, after in zip(parts(without), parts(kept), strict=True)))
 
-    def __str__(self) -> str:
+    @property
+    def in_words(self) -> str:
         """As the rest of a sentence that begins with "it"."""
         errors = f"{'adds' if self.errors >= 0 else 'saves'} {_errors(abs(self.errors))}"
         phrases = (
-            (self.overlap, "for rows that several rules get wrong at once"),
+            (self.overlap, "for {rows} that several rules get wrong at once"),
             (self.other_lines, "for other rules of yours"),
             (self.penalties, "in penalties on the other rules"),
         )
@@ -71,7 +73,12 @@ class Price(NamedTuple):
         ]
         if not more:
             return errors
-        return f"{', '.join([errors, *more[:-1]])} and {more[-1]}: {_amount(sum(self))} in all"
+        return Message(
+            "price", f"{', '.join([errors, *more[:-1]])} and {more[-1]}: {_amount(sum(self))} in all"
+        )
+
+    def __str__(self) -> str:
+        return str(self.in_words)
 
 
 class Remedy(NamedTuple):
@@ -115,7 +122,8 @@ class Disagreement:
             OVERLAP: "Other rules make most of its errors too, and each counts again. Keeping it",
             CLOSE_CALL: "A close call: the search missed a model that keeps it and is as good. Keeping it",
         }.get(self.reason, "It")
-        return f"{lead} {self.price}; you valued it at {_amount(self.worth)}."
+        template = "{lead} {price}; you valued it at {worth}."
+        return Message(self.reason, template, lead=lead, price=self.price.in_words, worth=_amount(self.worth))
 
     def __str__(self) -> str:
         return f"{self.line}: {self.explanation}"
@@ -140,17 +148,24 @@ class Concession:
     @property
     def explanation(self) -> str:
         against = (
-            f" The data disagree: it is right for {self.rate:.0%} of its training rows, "
-            f"against {self.base_rate:.0%} for rows picked at random."
+            " The data disagree: it is right for {rate:.0%} of its training {rows}, "
+            "against {usual:.0%} for {rows} picked at random."
         )
-        return f"Kept for you: it {self.price}." + against * self.data_disagree
+        template = "Kept for you: it {price}." + against * self.data_disagree
+        return Message(
+            "concession", template, price=self.price.in_words, rate=self.rate, usual=self.base_rate
+        )
 
     def __str__(self) -> str:
         return f"{self.line}: {self.explanation}"
 
 
 def explain(
-    training: Sample, solution: Solution, index: int, checkpoint: Checkpoint = carry_on, remedies: bool = True
+    training: Sample,
+    solution: RuleSetFit,
+    index: int,
+    checkpoint: Checkpoint = carry_on,
+    remedies: bool = True,
 ) -> Disagreement:
     """Why line `index` of the solution's spec is not in the model. `remedies` take more solves."""
     trials = _Trials(training, solution, index, checkpoint)
@@ -168,7 +183,7 @@ def explain(
 
 
 def concession(
-    training: Sample, solution: Solution, index: int, checkpoint: Checkpoint = carry_on
+    training: Sample, solution: RuleSetFit, index: int, checkpoint: Checkpoint = carry_on
 ) -> Concession | None:
     """What keeping line `index` costs. None if it costs under one error and the data do not disagree."""
     formulation, keepers = solution.formulation, solution.assessment.keepers[index]
@@ -191,8 +206,8 @@ def concession(
 class _Trials:
     """Further solves about one dropped line."""
 
-    def __init__(self, training: Sample, solution: Solution, index: int, checkpoint: Checkpoint) -> None:
-        self.training, self.solution, self.index, self.checkpoint = training, solution, index, checkpoint
+    def __init__(self, training: Sample, solution: RuleSetFit, index: int, checkpoint: Checkpoint) -> None:
+        self.training, self.fit, self.index, self.checkpoint = training, solution, index, checkpoint
         self.formulation, self.spec = solution.formulation, solution.spec
         self.line = self.formulation.lines[index]
 
@@ -214,7 +229,7 @@ class _Trials:
             best = roomy.assessment.keepers[self.index][0] if roomy else None
             return replace(found, reason=NO_ROOM, budget_needed=conflict.budget, completion=best)
         price, keepers = (
-            Price.between(self.solution, forced, self.index),
+            Price.between(self.fit, forced, self.index),
             forced.assessment.keepers[self.index],
         )
         return replace(
@@ -232,18 +247,18 @@ class _Trials:
             yield from self._first_that_keeps(self._weights(max(found.added_errors, found.worth)))
         if found.reason == NO_ROOM:
             own = [found.completion] if found.completion else self.line.rules
-            beside = max(RuleSet([*self.solution.rules, *own]).complexity, found.budget_needed or 0)
+            beside = max(RuleSet([*self.fit.rules, *own]).complexity, found.budget_needed or 0)
             budgets = dict.fromkeys([found.budget_needed or beside, beside])
             if enough := self._first_that_keeps([Remedy(budget=budget) for budget in budgets]):
                 yield from enough
             elif found.budget_needed and (roomy := self._forced_within(beside)):
-                errors = max(sum(Price.between(self.solution, roomy, self.index)), found.worth)
+                errors = max(sum(Price.between(self.fit, roomy, self.index)), found.worth)
                 yield from self._first_that_keeps([r._replace(budget=beside) for r in self._weights(errors)])
-        if not options.counts_rows_once and len(self.solution.rules):
+        if not options.counts_rows_once and len(self.fit.rules):
             yield from self._first_that_keeps([Remedy(loss="errors")])
 
     def _reason(self, price: Price, keepers: tuple[Rule, ...], worth: float) -> str:
-        formulation, solution, training = self.formulation, self.solution, self.training
+        formulation, solution, training = self.formulation, self.fit, self.training
         if sum(price) < worth:
             return CLOSE_CALL
         covered, already = RuleSet(keepers).covers(training.table), solution.rules.covers(training.table)
@@ -259,13 +274,13 @@ class _Trials:
             return NO_ROOM
         return OVERLAP if price.overlap > sum(price) / 2 else ADDS_ERRORS
 
-    def _forced(self, **options: Any) -> Solution:
+    def _forced(self, **options: Any) -> RuleSetFit:
         spec, start = _with_line(self.spec, self.index, required=True).with_options(**options), RuleSet()
-        if self.solution.assessment.kept.count(False) > _MANY_DROPPED:
-            spec, start = spec.with_options(effort="quick"), self.solution.rules
+        if self.fit.assessment.kept.count(False) > _MANY_DROPPED:
+            spec, start = spec.with_options(effort="quick"), self.fit.rules
         return fit(self.training, spec, checkpoint=self.checkpoint, start=start, draft=bool(len(start)))
 
-    def _forced_within(self, budget: int) -> Solution | None:
+    def _forced_within(self, budget: int) -> RuleSetFit | None:
         try:
             return self._forced(budget=budget)
         except UfaError:  # a goal that cannot be met, or a budget beyond the limit

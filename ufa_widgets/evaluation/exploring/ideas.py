@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.evaluation.goals import missed
 from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.learning.options import GOALS
-from ufa_widgets.learning.rule_sets.fitting import Solution
+from ufa_widgets.learning.goals import GOALS
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
 from ufa_widgets.rules.conditions import Condition, Role, Rule
 from ufa_widgets.rules.evaluator import condition_rows, rule_rows
 from ufa_widgets.tables.rows.sample import Sample
@@ -33,23 +32,23 @@ class Idea:
     breaks_goal: bool  # so other rules would have to give way
 
 
-def ideas(solution: Solution, count: int, checkpoint: Checkpoint = carry_on) -> list[Idea]:
+def ideas(solution: RuleSetFit, count: int, checkpoint: Checkpoint = carry_on) -> list[Idea]:
     """Those that catch most come first. No two share a variable's direction."""
     formulation, options = solution.formulation, solution.spec.options
     table = formulation.table
-    left = ~formulation.flagged(solution.rules, table) & ~solution.exemptions.covers(table)
+    left = ~solution.model.flagged(table) & ~solution.model.exemptions.covers(table)
     rest = formulation.sample.take(np.flatnonzero(left))
     if not formulation.describes_positive or not rest.rarer_class:
         return []
     longest = min(_CONDITIONS, options.max_conditions)
     spec = solution.spec.with_options(budget=longest, max_conditions=longest, **dict.fromkeys(GOALS))
     lines = [line for line in formulation.lines if line.role == Role.REJECTED]
-    flagged = ~left & ~solution.exemptions.covers(table)
+    flagged = ~left & ~solution.model.exemptions.covers(table)
 
     def idea(rule: Rule) -> Idea:
         added = left & rule_rows(table, rule)
         outcomes = formulation.sample.positive[added]
-        breaks_goal = bool(missed(options.goals, Figures.of(formulation.sample, flagged | added)))
+        breaks_goal = bool(options.goals.missed(Figures.of(formulation.sample, flagged | added)))
         return Idea(rule, int(outcomes.sum()), int((~outcomes).sum()), breaks_goal)
 
     gaps = (idea(Rule((gap,))) for gap, _ in risky_gaps(rest, spec))

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
-from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.parallel import Tick, run_all
-from ufa_widgets.learning.rule_sets.fitting import Solution
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 
@@ -17,16 +16,11 @@ _SHARES_TO_REACH = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.9
 _MODELS = 13
 
 
-def dial_of(options: Options) -> str:
-    """The option that moves a model along the curve."""
-    return next(iter(options.goals), "miss_cost")
-
-
 def trade_off(
-    solution: Solution, n_jobs: int | None, checkpoint: Checkpoint, tick: Tick
+    solution: RuleSetFit, n_jobs: int | None, checkpoint: Checkpoint, tick: Tick
 ) -> list[tuple[dict[str, float], RuleSet]]:
     """Options with their models, by the share of rows flagged. No two flag the same rows."""
-    formulation, dial = solution.formulation, dial_of(solution.spec.options)
+    formulation, dial = solution.formulation, solution.spec.options.goals.dial
     training = formulation.sample
     by_rows: dict[tuple[int, bytes], tuple[dict[str, float], RuleSet]] = {}
     caught = [0.0, 1.0]
@@ -34,7 +28,10 @@ def trade_off(
     def add(name: str, values: list[float]) -> None:
         calls = [(refit, (training, solution.spec.with_options(**{name: value}))) for value in values]
         for value, rules in zip(values, run_all(calls, n_jobs, checkpoint, tick), strict=True):
-            if rules is not None and 0 < (flagged := formulation.flagged(rules, training.table)).mean() < 1:
+            if (
+                rules is not None
+                and 0 < (flagged := formulation.model(rules).flagged(training.table)).mean() < 1
+            ):
                 key = int(flagged.sum()), np.packbits(flagged).tobytes()
                 if name == dial or key not in by_rows:
                     by_rows[key] = {name: value}, rules

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufa_widgets.tables.rows.sample import Sample, effective_size
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.weights import effective_size
 from ufa_widgets.templating import percent
 
 _Z_95 = 1.959964

@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.errors import ConflictError, TableError
-from ufa_widgets.evaluation.exploring.refits import directions, refit
+from ufa_widgets.errors import TableError
+from ufa_widgets.evaluation.exploring.refits import directions
 from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
 from ufa_widgets.evaluation.measures.ranking import auroc
+from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.parallel import Tick, run_all, unseen
-from ufa_widgets.learning.points.fitting import PointsSpec, fit_points
-from ufa_widgets.learning.rule_sets.fitting import Solution
-from ufa_widgets.learning.rule_sets.to_model import model_of
+from ufa_widgets.learning.resampling import resampled_rows
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.model import Model
-from ufa_widgets.models.points_model import PointsModel
-from ufa_widgets.models.rule_model import RuleModel
-from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 
-T = TypeVar("T")
 _MEASURES = [*MEASURES, "npv"]
 CAVEAT = "Refits cannot see your own choices: your rules and set thresholds are the same in each."
 
@@ -50,51 +44,24 @@ class Stability:
 
 
 def stability(
-    solution: Solution,
+    fit: Fit,
     resamples: int,
     n_jobs: int | None = None,
     checkpoint: Checkpoint = carry_on,
     tick: Tick = unseen,
 ) -> Stability:
-    formulation = solution.formulation
-    training, own = formulation.sample, model_of(solution)
-    refits = _refits(_rules_on, training, solution.spec, resamples, n_jobs, checkpoint, tick)
-    models = {
-        seed: RuleModel.on(training, rules, own.describes_positive, own.exemptions)
-        for seed, rules in refits.items()
-    }
-    return _summary(own, models, training, checkpoint)
-
-
-def score_stability(
-    model: PointsModel,
-    training: Sample,
-    spec: PointsSpec,
-    resamples: int,
-    n_jobs: int | None = None,
-    checkpoint: Checkpoint = carry_on,
-    tick: Tick = unseen,
-) -> Stability:
-    """The same for a points score, whose `optimism` has the AUROC too."""
-    return _summary(
-        model, _refits(_score_on, training, spec, resamples, n_jobs, checkpoint, tick), training, checkpoint
-    )
-
-
-def _refits(
-    fit: Callable[..., T | None],
-    training: Sample,
-    spec: object,
-    resamples: int,
-    n_jobs: int | None,
-    checkpoint: Checkpoint,
-    tick: Tick,
-) -> dict[int, T]:
-    calls = [(fit, (training, spec, seed)) for seed in range(resamples)]
-    refits = {seed: r for seed, r in enumerate(run_all(calls, n_jobs, checkpoint, tick)) if r is not None}
+    spec = fit.spec.with_options(effort="quick")
+    calls = [(_refit, (type(fit), fit.training, spec, seed)) for seed in range(resamples)]
+    refits = {seed: model for seed, model in enumerate(run_all(calls, n_jobs, checkpoint, tick)) if model}
     if not refits:
         raise TableError("No resample gave a model. Use more rows, or an easier goal.")
-    return refits
+    return _summary(fit.model, refits, fit.training, checkpoint)
+
+
+def _refit(
+    form: type[Fit], training: Sample, spec: FitSpec, seed: int, checkpoint: Checkpoint = carry_on
+) -> Model | None:
+    return form.refit(training.take(resampled_rows(training, seed)), spec, checkpoint)
 
 
 def _summary(
@@ -124,33 +91,6 @@ def _summary(
         ),
         len(refits),
     )
-
-
-def resampled_rows(sample: Sample, seed: int) -> np.ndarray:
-    """Places drawn with replacement. Groups are drawn whole."""
-    groups = (
-        np.arange(len(sample)) if sample.groups is None else np.unique(sample.groups, return_inverse=True)[1]
-    )
-    count = groups.max() + 1
-    times = np.bincount(np.random.default_rng(seed).integers(count, size=count), minlength=count)
-    return np.repeat(np.arange(len(sample)), times[groups])
-
-
-def _rules_on(
-    training: Sample, spec: FitSpec, seed: int, checkpoint: Checkpoint = carry_on
-) -> RuleSet | None:
-    drawn = training.take(resampled_rows(training, seed))
-    return refit(drawn, spec.for_fold(drawn), checkpoint) if drawn.rarer_class else None
-
-
-def _score_on(
-    training: Sample, spec: PointsSpec, seed: int, checkpoint: Checkpoint = carry_on
-) -> PointsModel | None:
-    drawn = training.take(resampled_rows(training, seed))
-    try:
-        return fit_points(drawn, spec.for_fold(drawn), checkpoint) if drawn.rarer_class else None
-    except ConflictError:
-        return None
 
 
 def _values(model: Model, sample: Sample, *repeats: np.ndarray | int) -> Iterator[np.ndarray]:

@@ -6,24 +6,21 @@ weigh a miss as the rules do.
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.errors import ConflictError
-from ufa_widgets.evaluation.goals import lowest_flagged_score
 from ufa_widgets.flags.flag import flag_counts, raised
 from ufa_widgets.flags.options import Correction
 from ufa_widgets.flags.scores import Discriminant, Points
-from ufa_widgets.learning.points.fitting import PointsSpec, fit_points
+from ufa_widgets.learning.cutoffs import cutoff_for
+from ufa_widgets.learning.points.fitting import ScoreFit
+from ufa_widgets.learning.resampling import Method, Prediction, by_refit
 from ufa_widgets.learning.rule_sets.fitting import fit
-from ufa_widgets.learning.rule_sets.to_model import model_of
 from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.model import Model
 from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.rules.ruleset import RuleSet
@@ -38,14 +35,6 @@ EXPERT, MACHINE, JOINT, POINTS = "expert-only", "machine-only", "joint", "points
 _TREES, _TREES_AT_ONCE = 100, 20
 _MOST_ROWS_A_TREE = 20_000
 _MOST_CATEGORIES = 30
-
-
-class Prediction(NamedTuple):
-    positive: np.ndarray
-    conditions: float = math.nan
-
-
-Rival = Callable[..., Prediction | None]
 
 
 def expert_rules(training: Sample, spec: FitSpec, role: Role = Role.FLAG) -> RuleSet:
@@ -71,24 +60,11 @@ def machine_only(
 
 def rule_model(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoint = carry_on) -> Prediction:
     solution = fit(training, spec.for_fold(training), checkpoint=checkpoint)
-    return Prediction(model_of(solution).flagged(held), solution.rules.complexity)
+    return Prediction.by(solution.model, held)
 
 
-def as_it_is(
-    training: Sample, held: Table, model: RuleModel, checkpoint: Checkpoint = carry_on
-) -> Prediction:
-    return Prediction(model.flagged(held), model.rules.complexity)
-
-
-def points_score(
-    training: Sample, held: Table, spec: PointsSpec, checkpoint: Checkpoint = carry_on
-) -> Prediction | None:
-    """None where no score meets the goals, which must not hide the other models."""
-    try:
-        model = fit_points(training, spec.for_fold(training), checkpoint)
-    except ConflictError:
-        return None
-    return Prediction(model.flagged(held), model.rules.complexity)
+def as_it_is(training: Sample, held: Table, model: Model, checkpoint: Checkpoint = carry_on) -> Prediction:
+    return Prediction.by(model, held)
 
 
 def counted_flags(
@@ -157,13 +133,13 @@ def majority(training: Sample, held: Table, spec: FitSpec, checkpoint: Checkpoin
     return Prediction(np.full(len(held), training.base_rate > 0.5))
 
 
-def rivals(spec: FitSpec, score: PointsSpec, correction: Correction) -> dict[str, tuple[Rival, object]]:
+def rivals(spec: FitSpec, correction: Correction) -> dict[str, tuple[Method, object]]:
     """Each rival, with the spec that it is called with."""
     return {
         EXPERT: (expert_only, spec),
         MACHINE: (machine_only, spec),
         JOINT: (rule_model, spec),
-        POINTS: (points_score, score),
+        POINTS: (partial(by_refit, ScoreFit), spec),
         "N-UFA": (partial(counted_flags, correction=correction), spec),
         "weighted flags": (partial(weighted_flags, correction=correction), spec),
         "RF-UFA": (partial(forest_on_flags, correction=correction), spec),
@@ -175,8 +151,8 @@ def rivals(spec: FitSpec, score: PointsSpec, correction: Correction) -> dict[str
 def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) -> Prediction:
     """From the log odds of the training rows and of the new ones."""
     if goals := spec.options.goals:
-        return Prediction(new >= lowest_flagged_score(known, training, goals))
-    return Prediction(new > log_odds_cut(spec.options.cost_of_miss(training.positive, training.weights)))
+        return Prediction(new >= cutoff_for(goals, known, training)[0])
+    return Prediction(new > log_odds_cut(spec.options.cost_of_miss(training)))
 
 
 def _raised_flags(
@@ -211,7 +187,6 @@ def _forest(
         forest.oob_score = bool(spec.options.goals) and forest.n_estimators == _TREES
         forest.fit(with_a_column(known), training.positive, training.repeats)
     if goals := spec.options.goals:  # a forest knows its own rows too well to be cut by them
-        cutoff = lowest_flagged_score(forest.oob_decision_function_[:, 1], training, goals)
+        cutoff, _ = cutoff_for(goals, forest.oob_decision_function_[:, 1], training)
         return Prediction(forest_risk(forest, new) >= cutoff)
-    miss_cost = spec.options.cost_of_miss(training.positive, training.weights)
-    return Prediction(forest_risk(forest, new) > 1 / (1 + miss_cost))
+    return Prediction(forest_risk(forest, new) > spec.options.break_even(training))

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.weights import common_unit
 
 from .bitsets import int_to_rows, to_int
 
@@ -33,7 +34,7 @@ class Masses:
             return
         rows = np.flatnonzero(weights)
         most = max(_FEW_ROWS, len(rows), min(_MOST_ROWS, _MOST_REPEATS * len(rows)))
-        if unit := _common_unit(weights[rows], most):
+        if unit := common_unit(weights[rows], most):
             self.unit, rows = unit, np.repeat(rows, np.rint(weights[rows] / unit).astype(int))
         else:
             self.unit = float(weights[rows].mean())
@@ -70,18 +71,6 @@ def masses_of(sample: Sample) -> Masses:
 def as_counted(sample: Sample) -> Sample:
     """The rows on which thresholds are searched, so that a row of weight 3 acts as three rows there too."""
     return sample if sample.weights is None else masses_of(sample).sample
-
-
-def _common_unit(weights: np.ndarray, most_units: int) -> float | None:
-    """The greatest common divisor of the weights, unless they add up to more than `most_units` of it."""
-    smallest, total = float(weights.min()), float(weights.sum())
-    if total / most_units > smallest * (1 + 1e-9):
-        return None
-    ratios = np.unique(weights) / smallest
-    for parts in range(1, int(most_units * smallest / total + 1e-6) + 1):
-        if np.abs(ratios * parts - np.rint(ratios * parts)).max() < 1e-9:
-            return smallest / parts
-    return None
 
 
 class ClassRows:

@@ -11,9 +11,10 @@ from typing import Any
 from ufa_widgets.errors import SolverWarning
 
 from .master.master_mip import RestrictedMaster, node_work
+from .problem.candidates import Candidate, Rank, Selection, size
 from .problem.conflicts import check_required
 from .problem.criterion import TOLERANCE
-from .problem.problem import Candidate, Problem, Rank, Selection, size
+from .problem.problem import Problem
 from .proof.bounds import Allowance, count_rules, dual_bound, every_contender, tightened
 from .proof.subsets import SubsetSearch
 from .search.column_generation import ColumnGeneration
@@ -150,7 +151,8 @@ class Engine:
             rounds = 1 + rounds // 3
         else:
             rounds, perturbations = rounds - rounds // 5, 1 + perturbations // 2
-        passes += passes // 3 * (self.problem.learnable > _FEW_CONDITIONS)
+        if self.problem.learnable > _FEW_CONDITIONS:  # more conditions leave more local optima
+            passes += passes // 3
         # In a list of findings the edits see every rule there is, so one pass does.
         for _ in range(passes if self.problem.max_conditions > 1 else 1):
             self._generate_columns(rounds, rounding_every=2)

@@ -1,58 +1,137 @@
-"""From a spec and training rows to a checked solution."""
+"""From a spec and training rows to a checked rule set."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.learning import goals
-from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.learning.fit import Fit
+from ufa_widgets.learning.goals import GoalError
+from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.spec import FitSpec, checked_cuts
+from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.rules.conditions import Role, Rule
+from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.rules.similarity import Similarity
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
+from . import cautions
 from .engine import Answer, Engine
 from .master.master_mip import RestrictedMaster
-from .problem.formulation import Assessment, Formulation
+from .problem.candidates import Candidate, Selection
 from .problem.phrasing import rule_of, selection_of
-from .problem.problem import Candidate, Problem, Selection
+from .problem.problem import Problem
 from .tuning import budgets_to_try, settle_options
 
 
-@dataclass(frozen=True)
-class Solution:
-    """`answer` is None while the search goes on. `spec` has its "auto" options settled."""
+class RuleSetFit(Fit):
+    """`answer` is None while the search goes on."""
 
-    spec: FitSpec
-    problem: Problem
-    selection: Selection
-    rules: RuleSet
-    assessment: Assessment
-    answer: Answer | None = None
+    follows = frozenset(vars(Options())) - {"max_items", "max_points"} | {"rules", "adopted"}
+
+    def __init__(
+        self,
+        spec: FitSpec,
+        problem: Problem,
+        rules: RuleSet,
+        answer: Answer | None = None,
+        selection: Selection = (),
+    ) -> None:
+        """The figures come from the printed rules and the rows, not from the search."""
+        self.problem, self.rules, self.answer, self.selection = problem, rules, answer, selection
+        self.formulation = formulation = problem.formulation
+        self.training, self.asked, self.spec = formulation.sample, spec, spec
+        self.assessment = formulation.assess(list(rules))
+        self.origins, self.objective = self.assessment.origins, self.assessment.objective
+        self.written, self.budget = formulation.expert_rules, spec.options.budget
+        self.model: RuleModel = formulation.model(rules).with_rates(self.training)
+        self.is_final = answer is not None
+        if answer is not None:
+            self.proven_optimal, self.lower_bound = answer.proven_optimal, answer.bound
+
+    @classmethod
+    def spec_of(cls, lines: Any, table: Table, options: Options, cuts: Any = "auto") -> FitSpec:
+        return FitSpec(tuple(parse_lines(() if lines is None else lines, table)), options, cuts)
+
+    @classmethod
+    def learn(
+        cls,
+        training: Sample,
+        spec: FitSpec,
+        checkpoint: Checkpoint = carry_on,
+        on_better: Callable[[Any], None] | None = None,
+        draft: bool = False,
+    ) -> Any:
+        if (chosen := spec.adopted) is None:
+            return fit(training, spec, checkpoint=checkpoint, on_better=on_better, draft=draft)
+        rules = RuleSet(parse_lines(text, training.table)[0].rules[0] for text in chosen.rules)
+        return restore(training, spec, rules, budget=chosen.budget, describe=chosen.describe)
+
+    @classmethod
+    def recall(cls, training: Sample, spec: FitSpec, model: Any) -> Any:
+        record, side = model.record, "positive" if model.describes_positive else "negative"
+        found = restore(training, spec, model.rules, budget=record.budget, describe=side)
+        found.objective, found.proven_optimal, found.lower_bound = (
+            record.objective,
+            record.proven_optimal,
+            record.lower_bound,
+        )
+        return found
 
     @property
-    def formulation(self) -> Formulation:
-        return self.problem.formulation
+    def why_trivial(self) -> str:
+        return cautions.why_trivial(self)
 
     @property
-    def exemptions(self) -> RuleSet:
-        return self.formulation.exemptions
+    def why_empty(self) -> str:
+        return cautions.why_empty(self)
 
     @property
-    def is_final(self) -> bool:
-        return self.answer is not None
+    def is_constant(self) -> bool:
+        return round(self.assessment.reached.flagged, 9) in (0, 1)
 
     @property
-    def proven_optimal(self) -> bool:
-        return self.answer is not None and self.answer.proven_optimal
+    def kept(self) -> dict[int, bool]:
+        lines = enumerate(self.formulation.lines)
+        return {index: self.assessment.kept[index] for index, line in lines if line.role == Role.FLAG}
 
-    @property
-    def lower_bound(self) -> float:
-        """No model costs less; 0 when nothing was proved."""
-        return 0.0 if self.answer is None else self.answer.bound
+    @cached_property
+    def similarity(self) -> Similarity:
+        found = super().similarity
+        # Several rules may match a template in full. It is paired with the one that completes it.
+        pairs = {pair.a: pair for pair in found.pairs}
+        for line, keepers in zip(self.formulation.lines, self.assessment.keepers, strict=True):
+            own = pairs.get(line.rules[0])
+            if own and keepers and line.is_template and all(pair.b != keepers[0] for pair in pairs.values()):
+                pairs[own.a] = own._replace(b=keepers[0])
+        return replace(found, pairs=tuple(pairs.values()))
+
+    def about_search(self) -> Iterator[str]:
+        yield self.objective.in_terms(with_conditions=self.formulation.is_plain)
+        proof = "proven optimal" if self.proven_optimal else "the best found, not proven optimal"
+        yield f"Conditions: {self.rules.complexity} of a budget of {self.budget}; {proof}"
+        if kept := self.kept:
+            yield (
+                f"Similarity to your rules: {self.similarity.score:.2f}; "
+                f"retained: {self.similarity.retained:.2f}; kept {sum(kept.values())} of {len(kept)} lines"
+            )
+            yield from (f"Dropped: {self.spec.lines[index]}" for index in kept if not kept[index])
+
+    def _about_lines(self) -> Iterator[str]:
+        return cautions.about_lines(self)
+
+    def _as_typed(self) -> dict[str, Any]:
+        cuts = self.asked.cuts
+        return {
+            "rules": tuple(line.source for line in self.asked.lines),
+            "cuts": cuts if isinstance(cuts, str) else checked_cuts(cuts, self.training.table),
+        }
 
     @property
     def pool_size(self) -> int:
@@ -86,28 +165,30 @@ def fit(
     *,
     solver: Any = None,
     checkpoint: Checkpoint = carry_on,
-    on_better: Callable[[Solution], None] | None = None,
+    on_better: Callable[[RuleSetFit], None] | None = None,
     start: Iterable[Rule] = (),
     draft: bool = False,
-) -> Solution:
+) -> RuleSetFit:
     """With `start`, the search also goes on from those rules, so the answer depends on more than the spec.
 
     A `draft` is for one of many refits: it skips the integer program and any proof.
     """
 
-    def solve(settled: FitSpec) -> Solution:
-        problem = Problem(settled.formulation(training), settled.cut_points(training), checkpoint)
+    def solve(settled: FitSpec) -> RuleSetFit:
+        problem = Problem.of(training, settled, checkpoint)
 
         def report(selection: Selection) -> None:
             if on_better is not None:
-                on_better(_solution(settled, problem, selection))
+                on_better(_checked(settled, problem, selection))
 
         engine, first = Engine(problem, report), selection_of(problem, start)
         answer = engine.draft(first) if draft else engine.solve(solver, first)
         if not problem.feasible(answer.selection):
             raise _goals_unmet(problem, answer)
         problem.release()
-        return _solution(settled, problem, answer.selection, answer)
+        found = _checked(settled, problem, answer.selection, answer)
+        found.asked = spec
+        return found
 
     settled = settle_options(training, spec, checkpoint)
     # The budget that cross-validation chose may be too small to meet the goals on all the rows.
@@ -115,21 +196,20 @@ def fit(
     for larger in [budget for budget in budgets if budget > settled.options.budget]:
         try:
             return solve(settled)
-        except goals.GoalError:
+        except GoalError:
             settled = settled.with_options(budget=larger)
     return solve(settled)
 
 
-def restore(
-    training: Sample, spec: FitSpec, rules: RuleSet, lower_bound: float, proven_optimal: bool
-) -> Solution:
-    """The solution that an earlier search found, without searching. `spec` has no "auto" option."""
-    problem = Problem(spec.formulation(training), spec.cut_points(training))
-    assessment = problem.formulation.assess(list(rules))
-    return Solution(spec, problem, (), rules, assessment, Answer((), [], lower_bound, proven_optimal))
+def restore(training: Sample, spec: FitSpec, rules: RuleSet, **settled: Any) -> RuleSetFit:
+    """The fit with these rules, without a search. `settled` gives each "auto" option of `spec` its value."""
+    own = replace(spec.with_options(**settled), adopted=None)
+    found = RuleSetFit(own, Problem.of(training, own), rules, Answer((), [], 0.0, False))
+    found.asked, found.is_adopted = spec, spec.adopted is not None
+    return found
 
 
-def _goals_unmet(problem: Problem, answer: Answer) -> goals.GoalError:
+def _goals_unmet(problem: Problem, answer: Answer) -> GoalError:
     formulation = problem.formulation
     nearest = formulation.assess([rule_of(problem, candidate) for candidate in answer.selection])
     roles = {line.role for line in formulation.lines}
@@ -140,14 +220,19 @@ def _goals_unmet(problem: Problem, answer: Answer) -> goals.GoalError:
         "allow more variables": bool(formulation.options.forbidden),
     }
     remedies = [remedy for remedy, applies in obstacles.items() if applies]
-    return goals.unmet(formulation.options, nearest.figures, remedies, answer.proven_optimal)
+    remedies += [
+        "raise the budget",
+        "allow other cuts",
+        *["allow rules that are not plain"] * formulation.is_plain,
+    ]
+    budget = f"within the budget of {formulation.options.budget}"
+    claim = f"No model {budget} has" if answer.proven_optimal else f"No model was found {budget} with"
+    return formulation.options.goals.unmet(claim, nearest.reached, remedies)
 
 
-def _solution(
+def _checked(
     spec: FitSpec, problem: Problem, selection: Selection, answer: Answer | None = None
-) -> Solution:
-    """The figures come from the printed rules and the rows, not from the search."""
-
+) -> RuleSetFit:
     def experts_first(candidate: Candidate) -> tuple[bool, bool, float]:
         return (
             candidate.ids not in problem.typed_rules,
@@ -156,7 +241,7 @@ def _solution(
         )
 
     rules = RuleSet(rule_of(problem, candidate) for candidate in sorted(selection, key=experts_first))
-    assessment = problem.formulation.assess(list(rules))
-    if not assessment.feasible:
+    found = RuleSetFit(spec, problem, rules, answer, selection)
+    if not found.assessment.feasible:
         raise RuntimeError(f"The solver broke a constraint with these rules; please report it:\n{rules}")
-    return Solution(spec, problem, selection, rules, assessment, answer)
+    return found

@@ -9,15 +9,16 @@ import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError
+from ufa_widgets.learning.resampling import Split, splits
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.rules.ruleset import RuleSet
-from ufa_widgets.tables.rows.folds import folds, most_folds
 from ufa_widgets.tables.rows.sample import Sample
 
 from .engine import Engine
+from .problem.candidates import size
 from .problem.conflicts import smallest_required
 from .problem.phrasing import rule_of
-from .problem.problem import Problem, size
+from .problem.problem import Problem
 
 BUDGETS = (1, 2, 4, 6, 9, 12, 16, 24)
 # Large tables need fewer folds to tell budgets apart, and no more rows than this.
@@ -40,15 +41,10 @@ def settle_options(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> F
     if len(budgets) * len(sides) == 1:
         return spec.with_options(budget=budgets[-1], describe=sides[0])
 
-    miss = options.cost_of_miss(training.positive, training.weights)
+    miss = options.cost_of_miss(training)
     if len(training.table) > _MOST_ROWS:
         training = training.take(np.random.default_rng(0).permutation(len(training.table))[:_MOST_ROWS])
-    count = min(most_folds(training), 3 if len(training) > _MANY_ROWS else 5)
-    parts = (
-        [(training.take(fitted), training.take(held)) for fitted, held in folds(training, count)]
-        if count > 1
-        else []
-    )
+    parts = splits(training, 3 if len(training) > _MANY_ROWS else 5)
     if not parts:
         return spec.with_options(budget=budgets[-1], describe=sides[0])
     tried: dict[tuple[int, str], np.ndarray] = {}
@@ -81,12 +77,12 @@ def budgets_to_try(training: Sample, spec: FitSpec) -> list[int]:
     if not any(line.required for line in spec.lines):
         return list(BUDGETS)
     spec = spec.with_options(budget=1)
-    needed = size(smallest_required(Problem(spec.formulation(training), spec.cut_points(training))))
+    needed = size(smallest_required(Problem.of(training, spec)))
     return [needed + extra for extra in (0, *BUDGETS[1:])]
 
 
 def _held_out_costs(
-    parts: Sequence[tuple[Sample, Sample]], spec: FitSpec, budgets: Sequence[int], checkpoint: Checkpoint
+    parts: Sequence[Split], spec: FitSpec, budgets: Sequence[int], checkpoint: Checkpoint
 ) -> Iterator[tuple[int, np.ndarray]]:
     """For one budget after another, while they gain, what each row costs when it is held out."""
     totals = []
@@ -109,8 +105,8 @@ def _path(
     One search serves all the budgets, each starting from the last.
     """
     spec = spec.with_options(budget=max(budgets))
-    formulation = spec.formulation(training)
-    problem = Problem(formulation, spec.cut_points(training), checkpoint)
+    problem = Problem.of(training, spec, checkpoint)
+    formulation = problem.formulation
     miss, false_alarm = formulation.error_prices
     at_stake = np.where(held.positive, miss, false_alarm) * (1 if held.weights is None else held.weights)
     try:
@@ -120,5 +116,5 @@ def _path(
         return
     for budget in budgets:
         selection = engine.explore_within(budget)
-        flagged = formulation.flagged(RuleSet(rule_of(problem, c) for c in selection), held.table)
+        flagged = formulation.model(RuleSet(rule_of(problem, c) for c in selection)).flagged(held.table)
         yield None if engine.rank.excess else at_stake * (flagged != held.positive)

@@ -5,20 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 
 from ufa_widgets.errors import ConflictError, TableError
 from ufa_widgets.evaluation.cohorts.check import Check
-from ufa_widgets.evaluation.exploring.disagreement import explain
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, calibration
 from ufa_widgets.evaluation.measures.reach import reach
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
-from ufa_widgets.evaluation.resampling.stability import Stability, score_stability, stability
+from ufa_widgets.evaluation.resampling.stability import Stability, stability
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.learning.rule_sets.cautions import is_constant, why_trivial
 from ufa_widgets.reports.card import Card
 from ufa_widgets.reports.cohort_table import cohort_table
 from ufa_widgets.reports.report import (
@@ -36,7 +33,7 @@ from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.log.reasons import reasons_for_item, reasons_for_rule
 from ufa_widgets.study.log.timeline import Reason, Step, Timeline
 from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
-from ufa_widgets.study.solving.result import AnyResult, Result
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.source import now
 from ufa_widgets.study.views.contest import Contest, has_looked
 from ufa_widgets.study.views.digest import revealed_figures
@@ -45,7 +42,6 @@ from ufa_widgets.tables.columns.column import CATEGORY, DATE
 from ufa_widgets.tables.rows.outcome import UNKNOWN
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.splits import PART_NAMES
-from ufa_widgets.tables.rows.table import Table
 
 _REFITS, _MOST_ROWS_TO_REFIT = 40, 100_000
 _MOST_DESCRIBED, _MOST_SUBGROUPED = 20, 5
@@ -57,32 +53,29 @@ _ORIGINS = {
 }
 
 
-def card_of(journal: Journal, result: AnyResult) -> Card:
+def card_of(journal: Journal, result: Result) -> Card:
     checks = {name: None if c and c.repeated else c for name, c in _checks(journal, result).items()}
     samples = _samples(journal, result, checks)
-    figures = {name: result.figures_on(rows) for name, rows in samples.items() if name != "Training"}
-    return Card(result.deployable, journal.title, result.plan.state.wording, figures, now())
+    figures = {name: found for name, found in _figures(result, samples).items() if name != "Training"}
+    return Card(result.deployable, journal.title, result.plan.state.wording, figures, result.cautions, now())
 
 
-def report_of(journal: Journal, result: AnyResult) -> Report:
+def report_of(journal: Journal, result: Result) -> Report:
     plan, timeline, checks = result.plan, journal.timeline, _checks(journal, result)
     samples, refits = _samples(journal, result, checks), _refits(result)
-    is_rules = isinstance(result, Result)
     return Report(
         model=result.deployable,
         columns=plan.workspace.columns,
         words=plan.state.wording,
         facts=list(_facts(result, refits)),
-        cautions=list(
-            filter(None, [why_trivial(result.solution)] if isinstance(result, Result) else result.cautions)
-        ),
-        is_constant=isinstance(result, Result) and is_constant(result.solution),
-        is_adopted=is_rules and plan.state.adopted is not None,
-        options=result.solution.formulation.options if isinstance(result, Result) else plan.spec.options,
+        cautions=result.cautions,
+        is_constant=result.fit.is_constant,
+        is_adopted=result.fit.is_adopted,
+        options=result.fit.spec.options,
         has_grid=plan.state.grid,
         data=_data_part(journal, result, samples),
         expert=ExpertPart(
-            result.similarity if (result.kept if isinstance(result, Result) else result.written) else None,
+            result.similarity if result.fit.written else None,
             list(_contributions(timeline, result)),
             list(_thresholds(result)),
             list(dict.fromkeys(step.author for step in timeline.steps)),
@@ -116,7 +109,7 @@ def report_of(journal: Journal, result: AnyResult) -> Report:
     )
 
 
-def _checks(journal: Journal, result: AnyResult) -> dict[str, Check | None]:
+def _checks(journal: Journal, result: Result) -> dict[str, Check | None]:
     """Writing a report is no way to look at a cohort off the record."""
     model, workspace = result.deployable, result.plan.workspace
     return {
@@ -127,7 +120,7 @@ def _checks(journal: Journal, result: AnyResult) -> dict[str, Check | None]:
     }
 
 
-def _samples(journal: Journal, result: AnyResult, checks: Mapping[str, Check | None]) -> dict[str, Sample]:
+def _samples(journal: Journal, result: Result, checks: Mapping[str, Check | None]) -> dict[str, Sample]:
     """The sets of rows whose outcomes may be shown for this model."""
     workspace = result.plan.workspace
     samples = {"Training": workspace.training, "Validation": workspace.validation}
@@ -139,17 +132,20 @@ def _samples(journal: Journal, result: AnyResult, checks: Mapping[str, Check | N
     return {name: rows for name, rows in samples.items() if len(rows)}
 
 
-def _refits(result: AnyResult) -> Stability | None:
-    training = result.plan.training
+def _figures(result: Result, samples: Mapping[str, Sample]) -> dict[str, Figures]:
+    figures = {name: result.figures_on(rows) for name, rows in samples.items()}
+    if result.held_out().folds:
+        return {"Training": figures["Training"], "Cross-validation": result.validation} | figures
+    return figures
+
+
+def _refits(result: Result) -> Stability | None:
     with suppress(TableError):
-        if len(training) <= _MOST_ROWS_TO_REFIT and isinstance(result, Result):
-            return stability(result.solution, _REFITS)
-        if len(training) <= _MOST_ROWS_TO_REFIT and not isinstance(result, Result):
-            return score_stability(result.points_model, training, result.spec, _REFITS)
+        return stability(result.fit, _REFITS) if len(result.plan.training) <= _MOST_ROWS_TO_REFIT else None
     return None
 
 
-def _facts(result: AnyResult, refits: Stability | None) -> Iterator[str]:
+def _facts(result: Result, refits: Stability | None) -> Iterator[str]:
     words, reaches = result.plan.state.wording, reach(result.deployable, result.plan.training)
     recurs = dict(refits.rules.iloc[:, :2].to_numpy()) if refits else {}
     for item, origin in zip(reaches, result.origins, strict=True):
@@ -159,22 +155,24 @@ def _facts(result: AnyResult, refits: Stability | None) -> Iterator[str]:
         yield f"{_ORIGINS[origin]}. It holds for {held}, and is right for {right:,}.{came_back}"
 
 
-def _contributions(timeline: Timeline, result: AnyResult) -> Iterator[Contribution]:
+def _contributions(timeline: Timeline, result: Result) -> Iterator[Contribution]:
     plan = result.plan
     for rule in plan.state.rules:
         remarks = [rule.note, plan.faults.get(rule.key, ""), *_said(reasons_for_rule(timeline, rule))]
         status = "Set aside" if rule.key in plan.faults else "Switched off" if not rule.enabled else ""
         status = status or {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempt"}.get(rule.role, "")
-        if not status and isinstance(result, Result):
+        if not status and "rules" in result.fit.follows:
             dropped = [index for index in result.dropped if plan.owners[index] == rule.key]
-            why = partial(explain, plan.training, result.solution, remedies=False)
-            remarks += [
-                plan.state.wording.reads((result.explained.get(i) or why(i)).explanation) for i in dropped
-            ]
+            remarks += [result.explain(index, remedies=False).explanation for index in dropped]
             status = "Dropped" if dropped else "Required" if rule.required else "Kept"
         credit = f"by {rule.author}" + f", changed by {rule.editor}" * (rule.editor not in ("", rule.author))
-        yield Contribution(status or "For the rule set only", rule.text, credit, list(filter(None, remarks)))
-    for item in () if isinstance(result, Result) else plan.state.items:
+        yield Contribution(
+            status or "For the rule set only",
+            rule.text,
+            credit,
+            list(map(plan.state.wording.reads, filter(None, remarks))),
+        )
+    for item in result.items:
         said = _said(reasons_for_item(timeline, item))
         yield Contribution("Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", said)
     for text in plan.state.pending:
@@ -186,7 +184,7 @@ def _said(reasons: list[Reason]) -> list[str]:
     return [f"{reason.author}: “{reason.text}”" for reason in reasons]
 
 
-def _thresholds(result: AnyResult) -> Iterator[ThresholdRow]:
+def _thresholds(result: Result) -> Iterator[ThresholdRow]:
     plan = result.plan
     for name in dict.fromkeys([*result.rules.variables, *(name for name, _ in plan.spec.sliders)]):
         if name in survey(plan.training).place:
@@ -201,7 +199,7 @@ def _stored(timeline: Timeline, step: Step, part: str, name: str) -> PastModel:
     return PastModel(event, list(map(str, kept.model.rules)), kept.figures.get(part))
 
 
-def _revealed(journal: Journal, step: Step, current: AnyResult) -> PastModel:
+def _revealed(journal: Journal, step: Step, current: Result) -> PastModel:
     name = f"Step {step.number}"
     if step.number in journal.timeline.remembered_at:
         return _stored(journal.timeline, step, "test", name)
@@ -214,7 +212,7 @@ def _revealed(journal: Journal, step: Step, current: AnyResult) -> PastModel:
     return PastModel(event, list(map(str, result.rules)), figures, recomputed=True)
 
 
-def _data_part(journal: Journal, result: AnyResult, samples: Mapping[str, Sample]) -> DataPart:
+def _data_part(journal: Journal, result: Result, samples: Mapping[str, Sample]) -> DataPart:
     plan, source, follows = result.plan, journal.source, journal.timeline.follows
     workspace, forbidden = plan.workspace, plan.spec.options.forbidden
     left_out: dict[str, list[str]] = {}
@@ -224,9 +222,7 @@ def _data_part(journal: Journal, result: AnyResult, samples: Mapping[str, Sample
     names = dict.fromkeys(
         [*result.deployable.columns, *list(survey(plan.training).strengths)[:_MOST_DESCRIBED]]
     )
-    known = workspace.outcome.encode(source.frame[workspace.outcome.name]) != UNKNOWN
-    if workspace.target.missing:
-        known &= Table(source.frame, {workspace.target.name: workspace.target}).present(workspace.target.name)
+    known = workspace.labels_in(source.frame) != UNKNOWN
     return DataPart(
         title=journal.title,
         story=source.about.story,
@@ -250,13 +246,13 @@ def _data_part(journal: Journal, result: AnyResult, samples: Mapping[str, Sample
 
 def _evidence_part(
     journal: Journal,
-    result: AnyResult,
+    result: Result,
     samples: Mapping[str, Sample],
     checks: Mapping[str, Check | None],
     refits: Stability | None,
 ) -> EvidencePart:
     model, workspace = result.deployable, result.plan.workspace
-    figures = {name: result.figures_on(rows) for name, rows in samples.items()}
+    figures = _figures(result, samples)
     if test := revealed_figures(journal.timeline, result):
         figures["Test"] = test
     scored = {
@@ -285,7 +281,7 @@ def _evidence_part(
     )
 
 
-def _worth_subgroups(result: AnyResult) -> list[str]:
+def _worth_subgroups(result: Result) -> list[str]:
     """Columns that are switched off or describe people; then the categories that the pair has used."""
     plan = result.plan
     columns = {

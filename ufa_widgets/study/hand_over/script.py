@@ -10,12 +10,14 @@ from ufa_widgets.errors import UfaError
 from ufa_widgets.reports.script import Code, call, script
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.rules.words import formula_text
-from ufa_widgets.study.edits.change import WAS_THE_OUTCOME
 from ufa_widgets.study.edits.items import same_item
+from ufa_widgets.study.edits.outcome import WAS_THE_OUTCOME
 from ufa_widgets.study.new_data.carry_over import column_settings, study_options
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.splits import PART_NAMES
+
+_SOLVERS = {"rules": "solve", "points": "solve_points"}
 
 
 def script_of(plan: Plan) -> str:
@@ -34,8 +36,9 @@ def script_of(plan: Plan) -> str:
     if source.weight is not None:
         settings["weight"] = source.weight
     start = call("ufa.Study", Code("frame"), source.outcome.name, **_classes(source.outcome), **settings)
-    solver = "solve_points" if plan.state.form == "points" else "solve"
-    return script(source.reading.options, source.fingerprint, start, _edits_as_code(plan), solver)
+    return script(
+        source.reading.options, source.fingerprint, start, _edits_as_code(plan), _SOLVERS[plan.state.form]
+    )
 
 
 def _edits_as_code(plan: Plan) -> Iterator[str]:
@@ -79,7 +82,7 @@ def _items_as_code(plan: Plan) -> Iterator[str]:
     rebuilt = replace(plan.state, items=())
     for item in plan.state.items:
         try:
-            rebuilt = same_item(item, replace(plan, state=rebuilt)).apply(rebuilt)
+            rebuilt = same_item(item, Plan.of(rebuilt, plan.workspace)).apply(rebuilt)
         except UfaError:
             yield f"# No longer fits the study: {item.text!r}"
         else:

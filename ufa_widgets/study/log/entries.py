@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.study.edits.change import Change, EarlierReveal
+from ufa_widgets.study.edits.carried import EarlierReveal
+from ufa_widgets.study.edits.change import Change
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,15 @@ from ufa_widgets.checks import checked_text
 from ufa_widgets.errors import StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.models.model_file import to_document
-from ufa_widgets.models.points_model import PointsModel
-from ufa_widgets.models.rule_model import RuleModel
-from ufa_widgets.study.edits.change import Change, SetCohort
-from ufa_widgets.study.solving.points_result import PointsResult
-from ufa_widgets.study.solving.result import AnyResult, Result, recalled, solve
+from ufa_widgets.study.edits.change import Change
+from ufa_widgets.study.edits.evidence import SetCohort
+from ufa_widgets.study.solving.result import Result, recalled, solve
 from ufa_widgets.study.source import Source, now
 from ufa_widgets.study.state import State
 from ufa_widgets.study.workspace import Plan, Workspace
 
 from .entries import Entry, Export, Memory
+from .migration import first_state
 from .storage import StudyFile
 from .timeline import Timeline
 
@@ -42,7 +41,7 @@ class Journal:
         self._lock = threading.RLock()
         self._workspace = lru_cache(maxsize=2)(partial(Workspace, source))
         self._plan: Plan | None = None
-        self._score: PointsResult | None = None
+        self._latest: dict[str, Result] = {}
 
     @property
     def title(self) -> str:
@@ -63,31 +62,24 @@ class Journal:
         state: State,
         checkpoint: Checkpoint = carry_on,
         on_better: Callable[[Result], None] | None = None,
+        form: str | None = None,
     ) -> Result:
-        """The model that the study remembers for `state`; without one, the best that the search finds."""
-        plan, remembered = self.plan(state), self.timeline.remembered_for(state)
-        if remembered is None or not isinstance(remembered.model, RuleModel):
-            return solve(plan, checkpoint, on_better)
-        return recalled(plan, remembered.model, remembered.figures)
+        """The model that the study remembers for `state`; without one, the best that the search finds.
 
-    def score(self, state: State, checkpoint: Checkpoint = carry_on) -> PointsResult:
-        """The same for the points score. The last one is kept, as several panels ask for it."""
-        plan, last = self.plan(state), self._score
-        if last is not None and last.plan.state == state:
+        It is of the form that the state hands over, unless `form` names another.
+        """
+        form = form or state.form
+        if (last := self._latest.get(form)) and last.plan.state == state:  # several panels ask for it
             return last
-        remembered = self.timeline.remembered_for(state, "points")
-        if remembered is not None and isinstance(remembered.model, PointsModel):
-            result = PointsResult.recalled(plan, remembered.model, remembered.figures)
-        else:
-            result = PointsResult.solved(plan, checkpoint)
+        plan, kept = self.plan(state), self.timeline.remembered_for(state, form)
+        result = (
+            recalled(plan, kept.model, kept.figures) if kept else solve(plan, checkpoint, on_better, form)
+        )
         if state == self.timeline.state:
-            self._score = result
+            self._latest[form] = result
         return result
 
-    def handed_over(self, state: State, checkpoint: Checkpoint = carry_on) -> AnyResult:
-        return (self.score if state.form == "points" else self.solve)(state, checkpoint)
-
-    def memory_of(self, result: AnyResult, **more: Figures) -> Memory:
+    def memory_of(self, result: Result, **more: Figures) -> Memory:
         figures = {"training": result.training, "validation": result.validation, **more}
         return Memory(self.timeline.last_step_in(result.plan.state), to_document(result.deployable), figures)
 
@@ -146,4 +138,6 @@ class Journal:
 
     def _new_timeline(self) -> Timeline:
         source = self.source
-        return Timeline(State(source.outcome), source.columns, source.author, source.created)
+        return Timeline(
+            first_state(source.outcome, source.settings), source.columns, source.author, source.created
+        )

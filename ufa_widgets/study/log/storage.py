@@ -25,7 +25,7 @@ from ufa_widgets.study.source import Source
 
 from .entries import Entry
 
-VERSION = 2
+VERSION = 3
 _APPLICATION_ID = int.from_bytes(STUDY_SIGNATURE)
 _CHUNK_BYTES = 64 * 1024**2  # SQLite limits the size of one value
 _WAIT_SECONDS = 30
@@ -123,7 +123,7 @@ class StudyFile:
             self._check_identity(database)
             if seen is not None and database.execute("SELECT COUNT(*) FROM edits").fetchone() != (seen,):
                 return False
-            # Format 2 only adds to format 1, so the first write is all the migration that a file needs.
+            # Each format only adds to the last. The settings that an earlier one had are in migration.py.
             database.execute(f"PRAGMA user_version = {VERSION}")
             _store(database, attachments or {})
             database.execute("INSERT INTO edits VALUES (NULL, ?, ?)", _encode(entry))

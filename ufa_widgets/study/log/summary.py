@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ufa_widgets.checks import from_json
 from ufa_widgets.study.source import Description
-from ufa_widgets.study.state import State
 
+from .migration import first_state
 from .storage import StudyFile
 from .timeline import Timeline
 
@@ -28,7 +28,9 @@ class Summary:
         with file.damage_explained():
             source = from_json(file.description(), Description)
             columns = {column.name: column for column in source.columns}
-            timeline = Timeline(State(source.outcome), columns, source.author, source.created)
+            timeline = Timeline(
+                first_state(source.outcome, source.settings), columns, source.author, source.created
+            )
             for entry in file.entries_after(0):
                 timeline.append(entry)
         state, steps = timeline.state, timeline.steps

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import from_document
-from ufa_widgets.models.points_model import PointsModel
 from ufa_widgets.rules.conditions import Role
-from ufa_widgets.study.edits.change import AddRule, Adopt, CarryOver, Change, EarlierReveal, UpdateRule
-from ufa_widgets.study.state import Form, State
+from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal
+from ufa_widgets.study.edits.change import Change
+from ufa_widgets.study.edits.options import Adopt
+from ufa_widgets.study.edits.rules import AddRule, UpdateRule
+from ufa_widgets.study.state import State
 from ufa_widgets.tables.columns.column import Column
 
 from .entries import Entry, Export, Follows, GiveReason, Look, Memory, Redo, Restore, Reveal, Snapshot, Undo
@@ -46,10 +48,6 @@ class Remembered:
     model: Model
     figures: dict[str, Figures]
 
-    @property
-    def form(self) -> Form:
-        return "points" if isinstance(self.model, PointsModel) else "rules"
-
 
 class Timeline:
     def __init__(self, start: State, columns: Mapping[str, Column], author: str, time: str) -> None:
@@ -81,9 +79,9 @@ class Timeline:
         """Whether the work of an earlier study was taken or declined, and that has not been undone."""
         return any(self.steps[number].kind == CarryOver.kind for number, _ in self.undoable)
 
-    def remembered_for(self, state: State, form: Form = "rules") -> Remembered | None:
+    def remembered_for(self, state: State, form: str) -> Remembered | None:
         """The model that was stored for this state, or for one that differs only in its wording."""
-        return self._remembered_for.get(self._problem(state, form)) if self._remembered_for else None
+        return self._remembered_for.get(state.problem(self._columns, form)) if self._remembered_for else None
 
     def last_step_in(self, state: State) -> int:
         return next(step.number for step in reversed(self.steps) if step.state == state)
@@ -100,7 +98,7 @@ class Timeline:
             else:
                 self.remembered_at[len(self.steps)] = remembered
         for kept in filter(None, (remembered, other)):
-            self._remembered_for.setdefault(self._problem(kept.state, kept.form), kept)
+            self._remembered_for.setdefault(kept.state.problem(self._columns, kept.model.form), kept)
         reasons = (Reason(entry.author, entry.time, entry.reason),) if entry.reason else ()
         if isinstance(change, GiveReason):
             step = self._step(change.step)
@@ -120,9 +118,6 @@ class Timeline:
 
     def _read(self, memory: Memory) -> Remembered:
         return Remembered(self._step(memory.step).state, from_document(memory.model), memory.figures)
-
-    def _problem(self, state: State, form: Form) -> State:
-        return (state.points_problem if form == "points" else state.problem)(self._columns)
 
     def _turn_back(self, change: Undo | Redo) -> tuple[State, str]:
         is_undo = isinstance(change, Undo)

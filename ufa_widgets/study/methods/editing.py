@@ -9,10 +9,22 @@ from typing import Any
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import TableWarning
 from ufa_widgets.rules.conditions import Condition, Rule
-from ufa_widgets.study.core import StudyCore
-from ufa_widgets.study.edits import requests, rule_requests
-from ufa_widgets.study.edits.change import Settle
-from ufa_widgets.tables.rows.outcome import Cut
+from ufa_widgets.study.edits.carried import Settle
+from ufa_widgets.study.edits.columns import add_variable, remove_variable, set_column
+from ufa_widgets.study.edits.options import set_options, set_wording
+from ufa_widgets.study.edits.outcome import set_outcome
+from ufa_widgets.study.edits.rules import (
+    add_rule,
+    keep_rule,
+    reject_rule,
+    remove_rule,
+    set_direction,
+    update_rule,
+)
+from ufa_widgets.study.edits.thresholds import reset_threshold, set_threshold
+from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
+
+from .core import StudyCore
 
 _UNCHANGED: Any = object()
 
@@ -28,17 +40,17 @@ class Editing(StudyCore):
         reason: str = "",
     ) -> None:
         """Move a slider: `above` is ``>`` and `below` is ``<``; `inclusive` adds "or equal"."""
-        self._edit(requests.set_threshold, reason, variable, below, above, inclusive)
+        self.session.edit(set_threshold, reason, variable, below, above, inclusive)
 
     def reset_threshold(self, variable: str, *, side: str | None = None, reason: str = "") -> None:
         """Go back to what the search found, on the side "below" or "above", or on both."""
-        self._edit(requests.reset_threshold, reason, variable, side)
+        self.session.edit(reset_threshold, reason, variable, side)
 
     def add_rule(
         self, text: str, *, weight: float | None = None, required: bool = False, reason: str = ""
     ) -> str:
         """Add a rule, group or template, perhaps with ``[rejected]`` or ``[exempt]``. Returns its key."""
-        return self._edit(rule_requests.add_rule, reason, text, weight, required, self.author).rule.key
+        return self.session.edit(add_rule, reason, text, weight, required, self.author).rule.key
 
     def update_rule(
         self,
@@ -52,8 +64,8 @@ class Editing(StudyCore):
     ) -> None:
         """Change what is given and keep the rest. ``weight=None`` goes back to the study's `rule_weight`."""
         given = {"weight": weight, "required": required, "enabled": enabled}
-        self._edit(
-            rule_requests.update_rule,
+        self.session.edit(
+            update_rule,
             reason,
             key,
             text,
@@ -62,33 +74,33 @@ class Editing(StudyCore):
 
     def remove_rule(self, key: str, *, reason: str = "") -> None:
         """Take a rule out of the list. To keep it there unused, pass ``enabled=False`` to `update_rule`."""
-        self._edit(rule_requests.remove_rule, reason, key)
+        self.session.edit(remove_rule, reason, key)
 
     def keep_rule(self, rule: Rule | str, *, reason: str = "") -> None:
         """Make a learned rule, such as ``result.rules[0]``, a required rule of your own."""
-        self._edit(rule_requests.keep_rule, reason, _as_text(rule), self._described(), self.author)
+        self.session.edit(keep_rule, reason, _as_text(rule), self._described(), self.author)
 
     def reject_rule(self, rule: Rule | Condition | str, *, reason: str = "") -> None:
         """No learned rule may hold all of these conditions, wherever it puts their thresholds."""
-        self._edit(rule_requests.reject_rule, reason, _as_text(rule), self._described(), self.author)
+        self.session.edit(reject_rule, reason, _as_text(rule), self._described(), self.author)
 
     def set_direction(self, variable: str, worse: str, *, reason: str = "") -> None:
         """Say that "higher" or "lower" values are worse, or "either". Learned rules cut only that way."""
-        self._edit(rule_requests.set_direction, reason, variable, worse, self.author)
+        self.session.edit(set_direction, reason, variable, worse, self.author)
 
     def set_options(self, *, reason: str = "", **options: Any) -> None:
         """Set `budget`, `max_conditions`, `forbidden`, `rule_weight`, `distance_weight`, `miss_cost`,
         `describe`, `effort`, `style`, `loss`, `min_sensitivity`, `min_specificity` or `max_flagged`, as in
-        `RuleSetClassifier`. ``grid=True`` lets the solver try other cuts on variables whose sliders nobody
-        has set. `max_items` and `max_points` size the points score, `form` says whether the "rules" or the
+        `RuleSetClassifier`. ``grid=False`` keeps the solver to the sliders, even where nobody has set
+        one. `max_items` and `max_points` size the points score, `form` says whether the "rules" or the
         "points" are handed over, and `correction` is the flags', as in `find_thresholds`.
         """
-        self._edit(requests.set_options, reason, options)
+        self.session.edit(set_options, reason, options)
         self._warn_of_detours(options.get("forbidden", ()))
 
     def set_missing(self, variable: str, codes: Any, *, reason: str = "") -> None:
         """Declare values, such as ``[0, -9]``, that mean "not measured". The model keeps them."""
-        self._edit(requests.set_column, reason, variable, {"missing": [] if codes is None else codes})
+        self.session.edit(set_column, reason, variable, {"missing": [] if codes is None else codes})
 
     def set_column(
         self,
@@ -109,18 +121,18 @@ class Editing(StudyCore):
         """
         given = {"kind": kind, "use": use, "label": label, "unit": unit, "order": order}
         wanted = {name: value for name, value in given.items() if value is not None}
-        self._edit(
-            requests.set_column, reason, variable, wanted | ({} if step is _UNCHANGED else {"step": step})
+        self.session.edit(
+            set_column, reason, variable, wanted | ({} if step is _UNCHANGED else {"step": step})
         )
         self._warn_of_detours([] if use is None else [variable])
 
     def add_variable(self, name: str, formula: str, *, reason: str = "") -> None:
         """Derive a variable with sliders of its own, as in ``"pulse / bp"`` or ``"0.2 * size + nodes"``."""
-        self._edit(requests.add_variable, reason, name, formula)
+        self.session.edit(add_variable, reason, name, formula)
 
     def remove_variable(self, name: str, *, reason: str = "") -> None:
         """Delete a derived variable that no rule of yours uses."""
-        self._edit(requests.remove_variable, reason, name)
+        self.session.edit(remove_variable, reason, name)
 
     def set_wording(
         self,
@@ -137,11 +149,11 @@ class Editing(StudyCore):
         `audience`, which says whom the model is for.
         """
         given = {"title": title, "noun": noun, "plural": plural, "outcome": outcome, "audience": audience}
-        self._edit(requests.set_wording, reason, {k: v for k, v in given.items() if v is not None})
+        self.session.edit(set_wording, reason, {k: v for k, v in given.items() if v is not None})
 
     def mark_dealt_with(self, pending: str, *, reason: str = "") -> None:
         """Take an item off ``state.pending``, the list of what could not be carried over."""
-        self._record(Settle(one_of("pending", pending, self.state.pending or ("",))), reason)
+        self.session.record(Settle(one_of("pending", pending, self.state.pending or ("",))), reason)
 
     def set_outcome(
         self, target: str, *, positive: Any = None, cut: Cut | None = None, reason: str = ""
@@ -150,14 +162,14 @@ class Editing(StudyCore):
 
         The former outcome is left out until ``set_column(name, use=True)`` brings it in.
         """
-        self._edit(requests.set_outcome, reason, target, positive, cut)
+        warn_of_guess(self.session.edit(set_outcome, reason, target, positive, cut).outcome, positive)
 
     def _described(self) -> str:
         describe = self.state.options.describe
-        return self.solve().solution.formulation.options.describe if describe == "auto" else describe
+        return self.solve().fit.formulation.options.describe if describe == "auto" else describe
 
     def _warn_of_detours(self, names: Container[str]) -> None:
-        for name, derived in self._journal.plan().detours():
+        for name, derived in self.session.journal.plan().detours():
             if name in names:
                 message = (
                     f"{name!r} is left out, but rules can still use it through {derived!r}. "

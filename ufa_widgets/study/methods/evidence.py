@@ -13,14 +13,14 @@ from ufa_widgets.errors import OptionError, suggestion
 from ufa_widgets.evaluation.cohorts.check import Check
 from ufa_widgets.evaluation.measures.subgroups import subgroup_table, subgroups
 from ufa_widgets.learning.spec import check_names
-from ufa_widgets.study.core import StudyCore
-from ufa_widgets.study.edits import requests
-from ufa_widgets.study.edits.change import SetBenchmark, SetCohort
+from ufa_widgets.study.edits.evidence import SetBenchmark, SetCohort, add_benchmark
 from ufa_widgets.study.log.entries import Look
 from ufa_widgets.study.log.storage import to_parquet
 from ufa_widgets.study.new_data.cohorts import checked_on, cohort_frame, cohort_named, stored_frame
 from ufa_widgets.study.state import Cohort
 from ufa_widgets.study.views.contest import Contest, rows_named
+
+from .core import StudyCore
 
 
 class Evidence(StudyCore):
@@ -41,24 +41,28 @@ class Evidence(StudyCore):
         name = checked_text("name", name)
         if not name or any(cohort.name == name for cohort in self.state.cohorts):
             raise OptionError("Give the cohort a name that no other cohort of this study has.")
-        result = self._handed_over()
+        result = self.session.result()
         frame = cohort_frame(result.plan.workspace, frame, columns or {}, positive)
         checked_on(result.deployable, result.plan.workspace, frame)  # raises before anything is stored
         cohort = Cohort(name, f"cohort {secrets.token_hex(8)}", len(frame))
-        self._journal.attachments[cohort.key] = to_parquet(frame)
-        self._record(SetCohort(name, cohort), reason)
+        self.session.journal.attachments[cohort.key] = to_parquet(frame)
+        self.session.record(SetCohort(name, cohort), reason)
         return self.validate(name)
 
     def remove_cohort(self, name: str, *, reason: str = "") -> None:
         """Take a cohort off the list. Its rows stay in the file, for undo, and its looks on the record."""
-        self._record(SetCohort(cohort_named(self.state, name).name, None), reason)
+        self.session.record(SetCohort(cohort_named(self.state, name).name, None), reason)
 
     def validate(self, cohort: str, *, by: str | Sequence[str] | None = None, reason: str = "") -> Check:
         """The current model on a stored cohort. Each look is logged and listed in the report."""
-        stored, result = cohort_named(self.state, cohort), self._handed_over()
-        found = checked_on(result.deployable, result.plan.workspace, stored_frame(self._journal, stored), by)
+        stored, result = cohort_named(self.state, cohort), self.session.result()
+        found = checked_on(
+            result.deployable, result.plan.workspace, stored_frame(self.session.journal, stored), by
+        )
         figures = {} if found.figures is None else {"cohort": found.figures}
-        self._record(Look(stored.name, stored.key, self._journal.memory_of(result, **figures)), reason)
+        self.session.record(
+            Look(stored.name, stored.key, self.session.journal.memory_of(result, **figures)), reason
+        )
         return found
 
     def add_benchmark(self, name: str, rule: str, *, cutoff: float | None = None, reason: str = "") -> None:
@@ -67,7 +71,7 @@ class Evidence(StudyCore):
         A group such as ``3 of (...)`` may have any size. A score flags from `cutoff` up; by default, from
         where it flags as many training rows as the model.
         """
-        self._edit(requests.add_benchmark, reason, name, rule, cutoff)
+        self.session.edit(add_benchmark, reason, name, rule, cutoff)
 
     def remove_benchmark(self, name: str, *, reason: str = "") -> None:
         names = [benchmark.name for benchmark in self.state.benchmarks]
@@ -75,7 +79,7 @@ class Evidence(StudyCore):
             raise OptionError(
                 f"There is no benchmark {name!r}. {suggestion(str(name), names) if names else ''}"
             )
-        self._record(SetBenchmark(name, None), reason)
+        self.session.record(SetBenchmark(name, None), reason)
 
     def benchmarks(self, on: str = "validation") -> pd.DataFrame:
         """The model and each benchmark on the same rows, with 95% intervals on the differences.
@@ -93,11 +97,11 @@ class Evidence(StudyCore):
 
         ``.attrs["findings"]`` has a sentence for each clear difference. `on` is as in `benchmarks`.
         """
-        result = self._handed_over()
+        result = self.session.result()
         check_names("by", [by], result.plan.training.table)
-        rows = rows_named(self._journal, result, on)
+        rows = rows_named(self.session.journal, result, on)
         return subgroup_table(by, subgroups(rows, result.deployable.flagged(rows.table), by))
 
     def _contest(self, on: str) -> Contest:
-        result = self._handed_over()
-        return Contest.of(result, rows_named(self._journal, result, on))
+        result = self.session.result()
+        return Contest.of(result, rows_named(self.session.journal, result, on))

@@ -9,13 +9,14 @@ from ufa_widgets.checkpoints import carry_on
 from ufa_widgets.checks import checked_number, whole_number
 from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.exploring.ideas import Idea, ideas
-from ufa_widgets.evaluation.resampling.stability import Stability, score_stability, stability
-from ufa_widgets.learning.options import GOALS
-from ufa_widgets.study.core import StudyCore
-from ufa_widgets.study.edits.change import Adopt
+from ufa_widgets.evaluation.resampling.stability import Stability, stability
+from ufa_widgets.learning.goals import GOALS
+from ufa_widgets.study.edits.options import Adopt
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.advice import Remedy, remedies
 from ufa_widgets.study.views.choices import Choices, alternatives_to, trade_off_around, with_rules
+
+from .core import StudyCore
 
 
 class Exploring(StudyCore):
@@ -46,14 +47,12 @@ class Exploring(StudyCore):
 
         It is of the model that is being handed over.
         """
-        resamples, result = whole_number("resamples", resamples, 1), self._handed_over()
-        if isinstance(result, Result):
-            return stability(result.solution, resamples, n_jobs)
-        return score_stability(result.points_model, result.plan.training, result.spec, resamples, n_jobs)
+        resamples = whole_number("resamples", resamples, 1)
+        return stability(self.session.result().fit, resamples, n_jobs)
 
     def ideas(self, n: int = 3) -> list[Idea]:
         """Rules that would catch the most of the cases that the model misses, with their false alarms."""
-        return ideas(self.solve().solution, whole_number("n", n, 1))
+        return ideas(self.solve().fit, whole_number("n", n, 1))
 
     def remedies(self) -> list[Remedy]:
         """What the page offers for a goal that slips on the validation rows, for overfitting, or where free
@@ -69,7 +68,7 @@ class Exploring(StudyCore):
         """
         state = self.state
         if choice is None:
-            self._record(Adopt(None), reason)
+            self.session.record(Adopt(None), reason)
             return
         if isinstance(choice, list | tuple):
             choice = with_rules(self.solve(), choice)
@@ -77,8 +76,8 @@ class Exploring(StudyCore):
             raise OptionError("adopt takes one of the models that trade_off() or alternatives() returned.")
         wanted, now = asdict(choice.plan.state.options), asdict(state.options)
         change = Adopt(choice.plan.state.adopted, {k: v for k, v in wanted.items() if v != now[k]})
-        columns = self._journal.source.columns
+        columns = self.session.journal.source.columns
         is_current = change.apply(state).problem(columns) == choice.plan.state.problem(columns)
         if not is_current or not set(change.options) <= {"miss_cost", *GOALS}:
             raise OptionError("The study has changed since this model was found. Ask for the choices again.")
-        self._record(change, reason)
+        self.session.record(change, reason)

@@ -12,8 +12,14 @@ from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.conditions import Side
 from ufa_widgets.rules.syntax import with_names_changed
 from ufa_widgets.rules.words import formula_text
-from ufa_widgets.study.edits import items, requests, rule_requests
-from ufa_widgets.study.edits.change import AddRule, CarryOver, Change, EarlierReveal, SetWording
+from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal
+from ufa_widgets.study.edits.change import Change
+from ufa_widgets.study.edits.columns import add_variable, set_column
+from ufa_widgets.study.edits.evidence import add_benchmark
+from ufa_widgets.study.edits.items import same_item
+from ufa_widgets.study.edits.options import SetWording, set_options
+from ufa_widgets.study.edits.rules import AddRule, add_rule
+from ufa_widgets.study.edits.thresholds import set_threshold
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.log.reasons import reasons_for_item, reasons_for_rule
 from ufa_widgets.study.state import ExpertRule, State
@@ -119,14 +125,14 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
         if column.formula:
             yield (
                 f"Variable {name}",
-                partial(requests.add_variable, name=name, formula=formula_text(column.formula)),
+                partial(add_variable, name=name, formula=formula_text(column.formula)),
             )
         if wanted := column_settings(column, bases.get(name)):
-            yield f"Column {name}", partial(requests.set_column, variable=name, wanted=wanted)
+            yield f"Column {name}", partial(set_column, variable=name, wanted=wanted)
     for bound in state.thresholds:
         below, above = (bound.value, None) if bound.side is Side.BELOW else (None, bound.value)
         move = partial(
-            requests.set_threshold,
+            set_threshold,
             variable=bound.variable,
             below=below,
             above=above,
@@ -137,16 +143,16 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
         yield f"Rule {rule.text}", partial(_same_rule, rule)
 
     for known in state.benchmarks:
-        add = partial(requests.add_benchmark, name=known.name, text=known.text, cutoff=known.cutoff)
+        add = partial(add_benchmark, name=known.name, text=known.text, cutoff=known.cutoff)
         yield f"Benchmark {known.name}", add
     if state.wording != Wording():
         yield "Wording", lambda _: SetWording(asdict(state.wording))
-    yield "Options", lambda plan: requests.set_options(plan, study_options(state, plan.workspace.columns))
+    yield "Options", lambda plan: set_options(plan, study_options(state, plan.workspace.columns))
     for item in state.items:
-        yield f"Item {item.text}", partial(items.same_item, item)
+        yield f"Item {item.text}", partial(same_item, item)
 
 
 def _same_rule(rule: ExpertRule, plan: Plan) -> AddRule:
     """With its key and its author, once its text is known to fit."""
-    rule_requests.add_rule(plan, rule.text, None, False, "")
+    add_rule(plan, rule.text, None, False, "")
     return AddRule(rule)

@@ -19,9 +19,9 @@ from ufa_widgets.study.state import Cohort, State
 from ufa_widgets.study.workspace import Workspace
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.outcome import UNKNOWN
-from ufa_widgets.tables.rows.sample import Sample, checked_weights
-from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.versions import repeated_rows
+from ufa_widgets.tables.rows.weights import checked_weights
 
 
 def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], positive: Any) -> pd.DataFrame:
@@ -58,7 +58,14 @@ def stored_frame(journal: Journal, cohort: Cohort) -> pd.DataFrame:
 def checked_on(
     model: Model, workspace: Workspace, frame: pd.DataFrame, by: str | Sequence[str] | None = None
 ) -> Check:
-    found = check(model, model.read(frame), _outcomes(workspace, frame), by, _weights(workspace, frame))
+    found = check(
+        model,
+        model.read(frame),
+        _outcomes(workspace, frame),
+        by,
+        _weights(workspace, frame),
+        workspace.source.plan,
+    )
     if found.figures is None:
         found.notes.append(
             f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked."
@@ -76,17 +83,15 @@ def cohort_sample(workspace: Workspace, frame: pd.DataFrame) -> Sample:
     if (outcomes := _outcomes(workspace, frame)) is None:
         raise TableError(f"This cohort has no column {workspace.outcome.name!r}. Add it again with outcomes.")
     labels, weights = outcomes_of(workspace.outcome, outcomes, len(frame)), _weights(workspace, frame)
-    sample = Sample(Table(frame, workspace.columns), labels == 1, workspace.outcome, weights)
-    return sample.take(np.flatnonzero((labels != UNKNOWN) & (True if weights is None else weights > 0)))
+    return Sample.of(frame, workspace.columns, workspace.outcome, labels, weights, workspace.source.plan)
 
 
 def _outcomes(workspace: Workspace, frame: pd.DataFrame) -> pd.Series | None:
-    target = workspace.target
-    if target.name not in frame.columns:
+    if (name := workspace.outcome.name) not in frame.columns:
         return None
-    if not target.missing:
-        return frame[target.name]
-    return frame[target.name].where(Table(frame, {target.name: target}).present(target.name))
+    return (
+        frame[name].where(workspace.labels_in(frame) != UNKNOWN) if workspace.target.missing else frame[name]
+    )
 
 
 def _weights(workspace: Workspace, frame: pd.DataFrame) -> np.ndarray | None:

@@ -14,6 +14,8 @@ from ufa_widgets.study.workspace import Plan
 from .result import Result
 from .worker import Worker, log
 
+# The slow form, which is solved after every edit. Any other is solved when it is asked for.
+LIVE_FORM = "rules"
 _POLL_SECONDS = 0.2
 
 
@@ -99,7 +101,10 @@ class Live:
 
     def _solve(self, plan: Plan, checkpoint: Checkpoint) -> None:
         try:
-            result = self.final(plan.state) or self._result_for(plan.state, checkpoint, self.publish)
+            # A model on the way has held-out figures only where there are validation rows.
+            on_better = self.publish if len(plan.workspace.validation) else None
+            result = self.final(plan.state) or self._result_for(plan.state, LIVE_FORM, checkpoint, on_better)
+            result.held_out(checkpoint)
         except UfaError as failure:
             with self._lock:
                 checkpoint()

@@ -1,104 +1,103 @@
-"""A model for one state of a study, and all that can be said about it."""
+"""A model of either form for one state of a study, and all that can be said about it."""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Generic, TypeVar, cast
 
-from ufa_widgets.checkpoints import Checkpoint
+import numpy as np
+
+from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.evaluation.exploring.complementarity import Complementarity
 from ufa_widgets.evaluation.exploring.disagreement import Disagreement, explain
-from ufa_widgets.evaluation.goals import shortfalls
-from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.figures import Estimate, Figures
+from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.files import draft_beside
-from ufa_widgets.learning.rule_sets.cautions import why_empty
-from ufa_widgets.learning.rule_sets.fitting import Solution, fit, restore
-from ufa_widgets.learning.rule_sets.to_model import deployable, model_of
-from ufa_widgets.models.model import columns_behind
-from ufa_widgets.models.objective import Objective
-from ufa_widgets.models.rule_model import RuleModel
-from ufa_widgets.rules.conditions import Role
-from ufa_widgets.rules.ruleset import RuleSet
-from ufa_widgets.rules.similarity import Similarity, rule_similarity
+from ufa_widgets.learning.fit import Fit
+from ufa_widgets.learning.forms import FORMS
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
+from ufa_widgets.messages import Message
+from ufa_widgets.models.model import Model, columns_behind
+from ufa_widgets.rules.similarity import Similarity
+from ufa_widgets.study.edits.items import SetItem
+from ufa_widgets.study.state import ExpertItem
 from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.rows.leaks import about_repeated_people
 from ufa_widgets.tables.rows.sample import Sample
 
-from .points_result import PointsResult
-
-if TYPE_CHECKING:
-    from ufa_widgets.estimators.rule_set import RuleSetClassifier
+F = TypeVar("F", bound=Fit)
 
 
-class Result:
-    """What `Study.solve` returns. The objective and similarity are on the training rows.
+@dataclass(frozen=True)
+class ItemCost:
+    """What one of the expert's items changes, against the score that is fitted without it.
 
-    Attributes: `rules`, `origins`, `objective`, `similarity`, `model`, `training`, `validation`,
-    `disagreements`, `complementarity`, `proven_optimal`, `lower_bound` and `why_empty`.
+    Each is this score's figure less that one's: on the validation rows or, without any, on the training rows.
     """
 
-    def __init__(self, plan: Plan, solution: Solution, seconds: float) -> None:
-        self.plan, self.solution, self.seconds = plan, solution, seconds
-        self.rules: RuleSet = solution.rules
-        self.origins: tuple[str, ...] = solution.assessment.origins
-        self.objective: Objective = solution.assessment.objective
-        self.proven_optimal = solution.proven_optimal
-        self.lower_bound = solution.lower_bound
-        # By the line's place in the spec. The background solver fills this in after the model is shown.
+    item: ExpertItem
+    auroc: Estimate
+    missed: int
+    false_alarms: int
+
+
+class Result(Generic[F]):
+    """What `Study.solve` and `Study.solve_points` return. Print it for a summary.
+
+    Attributes: `model`, `rules` (a score's items), `origins`, `objective`, `similarity`, `training`,
+    `validation`, `auroc`, `cautions`, `why_empty` and `complementarity`. For rules: `disagreements`,
+    `proven_optimal` and `lower_bound`. For a score: `points`, `cutoff` and `costs`.
+    """
+
+    def __init__(self, plan: Plan, fit: F, seconds: float = 0.0) -> None:
+        self.plan, self.fit, self.seconds = plan, fit, seconds
+        self.form, self.rules, self.origins = fit.model.form, fit.model.rules, fit.origins
+        self.objective, self.is_final = fit.objective, fit.is_final
+        self.proven_optimal, self.lower_bound = fit.proven_optimal, fit.lower_bound
+        # The page fills these in after the model is shown: by a line's place in the spec, and an item's text.
         self.explained: dict[int, Disagreement] = {}
+        self.costed: dict[str, ItemCost | None] = {}
         self.on_export: Callable[[str], None] = lambda form: None
 
     def __repr__(self) -> str:
-        rules = "".join(
-            f"\n  {rule}  ({origin})" for rule, origin in zip(self.rules, self.origins, strict=True)
-        )
-        statement = self.plan.state.outcome.statement(self.solution.formulation.describes_positive)
-        rules += "".join(f"\n  never when {rule}" for rule in self.solution.exemptions)
-        model = (
-            f"Objective {self.objective.total:g}. Predict {statement} when any holds:{rules or ' (no rules)'}"
-        )
-        return "\n".join(
-            [model, *shortfalls(self.plan.state.options.goals, self.validation, "the validation rows")]
+        return "\n".join([*self.fit.in_lines(), *self.fit.about_search(), *self.cautions])
+
+    @cached_property
+    def model(self) -> Any:
+        """A fitted estimator, to predict with, save or export. The study remembers each export."""
+        from ufa_widgets.estimators.loading import estimator_of  # scikit-learn is slow to import
+
+        return estimator_of(self.deployable, lambda form: self.on_export(form))
+
+    @cached_property
+    def deployable(self) -> Model:
+        workspace = self.plan.workspace
+        return self.fit.deployable(
+            [name for name in workspace.source.columns if name != workspace.outcome.name]
         )
 
     @property
-    def is_final(self) -> bool:
-        return self.solution.is_final
-
-    @cached_property
     def similarity(self) -> Similarity:
-        """From the expert's rules in use to the model's."""
-        formulation = self.solution.formulation
-        found = rule_similarity(formulation.expert_rules, self.rules, self.plan.training.table)
-        # Several rules may match a template in full. It is paired with the one that completes it.
-        pairs = {pair.a: pair for pair in found.pairs}
-        for line, keepers in zip(formulation.lines, self.solution.assessment.keepers, strict=True):
-            own = pairs.get(line.rules[0])
-            if own and keepers and line.is_template and all(pair.b != keepers[0] for pair in pairs.values()):
-                pairs[own.a] = own._replace(b=keepers[0])
-        return replace(found, pairs=tuple(pairs.values()))
+        """From what the expert wrote to the model, on the training rows."""
+        return self.fit.similarity
 
-    @cached_property
-    def model(self) -> RuleSetClassifier:
-        """A fitted estimator, to predict with, save or export. The study remembers each export."""
-        from ufa_widgets.estimators.deployable import as_estimator  # scikit-learn is slow to import
-        from ufa_widgets.estimators.rule_set import RuleSetClassifier
+    @property
+    def why_empty(self) -> str:
+        return self.fit.why_empty
 
-        return as_estimator(RuleSetClassifier, self.deployable, lambda form: self.on_export(form))
+    @property
+    def points(self) -> tuple[int, ...]:
+        return tuple(map(int, filter(None, map(self.fit.model.worth, self.rules))))
 
-    @cached_property
-    def deployable(self) -> RuleModel:
-        workspace = self.plan.workspace
-        features = [name for name in workspace.source.columns if name != workspace.outcome.name]
-        return deployable(self.solution, self.plan.spec, features)
-
-    @cached_property
-    def rule_model(self) -> RuleModel:
-        return model_of(self.solution)
+    @property
+    def cutoff(self) -> float:
+        return self.fit.model.decision.cutoff
 
     @cached_property
     def training(self) -> Figures:
@@ -106,76 +105,137 @@ class Result:
 
     @cached_property
     def validation(self) -> Figures:
-        return self.figures_on(self.plan.workspace.validation)
+        """On the validation rows or, without any, by cross-validation of the whole search."""
+        return self.held_out().figures
+
+    def held_out(self, checkpoint: Checkpoint = carry_on) -> HeldOut:
+        if "_held_out" not in vars(self):
+            self._held_out = HeldOut.of(self.fit, self.plan.workspace.validation, checkpoint)
+        return self._held_out
+
+    @property
+    def in_view(self) -> Figures:
+        """On the rows of `Workspace.in_view`, which takes no refit."""
+        return self.validation if len(self.plan.workspace.validation) else self.training
+
+    @cached_property
+    def auroc(self) -> dict[str, Estimate]:
+        """Of the model's risks, for "training" and "validation"."""
+        training, held = self.plan.training, self.held_out()
+        return {
+            "training": auroc(training, self.fit.model.risk(training.table)),
+            "validation": auroc(held.rows, np.asarray(held.prediction.risks)),
+        }
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """All that someone should know before they use the model."""
+        return [*self._about_rows(), *self._set_aside(), *self.fit.cautions, *self._about_held_out()]
 
     @cached_property
     def complementarity(self) -> Complementarity:
-        return Complementarity.of(self.solution)
+        return Complementarity.of(self.fit)
 
     @property
-    def why_empty(self) -> str:
-        return why_empty(self.solution)
+    def kept(self) -> list[bool]:
+        """For each rule, group or template that the expert wants in the model, whether it is."""
+        return list(self.fit.kept.values())
+
+    @property
+    def dropped(self) -> list[int]:
+        return [index for index, is_kept in self.fit.kept.items() if not is_kept]
 
     @property
     def disagreements(self) -> list[Disagreement]:
         """Why each dropped line is not in the model. Each takes a few more solves."""
         return [self.explain(index) for index in self.dropped]
 
-    @property
-    def kept(self) -> list[bool]:
-        """For each rule, group or template that the expert wants in the model, whether it is."""
-        pairs = zip(self.solution.formulation.lines, self.solution.assessment.kept, strict=True)
-        return [kept for line, kept in pairs if line.role == Role.FLAG]
+    def explain(self, index: int, checkpoint: Checkpoint = carry_on, remedies: bool = True) -> Disagreement:
+        if index in self.explained:
+            return self.explained[index]
+        found = explain(self.plan.training, cast(RuleSetFit, self.fit), index, checkpoint, remedies)
+        return self.explained.setdefault(index, found) if remedies else found
 
     @property
-    def dropped(self) -> list[int]:
-        return [index for index, kept in enumerate(self.solution.assessment.kept) if not kept]
+    def items(self) -> tuple[ExpertItem, ...]:
+        """Those of the expert's that bear on this form."""
+        return self.plan.state.items if "items" in self.fit.follows else ()
 
-    def explain(self, index: int, checkpoint: Checkpoint = lambda: None) -> Disagreement:
-        if index not in self.explained:
-            self.explained[index] = explain(self.plan.training, self.solution, index, checkpoint)
-        return self.explained[index]
+    @property
+    def costs(self) -> list[ItemCost]:
+        """For each item that the expert added, fixed or rejected. Each takes one more fit."""
+        return [cost for item in self.items if (cost := self.cost_of(item))]
+
+    def cost_of(self, item: ExpertItem, checkpoint: Checkpoint = carry_on) -> ItemCost | None:
+        """None for an item that is set aside, or without which the goals cannot be met."""
+        if item.text not in self.costed:
+            is_set_aside = item.text in self.plan.item_faults
+            self.costed[item.text] = None if is_set_aside else self._cost(item, checkpoint)
+        return self.costed[item.text]
 
     def figures_on(self, rows: Sample) -> Figures:
-        return Figures.of(rows, self.rule_model.flagged(rows.table))
+        return Figures.of(rows, self.fit.model.flagged(rows.table))
 
     def write_lp(self, path: str | os.PathLike[str]) -> None:
         """Write the final integer program as an LP file, which any solver can read."""
         with draft_beside(Path(path)) as draft:
-            self.solution.write_lp(draft)
+            self.fit.write_lp(draft)
             draft.replace(path)
 
+    def _about_rows(self) -> Iterator[str]:
+        if self.plan.training.split.method == "random":
+            yield from about_repeated_people(self.plan.workspace.source.frame)
 
-AnyResult = Result | PointsResult
+    def _set_aside(self) -> Iterator[str]:
+        plan, template = self.plan, "The {noun} '{text}' is set aside. {fault}"
+        for rule in plan.state.problem(plan.workspace.source.columns, self.form).rules:
+            if rule.enabled and rule.key in plan.faults:
+                yield Message(
+                    "rule_set_aside", template, noun="rule", text=rule.text, fault=plan.faults[rule.key]
+                )
+        for item in self.items:
+            if fault := plan.item_faults.get(item.text):
+                yield Message("item_set_aside", template, noun="item", text=item.text, fault=fault)
+
+    def _about_held_out(self) -> Iterator[str]:
+        goals = self.plan.state.options.goals
+        if goals:
+            yield from goals.about_missed(self.validation, self.held_out().where)
+        if self.fit.is_adopted and not len(self.plan.workspace.validation):
+            yield "A chosen model cannot be learned again, so the held-out figures are the solver's own."
+
+    def _cost(self, item: ExpertItem, checkpoint: Checkpoint) -> ItemCost | None:
+        plan, (_, rows) = self.plan, self.plan.workspace.in_view
+        without = Plan.of(SetItem(item.text, None).apply(plan.state), plan.workspace)
+        if (other := self.fit.refit(plan.training, without.spec, checkpoint)) is None:
+            return None
+        ours, theirs = self.figures_on(rows), Figures.of(rows, other.flagged(rows.table))
+        ranking = auroc_difference(rows, self.fit.model.score(rows.table), other.score(rows.table))
+        return ItemCost(item, ranking, ours.missed - theirs.missed, ours.false_alarms - theirs.false_alarms)
+
+
+RulesResult = Result[RuleSetFit]
 
 
 def solve(
-    plan: Plan, checkpoint: Checkpoint = lambda: None, on_better: Callable[[Result], None] | None = None
+    plan: Plan,
+    checkpoint: Checkpoint = carry_on,
+    on_better: Callable[[Result], None] | None = None,
+    form: str = "rules",
 ) -> Result:
     started = time.perf_counter()
-    if chosen := plan.state.adopted:
-        rules = RuleSet(plan.workspace.parse(text)[0].rules[0] for text in chosen.rules)
-        spec = plan.spec.with_options(budget=chosen.budget, describe=chosen.describe)
-        return Result(plan, restore(plan.training, spec, rules, 0.0, False), 0.0)
 
-    def timed(solution: Solution) -> Result:
-        return Result(plan, solution, time.perf_counter() - started)
+    def timed(fit: Fit) -> Result:
+        return Result(plan, fit, time.perf_counter() - started)
 
-    report = None if on_better is None else lambda solution: on_better(timed(solution))
-    return timed(fit(plan.training, plan.spec, checkpoint=checkpoint, on_better=report))
+    report = None if on_better is None else lambda fit: on_better(timed(fit))
+    return timed(FORMS[form].learn(plan.training, plan.spec, checkpoint, report))
 
 
-def recalled(plan: Plan, model: RuleModel, figures: Mapping[str, Figures]) -> Result:
+def recalled(plan: Plan, model: Model, figures: Mapping[str, Figures]) -> Result:
     """The result that a study has stored for this plan. Nothing is searched, and no figure is recounted."""
-    record = model.record
-    assert record is not None
-    spec = plan.spec.with_options(
-        budget=record.budget, describe="positive" if model.describes_positive else "negative"
-    )
-    result = Result(
-        plan, restore(plan.training, spec, model.rules, record.lower_bound, record.proven_optimal), 0.0
-    )
-    result.objective = record.objective
     model = replace(model, columns=columns_behind(plan.training.table, model.columns))  # today's labels
-    vars(result).update(deployable=model, training=figures["training"], validation=figures["validation"])
+    result = Result(plan, FORMS[model.form].recall(plan.training, plan.spec, model))
+    stored = {part: figures[part] for part in ("training", "validation") if figures[part].rows}
+    vars(result).update(deployable=model, **stored)
     return result

@@ -1,4 +1,4 @@
-"""What is wrong with a model on the validation rows, and remedies that have been tried."""
+"""What is wrong with a model on held-out rows, and remedies that have been tried."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError
-from ufa_widgets.evaluation.goals import missed
+from ufa_widgets.evaluation.exploring.stricter import goal_that_holds
 from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.learning.stricter import goal_that_holds
+from ufa_widgets.learning.goals import Goals
+from ufa_widgets.messages import Message
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.templating import percent
 
@@ -31,8 +32,8 @@ class Remedy:
     options: dict[str, Any]
 
 
-def missed_goals(result: Result) -> dict[str, float]:
-    return missed(result.plan.state.options.goals, result.validation)
+def missed_goals(result: Result) -> Goals:
+    return result.plan.state.options.goals.missed(result.validation)
 
 
 def is_overfit(result: Result) -> bool:
@@ -55,11 +56,12 @@ def remedies(result: Result, checkpoint: Checkpoint) -> dict[str, Remedy]:
 
 
 def _stricter_goal(result: Result, checkpoint: Checkpoint) -> Remedy | None:
-    stricter = goal_that_holds(result.plan.training, result.solution.spec, checkpoint)
-    if stricter is None or stricter.goals == result.plan.state.options.goals:
+    stricter = goal_that_holds(result.plan.training, result.fit.spec, checkpoint)
+    if stricter is None or stricter == result.plan.state.options.goals:
         return None
-    aims = " and ".join(f"{100 * share:.4g}%" for share in stricter.goals.values())
-    return Remedy(f"Aim for {aims}", "That meets your goal in cross-validation.", dict(stricter.goals))
+    return Remedy(
+        f"Aim for {stricter.percents}", "That meets your goal in cross-validation.", stricter.settings
+    )
 
 
 def _simpler_model(result: Result, checkpoint: Checkpoint) -> Remedy | None:
@@ -73,16 +75,18 @@ def _simpler_model(result: Result, checkpoint: Checkpoint) -> Remedy | None:
 
 
 def _free_rules(result: Result, checkpoint: Checkpoint) -> Remedy | None:
-    rows, options = result.plan.workspace.validation, result.plan.state.options
+    rows, options = result.held_out(checkpoint).rows, result.plan.state.options
     if not rows.rarer_class:
         return None
     training = result.plan.training
     balanced = (1 - training.base_rate) / training.base_rate
-    miss_cost = balanced if options.goals else options.cost_of_miss(training.positive, training.weights)
+    miss_cost = balanced if options.goals else options.cost_of_miss(training)
     costs = np.where(rows.positive, miss_cost, 1.0) * (1.0 if rows.weights is None else rows.weights)
     for button, changes, free in _tried(result, {"Allow any rules": {"style": "free"}}, checkpoint):
+        if len(free.held_out(checkpoint).rows) != len(rows):  # some fold had no model
+            continue
         before, after = (
-            costs * (one.rule_model.flagged(rows.table) != rows.positive) for one in (result, free)
+            costs * (one.held_out(checkpoint).prediction.positive != rows.positive) for one in (result, free)
         )
         gains = before - after
         if gains.sum() > _CLEAR_Z * math.sqrt(gains @ gains) and len(missed_goals(free)) <= len(
@@ -107,7 +111,12 @@ def _tried(
 def _promise(tried: Result) -> str:
     figures = tried.validation
     caught, cleared = percent(figures.sensitivity.value), percent(figures.specificity.value)
-    return f"That model catches {caught} and clears {cleared} of the new rows."
+    return Message(
+        "promise",
+        "That model catches {caught} and clears {cleared} of the new {rows}.",
+        caught=caught,
+        cleared=cleared,
+    )
 
 
 def _merit(figures: Figures) -> float:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError
 from ufa_widgets.evaluation.exploring.alternatives import alternatives, usual_distance
-from ufa_widgets.evaluation.exploring.trade_off import dial_of, trade_off
+from ufa_widgets.evaluation.exploring.trade_off import trade_off
 from ufa_widgets.learning.parallel import Tick, unseen
-from ufa_widgets.learning.rule_sets.fitting import restore
+from ufa_widgets.learning.spec import Adopted
 from ufa_widgets.rules.ruleset import RuleSet
-from ufa_widgets.study.solving.result import Result
-from ufa_widgets.study.state import Adopted
+from ufa_widgets.study.solving.result import Result, RulesResult, solve
 
 
 class Choices(list[Result]):
@@ -27,10 +26,10 @@ class Choices(list[Result]):
         self.within = within
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each model. The figures are on the validation rows, unless they say "training"."""
+        """A row for each model. The figures are held out, unless they say "training"."""
         return pd.DataFrame(
             {
-                "goal": (dial := dial_of(result.plan.state.options)),
+                "goal": (dial := result.plan.state.options.goals.dial),
                 "setting": getattr(result.plan.state.options, dial),
                 "rules": " or ".join(map(str, result.rules)),
                 "objective": result.objective.total,
@@ -54,7 +53,7 @@ class Choices(list[Result]):
 def trade_off_around(
     result: Result, n_jobs: int | None = None, checkpoint: Checkpoint = carry_on, tick: Tick = unseen
 ) -> Choices:
-    found = trade_off(result.solution, n_jobs, checkpoint, tick)
+    found = trade_off(result.fit, n_jobs, checkpoint, tick)
     return Choices((_chosen(result, rules, options) for options, rules in found))
 
 
@@ -67,23 +66,22 @@ def alternatives_to(
     tick: Tick = unseen,
 ) -> Choices:
     within = usual_distance(result.objective) if share is None else share * result.objective.total
-    found = alternatives(result.solution, count, within, n_jobs, checkpoint, tick)
+    found = alternatives(result.fit, count, within, n_jobs, checkpoint, tick)
     return Choices((_chosen(result, rules, {}) for rules in found), within=within)
 
 
 def with_rules(result: Result, texts: Sequence[str]) -> Result:
     lines = (line for text in texts for line in result.plan.workspace.parse(text))
     chosen = _chosen(result, RuleSet(rule for line in lines for rule in line.rules), {})
-    if not chosen.solution.assessment.feasible:
+    if not chosen.fit.assessment.feasible:
         raise ConflictError("These rules break the budget, the goal or a required rule. Change those first.")
     return chosen
 
 
-def _chosen(result: Result, rules: RuleSet, options: dict[str, Any]) -> Result:
+def _chosen(result: RulesResult, rules: RuleSet, options: dict[str, Any]) -> RulesResult:
     """The result that the study would have after adopting these rules."""
-    spec = result.solution.spec.with_options(**options)
-    describe: Any = spec.options.describe
-    plan = result.plan.with_options(**options)
-    adopted = Adopted(tuple(map(str, rules)), spec.options.budget, describe)
-    plan = replace(plan, state=replace(plan.state, adopted=adopted))
-    return Result(plan, restore(plan.training, spec, rules, 0.0, False), 0.0)
+    settled, plan = result.fit.spec.options, result.plan.with_options(**options)
+    adopted = Adopted(tuple(map(str, rules)), settled.budget, cast(Any, settled.describe))
+    return solve(
+        replace(plan, state=replace(plan.state, adopted=adopted), spec=replace(plan.spec, adopted=adopted))
+    )

@@ -10,8 +10,7 @@ import pandas as pd
 from ufa_widgets.errors import OptionError, UfaError
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
-from ufa_widgets.study.solving.points_result import PointsResult
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 
 
 @dataclass(frozen=True)
@@ -22,21 +21,18 @@ class Comparison:
     table, with the columns `positive`, `before` and `after`, all Boolean.
     """
 
-    before: AnyResult
-    after: AnyResult
+    before: Result
+    after: Result
     similarity: Similarity
     matches: list[tuple[Rule | None, Rule | None, float]]
     changed: pd.DataFrame
 
     def worth(self, side: str, rule: Rule) -> str:
-        """An item's points in the model "before" or "after". A rule has none."""
-        result = getattr(self, side)
-        if not isinstance(result, PointsResult):
-            return ""
-        return f"{result.points[list(result.rules).index(rule)]:+d}"
+        """In the model "before" or "after"."""
+        return getattr(self, side).fit.model.worth(rule)
 
     @classmethod
-    def of(cls, before: AnyResult, after: AnyResult) -> Comparison:
+    def of(cls, before: Result, after: Result) -> Comparison:
         if before.plan.state.outcome != after.plan.state.outcome:
             raise OptionError(
                 "These two models predict different outcomes. Choose two steps with the same one."

@@ -15,7 +15,7 @@ from ufa_widgets.models.model import Model
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.log.timeline import Timeline
 from ufa_widgets.study.new_data.cohorts import cohort_sample, stored_frame
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import Cohort
 from ufa_widgets.tables.rows.sample import Sample
 
@@ -35,7 +35,7 @@ class Contest:
     faults: dict[str, str]
 
     @classmethod
-    def of(cls, result: AnyResult, rows: Sample) -> Contest:
+    def of(cls, result: Result, rows: Sample) -> Contest:
         model, training = result.deployable, result.plan.training
         flagged, scores = model.flagged(rows.table), model.ranking(rows.table)
         if scores is None:
@@ -97,7 +97,7 @@ def has_looked(timeline: Timeline, model: Model, cohort: Cohort) -> bool:
     return any(timeline.remembered_at[step].model.answers_as(model) for step in steps)
 
 
-def open_rows(journal: Journal, result: AnyResult) -> list[str]:
+def open_rows(journal: Journal, result: Result) -> list[str]:
     """The names that `rows_named` takes for this model, held-out rows first."""
     timeline, cohorts = journal.timeline, result.plan.state.cohorts
     names = ["validation"] * bool(result.validation.rows) + ["test"] * bool(
@@ -106,7 +106,7 @@ def open_rows(journal: Journal, result: AnyResult) -> list[str]:
     return [*names, *(c.name for c in cohorts if has_looked(timeline, result.deployable, c)), "training"]
 
 
-def rows_named(journal: Journal, result: AnyResult, name: str) -> Sample:
+def rows_named(journal: Journal, result: Result, name: str) -> Sample:
     """Test rows and cohorts are given only for a model whose look at them is on the record."""
     workspace, cohorts = result.plan.workspace, {c.name: c for c in result.plan.state.cohorts}
     if name in cohorts:

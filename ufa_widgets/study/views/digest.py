@@ -7,7 +7,7 @@ from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
 from ufa_widgets.study.log.timeline import Timeline
-from ufa_widgets.study.solving.result import AnyResult, Result
+from ufa_widgets.study.solving.result import Result
 
 
 def likeness(rules: RuleSet, result: Result) -> Similarity | None:
@@ -20,16 +20,15 @@ def likeness(rules: RuleSet, result: Result) -> Similarity | None:
 
 def likeness_to_truth(result: Result) -> Similarity | None:
     source = result.plan.workspace.source
-    applies = result.plan.state.outcome == source.outcome and result.solution.formulation.describes_positive
+    applies = result.plan.state.outcome == source.outcome and result.fit.model.describes_positive
     return likeness(RuleSet.parse(source.about.true_rules), result) if applies else None
 
 
-def revealed_figures(timeline: Timeline, result: AnyResult) -> Figures | None:
+def revealed_figures(timeline: Timeline, result: Result) -> Figures | None:
     """Test figures exist only for a model that has been revealed. Labels and units do not make it another."""
-    form = "rules" if isinstance(result, Result) else "points"
     for step in timeline.reveals if result.is_final else ():
         kept = timeline.remembered_at.get(step.number)
-        if step.state.form != form:
+        if step.state.form != result.form:
             continue
         if kept is not None and kept.state == result.plan.state:
             return kept.figures.get("test")

@@ -8,7 +8,7 @@ from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import UfaError
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import State
 
 
@@ -19,7 +19,7 @@ class Effect:
     yardstick: object = None  # two steps can be called better or worse only if this is the same
 
     @classmethod
-    def of(cls, result: AnyResult) -> Effect:
+    def of(cls, result: Result) -> Effect:
         options = result.plan.state.options
         yardstick = options.miss_cost, options.goals, options.loss, options.style, result.plan.training.mass()
         return cls(result.objective.total, result.validation, (*yardstick, result.plan.state.form))
@@ -28,6 +28,6 @@ class Effect:
 def effect_of(journal: Journal, state: State, checkpoint: Checkpoint) -> Effect | None:
     """None for a state that has no model, as when required rules exceed the budget."""
     try:
-        return Effect.of(journal.handed_over(state, checkpoint))
+        return Effect.of(journal.solve(state, checkpoint))
     except UfaError:
         return None

@@ -6,29 +6,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
-from ufa_widgets.evaluation.resampling.held_out import cross_validation, holdout
+from ufa_widgets.evaluation.resampling.held_out import cross_validation
 from ufa_widgets.evaluation.rivals.contenders import (
     EXPERT,
     JOINT,
     MACHINE,
-    Rival,
     as_it_is,
     expert_rules,
     rivals,
     rule_model,
 )
 from ufa_widgets.evaluation.rivals.slider_flags import flag_finder
-from ufa_widgets.learning.parallel import run_all
+from ufa_widgets.learning.resampling import Method, Split, held_rows, predict_held
 from ufa_widgets.learning.rule_sets.tuning import budgets_to_try
-from ufa_widgets.study.edits.items import points_spec
 from ufa_widgets.study.solving.result import solve
 from ufa_widgets.study.workspace import Plan
-from ufa_widgets.tables.rows.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -76,25 +73,26 @@ def compare_models(
     An `earlier` evaluation saves most of the work when only the budget has changed.
     """
     workspace = plan.workspace
+    if folds is None and not len(workspace.validation):
+        raise OptionError("This study has no validation rows. Use cross-validation instead (folds=5).")
     splits = (
-        holdout(plan.training, workspace.validation)
+        [Split(plan.training, workspace.validation)]
         if folds is None
         else cross_validation(workspace.unsealed, folds)
     )
     # A goal sets no price on a miss. At equal prices, flagging nobody would beat most screening rules.
     priced = plan.spec.with_options(miss_cost="balanced") if plan.spec.options.goals else plan.spec
-    miss_cost = priced.options.cost_of_miss(plan.training.positive, plan.training.weights)
+    miss_cost = priced.options.cost_of_miss(plan.training)
     spec = plan.spec.with_options(miss_cost=miss_cost)
 
-    score_spec, _ = points_spec(replace(plan, spec=spec))
-    jobs: dict[str | int, tuple[Rival, Any]] = dict(rivals(spec, score_spec, plan.state.correction).items())
+    jobs: dict[str | int, tuple[Method, Any]] = dict(rivals(spec, plan.state.correction).items())
     same_as: dict[str | int, str] = {}
     if not expert_rules(plan.training, spec):
         del jobs[EXPERT]
     # A chosen model cannot be learned again, so folds get the solver's own.
     is_chosen = plan.state.adopted is not None and folds is None
     if is_chosen:
-        jobs[JOINT] = as_it_is, solve(plan).rule_model
+        jobs[JOINT] = as_it_is, solve(plan).fit.model
     elif not spec.lines and not spec.sliders:
         same_as[MACHINE] = JOINT
     if curve:
@@ -105,28 +103,18 @@ def compare_models(
         jobs |= {b: (rule_model, spec.with_options(budget=b)) for b in sorted(budgets) if b > 0}
 
     known = _still_true(earlier, plan, None if folds is None else len(splits))
-    keys = [key for key in jobs if key not in same_as and key not in known]
-    calls = [
-        (jobs[key][0], (fitted_on, held.table, jobs[key][1])) for key in keys for fitted_on, held in splits
-    ]
-    predictions: list[Any] = run_all(calls, n_jobs, checkpoint, on_progress)
-    unfitted = {keys[place // len(splits)] for place, made in enumerate(predictions) if made is None}
-    pooled = Sample.joined([held for _, held in splits])
-
-    def score(key: str | int) -> Score:
-        if (key := same_as.get(key, key)) in known:
-            return known[key]
-        start = keys.index(key) * len(splits)
-        parts = predictions[start : start + len(splits)]
-        figures = Figures.of(pooled, np.concatenate([part.positive for part in parts]))
-        return Score(figures, figures.cost(miss_cost), float(np.mean([part.conditions for part in parts])))
-
+    wanted = {key: job for key, job in jobs.items() if key not in same_as and key not in known}
+    pooled = held_rows(splits)
+    for key, made in predict_held(wanted, splits, n_jobs, checkpoint, on_progress).items():
+        figures = Figures.of(pooled, made.positive)
+        known[key] = Score(figures, figures.cost(miss_cost), made.conditions)
+    scores = {key: known[same_as.get(key, key)] for key in jobs if same_as.get(key, key) in known}
     return Evaluation(
         plan,
         None if folds is None else len(splits),
         miss_cost,
-        {key: score(key) for key in jobs if isinstance(key, str) and key not in unfitted},
-        {key: score(key) for key in jobs if isinstance(key, int)},
+        {key: score for key, score in scores.items() if isinstance(key, str)},
+        {key: score for key, score in scores.items() if isinstance(key, int)},
     )
 
 

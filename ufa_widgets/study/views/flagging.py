@@ -93,7 +93,7 @@ class Flagging:
         self.discriminant = Discriminant.fit(
             finder.honest_counts(flags, moved, checkpoint), positive, finder.repeats
         )
-        self.miss_cost = plan.spec.options.cost_of_miss(positive, plan.training.weights)
+        self.miss_cost = plan.spec.options.cost_of_miss(plan.training)
         self.cut = log_odds_cut(self.miss_cost)
         by_hand = {bound for bound in plan.spec.sliders.values() if bound.variable in finder.names}
         self.not_significant = sorted(by_hand - {flag.condition for flag in flags})

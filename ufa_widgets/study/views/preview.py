@@ -9,7 +9,8 @@ import numpy as np
 
 from ufa_widgets.errors import UfaError, suggestion
 from ufa_widgets.evaluation.measures.figures import Figures, Share
-from ufa_widgets.learning.rule_sets.problem.formulation import Assessment
+from ufa_widgets.learning.rule_sets.problem.formulation import Assessment, Formulation
+from ufa_widgets.messages import Message
 from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.rules.conditions import Condition, Line, Role, Rule, Side
 from ufa_widgets.rules.evaluator import condition_rows
@@ -33,17 +34,17 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
 
     None if the model makes no sense there, as after a change of outcome.
     """
-    describe, wanted = result.solution.formulation.options.describe, plan.spec.options.describe
+    describe, wanted = result.fit.formulation.options.describe, plan.spec.options.describe
     if result.plan.state.outcome != plan.state.outcome or wanted not in (describe, "auto"):
         return None
     if plan is result.plan:
-        return Rescored(result.rule_model, result.solution.assessment, result.training)
+        return Rescored(result.fit.model, result.fit.assessment, result.training)
     rules = RuleSet(_followed(rule, result, plan) for rule in result.rules)
     training = plan.training
     try:
-        formulation = plan.spec.with_options(describe=describe).formulation(training)
+        formulation = Formulation.of(training, plan.spec.with_options(describe=describe))
         assessment = formulation.assess(list(rules))
-        model = RuleModel.on(training, rules, describe == "positive", formulation.exemptions)
+        model = formulation.model(rules)
         predicted = model.flagged(training.table)
     except UfaError:
         return None
@@ -51,7 +52,7 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
 
 
 def _followed(rule: Rule, result: Result, plan: Plan) -> Rule:
-    keepers = zip(result.plan.spec.lines, result.solution.assessment.keepers, strict=True)
+    keepers = zip(result.plan.spec.lines, result.fit.assessment.keepers, strict=True)
     typed = {c for line, found in keepers if rule in found for own in line.rules for c in own.conditions}
 
     def follow(condition: Condition) -> Condition:
@@ -102,12 +103,16 @@ def preview_rule(plan: Plan, text: str, replacing: str | None = None, role: Role
         if (frozenset(line.rules), line.role) in taken:
             objection = "This rule is already in your list. Change its worth there to make it count for more."
         taken.add((frozenset(line.rules), line.role))
-        remark = unseen = _unseen_category(training.table, known)
+        remarks = [unseen := _unseen_category(training.table, known)]
         if not covered.total:
-            remark += _out_of_range(training.table, known)
-            remark += " It covers no training row. You can still add it, for cases not yet seen."
+            nobody = Message(
+                "covers_nothing", "It covers no training {row}. You can still add it, for cases not yet seen."
+            )
+            remarks += [_out_of_range(training.table, known), nobody]
         reading = str(resolved.rules[0]) if len(line.rules) == 1 else line.text
-        drafts.append(Draft(line, reading, covered, objection, remark.strip(), bool(unseen)))
+        drafts.append(
+            Draft(line, reading, covered, objection, Message.joined("remark", remarks), bool(unseen))
+        )
     return drafts
 
 
@@ -137,7 +142,7 @@ def _out_of_range(table: Table, rules: RuleSet) -> str:
             values = table.numbers(condition.variable)
             if not np.isnan(values).all() and not condition_rows(table, condition).any():
                 low, middle, high = np.nanpercentile(values, [0, 50, 100], method="nearest")
-                return f" {condition.variable} runs from {low:g} to {high:g}, with a median of {middle:g}."
+                return f"{condition.variable} runs from {low:g} to {high:g}, with a median of {middle:g}."
     return ""
 
 
@@ -148,5 +153,6 @@ def _unseen_category(table: Table, rules: RuleSet) -> str:
             for value in condition.categories:
                 if table.key(condition.variable, value) not in found.keys:
                     hint = suggestion(value, found.labels)
-                    return f"No training row has {condition.variable} = {value}. {hint}"
+                    template = "No training {row} has {name} = {value}. {hint}"
+                    return Message("unseen", template, name=condition.variable, value=value, hint=hint)
     return ""

@@ -9,7 +9,7 @@ import numpy as np
 from ufa_widgets.errors import OptionError
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import condition_rows
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.columns.values import format_number
 from ufa_widgets.tables.rows.sample import Sample
@@ -39,7 +39,7 @@ class ExplainedRow:
 
 
 class RowBrowser:
-    def __init__(self, result: AnyResult, rows: Sample) -> None:
+    def __init__(self, result: Result, rows: Sample) -> None:
         self.result, self.rows = result, rows
         self._rules = list(result.rules)
         self._fired = result.deployable.fired(rows.table)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ufa_widgets.evaluation.exploring.telling_gaps import risky_gaps, telling_gap
-from ufa_widgets.evaluation.goals import missed
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.evaluation.measures.ranking import risk_bands
+from ufa_widgets.learning.points.fitting import ScoreFit
 from ufa_widgets.rules.conditions import Condition, Rule, Side
-from ufa_widgets.study.solving.points_result import PointsResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import ExpertItem
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import NUMBER
@@ -44,13 +44,12 @@ class TotalLine:
 class ScoreView:
     """It is worked out in the background, so that drawing it counts no rows."""
 
-    def __init__(self, result: PointsResult) -> None:
-        self.result, self.model, plan = result, result.points_model, result.plan
+    def __init__(self, result: Result[ScoreFit]) -> None:
+        self.result, self.model, plan = result, result.fit.model, result.plan
         parts = {"training": plan.training, "validation": plan.workspace.validation}
-        self.part = "validation" if len(parts["validation"]) else "training"
-        self.figures, self.auroc = getattr(result, self.part), result.auroc
+        self.part, self.auroc = plan.workspace.in_view[0], result.auroc
         self.lines = [self._line(*item) for item in zip(result.rules, result.points, strict=True)]
-        self.similarity = result.similarity if len(result.written) else None
+        self.similarity = result.similarity if len(result.fit.written) else None
         self.cautions = result.cautions
         self.unused_gaps = _unused_gaps(result)
         counted = [
@@ -80,23 +79,9 @@ class ScoreView:
         highest = max(marks)
         return next(end for end in (0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0) if end >= highest)
 
-    @property
-    def falls_short(self) -> bool:
-        """Whether a goal fails on the validation rows."""
-        return bool(missed(self.goals, self.figures))
-
-    @property
-    def goals(self) -> dict[str, float]:
-        return self.result.plan.spec.options.goals
-
-    @property
-    def miss_cost(self) -> float:
-        plan = self.result.plan
-        return plan.spec.options.cost_of_miss(plan.training.positive, plan.training.weights)
-
     def _line(self, rule: Rule, points: int) -> ScoreLine:
         plan, columns = self.result.plan, self.result.plan.workspace.columns
-        in_use = (i for i in plan.state.items if not i.rejected and i.text not in self.result.faults)
+        in_use = (i for i in plan.state.items if not i.rejected and i.text not in plan.item_faults)
         lines = ((item, plan.workspace.parse(item.text)[0]) for item in in_use)
         own, line = next(
             (pair for pair in lines if plan.spec.resolve(plan.training, pair[1]).rules[0] == rule),
@@ -110,9 +95,9 @@ class ScoreView:
         )
 
 
-def _unused_gaps(result: PointsResult) -> list[tuple[Condition, Share]]:
+def _unused_gaps(result: Result[ScoreFit]) -> list[tuple[Condition, Share]]:
     """The gaps that hold the most cases beyond the usual. Only the expert can make them items."""
-    training, spec = result.plan.training, result.spec.shared
+    training, spec = result.plan.training, result.fit.spec
     used = {condition for item in result.rules for condition in item.conditions}
     gaps = [pair for pair in risky_gaps(training, spec) if pair[0] not in used]
     return sorted(gaps, key=lambda pair: (training.base_rate - pair[1].value) * pair[1].total)[:_MOST_GAPS]

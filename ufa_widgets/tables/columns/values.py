@@ -34,7 +34,7 @@ def to_number(text: str) -> float:
         return math.nan
 
 
-def plain(value: Any) -> Any:
+def json_label(value: Any) -> Any:
     """A label as a type that JSON holds."""
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, str | bool | int | float) else str(value)

@@ -44,7 +44,7 @@ def load() -> Dataset:
         true_rules=TRUE_RULES,
         # At the default weight, a rule would be worth more errors than there are landslides.
         # For a rare outcome the largest z lies far out in the tail, so the solver gets other cuts too.
-        options={"budget": 6, "miss_cost": 10, "rule_weight": 0.01, "grid": True},
+        options={"budget": 6, "miss_cost": 10, "rule_weight": 0.01},
         units=UNITS,
     )
 

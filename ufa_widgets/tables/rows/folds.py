@@ -34,13 +34,11 @@ def folds(sample: Sample, count: int, seed: int = 0) -> list[Fold]:
 
 
 def _by_class(sample: Sample, count: int, seed: int) -> Iterable[Fold]:
-    from sklearn.model_selection import PredefinedSplit
+    from sklearn.model_selection import StratifiedKFold
 
-    # Each class is dealt out like cards. StratifiedKFold would deal others, and so change what a seed gives.
-    shuffled = np.random.default_rng(seed).permutation(len(sample))
-    hands = np.empty(len(sample), dtype=int)
-    hands[shuffled[np.argsort(sample.positive[shuffled], kind="stable")]] = np.arange(len(sample)) % count
-    return PredefinedSplit(hands).split()
+    return StratifiedKFold(count, shuffle=True, random_state=seed % 2**32).split(
+        sample.positive, sample.positive
+    )
 
 
 def _by_group(sample: Sample, count: int, seed: int) -> Iterable[Fold]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import TableWarning
+from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.frames import in_batches
@@ -38,23 +38,30 @@ def leaking_columns(table: Table, positive: np.ndarray) -> list[str]:
     return found
 
 
-def warn_of_leaks(table: Table, positive: np.ndarray, ignored: tuple[str, ...] = ()) -> None:
-    if names := [name for name in leaking_columns(table, positive) if name not in ignored]:
-        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-        message = (
-            f"The outcome follows almost exactly from {', '.join(map(repr, names[:5]))}{more}, "
-            "which may leak it. Leave out any column that is not known at the time of the prediction."
+def about_leaks(names: Sequence[str]) -> Iterator[Message]:
+    if names:
+        yield Message(
+            "leak",
+            "The outcome follows almost exactly from {names}{more}, which may leak it. "
+            "Leave out any column that is not known at the time of the prediction.",
+            names=", ".join(map(repr, names[:5])),
+            more=f" and {len(names) - 5:,} more" * (len(names) > 5),
         )
-        warnings.warn(message, TableWarning, stacklevel=3)
 
 
-def warn_of_repeated_people(frame: pd.DataFrame) -> None:
+def about_repeated_people(frame: pd.DataFrame) -> Iterator[Message]:
     if name := repeated_identifier(frame):
-        message = (
-            f"Values of {name!r} repeat, so a random split puts one person's rows on both sides and "
-            f"flatters the model. Split by it: split='group', split_by={name!r} (--split group --split-by)."
+        yield Message(
+            "repeated_people",
+            "Values of {name!r} repeat, so a random split puts one person's rows on both sides and "
+            "flatters the model. {how}",
+            name=name,
+            how=ByAudience(
+                f"Split by it: split='group', split_by={name!r}.",
+                f"Split by it: --split group --split-by {name}.",
+                "Start a new study and hold rows out by group.",
+            ),
         )
-        warnings.warn(message, TableWarning, stacklevel=3)
 
 
 def _categories_separate(codes: np.ndarray, count: int) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ufa_widgets.checks import checked_number
 from ufa_widgets.errors import TableError, TableWarning, suggestion
+from ufa_widgets.messages import ByAudience, Message, Setting
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.columns.inference import describe_storage
@@ -21,7 +22,7 @@ from ufa_widgets.tables.columns.values import (
     category_key,
     factorize,
     format_number,
-    plain,
+    json_label,
     to_number,
 )
 from ufa_widgets.tables.frames import to_pandas
@@ -53,11 +54,17 @@ class Outcome:
     negative: Label
     cut: float | None = None
     comparison: Literal[">", ">=", "<", "<="] = ">"
+    blank_is_negative: bool = False  # as in a column of Y or nothing
 
     @property
     def cut_argument(self) -> float | str | None:
         """The cut as a caller gives it."""
         return self.cut if self.cut is None or self.comparison == ">" else f"{self.comparison} {self.cut!r}"
+
+    @property
+    def of_blank(self) -> int:
+        """What `encode` gives an empty cell."""
+        return 0 if self.blank_is_negative else UNKNOWN
 
     def __str__(self) -> str:
         return self.statement(True)
@@ -77,7 +84,7 @@ class Outcome:
         codes, distinct = factorize(series)
         wanted = category_key(self.positive)
         keys = [category_key(value) for value in distinct]
-        return np.array([key == wanted if key else UNKNOWN for key in keys] + [UNKNOWN], np.int8)[codes]
+        return np.array([key == wanted if key else self.of_blank for key in (*keys, "")], np.int8)[codes]
 
 
 def as_series(y: Any) -> pd.Series:
@@ -97,7 +104,7 @@ def class_counts(y: Any) -> dict[Any, int]:
     totals: dict[Any, int] = {}
     for index in np.argsort(-counts, kind="stable"):
         if key := category_key(distinct[index]):
-            label = names.setdefault(key, plain(distinct[index]))
+            label = names.setdefault(key, json_label(distinct[index]))
             totals[label] = totals.get(label, 0) + int(counts[index])
     return dict(sorted(totals.items(), key=lambda item: (isinstance(item[0], str), item[0])))
 
@@ -116,7 +123,63 @@ def guess_target(frame: pd.DataFrame) -> str | None:
 
 def guess_positive(y: Any) -> Any:
     """The class that people most likely want to catch: a word such as "yes", or else the rarer one."""
+    return _likeliest_positive(class_counts(y))
+
+
+def define_outcome(name: str, y: Any, positive: Any = None, cut: Cut | None = None) -> Outcome:
+    """Check that `y` gives two classes. Without `positive`, it is guessed."""
+    if cut is not None:
+        if positive is not None:
+            raise TableError(f"Give the outcome {name!r} a positive class or a cut, not both.")
+        return _cut_outcome(name, y, cut)
     counts = class_counts(y)
+    labels, has_blanks = list(counts), sum(counts.values()) < len(as_series(y))
+    if len(labels) < 2 and not (labels and has_blanks and positive is not None):
+        raise TableError(_one_class(name, labels, has_blanks))
+    if positive is None and len(labels) > 2:
+        raise TableError(
+            Message(
+                "many_classes",
+                "Only binary classification is supported. The outcome {name!r} is {kind}, with {count:,} "
+                "values: name the positive class{how}. {hint}",
+                name=name,
+                kind="continuous or many-valued" if is_continuous(y) else "multiclass",
+                count=len(labels),
+                how=ByAudience(" (positive=) or a cut (cut=)", " (--positive) or a cut (--cut)", " or a cut")
+                if is_continuous(y)
+                else ByAudience(" (positive=)", " (--positive)"),
+                hint=suggestion("", map(cell_text, labels[:1000])),
+            )
+        )
+    chosen = _likeliest_positive(counts) if positive is None else _find_class(name, labels, positive)
+    others = [label for label in labels if label != chosen]
+    if len(others) == 1:
+        return Outcome(name, chosen, others[0])
+    return Outcome(name, cell_text(chosen), f"not {cell_text(chosen)}", blank_is_negative=not others)
+
+
+def warn_of_guess(outcome: Outcome, positive: Any) -> None:
+    """`positive` is what the user gave. Nobody needs telling that 1 or true marks a case."""
+    labels = set(map(category_key, (outcome.positive, outcome.negative)))
+    if positive is None and outcome.cut is None and labels not in ({"0", "1"}, {"true", "false"}):
+        message = Message(
+            "guessed_class",
+            "Guessed that the positive class is {label!r}. Name another with {how}.",
+            label=cell_text(outcome.positive),
+            how=ByAudience("positive=", "--positive"),
+        )
+        warnings.warn(message, TableWarning, stacklevel=4)
+
+
+def warn_of_unknown(outcome: Outcome, labels: np.ndarray) -> None:
+    if lost := np.count_nonzero(labels == UNKNOWN):
+        message = (
+            f"{lost:,} of {len(labels):,} rows have a missing outcome in {outcome.name!r} and are left out."
+        )
+        warnings.warn(message, TableWarning, stacklevel=4)
+
+
+def _likeliest_positive(counts: dict[Any, int]) -> Any:
     by_key = {category_key(label): label for label in counts}
     for word in _POSITIVE_WORDS.split():
         if word in by_key and not (word == "1" and "2" in by_key):
@@ -124,40 +187,18 @@ def guess_positive(y: Any) -> Any:
     return min(reversed(counts), key=counts.__getitem__, default=None)
 
 
-def define_outcome(name: str, y: Any, positive: Any = None, cut: Cut | None = None) -> Outcome:
-    """Check that `y` gives two classes. Without `positive`, it is the second in sorted order."""
-    if cut is not None:
-        if positive is not None:
-            raise TableError(f"Give the outcome {name!r} a positive class or a cut, not both.")
-        return _cut_outcome(name, y, cut)
-    labels = list(class_counts(y))
-    if len(labels) < 2:
-        found = f"only one class, {labels[0]!r}" if labels else "no values (all are NaN or empty)"
-        raise TableError(f"The outcome {name!r} has {found}. Choose a column with two classes.")
-    if positive is None and len(labels) > 2:
-        kind = "continuous or many-valued" if is_continuous(y) else "multiclass"
-        raise TableError(
-            f"Only binary classification is supported. The outcome {name!r} is {kind}, with "
-            f"{len(labels):,} values: name the positive class (positive=, --positive)"
-            + (" or a cut (cut=, --cut). " if is_continuous(y) else ". ")
-            + suggestion("", map(cell_text, labels[:1000]))
+def _one_class(name: str, labels: list[Any], has_blanks: bool) -> str:
+    if labels and has_blanks:
+        return Message(
+            "one_class_and_blanks",
+            "The outcome {name!r} has only one class, {label!r}, and blanks. "
+            "If the blanks are the other class, give {how}.",
+            name=name,
+            label=labels[0],
+            how=Setting("positive", labels[0]),
         )
-    chosen = labels[1] if positive is None else _find_class(name, labels, positive)
-    others = [label for label in labels if label != chosen]
-    if len(others) == 1:
-        return Outcome(name, chosen, others[0])
-    return Outcome(name, cell_text(chosen), f"not {cell_text(chosen)}")
-
-
-def known_rows(outcome: Outcome, labels: np.ndarray) -> np.ndarray:
-    """The rows that have an outcome; a warning counts the others."""
-    known = np.flatnonzero(labels != UNKNOWN)
-    if lost := len(labels) - len(known):
-        message = (
-            f"{lost:,} of {len(labels):,} rows have a missing outcome in {outcome.name!r} and are left out."
-        )
-        warnings.warn(message, TableWarning, stacklevel=3)
-    return known
+    found = f"only one class, {labels[0]!r}" if labels else "no values (all are NaN or empty)"
+    return f"The outcome {name!r} has {found}. Choose a column with two classes."
 
 
 def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
@@ -168,7 +209,21 @@ def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
         if candidate in by_key:
             return by_key[candidate]
     hint = suggestion(cell_text(positive), map(cell_text, labels[:1000]))
-    raise TableError(f"The outcome {name!r} has no class {positive!r} to be the positive one. {hint}")
+    are_encoded = labels == list(range(len(labels)))
+    wrapped = (
+        " cross_val_predict and the voting and stacking ensembles replace the labels by numbers from 0. "
+        f"With those, pass y == {positive!r} and leave positive= out."
+    )
+    raise TableError(
+        Message(
+            "no_such_class",
+            "The outcome {name!r} has no class {positive!r} to be the positive one. {hint}{wrapped}",
+            name=name,
+            positive=positive,
+            hint=hint,
+            wrapped=ByAudience(wrapped * are_encoded, ""),
+        )
+    )
 
 
 def parse_cut(cut: Cut) -> tuple[Any, float]:

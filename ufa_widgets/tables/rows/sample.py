@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,15 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import TableError
-from ufa_widgets.tables.columns.numbers import column_numbers
-from ufa_widgets.tables.frames import to_pandas
+from ufa_widgets.tables.columns.column import Column
 
-from .outcome import Outcome
+from .outcome import UNKNOWN, Cut, Outcome, define_outcome, warn_of_guess, warn_of_unknown
 from .splits import SplitPlan, group_codes
 from .table import Table
-
-_MOST_REPEATS = 1e6
+from .weights import as_repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +27,38 @@ class Sample:
     outcome: Outcome = Outcome("y", True, False)
     weights: np.ndarray | None = None  # None when every row counts once
     split: SplitPlan = field(default_factory=SplitPlan)
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        columns: Mapping[str, Column] | None,
+        outcome: Outcome,
+        labels: np.ndarray,
+        weights: np.ndarray | None = None,
+        split: SplitPlan | None = None,
+    ) -> Sample:
+        """The rows that have an outcome and a weight above zero. Every route builds its samples here.
+
+        `labels` are as `Outcome.encode` gives them. Without `columns`, these rows settle the recipes.
+        """
+        kept = np.flatnonzero((labels != UNKNOWN) & (True if weights is None else weights > 0))
+        frame = frame if len(kept) == len(frame) else frame.iloc[kept]
+        table = Table.infer(frame) if columns is None else Table(frame, columns)
+        plan = (split or SplitPlan()).within(frame)
+        return cls(table, labels[kept] == 1, outcome, None if weights is None else weights[kept], plan)
+
+    @classmethod
+    def to_learn_from(
+        cls, frame: pd.DataFrame, y: pd.Series, positive: Any, cut: Cut | None, weights: np.ndarray | None
+    ) -> Sample:
+        """From a table as a user gives it. Warnings say which class was guessed and which rows are lost."""
+        counted = y if weights is None else y[weights > 0]
+        outcome = define_outcome("y" if y.name is None else str(y.name), counted, positive, cut)
+        warn_of_guess(outcome, positive)
+        labels = outcome.encode(y)
+        warn_of_unknown(outcome, labels if weights is None else labels[weights > 0])
+        return cls.of(frame, None, outcome, labels, weights)
 
     @classmethod
     def joined(cls, parts: Sequence[Sample]) -> Sample:
@@ -66,16 +95,8 @@ class Sample:
 
     @cached_property
     def repeats(self) -> np.ndarray | None:
-        """The weights as numbers of rows, whatever their scale.
-
-        Whole multiples of the smallest weight stand for that many rows. Otherwise an average row is one.
-        """
-        if self.weights is None:
-            return None
-        multiples = self.weights / self.weights.min()
-        if multiples.max() <= _MOST_REPEATS and np.allclose(multiples, multiples.round(), rtol=1e-9):
-            return multiples.round()
-        return self.weights / self.weights.mean()
+        """The weights as numbers of rows, whatever their scale."""
+        return None if self.weights is None else as_repeats(self.weights)
 
     @cached_property
     def groups(self) -> np.ndarray | None:
@@ -83,39 +104,3 @@ class Sample:
         if self.split.method != "group" or self.split.by is None:
             return None
         return group_codes(self.table, self.split.by)
-
-
-def effective_size(weights: np.ndarray) -> float:
-    """Kish's: the number of equal rows that tell as much. Scaling all weights does not change it."""
-    shares = weights / weights.sum()
-    return float(1 / (shares @ shares))
-
-
-def weighted_quantiles(values: np.ndarray, repeats: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """What `np.quantile` gives when each value stands there that many times."""
-    order = np.argsort(values)
-    mass = np.cumsum(repeats[order])
-    places = np.multiply(shares, mass[-1] - 1)
-    ranks = mass.searchsorted(np.floor([places, places + 1]) + 1e-6, "right")
-    low, high = values[order[np.minimum(ranks, len(values) - 1)]]
-    return low + (high - low) * (places % 1)
-
-
-def checked_weights(name: str, weights: Any, rows: int) -> np.ndarray:
-    """One number for each row, from 0 up. A single number stands for every row."""
-    weights = to_pandas(weights)
-    given = weights if isinstance(weights, pd.Series) else np.asarray(weights)
-    if given.ndim and given.shape != (rows,):
-        raise TableError(
-            f"{name} has the shape {given.shape}, and there are {rows:,} rows. Give one weight a row."
-        )
-    values = column_numbers(pd.Series(given if given.ndim else np.full(rows, given)))
-    for faulty, problem in ((~np.isfinite(values), "missing or no finite number"), (values < 0, "negative")):
-        if faulty.any():
-            raise TableError(
-                f"{name} is {problem} in {np.count_nonzero(faulty):,} of {rows:,} rows, first in row "
-                f"{faulty.argmax() + 1:,}. Give each row a weight from 0 up; 0 leaves it out."
-            )
-    if not values.any():
-        raise TableError(f"{name} is zero in every row. Give some rows a weight above zero.")
-    return values

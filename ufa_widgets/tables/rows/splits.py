@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import OptionError, TableError
+from ufa_widgets.messages import Message, Setting
 from ufa_widgets.tables.columns.column import DATE
 
 from .table import Table
@@ -32,7 +33,8 @@ class SplitPlan:
     def __post_init__(self) -> None:
         for name, share in (("validation", self.validation), ("test", self.test)):
             if not isinstance(share, Real) or not 0 <= float(share) < 1:
-                raise OptionError(f"{name} must be a share from 0 to below 1, such as 0.2, not {share!r}.")
+                template = "{name} must be a share from 0 to below 1, such as 0.2, not {share!r}."
+                raise OptionError(Message("bad_value", template, name=Setting(name), share=share))
         if self.validation + self.test >= 1:
             raise OptionError("validation and test leave no training rows. Make their sum less than 1.")
         if not isinstance(self.random_state, Integral) or self.random_state < 0:
@@ -40,10 +42,16 @@ class SplitPlan:
         if self.method not in (*METHODS, "given"):
             raise OptionError(f"split must be 'random', 'group' or 'date', not {self.method!r}.")
         if (self.method in ("group", "date")) != (self.by is not None):
-            raise OptionError("split='group' or 'date' and a column in split_by (--split-by) go together.")
+            raise OptionError(
+                Message("split_by", "A split by group or date and {by} go together.", by=Setting("split_by"))
+            )
         # NumPy's numbers would not go into a study file.
         for name, plain in (("validation", float), ("test", float), ("random_state", int)):
             object.__setattr__(self, name, plain(getattr(self, name)))
+
+    def within(self, frame: pd.DataFrame) -> SplitPlan:
+        """As far as it applies to these rows: a cohort may lack the column of groups."""
+        return self if self.by is None or self.by in frame.columns else SplitPlan()
 
     @property
     def in_words(self) -> str:
@@ -114,7 +122,13 @@ def date_ranks(table: Table, name: str) -> np.ndarray:
         dates = pd.to_datetime(table.frame[name], format="ISO8601", errors="coerce", utc=True)
     if gaps := int(dates.isna().sum()):
         raise TableError(
-            f"{gaps:,} rows have no readable date in {name!r}, so they have no place in time. "
-            "Fill them in, write dates as 2024-01-31, or read the file with --dayfirst or --monthfirst."
+            Message(
+                "undated",
+                "{gaps:,} rows have no readable date in {name!r}, so they have no place in time. "
+                "Fill them in, write dates as 2024-01-31, or read the file with {how}.",
+                gaps=gaps,
+                name=name,
+                how=Setting("dayfirst"),
+            )
         )
     return dates.rank(method="dense").to_numpy()

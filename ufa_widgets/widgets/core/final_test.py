@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ufa_widgets.study.solving.result import AnyResult
-from ufa_widgets.study.state import Form
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.digest import revealed_figures
 
 from .panel import Panel
@@ -14,7 +13,7 @@ from .panel import Panel
 class ModelFigures(Panel):
     """Only the form that is being handed over offers the reveal, so a look is never spent on the other."""
 
-    FORM: ClassVar[Form]
+    FORM: ClassVar[str]
     _is_confirming = False
 
     @property
@@ -24,7 +23,7 @@ class ModelFigures(Panel):
         reveals = len(timeline.reveals) + len(timeline.earlier_reveals)
         return reveals, timeline.state.form == self.FORM, self._is_confirming
 
-    def final_test(self, result: AnyResult) -> dict[str, Any]:
+    def final_test(self, result: Result) -> dict[str, Any]:
         reveals, is_handed_over, is_confirming = self.test_situation
         figures = revealed_figures(self.link.journal.timeline, result)
         return {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ufa_widgets.errors import StorageError
 from ufa_widgets.study.log.summary import Summary
-from ufa_widgets.study.study import Study, plain
+from ufa_widgets.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Host:
         return study
 
     def demo(self, name: str) -> Study:
-        return plain(Study.from_dataset(name))
+        return Study.from_dataset(name)
 
     def studies(self) -> list[Listed]:
         """The one last changed comes first."""

@@ -12,10 +12,10 @@ from ufa_widgets.errors import UfaError
 from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.solving.live import Progress
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.live import LIVE_FORM, Progress
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.solving.worker import log
-from ufa_widgets.study.study import Study, journal_of, progress_of
+from ufa_widgets.study.study import Study
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.vocabulary import Wording
 
@@ -72,7 +72,7 @@ class Link:
 
     @property
     def journal(self) -> Journal:
-        return journal_of(self.study)
+        return self.study.session.journal
 
     @property
     def plan(self) -> Plan:
@@ -94,14 +94,22 @@ class Link:
         return self.journal.timeline.state.wording if self.has_study else Wording()
 
     @property
-    def handed_over(self) -> AnyResult | None:
+    def handed_over(self) -> Result | None:
         """The finished model of the form that is being handed over, if the current state has one."""
-        state, result = self.journal.timeline.state, self.progress.result
-        if state.form == "points":
-            with suppress(UfaError):
-                return self.journal.score(state)
-            return None
-        return result if result and result.is_final and self.progress.is_current else None
+        result = self.result_of(self.journal.timeline.state.form)
+        return (
+            result
+            if result and result.is_final and result.plan.state == self.journal.timeline.state
+            else None
+        )
+
+    def result_of(self, form: str) -> Result | None:
+        """The newest model of one form. While the solver works, that may be unfinished or out of date."""
+        if form == LIVE_FORM:
+            return None if self.progress.error else self.progress.result
+        with suppress(UfaError):
+            return self.study.session.solve(self.journal.timeline.state, form)
+        return None
 
     def attach(self, draw: Callable[[], None]) -> None:
         with self._lock:
@@ -167,7 +175,7 @@ class Link:
     def _is_at_rest(self) -> bool:
         # Taking the lock makes background work wait while the page is drawn.
         with self._lock:
-            progress = progress_of(self.study)
+            progress = self.study.session.live.progress
             return self.dragged is None and progress.is_current and not progress.is_solving
 
     def _commit_drag(self) -> None:
@@ -179,7 +187,7 @@ class Link:
         with self._lock:
             self._is_scheduled = False
             if self._study is not None:
-                self.progress = progress_of(self._study)
+                self.progress = self._study.session.live.progress
             for draw in list(self._drawers):
                 draw()
 

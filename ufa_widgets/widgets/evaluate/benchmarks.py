@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.reports.plots import decision_plot
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.contest import Contest
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
@@ -18,7 +18,7 @@ class BenchmarksPanel(HeldRowsPanel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "evaluate/benchmarks.html")
 
-    def figures(self, result: AnyResult, rows: Sample) -> dict[str, Any]:
+    def figures(self, result: Result, rows: Sample) -> dict[str, Any]:
         contest = Contest.of(result, rows)
         return {
             "contest": contest,

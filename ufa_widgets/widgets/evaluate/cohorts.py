@@ -11,7 +11,7 @@ from ufa_widgets.errors import UfaError
 from ufa_widgets.evaluation.cohorts.check import Check
 from ufa_widgets.reports.rendering import shared_parts
 from ufa_widgets.study.new_data.cohorts import checked_on, stored_frame
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import Cohort
 from ufa_widgets.study.views.contest import has_looked
 from ufa_widgets.tables.columns.cells import cell_text
@@ -97,7 +97,7 @@ class CohortsPanel(Panel):
             guess = next((alike[key] for key in keys if key in alike), "")
             self._mapping[name] = name if name in self._frame.columns else guess
 
-    def _draw_form(self, result: AnyResult | None) -> None:
+    def _draw_form(self, result: Result | None) -> None:
         frame, outcome, labels = self._frame, self.link.plan.state.outcome, []
         if frame is not None and outcome.cut is None and (target := self._mapping.get(outcome.name)):
             labels = list(map(cell_text, class_counts(frame[target])))[:_MOST_LABELS]
@@ -117,7 +117,7 @@ class CohortsPanel(Panel):
             else labels,
         )
 
-    def _check(self, result: AnyResult, cohort: Cohort) -> Check | None:
+    def _check(self, result: Result, cohort: Cohort) -> Check | None:
         journal = self.link.journal
         if not has_looked(journal.timeline, result.deployable, cohort):
             return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
 
@@ -17,7 +17,7 @@ class SubgroupsPanel(HeldRowsPanel):
         super().__init__(link, "evaluate/subgroups.html")
         self._by = ""
 
-    def figures(self, result: AnyResult, rows: Sample) -> dict[str, Any]:
+    def figures(self, result: Result, rows: Sample) -> dict[str, Any]:
         held = set(rows.table.frame.columns)
         columns = {n: c.label or n for n, c in rows.table.columns.items() if held >= set(c.sources or [n])}
         by = (

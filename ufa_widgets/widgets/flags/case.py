@@ -9,6 +9,7 @@ import pandas as pd
 
 from ufa_widgets.errors import TableError
 from ufa_widgets.models.model import Model
+from ufa_widgets.study.solving.live import LIVE_FORM
 from ufa_widgets.study.views.case import Answer, typed_case
 from ufa_widgets.study.views.flagging import FlaggedRows, Flagging, Raised
 from ufa_widgets.study.views.score import ScoreView
@@ -47,8 +48,8 @@ class CasePanel(Panel):
         if situation == self._drawn:
             return
         self._drawn = situation
-        models: dict[str, Model] = {"points": score.model} if score else {}
-        models |= {"rules": result.rule_model} if result else {}
+        models: dict[str, Model] = {score.model.form: score.model} if score else {}
+        models |= {result.form: result.fit.model} if result else {}
         needed = {column.name: column for model in models.values() for column in model.inputs}
         further = [column for column in (flagging.inputs if flagging else ()) if column.name not in needed]
         self._inputs = needed | {column.name: column for column in further}
@@ -73,7 +74,7 @@ class CasePanel(Panel):
             raised=self.raised,
             state=plan.state,
             columns=plan.workspace.columns,
-            is_solving=progress.is_solving,
+            solving=[LIVE_FORM] * progress.is_solving,
             most_listed=_MOST_FLAGS_LISTED,
         )
 

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from ufa_widgets.study.edits.carried import CarryOver
+from ufa_widgets.study.edits.words import changes_in_words
+from ufa_widgets.study.log.migration import newer_defaults
 from ufa_widgets.study.new_data.changes import Changes
-from ufa_widgets.study.study import Study, start_afresh
+from ufa_widgets.study.study import Study
 from ufa_widgets.widgets.core.host import Host
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
@@ -29,6 +34,7 @@ class Banner(Panel):
             predecessor=self._host.predecessor,
             changes=self._undecided_changes(),
             pending=link.plan.state.pending if link.has_study else (),
+            newer=changes_in_words(self._newer_defaults()),
             detours=[pair for pair in detours if pair not in self._accepted],
             tour=link.tour if self.current == "build" else None,
             offers_tour=self._offers_tour and self.current == "build",
@@ -46,6 +52,12 @@ class Banner(Panel):
         else:
             self._accepted.add((name, derived))
 
+    def on_defaults(self, take: bool) -> None:
+        """Keeping a setting is a choice too, and is logged, so that the offer does not return."""
+        if newer := self._newer_defaults():
+            own = self.study.state.settings
+            self.study.set_options(**(newer if take else {name: own[name] for name in newer}))
+
     def on_dismiss(self) -> None:
         """Any action clears the last error."""
 
@@ -59,7 +71,10 @@ class Banner(Panel):
 
     def on_start_afresh(self) -> None:
         if self._undecided_changes() and self._host.predecessor:
-            start_afresh(self.study, self._host.predecessor.name)
+            self.study.session.record(CarryOver(self._host.predecessor.name))
+
+    def _newer_defaults(self) -> dict[str, Any]:
+        return newer_defaults(self.link.journal.timeline) if self.link.has_study else {}
 
     def _undecided_changes(self) -> Changes | None:
         """The offer stays, whatever else is edited, until someone answers it."""

@@ -12,8 +12,8 @@ from ufa_widgets.checks import one_of
 from ufa_widgets.errors import UfaError
 from ufa_widgets.messages import PAGE
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
-from ufa_widgets.models.model_file import to_json
-from ufa_widgets.study.study import Study, handed_over
+from ufa_widgets.models.model_file import MODEL_CLASSES, to_json
+from ufa_widgets.study.study import Study
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
@@ -32,7 +32,7 @@ def _written(write: Callable[[Path], None]) -> bytes:
 
 def _model_as(form: str, write: Callable[[Any], str]) -> Callable[[Study], str]:
     def export(study: Study) -> str:
-        result = handed_over(study)
+        result = study.session.result()
         text = write(result.deployable)
         result.on_export(form)
         return text
@@ -71,7 +71,7 @@ class ExportMenu(Panel):
     def draw(self) -> None:
         self._menu.show(
             exports=EXPORTS,
-            form=self.link.journal.timeline.state.form,
+            kind=MODEL_CLASSES[self.link.journal.timeline.state.form],
             limit=Upload.LIMIT,
             accepted=TABLE_FILES,
             reading=self._reading,
@@ -97,7 +97,7 @@ class ExportMenu(Panel):
     def on_score(self) -> None:
         if (reading := self._reading) is None:
             return
-        result, self._notices, self._refusal = handed_over(self.study), [], ""
+        result, self._notices, self._refusal = self.study.session.result(), [], ""
         try:
             options = reading.options(self.link.decimal)
             csv, self._notices = predictions_csv(result.deployable, reading.file, options, keep="all")

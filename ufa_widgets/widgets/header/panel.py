@@ -34,10 +34,7 @@ class Header(Panel):
         plan, timeline, progress = link.plan, link.journal.timeline, link.progress
         address = self._host.address()
         last = timeline.steps[-1]
-        is_opening = (
-            last.number == 1 and last.kind == "set_options" and last.author == timeline.steps[0].author
-        )
-        is_news = last.number and not is_opening and last.author not in (self.study.author, EXAMPLE_AUTHOR)
+        is_news = last.number and last.author not in (self.study.author, EXAMPLE_AUTHOR)
         self._title.show(
             title=link.journal.title,
             weight=plan.workspace.source.weight,

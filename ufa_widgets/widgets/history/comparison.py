@@ -60,7 +60,7 @@ class ComparisonPanel(Panel):
 
     def _compare(self, states: tuple[State, State], checkpoint: Checkpoint) -> None:
         try:
-            before, after = (self.link.journal.handed_over(state, checkpoint) for state in states)
+            before, after = (self.link.journal.solve(state, checkpoint) for state in states)
             self._answer = states, Comparison.of(before, after)
         except UfaError as failure:
             self._answer = states, failure

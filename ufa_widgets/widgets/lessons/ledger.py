@@ -8,7 +8,7 @@ from ufa_widgets.errors import OptionError
 from ufa_widgets.learning.rule_sets.problem.formulation import Formulation
 from ufa_widgets.rules.evaluator import firing
 from ufa_widgets.rules.ruleset import RuleSet
-from ufa_widgets.study.study import Study, journal_of
+from ufa_widgets.study.study import Study
 
 from .exhibit import Exhibit
 
@@ -17,8 +17,8 @@ _MOST_ROWS = 60
 
 def small_formulation(study: Study) -> Formulation:
     """The study's objective, if its rows can be shown one by one."""
-    plan = journal_of(study).plan(study.state)
-    formulation = plan.spec.formulation(plan.training)
+    plan = study.session.journal.plan(study.state)
+    formulation = Formulation.of(plan.training, plan.spec)
     if len(formulation.table) > _MOST_ROWS:
         raise OptionError(f"This exhibit shows every row, so it takes at most {_MOST_ROWS} training rows.")
     if not formulation.describes_positive or isinstance(formulation.options.budget, str):

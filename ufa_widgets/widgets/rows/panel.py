@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.checks import one_of
-from ufa_widgets.errors import ConflictError
 from ufa_widgets.evaluation.measures.reach import reach
 from ufa_widgets.evaluation.measures.subgroups import subgroups
 from ufa_widgets.learning.spec import check_names
-from ufa_widgets.study.solving.points_result import PointsResult
-from ufa_widgets.study.solving.result import AnyResult
+from ufa_widgets.models.model_file import MODEL_CLASSES
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.digest import revealed_figures
 from ufa_widgets.study.views.rows import SELECTIONS, RowBrowser
 from ufa_widgets.tables.rows.sample import Sample
@@ -19,6 +18,7 @@ from ufa_widgets.widgets.core.paging import Page
 from ufa_widgets.widgets.core.panel import Panel, box
 
 _ROWS = 20
+_FORMS = {form: f"The {kind.title}" for form, kind in MODEL_CLASSES.items()}
 
 
 class RowsPanel(Panel):
@@ -42,14 +42,14 @@ class RowsPanel(Panel):
     def draw(self) -> None:
         if self._handed_over != self.link.plan.state.form:
             self._form = self._handed_over = self.link.plan.state.form
-        result, timeline = self._result(), self.link.journal.timeline
+        result, timeline = self.link.result_of(self._form), self.link.journal.timeline
         choice = self._form, self._part, self._selection, self._alone, self._group, self._page
         if self._drawn == (situation := (result, len(timeline.reveals), choice)):
             return
         self._drawn = situation
         if result is None:
-            self._chooser.show(selections=(), form=self._form)
-            self._table.show(page=None, tab="Build" if self._form == "rules" else "Flags")
+            self._chooser.show(selections=(), form=self._form, forms=_FORMS)
+            self._table.show(page=None, form=self._form)
             return
         parts = self._parts(result)
         self._part = self._part if self._part in parts else "training"
@@ -62,11 +62,12 @@ class RowsPanel(Panel):
         self._chooser.show(
             parts={name: f"{name.title()} {self.words.rows}" for name in parts},
             form=self._form,
+            forms=_FORMS,
             recipes=columns,
             part=self._part,
             selection=self._selection,
             alone=self._alone,
-            points=result.points if isinstance(result, PointsResult) else (),
+            worth=result.fit.model.worth,
             selections=[(name, words, len(browser.select(name))) for name, words in SELECTIONS.items()],
             reach=reach(result.deployable, browser.rows),
             columns={name: column.label or name for name, column in columns.items()},
@@ -76,24 +77,23 @@ class RowsPanel(Panel):
         page = Page.of(browser.select(self._selection, self._alone), self._page, _ROWS)
         rule = None if self._selection in SELECTIONS else result.rules[int(self._selection)]
         names = list(dict.fromkeys([*(rule.variables if rule else ()), *result.rules.variables]))
-        noun = "item" if isinstance(result, PointsResult) else "rule"
         self._table.show(
             page=page,
             recipes=columns,
             rows=browser.explain(page.items, names),
             columns=[columns[name] for name in names],
-            rules=list(result.rules),
-            score=result.points_model if isinstance(result, PointsResult) else None,
+            form=self._form,
+            model=result.fit.model,
             outcome=result.plan.state.outcome,
             title=SELECTIONS.get(self._selection)
-            or f"Those that {'only ' * self._alone}{noun} {int(self._selection) + 1} covers",
+            or f"Those that {'only ' * self._alone}{result.fit.model.noun} {int(self._selection) + 1} covers",
         )
 
     def on_select(self, selection: str, alone: bool = False) -> None:
         self._selection, self._alone, self._page = selection, alone, 0
 
     def on_form(self, value: str) -> None:
-        self._form = "points" if value == "points" else "rules"
+        self._form = one_of("The model", value, tuple(_FORMS))
         self.on_select(self._selection if self._selection in SELECTIONS else "missed")
 
     def on_part(self, value: str) -> None:
@@ -106,15 +106,7 @@ class RowsPanel(Panel):
     def on_page(self, number: int) -> None:
         self._page = number
 
-    def _result(self) -> AnyResult | None:
-        if self._form == "rules":
-            return None if self.link.progress.error else self.link.progress.result
-        try:
-            return self.study.solve_points()
-        except ConflictError:
-            return None
-
-    def _parts(self, result: AnyResult) -> dict[str, Sample]:
+    def _parts(self, result: Result) -> dict[str, Sample]:
         workspace = result.plan.workspace
         parts = {"training": workspace.training, "validation": workspace.validation}
         if revealed_figures(self.link.journal.timeline, result):

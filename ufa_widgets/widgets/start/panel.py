@@ -12,8 +12,9 @@ import pandas as pd
 
 from ufa_widgets.errors import StorageError, UfaError
 from ufa_widgets.study.new_data.changes import Changes
+from ufa_widgets.study.session import Session
 from ufa_widgets.study.source import fingerprint, storable
-from ufa_widgets.study.study import Study, journal_of, plain, read_into_memory, with_notices
+from ufa_widgets.study.study import Study, author_named
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.datasets import DATASETS
 from ufa_widgets.tables.reading import Reading, read_with_notices
@@ -58,7 +59,7 @@ class StartPanel(Panel):
         self._view.show(
             notice=self._host.notice,
             same=self._same,
-            earlier=self._earlier and (journal_of(self._earlier[0]).title, self._earlier[1]),
+            earlier=self._earlier and (self._earlier[0].session.journal.title, self._earlier[1]),
             datasets=DATASETS,
             limit=Upload.LIMIT,
             received=self._received,
@@ -85,7 +86,11 @@ class StartPanel(Panel):
         if (file := self._upload.receive(name, size, start, content)) is None:
             self._received = (start + len(content)) / size
         elif file.getbuffer()[:15] == b"SQLite format 3" or name.lower().endswith(".ufa"):
-            self._begin(self._host.keep(_uploaded_study(file)))
+            self._begin(
+                self._host.keep(
+                    _uploaded_study(file, self.study.author if self.link.has_study else author_named(None))
+                )
+            )
         else:
             self._reading = ReadingForm(file)
             self._read(self._reading)
@@ -116,7 +121,7 @@ class StartPanel(Panel):
             author = self.study.author if self.link.has_study else None
             options: dict[str, Any] = {"split": split, "split_by": split_by or None, "weight": weight or None}
             study = Study(self._frame, target, **outcome, **options, title=title, author=author)
-            self._start(plain(study))
+            self._start(study)
 
     def on_open_same(self, study: str) -> None:
         self._listing.on_open(study)
@@ -129,14 +134,15 @@ class StartPanel(Panel):
             self._start(earlier.with_new_data(self._frame, renamed=renamed, title=title))
 
     def _start(self, study: Study) -> None:
-        kept = self._host.keep(with_notices(study, self._notices))
+        study.session.keep_notices(self._notices)
+        kept = self._host.keep(study)
         self._frame = None  # a second press finds nothing to start
         self._begin(kept)
 
     def _read_as_before(self, reading: ReadingForm) -> None:
         """A new version of a study's file is read with the options that the study was."""
         earlier = self._earlier[0] if self._earlier else self.study if self.link.has_study else None
-        if earlier is None or not (options := journal_of(earlier).source.reading.options):
+        if earlier is None or not (options := earlier.session.journal.source.reading.options):
             return
         reading.fill(options)
         self._read(reading)
@@ -178,11 +184,11 @@ class StartPanel(Panel):
         self._form = OutcomeForm(frame, target or frame.columns[-1])
 
 
-def _uploaded_study(file: io.BytesIO) -> Study:
+def _uploaded_study(file: io.BytesIO, author: str) -> Study:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload.ufa")
         path.write_bytes(file.getbuffer())
         try:
-            return read_into_memory(path)
+            return Study.of(Session.open(path, author, in_memory=True))
         except StorageError as failure:
             raise StorageError(str(failure).replace(str(path), file.name)) from None

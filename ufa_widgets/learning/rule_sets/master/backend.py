@@ -30,7 +30,7 @@ _MIP_OPTIONS: dict[str, Any] = {
 }
 
 
-def set_options(highs: highspy.Highs, **options: Any) -> None:
+def configure(highs: highspy.Highs, **options: Any) -> None:
     """HiGHS only reports that it refused an option, and would go on without it."""
     for name, value in options.items():
         if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
@@ -38,10 +38,10 @@ def set_options(highs: highspy.Highs, **options: Any) -> None:
 
 
 def run_highs(highs: highspy.Highs) -> None:
-    set_options(highs, threads=1)
+    configure(highs, threads=1)
     if highs.run() == highspy.HighsStatus.kError:
         # HiGHS refuses to change the thread count that other code has set up for this thread.
-        set_options(highs, threads=0)
+        configure(highs, threads=0)
         highs.run()
 
 
@@ -60,7 +60,7 @@ class WarmHighs(pulp.HiGHS):
 
     def callSolver(self, lp: pulp.LpProblem, **_: Any) -> None:
         highs = lp.solverModel
-        set_options(highs, **_MIP_OPTIONS, mip_max_nodes=self.most_nodes)
+        configure(highs, **_MIP_OPTIONS, mip_max_nodes=self.most_nodes)
         columns = {variable.name: index for index, variable in enumerate(lp.variables())}
         known = [
             (columns[variable.name], value) for variable, value in self.start if variable.name in columns

@@ -9,10 +9,11 @@ import highspy
 import numpy as np
 
 from ufa_widgets.learning.conditions.bitsets import merge_rows, to_rows
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Ids, Problem
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Ids
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 from ufa_widgets.learning.rule_sets.search.scanner import ClassBits, padded
 
-from .backend import run_highs, set_options
+from .backend import configure, run_highs
 
 # Duals are rounded down to multiples of this, so that their sums are exact in any order, on any processor.
 _GRAIN = 2.0**-30
@@ -74,7 +75,7 @@ class RestrictedMasterLp:
         self.problem, self.described = problem, described
         self._rewards = [reward for *_, reward in term_rows(problem)]
         self._highs = highspy.Highs()
-        set_options(self._highs, output_flag=False, presolve="off", simplex_scale_strategy=0)
+        configure(self._highs, output_flag=False, presolve="off", simplex_scale_strategy=0)
 
     def solve(self, columns: Sequence[Candidate], costs: tuple[float, float]) -> tuple[Duals, np.ndarray]:
         """The duals, and each column's weight. `costs` are those of an uncovered row and of a hit."""

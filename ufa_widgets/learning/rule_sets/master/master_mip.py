@@ -12,7 +12,8 @@ import pulp
 
 from ufa_widgets.learning.conditions.bitsets import ints_to_words, merge_rows, to_rows
 from ufa_widgets.learning.conditions.masses import ClassRows
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Problem, Selection
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Selection
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 
 from .backend import WarmHighs, solve_with
 

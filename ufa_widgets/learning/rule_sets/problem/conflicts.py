@@ -9,8 +9,9 @@ from ufa_widgets.errors import ConflictError
 from ufa_widgets.learning.conditions.rejections import Rejections
 from ufa_widgets.rules.conditions import Line, Role
 
+from .candidates import Selection, size
 from .formulation import Formulation
-from .problem import Problem, Selection, size
+from .problem import Problem
 from .templates import NO_COMPLETION
 
 

@@ -10,13 +10,15 @@ from itertools import islice
 import numpy as np
 
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.learning import goals
-from ufa_widgets.learning.conditions import plain
-from ufa_widgets.learning.conditions.binarisation import round_conditions
+from ufa_widgets.learning.conditions.cuts import round_conditions
 from ufa_widgets.learning.conditions.masses import Masses, as_counted, masses_of
+from ufa_widgets.learning.conditions.plain_style import marginals, noise_cost, wordiness
 from ufa_widgets.learning.conditions.rejections import Rejections
+from ufa_widgets.learning.goals import Reached
 from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.objective import Objective
+from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.rules.conditions import Condition, Line, Role, Rule
 from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.rules.ruleset import RuleSet
@@ -25,6 +27,7 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .criterion import Criterion, Tally
+from .limits import exchange_rate, limits
 from .templates import RowCounter, completes, template_distance
 
 YOURS, COMPLETED, LEARNED = "yours", "completed", "learned"
@@ -40,7 +43,7 @@ class Assessment:
     origins: tuple[str, ...]  # for each rule: YOURS, COMPLETED or LEARNED
     keepers: tuple[tuple[Rule, ...], ...]  # for each line, the rules of the model that keep it
     feasible: bool  # within the budget, with each required line, meeting the goals and with nothing rejected
-    figures: dict[str, float]  # sensitivity, specificity and share flagged, by the name of their goal
+    reached: Reached
     overlap: float  # the part of the loss that comes from counting a row more than once
 
 
@@ -54,6 +57,10 @@ class Formulation:
     sample: Sample
     lines: tuple[Line, ...]
     options: Options
+
+    @classmethod
+    def of(cls, training: Sample, spec: FitSpec) -> Formulation:
+        return cls(training, tuple(spec.resolve(training, line) for line in spec.lines), spec.options)
 
     @property
     def table(self) -> Table:
@@ -101,8 +108,10 @@ class Formulation:
     @cached_property
     def criterion(self) -> Criterion:
         options = self.options
-        limits = goals.limits(options, *self.class_masses, whole=self.masses.weights is None)
-        return Criterion(*self.costs, options.budget, options.counts_rows_once, limits)
+        bounds = limits(
+            options.goals, *self.class_masses, self.describes_positive, self.masses.weights is None
+        )
+        return Criterion(*self.costs, options.budget, options.counts_rows_once, bounds)
 
     @property
     def costs(self) -> tuple[float, float]:
@@ -114,12 +123,12 @@ class Formulation:
         """Of a miss and of a false alarm, with a guess at the price of the kind that a goal bounds."""
         if not self.options.goals:
             return self._error_costs
-        return self._at_rate(goals.exchange_rate(self.options, *self.class_masses))
+        return self._at_rate(exchange_rate(self.options.goals, *self.class_masses))
 
     @property
     def goal_rate(self) -> float:
         """That guess. It only steers the search."""
-        return self.error_prices[self.options.min_sensitivity is None] if self.options.goals else 0.0
+        return self.error_prices[not self.options.goals.floor] if self.options.goals else 0.0
 
     @property
     def distance_cost(self) -> float:
@@ -138,12 +147,12 @@ class Formulation:
             name for name in survey(as_counted(self.sample)).strengths if name not in options.forbidden
         )
         conditions = round_conditions(self.sample, list(islice(allowed, _STRONGEST)))
-        hits, caught = plain.marginals(self.sample).covered(conditions)
+        hits, caught = marginals(self.sample).covered(conditions)
         losses = miss * (positives - caught) + false_alarm * hits
         least = losses.min(initial=min(miss * positives, false_alarm * negatives))
-        if options.max_flagged is not None and options.min_sensitivity is None:
+        if options.max_flagged is not None and not options.goals.floor:
             least = min(least, options.max_flagged * self.masses.total)  # no more than these can be caught
-        return plain.noise_cost(least * self.masses.design_effect, miss, false_alarm)
+        return noise_cost(least * self.masses.design_effect, miss, false_alarm)
 
     def worth(self, line: Line) -> float:
         """How many errors the line may add before it is dropped."""
@@ -155,11 +164,10 @@ class Formulation:
         if not self.is_plain:
             return 0.0
         written = {condition for template in completed for condition in template.conditions}
-        return self.condition_cost * plain.wordiness(c for c in conditions if c not in written)
+        return self.condition_cost * wordiness(c for c in conditions if c not in written)
 
-    def flagged(self, rules: RuleSet, table: Table) -> np.ndarray:
-        """For each row of `table`, whether a model with these rules predicts the positive class."""
-        return (rules.covers(table) == self.describes_positive) & ~self.exemptions.covers(table)
+    def model(self, rules: RuleSet) -> RuleModel:
+        return RuleModel.on(self.sample, rules, self.describes_positive, self.exemptions)
 
     def assess(self, rules: Sequence[Rule]) -> Assessment:
         masses = self.masses
@@ -218,7 +226,7 @@ class Formulation:
             tuple(YOURS if rule not in made else COMPLETED if made[rule] else LEARNED for rule in rules),
             keepers,
             feasible=self.criterion.feasible(tally) and not rejected,
-            figures=goals.reached(*self._by_role(uncovered, wrong), *self.class_masses),
+            reached=Reached.of(*self._by_role(uncovered, wrong), *self.class_masses),
             overlap=self.criterion.hit_cost * (hits - wrong) * masses.unit,
         )
 
@@ -231,13 +239,12 @@ class Formulation:
     def _error_costs(self) -> tuple[float, float]:
         """Of a miss and of a false alarm. The kind of error that a goal bounds is free."""
         if self.options.goals:
-            return (1, 0) if self.options.min_sensitivity is None else (0, 1)
-        return self.options.cost_of_miss(self.positive, self.sample.weights), 1
+            return (0, 1) if self.options.goals.floor else (1, 0)
+        return self.options.cost_of_miss(self.sample), 1
 
     def _at_rate(self, false_alarms_for_a_miss: float) -> tuple[float, float]:
         """The costs of a miss and a false alarm, in the kind of error that the goals leave to minimise."""
-        is_floor = self.options.min_sensitivity is not None
-        return (false_alarms_for_a_miss, 1) if is_floor else (1, 1 / false_alarms_for_a_miss)
+        return (false_alarms_for_a_miss, 1) if self.options.goals.floor else (1, 1 / false_alarms_for_a_miss)
 
     def _by_role(self, of_positives: float, of_negatives: float) -> tuple[float, float]:
         """The described class's first. Applied twice, it gives the positives' first again."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ufa_widgets.learning.conditions.binarisation import with_operator
+from ufa_widgets.learning.conditions.cuts import with_operator
 from ufa_widgets.rules.conditions import Condition, Rule
 
-from .problem import Candidate, Problem, Selection
+from .candidates import Candidate, Selection
+from .problem import Problem
 from .templates import fills
 
 
@@ -35,7 +36,7 @@ def selection_of(problem: Problem, rules: Iterable[Rule]) -> Selection:
 
     def id_of(condition: Condition) -> int | None:
         alike = (i for i, c in enumerate(problem.conditions) if fills(c, condition))
-        twins = (i for i in alike if problem.overlap(problem.conditions[i], condition) == 1)
+        twins = (i for i in alike if problem.coverage.overlap(problem.conditions[i], condition) == 1)
         return problem.id_of[condition] if condition in problem.id_of else next(twins, None)
 
     found = ([id_of(condition) for condition in rule.conditions] for rule in rules)

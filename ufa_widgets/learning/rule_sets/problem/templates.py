@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from itertools import permutations
 
-from ufa_widgets.rules.conditions import Condition, Rule
+from ufa_widgets.rules.conditions import Condition, Rule, slot
 from ufa_widgets.rules.similarity import BoundOverlap, matched_likeness
 from ufa_widgets.tables.rows.table import Table
 
@@ -62,10 +62,6 @@ def fills(condition: Condition, blank: Condition) -> bool:
 
 def longest_completion(template: Rule, max_conditions: int) -> int:
     return max(len(template), max_conditions) if template.open else len(template)
-
-
-def slot(condition: Condition) -> tuple[str, str, str | None]:
-    return condition.variable, condition.kind, condition.other
 
 
 def _measured(condition: Condition, table: Table) -> list[Condition]:

@@ -11,8 +11,9 @@ import numpy as np
 
 from ufa_widgets.learning.rule_sets.master.master_lp import Duals, RestrictedMasterLp, term_rows
 from ufa_widgets.learning.rule_sets.master.master_mip import node_work
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate
 from ufa_widgets.learning.rule_sets.problem.criterion import TOLERANCE
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Problem
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 from ufa_widgets.learning.rule_sets.search.scanner import Scanner
 
 from .exact_pricing import ExactPricing

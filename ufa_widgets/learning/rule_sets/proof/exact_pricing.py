@@ -8,7 +8,7 @@ import numpy as np
 
 from ufa_widgets.learning.conditions.bitsets import to_rows
 from ufa_widgets.learning.rule_sets.master.master_lp import Duals, term_rows
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Ids
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Ids
 from ufa_widgets.learning.rule_sets.problem.templates import MIN_CAUGHT, fills, longest_completion
 from ufa_widgets.learning.rule_sets.search.scanner import ClassBits, Scanner
 
@@ -78,7 +78,7 @@ class ExactPricing:
         bonus = sum(price for price, (_, ids, _) in rows if ids is None)
         for index, template in problem.templates.items():
             if problem.terms[index].possible:
-                fixed = problem.ids(template)
+                fixed = problem.expert.ids(template)
                 blanks = [condition for condition in template.conditions if condition.is_blank]
                 allowed = np.array(
                     [template.open or any(fills(c, b) for b in blanks) for c in problem.cuts.conditions],

@@ -1,7 +1,8 @@
 """Branch and bound over sets of candidates.
 
-When a row counts once however many rules fire, the linear relaxation says little: it takes a sliver of each
-of many rules and pays for a sliver of their hits. So this search bounds a set by the rows themselves.
+When a row counts once however many rules fire, the linear relaxation is a weak bound: with a hundredth of
+each of a hundred rules it covers a case in full, but pays only a hundredth for a false alarm that they share.
+So this search bounds a set by the rows themselves.
 A child adds one rule, and may go on to add only rules that had fewer new hits.
 """
 
@@ -15,8 +16,9 @@ import numpy as np
 from ufa_widgets.learning.conditions.bitsets import count_pairs, ints_to_words, to_rows
 from ufa_widgets.learning.conditions.masses import ClassRows
 from ufa_widgets.learning.rule_sets.master.master_lp import grants, term_rows
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Rank, Selection
 from ufa_widgets.learning.rule_sets.problem.criterion import TOLERANCE, Tally
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Problem, Rank, Selection
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 
 from .exact_pricing import OutOfWork
 

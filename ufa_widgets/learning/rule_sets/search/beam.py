@@ -9,7 +9,7 @@ import numpy as np
 
 from ufa_widgets.learning.conditions.bitsets import to_words
 from ufa_widgets.learning.rule_sets.master.master_lp import Duals
-from ufa_widgets.learning.rule_sets.problem.problem import Ids
+from ufa_widgets.learning.rule_sets.problem.candidates import Ids
 
 from .scanner import ClassBits, Scanner, padded
 

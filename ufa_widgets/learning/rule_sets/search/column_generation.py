@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ufa_widgets.learning.rule_sets.master.master_lp import Duals, RestrictedMasterLp
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Ids, Selection, size
 from ufa_widgets.learning.rule_sets.problem.criterion import TOLERANCE
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Ids, Selection, size
 
 from .beam import RowPrices, beam_search
 from .local_search import LocalSearch

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ufa_widgets.learning.rule_sets.problem.problem import Ids, Problem, Selection
+from ufa_widgets.learning.rule_sets.problem.candidates import Ids, Selection
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 
 
 def without_idle(problem: Problem, selection: Selection) -> Selection:
@@ -24,7 +25,7 @@ def _with_one_idle_less(problem: Problem, selection: Selection) -> Iterator[Sele
         now = caught | candidate.caught, hit | candidate.hit
         trials = [problem.legal(rest)] if now == (caught, hit) else []
         for ids in _shortenings(candidate.ids):
-            wider = problem.covered([problem.conditions[index] for index in ids])
+            wider = problem.coverage.covered([problem.conditions[index] for index in ids])
             if (caught | wider[0], hit | wider[1]) == now and problem.candidate(ids).standalone:
                 trials.append(problem.legal([*rest, problem.candidate(ids)]))
         # What keeps a line of the expert's is not idle.

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Ids, Selection, size
 from ufa_widgets.learning.rule_sets.problem.criterion import TOLERANCE
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Ids, Problem, Selection, size
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 from ufa_widgets.learning.rule_sets.problem.templates import longest_completion
 
 from .beam import RowPrices, beam_search
@@ -32,7 +33,7 @@ class LocalSearch:
         self.problem = problem
         self.fine = Scanner(problem, _LAST_EDIT_ROWS)
         if self.fine.is_exact:
-            problem.know_bits(self.fine.described.words[:-1], self.fine.others.words[:-1])
+            problem.coverage.know_bits(self.fine.described.words[:-1], self.fine.others.words[:-1])
         # A large model goes on to rules of few rows, which a small sample does not show.
         times = max(1, problem.budget // USUAL_BUDGET)
         self.coarse = self.fine.on_fewer(_BEAM_ROWS * min(times, 2))
@@ -208,7 +209,7 @@ class LocalSearch:
         tally = problem.tally(selection)
         score = steering.score(tally)
         best, best_merit = None, _NO_GAIN
-        for index in problem.groups:
+        for index in problem.expert.groups:
             (way,) = problem.ways_to_keep[index]
             trial = problem.legal((*selection, *way))
             if 0 < (added := size(trial) - tally.conditions) <= room and not any(c.ids in avoid for c in way):

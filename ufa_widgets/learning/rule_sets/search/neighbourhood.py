@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Ids, Selection
 from ufa_widgets.learning.rule_sets.problem.criterion import TOLERANCE, Tally
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Ids, Selection
 
 from .scanner import ClassBits, Scanner, padded
 from .steering import Steering

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ufa_widgets.learning.rule_sets.problem.problem import Ids, Problem
-from ufa_widgets.learning.rule_sets.problem.templates import slot
-from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.learning.rule_sets.problem.candidates import Ids
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
+from ufa_widgets.rules.conditions import Condition, slot
 from ufa_widgets.rules.similarity import condition_likeness
 
 _REMEMBERED_CELLS = 2_000_000
@@ -86,5 +86,5 @@ class Penalties:
         problem = self.problem
         likeness = np.zeros(len(problem.conditions) + 1)
         for index in problem.ids_by_slot.get(slot(wanted), ()):
-            likeness[index] = condition_likeness(wanted, problem.conditions[index], problem.overlap)
+            likeness[index] = condition_likeness(wanted, problem.conditions[index], problem.coverage.overlap)
         return likeness

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ufa_widgets.learning.rule_sets.problem.problem import Candidate, Ids, Selection
+from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Ids, Selection
 
 from .beam import RowPrices
 from .scanner import Scanner, padded

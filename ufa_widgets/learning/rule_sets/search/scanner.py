@@ -8,7 +8,8 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from ufa_widgets.learning.conditions.bitsets import WORD, count_pairs, to_words
-from ufa_widgets.learning.rule_sets.problem.problem import Ids, Problem
+from ufa_widgets.learning.rule_sets.problem.candidates import Ids
+from ufa_widgets.learning.rule_sets.problem.problem import Problem
 from ufa_widgets.rules.evaluator import many_condition_rows
 
 from .penalties import Penalties

@@ -13,7 +13,8 @@ from ufa_widgets.learning.rule_sets.problem.criterion import Criterion, Tally
 _REQUIRED, _PROHIBITIVE = 1e18, 1e8
 # The kind of error that a goal bounds then only decides ties.
 _NEGLIGIBLE = 1e-8
-# Loose prices scatter around the rate by this much in logarithm. Within the limit an error costs less.
+# A loose price is the rate times a random factor, whose logarithm has this standard deviation.
+# Within the limit an error costs this share of it.
 _SPREAD, _SHARE_WITHIN = 0.5, 0.7
 _ADJUSTMENT = 1.25
 

@@ -7,17 +7,13 @@ from typing import Any
 
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import OptionError
-from ufa_widgets.evaluation.exploring.trade_off import dial_of
-from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.learning.options import GOALS
+from ufa_widgets.learning.goals import GOALS, KINDS
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.choices import trade_off_around
 from ufa_widgets.widgets.core.background import Task
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import typed_number
-
-_OPENING_SHARES = {"min_sensitivity": 0.9, "min_specificity": 0.9, "max_flagged": 0.1}
 
 
 class GoalPanel(Panel):
@@ -33,7 +29,7 @@ class GoalPanel(Panel):
         options, result = plan.state.options, progress.result
         if result is not None and result.is_final and progress.is_current:
             self._curve = self._ask_for_curve(result)
-        curve, dial = self._curve, dial_of(options)
+        curve, dial = self._curve, options.goals.dial
         situation = (
             plan.state,
             result,
@@ -46,22 +42,24 @@ class GoalPanel(Panel):
         choices: Any = curve.value if curve and curve.value and result else []
         self._view.show(
             dial=dial,
+            kinds=KINDS,
             goals=options.goals,
-            miss_cost=round(options.cost_of_miss(plan.training.positive, plan.training.weights), 2),
+            miss_cost=round(options.cost_of_miss(plan.training), 2),
             curve=curve,
             is_stale=not progress.is_current,
             is_held_out=bool(len(plan.workspace.validation)),
             settings=[
-                (name := dial_of(c.plan.state.options), getattr(c.plan.state.options, name)) for c in choices
+                (name := c.plan.state.options.goals.dial, getattr(c.plan.state.options, name))
+                for c in choices
             ],
-            points=[_figures(choice) for choice in choices],
-            current=result and _figures(result),
+            points=[choice.in_view for choice in choices],
+            current=result and result.in_view,
         )
 
     def on_goal(self, value: str) -> None:
-        changes: dict[str, Any] = dict.fromkeys(self.study.state.options.goals)
+        changes: dict[str, Any] = dict.fromkeys(self.study.state.options.goals.settings)
         if one_of("The goal", value, ("miss_cost", *GOALS)) in GOALS:
-            changes[value] = _OPENING_SHARES[value]
+            changes[value] = KINDS[value].usual
         if changes:
             self.study.set_options(**changes)
 
@@ -81,13 +79,9 @@ class GoalPanel(Panel):
     def _ask_for_curve(self, result: Result) -> Task:
         """It stays the same while only the goal's own number changes."""
         state = result.plan.state
-        dial = dial_of(state.options)
+        dial = state.options.goals.dial
         unset = replace(state.options, **dict.fromkeys([dial], 1.0))  # type: ignore[arg-type]
         key = dial, replace(state, options=unset, adopted=None).problem(result.plan.workspace.source.columns)
         return self.link.background.task(
             "curve", key, lambda checkpoint, tick: trade_off_around(result, None, checkpoint, tick), rank=4
         )
-
-
-def _figures(result: Result) -> Figures:
-    return result.validation if result.validation.rows else result.training

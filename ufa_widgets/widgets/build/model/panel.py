@@ -7,14 +7,13 @@ from functools import partial
 from typing import Any
 
 from ufa_widgets.checkpoints import Checkpoint
-from ufa_widgets.errors import ConflictError
+from ufa_widgets.errors import ConflictError, UfaError
 from ufa_widgets.evaluation.exploring.refits import directions
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.evaluation.measures.reach import reach
 from ufa_widgets.evaluation.resampling.stability import stability
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.parallel import Tick
-from ufa_widgets.learning.rule_sets.cautions import is_constant, why_trivial
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.study.views.preview import Rescored, rescore
@@ -109,7 +108,7 @@ class ModelPanel(Panel):
                 refits = background.task(
                     "refits",
                     result,
-                    lambda stop, tick: stability(result.solution, _REFITS, None, stop, tick),
+                    lambda stop, tick: stability(result.fit, _REFITS, None, stop, tick),
                     rank=6,
                 )
         situation = self._situation, self._rejecting, balanced, refits and (refits.is_done, refits.share_done)
@@ -118,7 +117,7 @@ class ModelPanel(Panel):
         self._drawn = situation
         error = self.link.progress.error
         context: dict[str, Any] = {
-            "error": explain(error) if error else "",
+            "error": (error.message if isinstance(error, UfaError) else explain(error)) if error else "",
             "budget_that_works": error.budget if isinstance(error, ConflictError) else None,
             "nearest": error.nearest if isinstance(error, GoalError) else None,
             "is_stale": is_stale,
@@ -130,7 +129,7 @@ class ModelPanel(Panel):
 
     def _about_rules(self, result: Result, shown: Rescored, refits: Task | None) -> dict[str, Any]:
         workspace, previous = result.plan.workspace, self.link.progress.previous
-        rows = workspace.validation if len(workspace.validation) else workspace.training
+        part, rows = workspace.in_view
         is_comparable = previous is not None and previous.plan.state.outcome == result.plan.state.outcome
         before = list(previous.rules if previous and is_comparable and result.is_final else result.rules)
         recurs = dict(refits.value.rules.to_numpy()) if refits and refits.value else {}
@@ -152,9 +151,10 @@ class ModelPanel(Panel):
         ]
         return {
             "model": shown.model,
-            "rules": [] if result.is_final and is_constant(result.solution) else rules,
-            "part": "new" if len(workspace.validation) else "training",
-            "trivial": why_trivial(result.solution) if result.is_final else "",
+            "rules": [] if result.is_final and result.fit.is_constant else rules,
+            "part": "new" if part == "validation" else part,
+            "cautions": _without_a_place(result),
+            "trivial": result.fit.why_trivial if result.is_final else "",
             "gone": [rule for rule in before if directions(rule) not in map(directions, result.rules)],
             "columns": self.link.plan.workspace.columns,
             "rejecting": self._rejecting,
@@ -163,13 +163,23 @@ class ModelPanel(Panel):
         }
 
 
+def _without_a_place(result: Result) -> list[str]:
+    """The cautions that no other part of the tab shows beside its remedy."""
+    shown = ("trivial", "goal_missed", "rule_set_aside")
+    return (
+        [said for said in result.cautions if getattr(said, "code", "") not in shown]
+        if result.is_final
+        else []
+    )
+
+
 def _balancing_helps(result: Result, checkpoint: Checkpoint, _tick: Tick) -> bool:
     """Whether most cases are missed only because they are rare. The remedy is tried before it is offered."""
     options, figures = result.plan.state.options, result.training
     is_rare = (
         result.plan.training.base_rate < _RARE and options.miss_cost == 1 and figures.missed > figures.caught
     )
-    if options.goals or options.miss_cost == "balanced" or not (is_rare or is_constant(result.solution)):
+    if options.goals or options.miss_cost == "balanced" or not (is_rare or result.fit.is_constant):
         return False
     tried = solve(result.plan.with_options(miss_cost="balanced"), checkpoint)
-    return not is_constant(tried.solution) and tried.training != figures
+    return not tried.fit.is_constant and tried.training != figures

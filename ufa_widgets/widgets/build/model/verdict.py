@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ufa_widgets.evaluation.goals import shares_reached
+from ufa_widgets.learning.goals import Goals
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views import advice
 from ufa_widgets.study.views.digest import likeness, likeness_to_truth
@@ -40,7 +40,7 @@ class VerdictPanel(ModelFigures):
                 objective=shown.assessment.objective,
                 figures=shown.training,
                 earlier=earlier and earlier.assessment,
-                options=result.solution.formulation.options,
+                options=result.fit.formulation.options,
                 is_stale=is_stale,
             )
         self._draw_quality(result, progress.previous, not progress.is_current)
@@ -64,8 +64,7 @@ class VerdictPanel(ModelFigures):
             result=result,
             columns=result.plan.workspace.columns,
             is_stale=is_stale,
-            missed_goals=advice.missed_goals(result) if result.is_final else {},
-            shares=shares_reached(result.validation),
+            missed_goals=advice.missed_goals(result) if result.is_final else Goals(),
             is_overfit=result.is_final and advice.is_overfit(result),
             remedies=self._remedies,
             has_tried=bool(task and task.is_done),

@@ -34,7 +34,7 @@ class OptionsPanel(Panel):
         budget = (
             options.budget
             if options.budget != "auto"
-            else result.solution.formulation.options.budget
+            else result.fit.formulation.options.budget
             if result
             else 12
         )

@@ -8,7 +8,7 @@ from ufa_widgets.checks import one_of
 from ufa_widgets.errors import RuleError
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.rules.conditions import OPPOSITE, Condition, Role, Rule
-from ufa_widgets.study.study import add_rules
+from ufa_widgets.study.edits.rules import add_rules
 from ufa_widgets.study.views.preview import Draft, preview_rule
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import DATE, NUMBER
@@ -150,14 +150,14 @@ class RuleEntry(Panel):
             return
         texts = [d.line.source + (f" # {d.line.note}" if d.line.note else "") for d in drafts]
         if self._editing is None:
-            add_rules(self.study, texts)
+            self.study.session.edit(add_rules, "", texts, self.study.author)
             self._write("", replacing=self._text)
             self._role = Role.FLAG
             return
         if self.study.state.rule(self._editing):
             self.study.update_rule(self._editing, self._text)
         elif self._editing:  # someone else has removed it meanwhile
-            add_rules(self.study, texts)
+            self.study.session.edit(add_rules, "", texts, self.study.author)
         else:
             self.study.keep_rule(self._text)
         self.on_cancel()

@@ -11,10 +11,9 @@ from ufa_widgets.evaluation.exploring.disagreement import Concession, Disagreeme
 from ufa_widgets.evaluation.exploring.ideas import ideas
 from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.rules.conditions import Role, Rule
-from ufa_widgets.study.edits.rule_requests import direction_lines
+from ufa_widgets.study.edits.rules import apply_remedy, direction_lines
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import ExpertRule
-from ufa_widgets.study.study import apply_remedy
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel
@@ -51,9 +50,9 @@ class RuleList(Panel):
             concessions = (
                 background.task("concessions", result, partial(_concessions, result), rank=2).value or {}
             )
-            if result.training.missed and result.rule_model.describes_positive:
+            if result.training.missed and result.fit.model.describes_positive:
                 found = background.task(
-                    "ideas", result, lambda stop, _: ideas(result.solution, _IDEAS, stop), rank=5
+                    "ideas", result, lambda stop, _: ideas(result.fit, _IDEAS, stop), rank=5
                 )
         self._list.show(
             entries=[
@@ -98,7 +97,7 @@ class RuleList(Panel):
 
     def on_remedy(self, key: str, weight: float | int, budget: int, loss: str) -> None:
         options = {name: value for name, value in {"budget": budget, "loss": loss}.items() if value}
-        apply_remedy(self.study, key, weight or None, options)
+        self.study.session.edit(apply_remedy, "", key, weight or None, options)
 
     def on_remove(self, key: str) -> None:
         if self.study.state.rule(key):
@@ -127,7 +126,7 @@ class RuleList(Panel):
             details: dict[str, Any] = {"rules": line.rules, "now": resolved.rules if followed else ()}
             status = "waiting"
             if result is not None and (index := judged.get((rule.key, line.text))) is not None:
-                keepers = result.solution.assessment.keepers[index]
+                keepers = result.fit.assessment.keepers[index]
                 status = "kept" if keepers else "dropped" if result.is_final else "waiting"
                 details["completion"] = keepers[0] if keepers and line.is_template else None
                 details["concession"] = concessions.get(index)
@@ -154,8 +153,6 @@ def _limit(plan: Plan, rule: ExpertRule) -> tuple[ExpertRule, str, list[Rule] | 
 
 
 def _concessions(result: Result, checkpoint: Checkpoint, _tick: Tick) -> dict[int, Concession]:
-    kept = [index for index, keepers in enumerate(result.solution.assessment.keepers) if keepers]
-    found = {
-        i: concession(result.plan.training, result.solution, i, checkpoint) for i in kept[-_MOST_PRICED:]
-    }
+    kept = [index for index, keepers in enumerate(result.fit.assessment.keepers) if keepers]
+    found = {i: concession(result.plan.training, result.fit, i, checkpoint) for i in kept[-_MOST_PRICED:]}
     return {index: price for index, price in found.items() if price}

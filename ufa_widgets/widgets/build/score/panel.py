@@ -6,7 +6,7 @@ from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import OptionError, UfaError
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.spec import check_names
-from ufa_widgets.study.solving.points_result import PointsResult
+from ufa_widgets.study.solving.result import solve
 from ufa_widgets.study.views.score import ScoreView, ready_conditions
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.widgets.build.thresholds.card import Card
@@ -136,13 +136,14 @@ class ScorePanel(ModelFigures):
         def job(checkpoint: Checkpoint) -> None:
             try:
                 result = (
-                    PointsResult.solved(plan, checkpoint)
+                    solve(plan, checkpoint, form=self.FORM)
                     if is_dragged
-                    else self.link.journal.score(plan.state, checkpoint)
+                    else self.study.session.solve(plan.state, self.FORM, checkpoint)
                 )
             except UfaError as failure:
                 self._answer = question, failure
             else:
+                result.held_out(checkpoint)
                 self._answer = question, ScoreView(result)
                 for item in plan.state.items:
                     self.link.redraw_soon()

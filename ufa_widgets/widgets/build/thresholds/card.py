@@ -12,7 +12,7 @@ from ufa_widgets.evaluation.exploring.telling_gaps import telling_gap
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.learning.conditions.steps import step_of
 from ufa_widgets.rules.conditions import Condition, Role, Side
-from ufa_widgets.study.edits.rule_requests import direction_lines
+from ufa_widgets.study.edits.rules import direction_lines
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.variables import NumberProfile, category_rates
 from ufa_widgets.study.workspace import Plan

@@ -1,91 +1,42 @@
-"""Turning a request about thresholds, columns and options into an edit, checked against the table."""
+"""A column's type, codes and names, and derived variables."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from msgspec import Meta
 
-from ufa_widgets.checks import checked, checked_number, checked_text, one_of
+from ufa_widgets.checks import checked, checked_text, one_of
 from ufa_widgets.errors import OptionError, TableError, suggestion
-from ufa_widgets.evaluation.rivals.benchmarks import marks_of
-from ufa_widgets.learning.spec import check_names
 from ufa_widgets.limits import MAX_CATEGORIES
-from ufa_widgets.rules.conditions import Side
 from ufa_widgets.rules.parser import parse_formula
 from ufa_widgets.rules.words import formula_text
-from ufa_widgets.study.source import choose_outcome
-from ufa_widgets.study.state import Benchmark
+from ufa_widgets.study.state import State
 from ufa_widgets.study.workspace import SWITCHED_OFF, Plan
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import CATEGORY, DATE, NUMBER, Column
 from ufa_widgets.tables.columns.values import to_number
-from ufa_widgets.tables.rows.outcome import Cut
-from ufa_widgets.tables.rows.splits import TEST
 from ufa_widgets.tables.rows.table import Table
 
-from .change import (
-    AddVariable,
-    RemoveVariable,
-    ResetThreshold,
-    SetBenchmark,
-    SetColumn,
-    SetOptions,
-    SetOutcome,
-    SetThreshold,
-    SetWording,
-)
-from .items import points_spec
+from .change import Change, changed
+from .words import changes_in_words
 
 _Step = Annotated[Annotated[float, Meta(ge=1e-300, le=1e300)] | None, Meta(description="a number above 0")]
 
 
-def set_threshold(plan: Plan, variable: str, below: Any, above: Any, inclusive: bool) -> SetThreshold:
-    numeric_column(plan, variable)
-    given = {
-        side: checked_number(side.preposition, v)
-        for side, v in ((Side.BELOW, below), (Side.ABOVE, above))
-        if v is not None
-    }
-    if not given:
-        raise OptionError("Give a threshold as above= or below=.")
-    values = {
-        side: bound.number for (name, side), bound in plan.spec.sliders.items() if name == variable
-    } | given
-    if values.get(Side.BELOW, -np.inf) > values.get(Side.ABOVE, np.inf):
-        raise OptionError(
-            f"The low threshold of {variable!r} ({values[Side.BELOW]:g}) cannot cross its high one "
-            f"({values[Side.ABOVE]:g}). Move or reset the other one first."
-        )
-    bounds: list[Any] = [(side.comparison(inclusive), value) for side, value in given.items()]
-    return SetThreshold(variable, bounds)
+@dataclass(frozen=True)
+class SetColumn(Change, kind="set_column"):
+    column: Column  # as its author saw it
+    changes: dict[str, Any]
 
+    def apply(self, state: State) -> State:
+        return state.with_column(changed(state.column(self.column.name) or self.column, self.changes))
 
-def reset_threshold(plan: Plan, variable: str, side: str | None) -> ResetThreshold:
-    sides = (None, *(s.preposition for s in Side))
-    return ResetThreshold(numeric_column(plan, variable).name, one_of("side", side, sides))
-
-
-def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
-    known = plan.state.settings
-    for name in changes:
-        if name not in known:
-            instead = {
-                "cuts": "Use set_threshold or grid=.",
-                "rules": "Use add_rule.",
-                "positive": "Use set_outcome.",
-            }
-            raise OptionError(
-                f"A study has no option {name!r}. {instead.get(name) or suggestion(name, known)}"
-            )
-    if not isinstance(changes.get("grid", False), bool | np.bool_):
-        raise OptionError(f"grid must be True or False, not {changes['grid']!r}.")
-    settings = plan.state.with_settings(changes).settings
-    check_names("forbidden", settings["forbidden"] if "forbidden" in changes else (), plan.training.table)
-    return SetOptions({name: settings[name] for name in changes})
+    def summary(self) -> str:
+        return f"Changed the column {self.column.name} ({changes_in_words(self.changes)})"
 
 
 def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
@@ -113,6 +64,18 @@ def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColum
     return SetColumn(column, changes)
 
 
+@dataclass(frozen=True)
+class AddVariable(Change, kind="add_variable"):
+    is_exclusive: ClassVar[bool] = True
+    column: Column
+
+    def apply(self, state: State) -> State:
+        return state.with_column(state.column(self.column.name) or self.column)
+
+    def summary(self) -> str:
+        return f"Derived {self.column.name} = {formula_text(self.column.formula)}"
+
+
 def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
     name = checked_text("name", name)
     if not name or name in plan.workspace.columns or name in plan.workspace.source.columns:
@@ -124,42 +87,31 @@ def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
     return AddVariable(Column(name, formula=steps))
 
 
+@dataclass(frozen=True)
+class RemoveVariable(Change, kind="remove_variable"):
+    name: str
+
+    def apply(self, state: State) -> State:
+        return replace(
+            state,
+            columns=tuple(column for column in state.columns if column.name != self.name),
+            thresholds=tuple(bound for bound in state.thresholds if bound.variable != self.name),
+        )
+
+    def summary(self) -> str:
+        return f"Deleted the derived variable {self.name}"
+
+
 def remove_variable(plan: Plan, name: str) -> RemoveVariable:
     if not column_named(plan, name).formula:
         raise TableError(f"{name!r} is a column of the table, not a derived variable. Leave it out instead.")
     users = [column.name for column in plan.state.columns if name in column.sources]
     texts = [rule.text for rule in plan.state.rules if rule.key not in plan.faults]
-    texts += [item.text for item in plan.state.items if item.text not in points_spec(plan)[1]]
+    texts += [item.text for item in plan.state.items if item.text not in plan.item_faults]
     users += [text for text in texts if any(name in line.variables for line in plan.workspace.parse(text))]
     if users:
         raise TableError(f"{name!r} is still used by {users[0]!r}. Delete that first.")
     return RemoveVariable(name)
-
-
-def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> SetBenchmark:
-    name, table = checked_text("name", name), plan.training.table
-    if not name or not isinstance(text, str) or not text.strip():
-        raise OptionError("A benchmark needs a name, and a rule or the name of a column of scores.")
-    is_score = text.strip() in table.columns
-    if cutoff is not None and not is_score:
-        raise OptionError("A cutoff goes with a column of scores. A rule flags the rows that it holds for.")
-    cutoff = None if cutoff is None else checked_number("cutoff", cutoff)
-    benchmark = Benchmark(name, text.strip(), is_score, cutoff)
-    marks_of(table, benchmark.text, is_score)
-    return SetBenchmark(name, benchmark)
-
-
-def set_wording(_plan: Plan, wanted: Mapping[str, Any]) -> SetWording:
-    return SetWording({name: checked_text(name, text) for name, text in wanted.items()})
-
-
-def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetOutcome:
-    source, former = plan.workspace.source, plan.workspace.target
-    if target == source.weight:
-        raise TableError(f"{target!r} weights the rows, so it cannot be the outcome. Choose another column.")
-    unsealed = source.frame.iloc[np.flatnonzero(source.parts != TEST)]
-    outcome = choose_outcome(unsealed, target, positive, cut)
-    return SetOutcome(**asdict(outcome), former=None if former.name == outcome.name else former)
 
 
 def column_named(plan: Plan, variable: str) -> Column:

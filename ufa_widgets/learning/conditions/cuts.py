@@ -16,7 +16,7 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .masses import Masses, masses_of
-from .plain import marginals
+from .plain_style import marginals
 from .steps import distribution
 
 # The grid shares this many cuts among the variables, since the search's cost grows with their number.

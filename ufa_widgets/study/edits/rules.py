@@ -1,22 +1,62 @@
-"""Turning a caller's request about the expert's rules into an edit."""
+"""The expert's rules, rejections, exemptions and directions."""
 
 from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ufa_widgets.checks import checked, one_of
 from ufa_widgets.errors import RuleError, TableError
 from ufa_widgets.learning.options import Weight
 from ufa_widgets.rules.conditions import Condition, Role, Rule
-from ufa_widgets.study.state import ExpertRule
+from ufa_widgets.study.state import ExpertRule, State
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import NUMBER
 
-from .change import AddRule, Change, RemoveRule, SetOptions, Several, UpdateRule
-from .requests import column_named, set_options
+from .change import Change, Several, changed
+from .columns import column_named
+from .options import SetOptions, set_options
+from .words import changes_in_words
+
+
+@dataclass(frozen=True)
+class AddRule(Change, kind="add_rule"):
+    rule: ExpertRule
+
+    def apply(self, state: State) -> State:
+        return state.with_rule(state.rule(self.rule.key) or self.rule)
+
+    def summary(self) -> str:
+        openings = {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempted", Role.FLAG: "Added the rule"}
+        return f"{openings[self.rule.role]} {self.rule.text}"
+
+
+@dataclass(frozen=True)
+class UpdateRule(Change, kind="update_rule"):
+    """`rule` is the entry as its author saw it, which brings it back if someone has just removed it."""
+
+    rule: ExpertRule
+    changes: dict[str, Any]
+
+    def apply(self, state: State) -> State:
+        return state.with_rule(changed(state.rule(self.rule.key) or self.rule, self.changes))
+
+    def summary(self) -> str:
+        return f"Changed the rule {self.rule.text} ({changes_in_words(self.changes)})"
+
+
+@dataclass(frozen=True)
+class RemoveRule(Change, kind="remove_rule"):
+    rule: ExpertRule
+
+    def apply(self, state: State) -> State:
+        return replace(state, rules=tuple(rule for rule in state.rules if rule.key != self.rule.key))
+
+    def summary(self) -> str:
+        kind = {Role.REJECTED: "rejection of", Role.EXEMPT: "exemption", Role.FLAG: "rule"}[self.rule.role]
+        return f"Removed the {kind} {self.rule.text}"
 
 
 def add_rule(plan: Plan, text: str, weight: Any, required: bool, author: str) -> AddRule:

@@ -1,0 +1,49 @@
+"""Work that is taken over from an earlier study."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.study.state import State
+
+from .change import Change, Edits, Several
+
+
+@dataclass(frozen=True)
+class EarlierReveal:
+    """A look at the test rows in a study that this one continues."""
+
+    author: str
+    time: str
+    rules: tuple[str, ...]
+    figures: Figures | None
+
+
+@dataclass(frozen=True)
+class CarryOver(Change, kind="carry_over"):
+    source: str
+    edits: Edits = field(default_factory=list)
+    left_behind: list[str] = field(default_factory=list)
+    reveals: list[EarlierReveal] = field(default_factory=list)
+    # Each reason's author, time and words, by a rule's key or an item's text.
+    reasons: dict[str, list[tuple[str, str, str]]] = field(default_factory=dict)
+
+    def apply(self, state: State) -> State:
+        return replace(Several("", self.edits).apply(state), pending=(*state.pending, *self.left_behind))
+
+    def summary(self) -> str:
+        if not self.edits:
+            return f"Started afresh, with nothing from {self.source}"
+        return f"Carried over {len(self.edits)} settings from {self.source}"
+
+
+@dataclass(frozen=True)
+class Settle(Change, kind="settle"):
+    pending: str
+
+    def apply(self, state: State) -> State:
+        return replace(state, pending=tuple(text for text in state.pending if text != self.pending))
+
+    def summary(self) -> str:
+        return f"Marked as dealt with: {self.pending}"
