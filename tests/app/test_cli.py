@@ -86,19 +86,27 @@ def test_a_failure_is_one_line(served, line, words):
 def test_fit_gives_the_estimators_model_and_predict_applies_it():
     Path("rules.txt").write_text("a >= 6 and ...\nb < 2 # doubtful\n", encoding="utf-16")
     result = run("fit t.csv --target DIED --rules rules.txt --out m.json")
-    assert result.stderr == "Guessed that the positive class is 'yes'. Name another with --positive.\n"
-    for words in ("a >= 6 and b > 4", "Objective: 10 =", "Similarity", "Dropped: b < 2", "row (identifier)"):
+    assert (
+        result.stderr == "Warning: Guessed that the positive class is 'yes'. Name another with --positive.\n"
+    )
+    for words in (
+        "a >= 6 and b >= 5",
+        "10 for dropped lines",
+        "Similarity",
+        "Dropped: b < 2",
+        "row (identifier)",
+    ):
         assert words in result.stdout
     model = RuleSetClassifier(rules=["a >= 6 and ...", "b < 2"]).fit(FRAME.drop(columns="died"), FRAME.died)
     assert RuleSetClassifier.load("m.json").rules_ == model.rules_
     FRAME[["b", "a"]].to_csv("new.csv", sep=";", index=False)
-    expected = ["yes,a >= 6 and b > 4" if died == "yes" else "no," for died in FRAME.died]
+    expected = ["yes,a >= 6 and b >= 5" if died == "yes" else "no," for died in FRAME.died]
     assert run("predict m.json new.csv").stdout.splitlines() == ["prediction,rule", *expected]
 
 
 def test_predict_reads_with_the_models_types_and_codes():
     Path("t.csv").write_text("ward,dose,y\n" + "007,9,1\nA,9,0\n007,1,0\n007,999,0\n" * 10)
-    run("fit t.csv --target y --missing 999 --out m.json")
+    run("fit t.csv --target y --missing 999 --style free --out m.json")
     assert {c["name"]: c["missing"] for c in json.loads(Path("m.json").read_text())["columns"]}["dose"] == [
         "999"
     ]

@@ -35,6 +35,7 @@ def plan_of(study):
 
 def test_each_model_matches_its_own_fit(frame):
     study = study_of(frame)
+    study.set_options(style="free", miss_cost=1)  # the flag estimators neither round nor weigh a miss
     machine = study.solve().validation
     study.add_rule("age > 60", required=True)
     study.add_rule("lactate > ?")

@@ -24,6 +24,7 @@ def flagging_of(study, correction=None):
 
 @pytest.mark.parametrize("correction", [None, "fdr", "permutation"])
 def test_untouched_sliders_give_the_estimator(study, correction):
+    study.set_options(style="free")  # plain sliders are rounded
     flagging = flagging_of(study, correction)
     rows = flagging.training.rows
     X = rows.table.frame.drop(columns="died")

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from tests.solver.enumeration import (
+
+from tests.learning.enumeration import (
     CUTS,
     DISTANCE_WEIGHT,
     Enumeration,
@@ -14,7 +15,6 @@ from tests.solver.enumeration import (
     random_table,
     text_of,
 )
-
 from ufa_widgets.errors import ConflictError
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.rule_sets import engine

@@ -18,13 +18,15 @@ SAMPLE = Sample(Table.infer(GRID), ((GRID.a >= 6) & (GRID.b >= 5)).to_numpy())
 
 
 def solved(*lines, **options):
-    return fit(SAMPLE, FitSpec(tuple(parse_lines(lines, SAMPLE.table)), Options(**options)))
+    return fit(
+        SAMPLE, FitSpec(tuple(parse_lines(lines, SAMPLE.table)), Options(**{"style": "free"} | options))
+    )
 
 
 def explained(solution):
     """The last line's disagreement, once each of its remedies has been seen to keep the line."""
     *others, line = solution.spec.lines
-    stored = restore(SAMPLE, solution.spec, solution.rules, 0, False)
+    stored = restore(SAMPLE, solution.spec, solution.rules)
     found = explain(SAMPLE, stored, len(others))
     for weight, budget, loss in found.remedies:
         spec = replace(solution.spec, lines=(*others, replace(line, weight=weight or line.weight)))

@@ -49,7 +49,7 @@ def test_a_goal_beats_a_sweep_of_the_cost_of_a_miss():
     X, y = cohort()
     swept = (RuleSetClassifier(budget=6, miss_cost=cost).fit(X, y).predict(X) for cost in (3, 5, 8, 15))
     fewest = min(flagged[~y].sum() for flagged in swept if flagged[y].mean() >= 0.95)
-    assert RuleSetClassifier(budget=6, min_sensitivity=0.95).fit(X, y).objective_.total <= fewest
+    assert RuleSetClassifier(budget=6, min_sensitivity=0.95).fit(X, y).objective_.false_hits <= fewest
 
 
 def test_impossible_goals_name_the_nearest_which_can_be_met():
@@ -91,10 +91,10 @@ def test_a_stricter_goal_holds_on_new_rows():
     (X, y), (new, truth) = cohort(500), cohort(20_000, seed=1)
     spec = FitSpec(options=Options(budget=8, min_sensitivity=0.9))
     found = goal_that_holds(Sample(Table.infer(X), y), spec)
-    assert found.goals["min_sensitivity"] > 0.9 and found.held_out["min_sensitivity"] >= 0.9
+    assert found.floor.share > 0.9
     asked, stricter = (
-        RuleSetClassifier(budget=8, **goals).fit(X, y).predict(new)[truth].mean()
-        for goals in (spec.options.goals, found.goals)
+        RuleSetClassifier(budget=8, **goals.settings).fit(X, y).predict(new)[truth].mean()
+        for goals in (spec.options.goals, found)
     )
     assert asked < 0.88 < stricter
 

@@ -63,7 +63,9 @@ def test_a_variable_is_cut_both_ways_only_where_both_tails_are_riskier():
 def test_steps_and_unset_sliders_are_round():
     sample = Sample(Table.infer((data := patients(0))[0]), data[1])
     assert [step_of(sample, name) for name in ("age", "ph", "sodium")] == [2, 0.01, 1]
-    free, plain = (spec.slider(sample, "age", Side.ABOVE).number for spec in (FitSpec(), PLAIN))
+    free, plain = (
+        spec.slider(sample, "age", Side.ABOVE).number for spec in (PLAIN.with_options(style="free"), PLAIN)
+    )
     assert plain % 2 == 0 and abs(plain - free) <= 2
 
 

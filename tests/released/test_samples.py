@@ -1,6 +1,7 @@
 """Work saved by a release opens whole. Each sample lies beside what that release read from it."""
 
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -22,7 +23,11 @@ def test_a_study_opens_whole_and_unchanged(sample, tmp_path):
     study = ufa.Study.open(copy)
     found = contents.of_study(study)
     assert copy.read_bytes() == sample.read_bytes()
-    assert found | {"test": contents.counts(study.reveal_test())} == expected(sample)
+    wanted = expected(sample)
+    # A step's summary is worded when it is shown, so only its subject must stay.
+    for step in (*found["history"], *wanted["history"]):
+        step[2] = step[2].split()[0]
+    assert found | {"test": contents.counts(study.reveal_test())} == wanted
 
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("model-*-derived.json")), ids=lambda path: path.name)
@@ -46,3 +51,17 @@ def test_what_format_2_adds_opens_whole(tmp_path):
 def test_a_study_that_stored_no_model_gives_the_one_that_it_gave(name, tmp_path):
     study = ufa.Study.open(shutil.copy(SAMPLES / f"study-v2-{name}.ufa", tmp_path))
     assert contents.of_solving(study) == expected(SAMPLES / "solved-v2")[name]
+
+
+def test_an_old_study_keeps_its_settings_through_an_edit_a_copy_and_its_script(tmp_path):
+    study = ufa.Study.open(shutil.copy(SAMPLES / "study-v2-untouched.ufa", tmp_path))
+    study.set_wording(noun="patient")
+    study.save_copy(tmp_path / "copy.ufa")
+    (tmp_path / "rebuild.py").write_text(study.to_script(), encoding="utf-8")
+    rebuilt = runpy.run_path(str(tmp_path / "rebuild.py"))["rebuild"](study.session.journal.source.frame)
+    for other in (ufa.Study.open(study.path), ufa.Study.open(tmp_path / "copy.ufa"), rebuilt):
+        assert contents.of_solving(other) == expected(SAMPLES / "solved-v2")["untouched"]
+
+
+def test_a_model_of_format_1_is_fitted_again_in_the_style_that_it_had():
+    assert ufa.load_model(SAMPLES / "model-v1.json").style == "free"

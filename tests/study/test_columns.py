@@ -36,7 +36,7 @@ def test_repeated_people_are_pointed_out():
 
 @pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 def test_a_box_with_its_label_or_a_blank_is_usable():
-    assert ufa.Study(BASE.assign(box=np.where(BASE.y, "Smoker", None)), "y").solve().objective.total == 0
+    assert ufa.Study(BASE.assign(box=np.where(BASE.y, "Smoker", None)), "y").solve().objective.loss == 0
 
 
 @pytest.mark.parametrize(("cut", "cases"), [(6.5, 50), (">= 6.5", 100), ("< 6.5", 100), ("<= 6.5", 150)])

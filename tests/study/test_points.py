@@ -37,6 +37,7 @@ def table(study, point=None):
 
 
 def test_its_cuts_are_the_sliders(study):
+    study.set_options(grid=False)
     study.set_threshold("age", above=68)
     assert "age > 68" in table(study)
     sliders = {bound.number for name in ("age", "pulse") for bound in study.thresholds(name)}

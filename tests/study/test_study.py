@@ -18,9 +18,7 @@ FRAME = GRID.assign(y=np.where((GRID.a >= 6) & (GRID.b >= 5), "yes", "no"))
 
 @pytest.fixture
 def study():
-    study = Study(FRAME, "y", validation=0, test=0)
-    study.set_options(grid=True)
-    return study
+    return Study(FRAME, "y", validation=0, test=0)
 
 
 def test_is_high_follows_the_slider_and_a_number_does_not(study):
@@ -218,7 +216,7 @@ def test_only_the_newest_result_appears(study, monkeypatch):
         release.set()
         rest()
     assert {progress.result.plan.state for progress in heard if progress.result} == {study.state}
-    assert not heard[-1].is_solving and heard[-1].result.objective.total == 0
+    assert not heard[-1].is_solving and heard[-1].result.objective.loss == 0
 
 
 def test_a_conflict_is_reported_and_then_cleared(study):
@@ -265,4 +263,4 @@ def test_a_rule_on_the_outcome_is_told_so():
 def test_the_history_gives_a_weight_its_unit():
     study = Study.from_dataset()
     study.set_options(rule_weight=0.0512091)
-    assert study.history[-1].summary == "Set trust in rules: 5.12% of the training rows"
+    assert study.history[-1].summary == "Set worth of a rule: 5.12% of the training rows"

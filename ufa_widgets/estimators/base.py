@@ -106,7 +106,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         weights = (
             None if sample_weight is None else checked_weights("sample_weight", sample_weight, len(frame))
         )
-        training = Sample.to_learn_from(frame, outcomes, self.positive, None, weights)
+        training = Sample.to_learn_from(frame, outcomes, weights, self.positive)
         self._remember_outcome(training.outcome)
         return training
 

@@ -95,7 +95,7 @@ def rows_with_outcome(
         raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
     frame = _in_one_block(frame)
     if positive is not None or not is_continuous(outcomes):
-        rows = Sample.to_learn_from(frame, outcomes, positive, None, None)
+        rows = Sample.to_learn_from(frame, outcomes, None, positive)
         return rows.table, rows.positive, rows.outcome
     outcome = Outcome("y" if outcomes.name is None else str(outcomes.name), "", "")
     values = outcomes.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -139,7 +139,7 @@ def weights_in(frame: pd.DataFrame, name: str, outcome: Outcome) -> np.ndarray:
     return checked_weights(f"The weight {name!r}", frame[name], len(frame))
 
 
-def choose_outcome(frame: pd.DataFrame, target: str, positive: Any, cut: Cut | None) -> Outcome:
+def choose_outcome(frame: pd.DataFrame, target: str, positive: Any = None, cut: Cut | None = None) -> Outcome:
     target = str(target)
     if target not in frame.columns:
         raise TableError(

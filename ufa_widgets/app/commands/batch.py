@@ -16,7 +16,7 @@ from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import read_model, write_model
 from ufa_widgets.study.source import weights_in
 from ufa_widgets.tables.reading import read_table
-from ufa_widgets.tables.rows.outcome import Cut
+from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
@@ -46,8 +46,9 @@ def fit_file(
     weight = weight and column_meant(frame, weight)
     weights = weights_in(frame, weight, outcome) if weight else None
     variables = frame.drop(columns=list(filter(None, [outcome.name, weight])))
-    training = Sample.to_learn_from(variables, frame[outcome.name], positive, outcome.cut_argument, weights)
+    training = Sample.to_learn_from(variables, frame[outcome.name], weights, **outcome.arguments)
     fit = FORMS[form].learn(training, FORMS[form].spec_of(text, training.table, options))
+    warn_of_guess(outcome, positive)  # after the fit, so that a failure is the only line
     for caution in fit.cautions:
         warn(caution)
     if out is not None:

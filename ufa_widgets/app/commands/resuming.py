@@ -20,7 +20,7 @@ from ufa_widgets.study.session import Session
 from ufa_widgets.study.source import fingerprint, storable
 from ufa_widgets.study.study import Study
 from ufa_widgets.tables.reading import read_with_notices
-from ufa_widgets.tables.rows.outcome import Cut, Outcome
+from ufa_widgets.tables.rows.outcome import Cut, Outcome, warn_of_guess
 
 from .console import note, warn
 from .inputs import column_meant, outcome_of
@@ -76,8 +76,10 @@ def environment_for_data(
         study = Study.open(path)
         for notice in notices:
             warn(notice)
-        if (follows := study.session.journal.timeline.follows) is None and wanted.target is None:
-            note(f"Guessed that the outcome is {study.state.outcome.name!r}. Name another with --target.")
+        if (follows := study.session.journal.timeline.follows) is None:
+            if wanted.target is None:
+                note(f"Guessed that the outcome is {study.state.outcome.name!r}. Name another with --target.")
+            warn_of_guess(study.state.outcome, wanted.positive)
         if same_data:
             predecessor = same_data[0]
             note(f"{predecessor.path} has another outcome or split, and stays as it is.")
@@ -180,6 +182,4 @@ def _created(frame: pd.DataFrame, title: str, wanted: Wanted) -> Study:
     keywords = {"method": "split", "by": "split_by"}
     split = {keywords.get(field, field): value for field, value in wanted.split.items()}
     split["weight"] = wanted.weight and column_meant(frame, wanted.weight)
-    return Study(
-        frame, outcome.name, positive=wanted.positive, cut=outcome.cut_argument, title=title, **split
-    )
+    return Study(frame, outcome.name, **outcome.arguments, title=title, **split)

@@ -144,7 +144,9 @@ class RuleSetFit(Fit):
         if self.rules and not self.answer.candidates:  # restored, so its program was not kept
             fit(self.formulation.sample, self.spec).write_lp(path)
             return
-        RestrictedMaster(self.problem, self.answer.candidates).lp.writeLP(str(path))
+        master = RestrictedMaster(self.problem, self.answer.candidates)
+        master.rule_out_idle_models(self.selection)
+        master.lp.writeLP(str(path))
         key = [
             f"rule_{k}: {rule_of(self.problem, candidate)}"
             for k, candidate in enumerate(self.answer.candidates)

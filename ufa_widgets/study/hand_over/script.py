@@ -14,7 +14,6 @@ from ufa_widgets.study.edits.items import same_item
 from ufa_widgets.study.edits.outcome import WAS_THE_OUTCOME
 from ufa_widgets.study.new_data.carry_over import column_settings, study_options
 from ufa_widgets.study.workspace import Plan
-from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.splits import PART_NAMES
 
 _SOLVERS = {"rules": "solve", "points": "solve_points"}
@@ -35,7 +34,7 @@ def script_of(plan: Plan) -> str:
         settings["split"] = Code(f"[{PART_NAMES!r}[int(digit)] for digit in {digits!r}]")
     if source.weight is not None:
         settings["weight"] = source.weight
-    start = call("ufa.Study", Code("frame"), source.outcome.name, **_classes(source.outcome), **settings)
+    start = call("ufa.Study", Code("frame"), source.outcome.name, **source.outcome.arguments, **settings)
     return script(
         source.reading.options, source.fingerprint, start, _edits_as_code(plan), _SOLVERS[plan.state.form]
     )
@@ -45,7 +44,7 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
     state, source = plan.state, plan.workspace.source
     bases, columns = dict(source.columns), list(state.columns)
     if state.outcome != source.outcome:
-        yield call("study.set_outcome", state.outcome.name, **_classes(state.outcome))
+        yield call("study.set_outcome", state.outcome.name, **state.outcome.arguments)
     if (first := source.outcome.name) != state.outcome.name:
         columns += [] if state.column(first) else [bases[first]]
         bases[first] = replace(bases[first], left_out=WAS_THE_OUTCOME)
@@ -88,7 +87,3 @@ def _items_as_code(plan: Plan) -> Iterator[str]:
         else:
             name, arguments = ("reject_item", {}) if item.rejected else ("add_item", {"points": item.points})
             yield call(f"study.{name}", item.text, **arguments)
-
-
-def _classes(outcome: Outcome) -> dict[str, Any]:
-    return {"positive": outcome.positive} if outcome.cut is None else {"cut": outcome.cut_argument}

@@ -107,8 +107,7 @@ def successor(old: Journal, data: Any, changes: Changes, title: str, author: str
         return found
 
     was = old.timeline.state.outcome
-    positive = was.positive if was.cut is None else None
-    outcome = choose_outcome(frame, now_called(was.name, "is the outcome"), positive, was.cut_argument)
+    outcome = choose_outcome(frame, now_called(was.name, "is the outcome"), **was.arguments)
     plan = replace(source.plan, by=source.plan.by and now_called(source.plan.by, "splits the rows"))
     weight = source.weight and now_called(source.weight, "weights the rows")
     parts = _parts(storable(frame), outcome, plan, source.parts, changes.origins)

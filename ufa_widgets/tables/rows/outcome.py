@@ -57,9 +57,11 @@ class Outcome:
     blank_is_negative: bool = False  # as in a column of Y or nothing
 
     @property
-    def cut_argument(self) -> float | str | None:
-        """The cut as a caller gives it."""
-        return self.cut if self.cut is None or self.comparison == ">" else f"{self.comparison} {self.cut!r}"
+    def arguments(self) -> dict[str, Any]:
+        """The `positive` or the `cut` that a caller gives to get this outcome."""
+        if self.cut is None:
+            return {"positive": self.positive}
+        return {"cut": self.cut if self.comparison == ">" else f"{self.comparison} {self.cut!r}"}
 
     @property
     def of_blank(self) -> int:

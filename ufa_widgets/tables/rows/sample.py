@@ -50,7 +50,12 @@ class Sample:
 
     @classmethod
     def to_learn_from(
-        cls, frame: pd.DataFrame, y: pd.Series, positive: Any, cut: Cut | None, weights: np.ndarray | None
+        cls,
+        frame: pd.DataFrame,
+        y: pd.Series,
+        weights: np.ndarray | None,
+        positive: Any = None,
+        cut: Cut | None = None,
     ) -> Sample:
         """From a table as a user gives it. Warnings say which class was guessed and which rows are lost."""
         counted = y if weights is None else y[weights > 0]

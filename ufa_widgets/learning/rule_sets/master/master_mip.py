@@ -13,9 +13,13 @@ import pulp
 from ufa_widgets.learning.conditions.bitsets import ints_to_words, merge_rows, to_rows
 from ufa_widgets.learning.conditions.masses import ClassRows
 from ufa_widgets.learning.rule_sets.problem.candidates import Candidate, Selection
+from ufa_widgets.learning.rule_sets.problem.criterion import TOLERANCE
 from ufa_widgets.learning.rule_sets.problem.problem import Problem
+from ufa_widgets.learning.rule_sets.search.idle import without_idle
 
 from .backend import WarmHighs, solve_with
+
+_MOST_IDLE_MODELS, _NODES_FOR_IDLE_MODELS = 50, 1000
 
 
 class MergedRows(NamedTuple):
@@ -69,6 +73,22 @@ class RestrictedMaster:
         solver = WarmHighs(known, most_nodes, self.problem.checkpoint)
         self.lp.solve(solver)
         return self._answer(), solver.bound
+
+    def rule_out_idle_models(self, best: Selection) -> None:
+        """A plain model has no idle condition, which no linear constraint says. So each model that would
+        beat `best` only by one, as when it brings a rule nearer a template, is cut off by name.
+        """
+        problem = self.problem
+        for number in range(_MOST_IDLE_MODELS if problem.formulation.is_plain else 0):
+            found, _ = self.solve(best, _NODES_FOR_IDLE_MODELS)
+            if (
+                found is None
+                or problem.value(found) > problem.value(best) - TOLERANCE
+                or without_idle(problem, found) == found
+            ):
+                return
+            signs = [1 if candidate in found else -1 for candidate in self.candidates]
+            self.lp += _weighted(self.selected, signs) <= len(found) - 1, f"idle_{number}"
 
     def solve_with(self, solver: Any) -> Selection | None:
         solve_with(self.lp, solver)
