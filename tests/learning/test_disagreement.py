@@ -19,7 +19,10 @@ SAMPLE = Sample(Table.infer(GRID), ((GRID.a >= 6) & (GRID.b >= 5)).to_numpy())
 
 def solved(*lines, **options):
     return fit(
-        SAMPLE, FitSpec(tuple(parse_lines(lines, SAMPLE.table)), Options(**{"style": "free"} | options))
+        SAMPLE,
+        FitSpec(
+            tuple(parse_lines(lines, SAMPLE.table)), Options(**{"style": "free", "miss_cost": 1} | options)
+        ),
     )
 
 

@@ -89,11 +89,11 @@ def test_the_written_program_has_the_goal_and_the_objective(goals, tmp_path):
 
 def test_a_stricter_goal_holds_on_new_rows():
     (X, y), (new, truth) = cohort(500), cohort(20_000, seed=1)
-    spec = FitSpec(options=Options(budget=8, min_sensitivity=0.9))
+    spec = FitSpec(options=Options(budget=8, style="free", min_sensitivity=0.9))
     found = goal_that_holds(Sample(Table.infer(X), y), spec)
     assert found.floor.share > 0.9
     asked, stricter = (
-        RuleSetClassifier(budget=8, **goals.settings).fit(X, y).predict(new)[truth].mean()
+        RuleSetClassifier(budget=8, style="free", **goals.settings).fit(X, y).predict(new)[truth].mean()
         for goals in (spec.options.goals, found)
     )
     assert asked < 0.88 < stricter

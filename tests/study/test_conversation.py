@@ -104,9 +104,10 @@ def test_a_point_of_the_trade_off_is_adopted_exactly(study, goal):
 
 
 def test_alternatives_are_near_and_different_and_stay_until_the_problem_changes(study):
-    best, found = study.solve(), study.alternatives(n=3, within=0.3)
+    study.set_options(style="free", miss_cost=1, grid=False)
+    best, found = study.solve(), study.alternatives(n=3, within=0.15)
     assert found and len({best.rules, *(one.rules for one in found)}) == len(found) + 1
-    assert all(one.objective.total <= 1.3 * best.objective.total for one in found)
+    assert all(one.objective.total <= 1.15 * best.objective.total for one in found)
     study.adopt(found[0])
     study.set_column("a", label="Age")
     study.keep_rule(found[0].rules[0])
