@@ -31,7 +31,7 @@ NAMES = {
     "sample_weight": "row weight",
     "max_items": "number of items",
     "max_points": "most points for an item",
-    "variable_order": "order of the search",
+    "edition": "edition of the search",
     "positive": "class to catch",
     "form": "model to hand over",
     "correction": "guard against chance",

@@ -59,8 +59,8 @@ class Options(Checked):
     max_points: Annotated[
         int, Meta(ge=1, le=MAX_POINTS, description=f"a whole number from 1, for a checklist, to {MAX_POINTS}")
     ] = 5
-    # Studies of formats 1 and 2 were searched in the order of their columns, and must keep their models.
-    variable_order: Literal["strength", "table"] = "strength"
+    # Which search learns the model. Studies of formats 1 and 2 keep the first, and so keep their models.
+    edition: Literal[1, 2] = 2
 
     def __post_init__(self) -> None:
         names = [self.forbidden] if isinstance(self.forbidden, str) else self.forbidden

@@ -128,7 +128,7 @@ class FitSpec:
             ]
             wanted = {*strongest, *touched, *blanks, *(listed or ())}
             names = [name for name in names if name in wanted]
-        if self.options.variable_order == "strength":  # so that the order of the columns changes nothing
+        if self.options.edition > 1:  # strongest first, so that the order of the columns changes nothing
             place = {name: place for place, name in enumerate(survey(as_counted(training)).strengths)}
             names.sort(key=lambda name: (place.get(name, len(place)), name))
         numeric = [name for name in names if table.columns[name].kind == NUMBER]

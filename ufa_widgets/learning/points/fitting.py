@@ -31,7 +31,7 @@ class ScoreFit(Fit):
             "miss_cost",
             "describe",
             "style",
-            "variable_order",
+            "edition",
             "max_items",
             "max_points",
             "items",
