@@ -35,7 +35,7 @@ POSITIVE = {
     "mushroom": "poisonous",
     "ozone": "yes",
     "golub": "AML",
-    "pecarn_abdomen": "yes",
+    "gusto": "yes",
     "rotterdam": "yes",
     "gbsg": "yes",
     "card_default": "yes",

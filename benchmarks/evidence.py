@@ -50,8 +50,8 @@ def main() -> None:
     X, y = common.load(options.data, "support2_sepsis")
     fit = common.cpu_seconds(ufa.RuleSetClassifier().fit, X, y, repeats=5)
     for words, settings in {
-        "free rules": {},
-        "plain rules, a 90% floor": {"style": "plain", "min_sensitivity": 0.9},
+        "rules": {},
+        "rules with a 90% floor": {"min_sensitivity": 0.9},
         "a points score": {"form": "points"},
     }.items():
         study = ufa.Study(X.assign(outcome=y), "outcome")

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ POSITIVE = {
     "support2_sepsis": "yes",
     "ozone": "yes",
 }
+papers_nufa = partial(ufa.NUFAClassifier, correction=None, categories=False)
+weighted_flags = partial(ufa.NUFAClassifier, weights="logistic")
 
 
 def numeric_part(frame: pd.DataFrame, positive: str) -> tuple[pd.DataFrame, np.ndarray]:
@@ -48,10 +51,10 @@ def cross_validate(make: Callable[[], Any], X: pd.DataFrame, y: np.ndarray) -> t
     return accuracy, auroc
 
 
-def golub_errors(frame: pd.DataFrame) -> int:
+def golub_errors(make: Callable[[], Any], frame: pd.DataFrame) -> int:
     X, y = numeric_part(frame, "AML")
     train = (frame["split"] == "train").to_numpy()
-    return int(np.sum(ufa.NUFAClassifier().fit(X[train], y[train]).predict(X[~train]) != y[~train]))
+    return int(np.sum(make().fit(X[train], y[train]).predict(X[~train]) != y[~train]))
 
 
 def shuffles_with_a_flag(frame: pd.DataFrame, correction: str | None, shuffles: int) -> int:
@@ -79,9 +82,10 @@ def main() -> None:
         parser.error(f"{folder} lacks {', '.join(absent)}")
     frames = {name: pd.read_csv(path) for name, path in paths.items()}
     models: dict[str, Callable[[], Any]] = {
+        "The paper's N-UFA": papers_nufa,
+        "The paper's N-UFA, half blanked": papers_nufa,
         "N-UFA": ufa.NUFAClassifier,
-        "N-UFA, half blanked": ufa.NUFAClassifier,
-        "Weighted flags": lambda: ufa.NUFAClassifier(weights="logistic"),
+        "Weighted flags": weighted_flags,
         "RF-UFA": ufa.RFUFAClassifier,
     }
     if find_spec("flaggam"):
@@ -99,9 +103,11 @@ def main() -> None:
 
     golub = frames["golub"]
     X, y = numeric_part(golub[golub["split"] == "train"], "AML")
-    print(
-        f"\ngolub: {len(ufa.find_thresholds(X, y)):,} flags; N-UFA makes {golub_errors(golub)} errors in 34"
-    )
+    print()
+    for correction in (None, "fdr"):
+        flags = len(ufa.find_thresholds(X, y, correction=correction))
+        errors = golub_errors(partial(ufa.NUFAClassifier, correction=correction), golub)
+        print(f"golub, correction={correction}: {flags:,} flags; N-UFA makes {errors} errors in 34")
     print(
         f"ozone: balanced rules find {ozone_lift(frames['ozone']):.1f} times the base rate on held-out rows"
     )

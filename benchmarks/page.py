@@ -1,6 +1,6 @@
-"""The served page in Chromium: its first model against a checkout's, and a drag against a bare slider.
+"""The served page in Chromium: its first model, and a drag against a bare slider.
 
-python benchmarks/page.py --data FOLDER --checkout FOLDER
+python benchmarks/page.py --data FOLDER
 """
 
 import argparse
@@ -105,14 +105,10 @@ def first_model(browser, server):
     return first, second, *memory
 
 
-def loads(browser, arguments, checkout, scratch):
-    """The medians of the earlier checkout and of this one, which take turns."""
-    with (
-        served(*arguments, cwd=tempfile.mkdtemp(dir=scratch), env={"PYTHONPATH": str(checkout)}) as earlier,
-        served(*arguments, cwd=tempfile.mkdtemp(dir=scratch)) as current,
-    ):
-        runs = [[first_model(browser, server) for server in (earlier, current)] for _ in range(LOADS + 1)]
-    return np.median(runs[1:], axis=0)
+def loads(browser, arguments, scratch):
+    """Medians, leaving out the load that warms the server up."""
+    with served(*arguments, cwd=tempfile.mkdtemp(dir=scratch)) as server:
+        return np.median([first_model(browser, server) for _ in range(LOADS + 1)][1:], axis=0)
 
 
 def edits(browser, path, scratch):
@@ -121,12 +117,13 @@ def edits(browser, path, scratch):
     with served(*arguments, cwd=scratch) as server, browser.new_page(viewport=SIZE) as page:
         page.goto(server.url)
         page.wait_for_selector(SOLVED)
+        step = int(page.get_attribute(SOLVED, "data-step"))
         page.get_by_label("Find a variable").fill("age")
         page.get_by_label("New rule").fill("age is high [required]")
         page.wait_for_selector(".ufa-preview :text('covers')")
         started = time.perf_counter()
         page.keyboard.press("Enter")
-        page.wait_for_function(f"document.querySelector('{SOLVED}')?.dataset.step === '2'")
+        page.wait_for_selector(f"{SOLVED}[data-step='{step + 1}']")
         solved = time.perf_counter() - started
         laps, partner = [], Study.open(Path(scratch, f"{path.stem}.ufa"), author="Partner")
         for budget in range(13, 13 + ROUNDS):
@@ -145,17 +142,14 @@ def edits(browser, path, scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder with the public tables")
-    parser.add_argument("--checkout", type=Path, help="a git worktree of the earlier version")
     options = parser.parse_args()
     paths = {name: options.data.absolute() / f"{name}.csv" for name in TARGETS}
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
         browser = launch_browser(playwright)
-        if options.checkout:
-            print_head("Page", "First visit, s", "Second visit, s", "Kernel, MB", "With the server, MB")
-            pages = {name: (path, "--target", TARGETS[name]) for name, path in paths.items()}
-            for name, arguments in {"built-in": (), **pages}.items():
-                pairs = zip(*loads(browser, arguments, options.checkout.absolute(), scratch), strict=True)
-                print_row(name, *(f"{now:.3g} against {then:.3g} ({now / then:.2f})" for then, now in pairs))
+        print_head("Page", "First visit, s", "Second visit, s", "Kernel, MB", "With the server, MB")
+        pages = {name: (path, "--target", TARGETS[name]) for name, path in paths.items()}
+        for name, arguments in {"built-in": (), **pages}.items():
+            print_row(name, *(f"{figure:.3g}" for figure in loads(browser, arguments, scratch)))
         bare = bare_round_trip(browser, Path(scratch))
         print_head(
             "Page", "Drag, ms", "Against bare", "Enter to the final model, s", "A partner's edit shown, s"

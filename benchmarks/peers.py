@@ -10,11 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.tree import DecisionTreeClassifier
 
 
 class Peer:
-    package = "sklearn"
+    package: str
     conditions: int
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Peer:
@@ -63,47 +62,8 @@ class BRCG(Peer):
         return self.model.predict(self.binarizer.transform(X))
 
 
-class RIPPER(Peer):
-    """wittgenstein's, with rules for the rarer class."""
-
-    package = "wittgenstein"
-
-    def __init__(self) -> None:
-        import wittgenstein
-
-        self.model = wittgenstein.RIPPER(random_state=0)
-
-    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.rarer = int(y.mean() < 0.5)
-        self.model.fit(X, (y == self.rarer).astype(int), pos_class=1)
-        self.conditions = self.model.ruleset_.count_conds()
-
-    def _predict(self, X: pd.DataFrame) -> object:
-        return np.where(self.model.predict(X), self.rarer, 1 - self.rarer)
-
-
-class CART(Peer):
-    """A tree of 8 leaves. Its conditions are its splits."""
-
-    def __init__(self) -> None:
-        self.model = DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)
-
-    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        dummies = pd.get_dummies(X)
-        self.columns = dummies.columns
-        self.model.fit(dummies.to_numpy(dtype=float), y)
-        self.conditions = self._splits()
-
-    def _predict(self, X: pd.DataFrame) -> object:
-        dummies = pd.get_dummies(X).reindex(columns=self.columns, fill_value=0)
-        return self.model.predict(dummies.to_numpy(dtype=float))
-
-    def _splits(self) -> int:
-        return int(self.model.get_n_leaves()) - 1
-
-
-class FIGS(CART):
-    """imodels' sum of trees, with 12 splits."""
+class FIGS(Peer):
+    """imodels' sum of trees. Its conditions are its splits, of which it may have 12."""
 
     package = "imodels"
 
@@ -112,11 +72,15 @@ class FIGS(CART):
 
         self.model = FIGSClassifier(max_rules=12, random_state=0)
 
-    def _splits(self) -> int:
-        return int(self.model.complexity_)
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        dummies = pd.get_dummies(X)
+        self.columns = dummies.columns
+        self.model.fit(dummies.to_numpy(dtype=float), y)
+        self.conditions = int(self.model.complexity_)
 
-
-PEERS: dict[str, type[Peer]] = {peer.__name__: peer for peer in (BRCG, RIPPER, FIGS, CART)}
+    def _predict(self, X: pd.DataFrame) -> object:
+        dummies = pd.get_dummies(X).reindex(columns=self.columns, fill_value=0)
+        return self.model.predict(dummies.to_numpy(dtype=float))
 
 
 def require(*packages: str) -> None:
