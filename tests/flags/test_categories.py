@@ -7,6 +7,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import ufa_widgets as ufa
+from ufa_widgets.flags.finder import FlagFinder
+from ufa_widgets.flags.options import SearchOptions
+from ufa_widgets.tables.rows.table import Table
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -45,7 +48,7 @@ def test_corrections_allow_for_the_categories(correction):
         .add_prefix("c")
         .assign(ward=X.ward)
     )
-    assert ufa.find_thresholds(noise, Y, categories=True).variable.nunique() > 1
+    assert ufa.find_thresholds(noise, Y, categories=True, correction=None).variable.nunique() > 1
     assert set(ufa.find_thresholds(noise, Y, categories=True, correction=correction).variable) == {"ward"}
 
 
@@ -54,6 +57,35 @@ def test_the_classifiers_gain_from_them(kind):
     risks = (kind(categories=c).fit(X[::2], Y[::2]).predict_proba(X[1::2])[:, 1] for c in (False, True))
     without, with_them = (roc_auc_score(Y[1::2], risk) for risk in risks)
     assert with_them > without + 0.2
+
+
+def test_weighted_flags_take_categories_and_bands_unasked():
+    equal, weighted = (ufa.NUFAClassifier(weights=w).fit(X, Y) for w in ("equal", "logistic"))
+    assert set(equal.points_.variable) == {"age"}
+    assert set(weighted.points_.variable) == {"age", "shock", "ward"}
+    assert len(weighted.points_) > len(weighted.thresholds_)
+    assert set(weighted.set_params(categories=False).fit(X, Y).points_.variable) == {"age"}
+
+
+def test_weights_set_a_categorys_rate_but_add_no_evidence():
+    def flag_of_icu(repeats):
+        flags = FlagFinder(Table.infer(X), Y.to_numpy(), SearchOptions(categories=True), (), repeats).flags()
+        return next(flag for flag in flags if flag.condition.categories == ("icu",))
+
+    uneven = 1.0 + 2 * X.shock.to_numpy()
+    assert flag_of_icu(uneven).rate == pytest.approx(np.average(Y[ICU], weights=uneven[ICU]))
+    assert flag_of_icu(np.full(900, 3.0)).z == pytest.approx(flag_of_icu(None).z)
+
+
+def test_evaluate_weighs_the_categories_that_are_switched_on():
+    study = ufa.Study(X.assign(died=Y), "died", split=["train", "validation"] * 450)
+    for forbidden in ([], ["ward"]):
+        study.set_options(forbidden=forbidden, style="free", miss_cost=1, correction="fdr", effort="quick")
+        allowed = X.drop(columns=forbidden)
+        model = ufa.NUFAClassifier(weights="logistic").fit(allowed[::2], Y[::2])
+        assert study.evaluate().accuracy["weighted flags"] == pytest.approx(
+            model.score(allowed[1::2], Y[1::2])
+        )
 
 
 def test_each_column_of_the_transformer_is_its_name():

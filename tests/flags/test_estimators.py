@@ -17,7 +17,6 @@ from ufa_widgets.flags.scores import Discriminant
 CLASSIFIERS = [
     ufa.NUFAClassifier(),
     ufa.NUFAClassifier(weights="logistic"),
-    ufa.NUFAClassifier(weights="graded"),
     ufa.RFUFAClassifier(n_estimators=10),
 ]
 
@@ -68,7 +67,7 @@ def test_sentences():
     assert ufa.FlagTransformer().fit(ages, ages.age).sentences_[0].endswith("mean outcome.")
 
 
-@pytest.mark.parametrize("weights", ["equal", "logistic", "graded"])
+@pytest.mark.parametrize("weights", ["equal", "logistic"])
 @pytest.mark.parametrize("positive", ["died", "lived"])
 def test_the_points_table_is_the_model(patients, weights, positive):
     X, y = patients
@@ -108,12 +107,19 @@ def test_the_discriminant_is_fishers():
 def test_flags_that_are_noise_give_no_confidence():
     generator = np.random.default_rng(0)
     X, y = generator.normal(size=(260, 1500)), np.arange(260) % 2
-    model = ufa.NUFAClassifier().fit(X[:60], y[:60])
+    model = ufa.NUFAClassifier(correction=None).fit(X[:60], y[:60])
     assert len(model.thresholds_) > 20
     assert np.abs(model.predict_proba(X[60:]) - 0.5).mean() < 0.15
 
 
-@pytest.mark.parametrize("model", [ufa.NUFAClassifier(weights="heavy"), ufa.RFUFAClassifier(n_estimators=0)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        ufa.NUFAClassifier(weights="graded"),
+        ufa.NUFAClassifier(categories="yes"),
+        ufa.RFUFAClassifier(n_estimators=0),
+    ],
+)
 def test_bad_options_raise_at_fit(patients, model):
     with pytest.raises(ufa.UfaError, match="must be"):
         model.fit(*patients)

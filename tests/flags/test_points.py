@@ -228,6 +228,6 @@ def test_the_command_fits_what_the_estimator_does(tmp_path):
 
 
 def test_categories_count_on_real_data(public_path):
-    frame = ufa.read_table(public_path("pecarn_abdomen"))
-    rows, y = frame.iloc[:, :-1], frame.iloc[:, -1] == "yes"
-    assert roc_auc_score(y[1::2], PointsClassifier().fit(rows[::2], y[::2]).total_points(rows[1::2])) > 0.83
+    frame = ufa.read_table(public_path("gusto"))[::4]
+    rows, y = frame.select_dtypes(exclude="number").iloc[:, :-1], frame.iloc[:, -1] == "yes"
+    assert roc_auc_score(y[1::2], PointsClassifier().fit(rows[::2], y[::2]).total_points(rows[1::2])) > 0.7

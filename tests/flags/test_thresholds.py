@@ -60,7 +60,9 @@ def test_matches_a_direct_loop(rows, candidates, min_support, continuous):
     score = (X.normal + X.skewed - X.tied / 2 + generator.normal(size=rows)).to_numpy()
     y = score if continuous else score > 0.5
     X = X.mask(generator.random(X.shape) < 0.15)
-    found = ufa.find_thresholds(X, y, candidates=candidates, min_support=min_support, alpha=0.5)
+    found = ufa.find_thresholds(
+        X, y, candidates=candidates, min_support=min_support, alpha=0.5, correction=None
+    )
     found = found.set_index(["variable", "side"])
     expected = 0
     for name in X:
@@ -77,7 +79,9 @@ def test_matches_a_direct_loop(rows, candidates, min_support, continuous):
 
 def test_pima(public_table):
     frame = public_table("pima")
-    found = ufa.find_thresholds(frame.drop(columns="diabetes"), frame.diabetes)
+    found = ufa.find_thresholds(
+        frame.drop(columns="diabetes"), frame.diabetes, positive="yes", correction=None
+    )
     assert len(found) == 12
     low, high = (found.set_index(["variable", "side"]).loc["glucose", side] for side in ("below", "above"))
     assert (low.threshold, low.support, low.risk, round(low.z, 2)) == (101, 214, "low", -5.87)

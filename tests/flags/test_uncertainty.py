@@ -1,11 +1,18 @@
 """Corrections for many tests, and bootstrap intervals."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
 from ufa_widgets.flags.bootstrap import intervals_by_rows, threshold_intervals
+from ufa_widgets.flags.finder import FlagFinder
 from ufa_widgets.flags.options import SearchOptions
+from ufa_widgets.flags.survey import survey
+from ufa_widgets.rules.conditions import Side
+from ufa_widgets.study.views.variables import NumberProfile
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 
 def flagged(X, y, correction, **options):
@@ -21,6 +28,45 @@ def test_corrections_are_nested(continuous):
     y = score if continuous else score > 0
     assert set() < flagged(X, y, "bonferroni") < flagged(X, y, "fdr") < flagged(X, y, None)
     assert set() < flagged(X, y, "permutation") < flagged(X, y, None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "rate"),
+    [(40, 300, 0.35), (150, 3, 0.5), (500, 20, 0.3), (1000, 20, 0.03), (200, 10, None)],
+)
+def test_by_default_noise_has_a_flag_in_at_most_one_table_in_twenty(rows, columns, rate):
+    generator = np.random.default_rng(0)
+    table = Table.infer(pd.DataFrame(generator.lognormal(size=(rows, columns))))
+    outcome = generator.normal(size=rows) if rate is None else np.arange(rows) < rate * rows
+    finders = [FlagFinder(table, generator.permutation(outcome), SearchOptions()) for _ in range(200)]
+    assert sum(bool(finder.flags()) for finder in finders) <= 10
+    assert sum(bool(finder.corrected(None).flags()) for finder in finders) > 20
+
+
+def test_by_default_real_flags_survive_among_noise():
+    generator = np.random.default_rng(0)
+    found = []
+    for _ in range(20):
+        X = generator.normal(size=(400, 20))
+        y = generator.random(400) < 0.15 + 0.35 * (X[:, 0] > 1) + 0.35 * (X[:, 1] < -1)
+        found += ufa.find_thresholds(X, y).variable.drop_duplicates().tolist()
+    real = found.count("x0") + found.count("x1")
+    assert real >= 0.9 * 40 and real >= 0.9 * len(found)
+
+
+@pytest.mark.parametrize("correction", [None, "fdr", "bonferroni"])
+def test_a_card_calls_clear_what_the_flags_tab_calls_significant(correction):
+    generator = np.random.default_rng(0)
+    score = generator.normal(size=300)
+    X = generator.normal(size=(300, 30)) + np.linspace(0, 0.9, 30) * score[:, None]
+    rows = Sample(Table.infer(pd.DataFrame(X)), score > 0)
+    finder = FlagFinder(rows.table, rows.positive, SearchOptions(correction=correction))
+    best = [survey(rows).found(name, side) for name in finder.names for side in Side]
+    for bounds in (best, [bound._replace(value=round(bound.number, 0)) for bound in best]):
+        tails = [NumberProfile(rows, bound.variable).tail(bound, correction) for bound in bounds]
+        clear = {tail.bound: tail.risk for tail in tails if tail.risk != "none"}
+        assert clear == {flag.condition: flag.risk for flag in finder.flags(bounds)}
+        assert 0 < len(clear) < len(bounds)
 
 
 def test_permutation_holds_its_level_on_noise():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,12 @@ from scipy.special import expit
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ufa_widgets.checks import whole_number
-from ufa_widgets.errors import OptionError, TableError
+from ufa_widgets.checks import one_of, whole_number
+from ufa_widgets.errors import TableError
 from ufa_widgets.flags.finder import FlagFinder
 from ufa_widgets.flags.flag import Flag, flag_counts, flag_table, raised, with_bands
-from ufa_widgets.flags.forest import fit_forest, forest_risk, with_a_column
 from ufa_widgets.flags.options import Candidates, Correction, SearchOptions
-from ufa_widgets.flags.scores import VARIANCE_WITH_BANDS, Discriminant, Points, points_table
+from ufa_widgets.flags.scores import Discriminant, Points
 from ufa_widgets.flags.thresholds import rows_with_outcome
 from ufa_widgets.models.misfits import warn_of_misfits
 from ufa_widgets.models.profile import profiles_of
@@ -25,27 +25,19 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.table import Table
 
 from .base import TableClassifier, TableEstimator
+from .forest import fit_forest, forest_risk, with_a_column
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _FlagEstimator(TableEstimator):
     """Finds flags at `fit` and raises them on new rows."""
 
-    def __init__(
-        self,
-        *,
-        positive: Any = None,
-        candidates: Candidates = 50,
-        min_support: int = 5,
-        alpha: float = 0.01,
-        correction: Correction = None,
-        categories: bool = False,
-    ) -> None:
-        self.positive = positive
-        self.candidates = candidates
-        self.min_support = min_support
-        self.alpha = alpha
-        self.correction = correction
-        self.categories = categories
+    positive: Any = None
+    candidates: Candidates = SearchOptions.candidates
+    min_support: int = SearchOptions.min_support
+    alpha: float | None = SearchOptions.alpha
+    correction: Correction = SearchOptions.correction
+    categories: bool | None = SearchOptions.categories
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Each flag as a condition, such as ``glucose < 101``."""
@@ -64,7 +56,7 @@ class _FlagEstimator(TableEstimator):
 
     def _find_flags(self, table: Table, y: np.ndarray, outcome: Outcome | None) -> FlagFinder:
         options = SearchOptions(
-            self.candidates, self.min_support, self.alpha, self.correction, self.categories
+            self.candidates, self.min_support, self.alpha, self.correction, self._tests_categories()
         )
         finder = FlagFinder(table, y, options)
         self._flags = finder.flags()
@@ -73,6 +65,9 @@ class _FlagEstimator(TableEstimator):
         self.thresholds_ = flag_table(self._flags, options.categories)
         self.sentences_ = [flag.sentence(None if outcome is None else str(outcome)) for flag in self._flags]
         return finder
+
+    def _tests_categories(self) -> bool:
+        return False if self.categories is None else self.categories
 
     def _raised(self, X: Any, flags: Sequence[Flag] | None = None) -> np.ndarray:
         table = Table(self._predict_input(X), self._columns)
@@ -138,15 +133,18 @@ class _FlagClassifier(TableClassifier, _FlagEstimator):
         raise NotImplementedError
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NUFAClassifier(_FlagClassifier):
     """Classifies a row by the flags that it raises. With no flags, it predicts the base rate.
 
     Parameters
     ----------
-    weights : "equal", "logistic" or "graded"
+    weights : "equal" or "logistic"
         "equal" is the paper's N-UFA: a linear discriminant on the numbers of high-risk and low-risk flags.
-        "logistic" gives each flag from -20 to 20 whole points, by logistic regression.
-        "graded" also weighs two bands on each flagged side, from the quartile and the median. It ranks best.
+        "logistic" ranks better. It adds two bands on each flagged side, from the quartile and the median,
+        and gives each flag and band from -20 to 20 whole points, by logistic regression.
+    categories : bool or None
+        Whether categories can be flags. By default they can with "logistic" weights only.
 
     The other parameters are those of `find_thresholds`.
 
@@ -165,42 +163,26 @@ class NUFAClassifier(_FlagClassifier):
     [False, True]
     """
 
-    def __init__(
-        self,
-        *,
-        weights: str = "equal",
-        positive: Any = None,
-        candidates: Candidates = 50,
-        min_support: int = 5,
-        alpha: float = 0.01,
-        correction: Correction = None,
-        categories: bool = False,
-    ) -> None:
-        super().__init__(
-            positive=positive,
-            candidates=candidates,
-            min_support=min_support,
-            alpha=alpha,
-            correction=correction,
-            categories=categories,
-        )
-        self.weights = weights
+    weights: str = "equal"
+    categories: bool | None = None
 
     def fit(self, X: Any, y: Any) -> NUFAClassifier:
-        if not isinstance(self.weights, str) or self.weights not in ("equal", "logistic", "graded"):
-            raise OptionError(f"weights must be 'equal', 'logistic' or 'graded', not {self.weights!r}.")
+        is_equal = one_of("weights", self.weights, ("equal", "logistic")) == "equal"
         finder = self._fit_flags(X, y)
-        is_graded = self.weights == "graded"
-        self._scored = with_bands(finder.table, self._flags) if is_graded else self._flags
-        variance = VARIANCE_WITH_BANDS if is_graded else 1.0
+        self._scored = self._flags if is_equal else with_bands(finder.table, self._flags)
         self._scoring = (
             Discriminant.fit(finder.honest_counts(self._flags), finder.y).as_points(self._flags)
-            if self.weights == "equal"
-            else Points.fit(raised(finder.table, self._scored), finder.y, variance=variance)
+            if is_equal
+            else Points.fit(raised(finder.table, self._scored), finder.y)
         )
         self.intercept_, self.per_point_ = self._scoring.intercept, self._scoring.per_point
-        self.points_ = points_table(self._scored, self._scoring.points, self.categories)
+        listed = flag_table(self._scored, finder.options.categories).loc[:, :"risk"]
+        listed = listed.assign(points=self._scoring.points)
+        self.points_ = listed.sort_values("points", ascending=False, kind="stable", ignore_index=True)
         return self
+
+    def _tests_categories(self) -> bool:
+        return self.weights == "logistic" if self.categories is None else self.categories
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log odds of the second of `classes_`."""
@@ -212,6 +194,7 @@ class NUFAClassifier(_FlagClassifier):
         return expit(self._scoring.log_odds(self._raised(X, self._scored)))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RFUFAClassifier(_FlagClassifier):
     """A random forest on the flags. With no flags, it predicts about the base rate.
 
@@ -219,32 +202,10 @@ class RFUFAClassifier(_FlagClassifier):
     The other parameters are those of `find_thresholds`; `thresholds_` and `sentences_` hold the flags.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        min_samples_leaf: int = 3,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        positive: Any = None,
-        candidates: Candidates = 50,
-        min_support: int = 5,
-        alpha: float = 0.01,
-        correction: Correction = None,
-        categories: bool = False,
-    ) -> None:
-        super().__init__(
-            positive=positive,
-            candidates=candidates,
-            min_support=min_support,
-            alpha=alpha,
-            correction=correction,
-            categories=categories,
-        )
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_estimators: int = 100
+    min_samples_leaf: int = 3
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any) -> RFUFAClassifier:
         sizes = {

@@ -15,9 +15,11 @@ from .search import Thresholds, proportion_z, variance_of_mean, welch_freedom
 class CategoryTails:
     """One test for each category, or for the rarer of two. The same tests serve every fold and shuffle."""
 
-    def __init__(self, table: Table, names: Sequence[str], min_support: int) -> None:
+    def __init__(
+        self, table: Table, names: Sequence[str], min_support: int, repeats: np.ndarray | None
+    ) -> None:
         self.conditions: list[Condition] = []
-        self._min_support = min_support
+        self._min_support, self._repeats = min_support, repeats
         self._variables = []
         for name in names:
             found = table.categories(name)
@@ -37,17 +39,20 @@ class CategoryTails:
         """A category stands on the first side of a variable of its own, with a threshold of 0."""
         centre = 0.0 if y.dtype == bool else float(y.mean())
         values = y[rows] - centre
-        (n1, n0), (sum1, sum0) = (self._sums(rows, values**power) for power in (0, 1))
-        rate, baseline = sum1 / np.maximum(n1, 1), sum0 / np.maximum(n0, 1)
+        weights = np.ones(len(values)) if self._repeats is None else self._repeats[rows]
+        support, masses, squares = (self._sums(rows, weights**power) for power in (0, 1, 2))
+        sum1, sum0 = sums = self._sums(rows, weights * values)
+        rate, baseline = sums / np.where(masses > 0, masses, 1)
+        n1, n0 = masses**2 / np.where(squares > 0, squares, 1)  # the effective numbers of rows
         if y.dtype == bool:
-            z, freedom = proportion_z(sum1, n1, sum0, n0), np.full(len(n1), np.inf)
+            z, freedom = proportion_z(rate * n1, n1, baseline * n0, n0), np.full(len(n1), np.inf)
         else:
             v1, v0 = map(variance_of_mean, (sum1, sum0), self._sums(rows, values**2), (n1, n0))
             z = (rate - baseline) / np.sqrt(np.maximum(v1 + v0, 1e-12 * y.var() + 1e-300))
             freedom = welch_freedom(v1, n1, v0, n0)
-        valid = np.minimum(n1, n0) >= self._min_support
+        valid = masses.min(axis=0) >= self._min_support
         figures = (
-            n1.astype(int),
+            support[0].astype(int),
             centre + rate,
             centre + baseline,
             z * valid,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,24 +22,47 @@ def p_values(z: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     return 2 * np.where(np.isinf(freedom), ndtr(-np.abs(z)), stdtr(freedom, -np.abs(z)))
 
 
-def significant(found: Thresholds, options: SearchOptions, chance_z: float, is_binary: bool) -> np.ndarray:
-    """A Boolean for each variable and side. A flag's |z| must also beat `chance_z`."""
-    exists, p = ~np.isnan(found.threshold), p_values(found.z, found.freedom)
-    # The margin keeps rounding from breaking a tie with a shuffle.
-    passes = exists & (p <= options.alpha) & (np.abs(found.z) >= chance_z + 1e-9)
-    if options.correction not in ("bonferroni", "fdr") or not passes.any():
-        return passes
-    cautious = _exact_p_values if is_binary else _cautious_p_values
-    p[passes] = np.maximum(p[passes], cautious(found, passes))
-    # Multiply each p-value by the number of tails tried on its side, then allow for the many sides.
-    p = np.minimum(p * np.maximum(found.tails_tried, 1), 1)
-    if options.correction == "fdr":
-        from scipy.stats import false_discovery_control  # slow to import
+@dataclass(frozen=True)
+class Bar:
+    """What a tail must pass to be a flag. The search sets it, so moving one threshold affects no other.
 
-        p[exists] = false_discovery_control(p[exists])
-    else:
-        p *= np.count_nonzero(exists)
-    return passes & (p <= options.alpha)
+    Beyond the nominal test, its |z| must beat `chance_z`, and its guarded p-value be at most `level`.
+    """
+
+    options: SearchOptions
+    chance_z: float = 0.0
+    level: float | None = None
+
+    @classmethod
+    def of(cls, found: Thresholds, options: SearchOptions, chance_z: float = 0.0) -> Bar:
+        nominal, sides = cls(options, chance_z), max(np.count_nonzero(~np.isnan(found.threshold)), 1)
+        if options.correction == "bonferroni":
+            return cls(options, level=options.test_level / sides)
+        if options.correction != "fdr":
+            return nominal
+        # Benjamini and Hochberg: the largest k for which k sides pass at k times the level of one.
+        ranked = np.sort(nominal._guarded_p_values(found, nominal.passed_by(found)))
+        ranks, level = np.arange(1, len(ranked) + 1), options.discovery_rate / sides
+        return cls(options, level=level * ranks[ranked <= ranks * level].max(initial=1))
+
+    def passed_by(self, found: Thresholds) -> np.ndarray:
+        """A Boolean for each variable and side."""
+        passes = ~np.isnan(found.threshold) & (p_values(found.z, found.freedom) <= self.options.test_level)
+        # The margin keeps rounding from breaking a tie with a shuffle.
+        passes &= np.abs(found.z) >= self.chance_z + 1e-9
+        if self.level is not None and passes.any():
+            passes[passes] = self._guarded_p_values(found, passes) <= self.level
+        return passes
+
+    def _guarded_p_values(self, found: Thresholds, chosen: np.ndarray) -> np.ndarray:
+        """The more cautious of two p-values, times the number of chances that its side had."""
+        z, tails = np.abs(found.z[chosen]), np.maximum(found.tails_tried[chosen], 1)
+        cautious = _exact_p_values if np.isinf(found.freedom).all() else _cautious_p_values
+        p = np.maximum(p_values(z, found.freedom[chosen]), cautious(found, chosen))
+        # Neighbouring tails share most of their rows, so z seldom crosses the bar between two of them.
+        # This is the expected number of crossings, with the tails evenly spread over their log variances.
+        spread = np.log1p(found.baseline_support[chosen] / self.options.min_support)
+        return p * np.minimum(tails, 1 + z * np.sqrt((tails - 1) * spread / (2 * np.pi)))
 
 
 def _cautious_p_values(found: Thresholds, chosen: np.ndarray) -> np.ndarray:
@@ -50,7 +74,7 @@ def _cautious_p_values(found: Thresholds, chosen: np.ndarray) -> np.ndarray:
 
 
 def _exact_p_values(found: Thresholds, chosen: np.ndarray) -> np.ndarray:
-    """Fisher's test. For a small tail and a rare outcome, the normal curve is far too generous."""
+    """Fisher's mid-p. For a small tail and a rare outcome, the normal curve is far too generous."""
     from scipy.stats import hypergeom  # slow to import
 
     tail, middle = np.rint([found.tested_support[chosen], found.baseline_support[chosen]])
@@ -59,7 +83,7 @@ def _exact_p_values(found: Thresholds, chosen: np.ndarray) -> np.ndarray:
     is_high = found.z[chosen] > 0
     # Too few positives are too many negatives, so one tail of the distribution serves both kinds.
     drawn, among = np.where(is_high, [hits, all_hits], [tail - hits, tail + middle - all_hits])
-    return 2 * hypergeom.sf(drawn - 1, tail + middle, among, tail)
+    return hypergeom.sf([drawn - 1, drawn], tail + middle, among, tail).sum(axis=0)
 
 
 def largest_chance_z(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -15,13 +16,13 @@ from ufa_widgets.tables.frames import in_batches
 from ufa_widgets.tables.rows.folds import folds
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.tables.rows.weights import effective_size, weighted_quantiles
+from ufa_widgets.tables.rows.weights import effective_size
 
 from .categories import CategoryTails
-from .corrections import largest_chance_z, significant
+from .corrections import Bar, largest_chance_z
 from .flag import Flag, flag_counts, raised
 from .options import Correction, SearchOptions
-from .search import Tails, Thresholds, finite_range, proportion_z, search_thresholds
+from .search import GivenTail, Tails, Thresholds, search_thresholds
 
 # On a small table, five folds give a boundary that depends on how the rows fell.
 _FEWEST_FOLDS, _MOST_FOLDS, _SMALL_TABLE = 5, 10, 1000
@@ -33,7 +34,7 @@ class FlagFinder:
     """Keeps the searches, so that moving a threshold or changing the correction repeats none of them.
 
     `y` is Boolean or, for a continuous outcome, float. Thresholds set by hand need a Boolean one,
-    and so do `repeats`, the weights of the rows, which the tests of categories do not follow.
+    and so do `repeats`, the weights of the rows. The variables in `without` have no flags.
     """
 
     def __init__(
@@ -41,22 +42,24 @@ class FlagFinder:
         table: Table,
         y: np.ndarray,
         options: SearchOptions,
-        names: Sequence[str] | None = None,
+        without: Collection[str] = (),
         repeats: np.ndarray | None = None,
     ) -> None:
         self.table, self.y, self.options, self.repeats = table, y, options, repeats
-        self.names = table.usable(NUMBER) if names is None else list(names)
-        tested = table.usable(CATEGORY) if options.categories else []
-        self._categories = CategoryTails(table, tested, options.min_support)
+        self.names, tested = (
+            [n for n in table.usable(kind) if n not in without] for kind in (NUMBER, CATEGORY)
+        )
+        self._categories = CategoryTails(
+            table, tested if options.categories else [], options.min_support, repeats
+        )
         self._place = {name: index for index, name in enumerate(self.names)}
         self._searches: dict[int | None, Thresholds] = {}
-        self._chance_z: dict[float, float] = {}
+        self._bars: dict[tuple[int | None, Correction], Bar] = {}
 
     def corrected(self, correction: Correction) -> FlagFinder:
         """The same searches under another correction."""
-        options = replace(self.options, correction=correction)
-        other = FlagFinder(self.table, self.y, options, self.names, self.repeats)
-        other._searches, other._chance_z = self._searches, self._chance_z
+        other = copy(self)
+        other.options = replace(self.options, correction=correction)
         return other
 
     def flags(self, by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = lambda: None) -> list[Flag]:
@@ -105,9 +108,11 @@ class FlagFinder:
             for bound in by_hand
             if bound.variable in self._place
         }
-        found = self._retested(self._searches[fold], bounds, rows) if bounds else self._searches[fold]
+        found = self._searches[fold].moved(
+            {place: self._tail(bound, rows) for place, bound in bounds.items()}
+        )
         bounds |= {(i, Side.BELOW): c for i, c in enumerate(self._categories.conditions, len(self.names))}
-        chosen = significant(found, options, self._chance(checkpoint), self.y.dtype == bool)
+        chosen = self._bar(fold, checkpoint).passed_by(found)
         figures = (found.threshold, found.support, found.rate, found.baseline_rate, found.z, found.freedom)
         flags = [
             Flag(
@@ -120,29 +125,27 @@ class FlagFinder:
         ]
         return sorted(flags, key=lambda flag: -abs(flag.z))
 
-    def _retested(
-        self, found: Thresholds, bounds: dict[tuple[int, Side], Condition], rows: np.ndarray | slice
-    ) -> Thresholds:
-        changed = {
-            name: getattr(found, name).copy()
-            for name in ("threshold", "support", "rate", "baseline_rate", "z", "tested_support")
-        }
-        weights = np.ones(len(self.y)) if self.repeats is None else self.repeats
-        for place, bound in bounds.items():
-            values = self.table.numbers(bound.variable)[rows]
-            figures = _test(values, self.y[rows], weights[rows], bound, self.options)
-            for array, figure in zip(changed.values(), figures, strict=True):
-                array[place] = figure
-        return replace(found, **changed)
+    def _tail(self, bound: Condition, rows: np.ndarray | slice) -> GivenTail:
+        tail = COMPARE[bound.op](self.table.numbers(bound.variable)[rows], bound.number)
+        positive = self.y[rows][tail]
+        weights = np.ones(len(positive)) if self.repeats is None else self.repeats[rows][tail]
+        if weights.sum() < self.options.min_support:
+            return GivenTail()
+        return GivenTail(
+            bound.number, len(positive), weights @ positive / weights.sum(), effective_size(weights)
+        )
 
-    def _chance(self, checkpoint: Checkpoint) -> float:
-        """Shuffling is slow, so the folds borrow the value of all the rows."""
-        alpha = self.options.alpha
-        if self.options.correction != "permutation":
-            return 0.0
-        if alpha not in self._chance_z:
-            self._chance_z[alpha] = largest_chance_z(self._tails(), self.y, alpha, checkpoint)
-        return self._chance_z[alpha]
+    def _bar(self, fold: int | None, checkpoint: Checkpoint) -> Bar:
+        options = self.options
+        shuffles = options.correction == "permutation"
+        # Shuffling is slow, so the folds share one bar, from all the rows.
+        key = None if shuffles else fold, options.correction
+        if key not in self._bars:
+            chance_z = (
+                largest_chance_z(self._tails(), self.y, options.test_level, checkpoint) if shuffles else 0.0
+            )
+            self._bars[key] = Bar.of(self._searches[fold], options, chance_z)
+        return self._bars[key]
 
     def _tails(self) -> Iterator[Tails | CategoryTails]:
         if self._categories.conditions:
@@ -156,21 +159,3 @@ class FlagFinder:
 def _totals(flags: Sequence[Flag]) -> np.ndarray:
     high = sum(flag.is_high_risk for flag in flags)
     return np.array([high, len(flags) - high])
-
-
-def _test(
-    values: np.ndarray, positive: np.ndarray, weights: np.ndarray, bound: Condition, options: SearchOptions
-) -> tuple[float, int, float, float, float, float]:
-    """Threshold, support, rate, baseline rate, z and effective support of one given tail."""
-    present = ~np.isnan(values)
-    values, positive, weights = values[present], positive[present], weights[present]
-    tail = COMPARE[bound.op](values, bound.number)
-    if weights[tail].sum() >= options.min_support:
-        values = finite_range(values)
-        first, third = weighted_quantiles(values, weights, [0.25, 0.75])
-        if (middle := (values >= first) & (values <= third)).any():
-            rate, baseline = (np.average(positive[rows], weights=weights[rows]) for rows in (tail, middle))
-            n1, n0 = (np.array(effective_size(weights[rows])) for rows in (tail, middle))
-            z = proportion_z(rate * n1, n1, baseline * n0, n0)
-            return bound.number, int(tail.sum()), rate, baseline, float(z), float(n1)
-    return np.nan, 0, 0.0, 0.0, 0.0, 0.0

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from .flag import Flag, flag_table
+from .flag import Flag
 
 # Keeps the line finite when a count never varies within a class.
 _RIDGE = 0.01
-MOST_POINTS = 20
-# Of the prior on each weight, once bands share a flag's effect.
-VARIANCE_WITH_BANDS = 0.1
+_MOST_POINTS = 20
+# Small, because a flag and its bands share one effect.
+_PRIOR_VARIANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -59,12 +58,10 @@ class Points:
     points: np.ndarray
 
     @classmethod
-    def fit(
-        cls, up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None, variance: float = 1.0
-    ) -> Points:
+    def fit(cls, up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None) -> Points:
         """Whole points, so that the table that is printed is the model that runs."""
-        weights = _logistic_weights(up, positive, repeats, variance)
-        per_point = float(np.abs(weights).max(initial=0)) / MOST_POINTS or 1.0
+        weights = _logistic_weights(up, positive, repeats)
+        per_point = float(np.abs(weights).max(initial=0)) / _MOST_POINTS or 1.0
         points = np.rint(weights / per_point).astype(np.int64)
         # Rounding shifts the scores, so the mean risk is brought back to the outcome's rate.
         scores = per_point * (up @ points)
@@ -73,24 +70,10 @@ class Points:
         return cls(float(intercept), per_point, points)
 
     def log_odds(self, up: np.ndarray) -> np.ndarray:
-        return self.of_total(up @ self.points)
-
-    def of_total(self, total: np.ndarray) -> np.ndarray:
-        return self.intercept + self.per_point * total
+        return self.intercept + self.per_point * (up @ self.points)
 
 
-def points_table(flags: Sequence[Flag], points: np.ndarray, categories: bool) -> pd.DataFrame:
-    table = (
-        flag_table(flags, categories)
-        .filter(["variable", "side", "threshold", "category", "risk"])
-        .assign(points=points)
-    )
-    return table.sort_values("points", ascending=False, kind="stable", ignore_index=True)
-
-
-def _logistic_weights(
-    up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None, variance: float
-) -> np.ndarray:
+def _logistic_weights(up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None) -> np.ndarray:
     """Logistic regression with a normal prior on each weight."""
     if not up.shape[1]:
         return np.zeros(0)
@@ -102,5 +85,5 @@ def _logistic_weights(
         packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
     )
     rows = np.bincount(alike, repeats)
-    regression = LogisticRegression(C=variance, tol=1e-8, max_iter=2000)
+    regression = LogisticRegression(C=_PRIOR_VARIANCE, tol=1e-8, max_iter=2000)
     return regression.fit(up[first] - up.mean(axis=0), positive[first], sample_weight=rows).coef_[0]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from ufa_widgets.tables.rows.table import Table
 # The search starts this many values in from each end, as in the paper.
 OUTERMOST = 5
 _DUST = 1e-6  # of a row, left by adding up weights
+
+
+class GivenTail(NamedTuple):
+    """A tail that the search did not choose, by the fields of `Thresholds`."""
+
+    threshold: float = np.nan
+    support: int = 0
+    rate: float = 0.0
+    tested_support: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,20 @@ class Thresholds:
             np.vstack([getattr(self, part.name), getattr(other, part.name)]) for part in fields(self)[1:]
         )
         return Thresholds(self.names + other.names, *arrays)
+
+    def of_variable(self, index: int) -> Thresholds:
+        arrays = (getattr(self, part.name)[[index]] for part in fields(self)[1:])
+        return Thresholds([self.names[index]], *arrays)
+
+    def moved(self, tails: dict[tuple[int, Side], GivenTail]) -> Thresholds:
+        """With other tails in these places, each against the same mid-range and for two classes."""
+        moved = replace(self, **{name: getattr(self, name).copy() for name in (*GivenTail._fields, "z")})
+        for place, tail in tails.items():
+            for name, figure in tail._asdict().items():
+                getattr(moved, name)[place] = figure
+            n1, n0 = moved.tested_support[place], self.baseline_support[place]
+            moved.z[place] = proportion_z(tail.rate * n1, n1, self.baseline_rate[place] * n0, n0)
+        return moved
 
     def condition(self, index: int, side: Side) -> Condition | None:
         value = float(self.threshold[index, side])

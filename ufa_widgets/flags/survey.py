@@ -10,7 +10,9 @@ from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.leaks import leaking_columns
 from ufa_widgets.tables.rows.sample import Sample
 
-from .search import Thresholds, search_thresholds
+from .corrections import Bar
+from .options import Correction, SearchOptions
+from .search import GivenTail, Thresholds, search_thresholds
 from .strength import strengths
 
 
@@ -18,6 +20,7 @@ class Survey:
     def __init__(self, sample: Sample) -> None:
         # The sample itself is not kept, so that it can be freed together with its survey.
         self._table, self._positive, self._repeats = sample.table, sample.positive, sample.repeats
+        self._bars: dict[Correction, Bar] = {}
 
     @cached_property
     def thresholds(self) -> Thresholds:
@@ -40,6 +43,16 @@ class Survey:
 
     def found(self, name: str, side: Side) -> Condition | None:
         return self.thresholds.condition(self.place[name], side) if name in self.place else None
+
+    def is_flag(self, bound: Condition, tail: GivenTail, correction: Correction) -> bool:
+        """Quick enough for a drag, so Bonferroni's formula stands in for shuffling."""
+        options = SearchOptions(correction="bonferroni" if correction == "permutation" else correction)
+        if bound.variable not in self.place or tail.support < options.min_support:
+            return False
+        if correction not in self._bars:
+            self._bars[correction] = Bar.of(self.thresholds, options)
+        found = self.thresholds.of_variable(self.place[bound.variable]).moved({(0, bound.side): tail})
+        return bool(self._bars[correction].passed_by(found)[0, bound.side])
 
 
 _surveys: WeakKeyDictionary[Sample, Survey] = WeakKeyDictionary()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,8 +34,8 @@ def find_thresholds(
     positive: Any = None,
     candidates: Candidates = 50,
     min_support: int = 5,
-    alpha: float = 0.01,
-    correction: Correction = None,
+    alpha: float | None = None,
+    correction: Correction = SearchOptions.correction,
     bootstrap: int = 0,
     categories: bool = False,
 ) -> pd.DataFrame:
@@ -55,9 +54,10 @@ def find_thresholds(
     min_support : int
         The fewest rows in a tail.
     alpha : float
-        The level of the two-sided test.
-    correction : None, "fdr", "bonferroni" or "permutation"
-        How to allow for the many tails tried.
+        The level of the two-sided test and of its correction. By default it is the paper's 0.01, and
+        "fdr" allows a false discovery rate of 0.05.
+    correction : "fdr", "bonferroni", "permutation" or None
+        How to allow for the many tails tried. None is the paper's method, which finds flags in noise.
     bootstrap : int
         Resamples for a 90% interval of each threshold, in the columns `interval_low` and `interval_high`.
     categories : bool
@@ -120,8 +120,9 @@ def _in_one_block(frame: pd.DataFrame) -> pd.DataFrame:
 def _intervals(finder: FlagFinder, flags: Sequence[Flag], resamples: int) -> np.ndarray:
     table, y, options = finder.table, finder.y, finder.options
     names = list(dict.fromkeys(flag.condition.variable for flag in flags if flag.condition.is_bound))
-    is_default = (
-        replace(options, alpha=SearchOptions.alpha, correction=None, categories=False) == SearchOptions()
+    is_default = (options.candidates, options.min_support) == (
+        SearchOptions.candidates,
+        SearchOptions.min_support,
     )
     intervals: dict[str, np.ndarray] = {}
     for batch in in_batches(names, max(len(table), 200)):

@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.flags.flag import flag_counts, raised
-from ufa_widgets.flags.options import Correction
+from ufa_widgets.flags.flag import flag_counts, raised, with_bands
+from ufa_widgets.flags.options import Correction, SearchOptions
 from ufa_widgets.flags.scores import Discriminant, Points
 from ufa_widgets.learning.cutoffs import cutoff_for
 from ufa_widgets.learning.points.fitting import ScoreFit
@@ -72,7 +72,7 @@ def counted_flags(
     held: Table,
     spec: FitSpec,
     checkpoint: Checkpoint = carry_on,
-    correction: Correction = None,
+    correction: Correction = SearchOptions.correction,
 ) -> Prediction:
     finder, moved = flag_finder(training, spec, correction), moved_sliders(training, spec)
     flags = finder.flags(moved)
@@ -86,9 +86,13 @@ def weighted_flags(
     held: Table,
     spec: FitSpec,
     checkpoint: Checkpoint = carry_on,
-    correction: Correction = None,
+    correction: Correction = SearchOptions.correction,
 ) -> Prediction:
-    known, new = _raised_flags(training, held, spec, correction)
+    flags = flag_finder(training, spec, correction, categories=True).flags(
+        moved_sliders(training, spec), checkpoint
+    )
+    flags = with_bands(training.table, flags)
+    known, new = raised(training.table, flags), raised(held, flags)
     points = Points.fit(known, training.positive, training.repeats)
     return _cut(points.log_odds(known), points.log_odds(new), training, spec)
 
@@ -98,9 +102,10 @@ def forest_on_flags(
     held: Table,
     spec: FitSpec,
     checkpoint: Checkpoint = carry_on,
-    correction: Correction = None,
+    correction: Correction = SearchOptions.correction,
 ) -> Prediction:
-    return _forest(*_raised_flags(training, held, spec, correction), training, spec, checkpoint)
+    flags = flag_finder(training, spec, correction).flags(moved_sliders(training, spec), checkpoint)
+    return _forest(raised(training.table, flags), raised(held, flags), training, spec, checkpoint)
 
 
 def forest_on_values(
@@ -155,17 +160,10 @@ def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) ->
     return Prediction(new > log_odds_cut(spec.options.cost_of_miss(training)))
 
 
-def _raised_flags(
-    training: Sample, held: Table, spec: FitSpec, correction: Correction
-) -> tuple[np.ndarray, np.ndarray]:
-    flags = flag_finder(training, spec, correction).flags(moved_sliders(training, spec))
-    return raised(training.table, flags), raised(held, flags)
-
-
 def _forest(
     known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec, checkpoint: Checkpoint
 ) -> Prediction:
-    from ufa_widgets.flags.forest import (  # scikit-learn is slow to import
+    from ufa_widgets.estimators.forest import (  # scikit-learn is slow to import
         fit_forest,
         forest_risk,
         with_a_column,

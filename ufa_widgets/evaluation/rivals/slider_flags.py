@@ -9,15 +9,14 @@ from ufa_widgets.flags.options import Correction, SearchOptions
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.spec import MOST_VARIABLES, FitSpec
 from ufa_widgets.rules.conditions import Condition, Side
-from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 
 
-def flag_finder(training: Sample, spec: FitSpec, correction: Correction = None) -> FlagFinder:
-    names = [name for name in training.table.usable(NUMBER) if name not in spec.options.forbidden]
-    return FlagFinder(
-        training.table, training.positive, SearchOptions(correction=correction), names, training.repeats
-    )
+def flag_finder(
+    training: Sample, spec: FitSpec, correction: Correction, categories: bool = False
+) -> FlagFinder:
+    options = SearchOptions(correction=correction, categories=categories)
+    return FlagFinder(training.table, training.positive, options, spec.options.forbidden, training.repeats)
 
 
 def moved_sliders(training: Sample, spec: FitSpec) -> list[Condition]:

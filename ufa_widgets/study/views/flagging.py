@@ -78,7 +78,7 @@ class Flagger:
     def __call__(self, plan: Plan, checkpoint: Checkpoint = lambda: None) -> Flagging:
         key = (plan.workspace, plan.spec.options.forbidden)
         if self._last is None or self._last[0] != key:
-            self._last = key, flag_finder(plan.training, plan.spec)
+            self._last = key, flag_finder(plan.training, plan.spec, plan.state.correction)
         return Flagging(plan, self._last[1].corrected(plan.state.correction), checkpoint)
 
 

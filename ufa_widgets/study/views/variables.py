@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from ufa_widgets.evaluation.measures.figures import Share
-from ufa_widgets.flags.search import finite_range, proportion_z
+from ufa_widgets.flags.options import Correction, SearchOptions
+from ufa_widgets.flags.search import GivenTail, finite_range
 from ufa_widgets.flags.strength import category_counts
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.steps import snapped
@@ -17,7 +17,6 @@ from ufa_widgets.rules.conditions import Condition, Side
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 
-CRITICAL_Z = NormalDist().inv_cdf(1 - 0.01 / 2)
 _BINS = 24
 _STEPS = 100  # a slider has between this many and ten times as many
 _FEWEST_FOR_RATE = 5
@@ -28,18 +27,14 @@ _SKETCH_BARS, _SKETCH_ROWS = 8, 20_000
 class Tail:
     bound: Condition
     share: Share
-    z: float
-
-    @property
-    def risk(self) -> str:
-        """One of "high", "low" and, where the difference is not significant, "none"."""
-        return "none" if abs(self.z) <= CRITICAL_Z else "high" if self.z > 0 else "low"
+    risk: str  # "high", "low" or, where chance could explain the difference, "none"
 
 
 class NumberProfile:
     """A numeric variable, sorted once so that any tail is a look-up."""
 
     def __init__(self, training: Sample, name: str, step: float | None = None) -> None:
+        self._survey = survey(training)
         values = training.table.numbers(name)
         present = ~np.isnan(values)
         order = np.argsort(values[present])
@@ -59,7 +54,7 @@ class NumberProfile:
         )
 
         # A few extreme values would squeeze all the others into one bar, so they join the outermost bars.
-        found = [bound.number for side in Side if (bound := survey(training).found(name, side))]
+        found = [bound.number for side in Side if (bound := self._survey.found(name, side))]
         ends = [*np.quantile(finite, [0.01, 0.99]), *found]
         low, high = (min(ends), max(ends)) if min(ends) < max(ends) else (finite[0], finite[-1])
         margin = (high - low) / 20 or 1.0
@@ -95,11 +90,14 @@ class NumberProfile:
         high = [self.snap(value + self.step) for value in values if value > self.high]
         return min([self.low, *low]), max([self.high, *high])
 
-    def tail(self, bound: Condition) -> Tail:
+    def tail(self, bound: Condition, correction: Correction = SearchOptions.correction) -> Tail:
         edge = self._sorted.searchsorted(bound.number, "left" if bound.op in ("<", ">=") else "right")
         share = self._between(0, edge) if bound.side is Side.BELOW else self._between(edge, len(self._sorted))
-        counts = np.array([(np.nan_to_num(s.value) * s.size, s.size) for s in (share, self.baseline)])
-        return Tail(bound, share, float(proportion_z(*counts.ravel())))
+        if not self._survey.is_flag(
+            bound, GivenTail(bound.number, share.total, share.value, share.size), correction
+        ):
+            return Tail(bound, share, "none")
+        return Tail(bound, share, "high" if share.value > self.baseline.value else "low")
 
     def _between(self, start: int | np.integer, stop: int | np.integer) -> Share:
         share = Share(int(self._positives_before[stop] - self._positives_before[start]), int(stop - start))

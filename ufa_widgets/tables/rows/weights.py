@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -59,13 +58,3 @@ def effective_size(weights: np.ndarray) -> float:
     """Kish's: the number of equal rows that tell as much. Scaling all weights does not change it."""
     shares = weights / weights.sum()
     return float(1 / (shares @ shares))
-
-
-def weighted_quantiles(values: np.ndarray, repeats: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """What `np.quantile` gives when each value stands there that many times."""
-    order = np.argsort(values)
-    mass = np.cumsum(repeats[order])
-    places = np.multiply(shares, mass[-1] - 1)
-    ranks = mass.searchsorted(np.floor([places, places + 1]) + 1e-6, "right")
-    low, high = values[order[np.minimum(ranks, len(values) - 1)]]
-    return low + (high - low) * (places % 1)

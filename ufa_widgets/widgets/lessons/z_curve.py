@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from statistics import NormalDist
 from typing import Any
 
 import bqplot
@@ -11,14 +12,17 @@ import pandas as pd
 
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import OptionError
+from ufa_widgets.flags.options import PAPERS_ALPHA
 from ufa_widgets.flags.search import Tails
 from ufa_widgets.rules.decimals import shortest_decimal
-from ufa_widgets.study.views.variables import CRITICAL_Z
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.widgets.core.charts import NEGATIVE, NEUTRAL, POSITIVE, figure
 
 from .exhibit import Exhibit
+
+# The paper's test, which makes no allowance for the number of cuts tried.
+CRITICAL_Z = NormalDist().inv_cdf(1 - PAPERS_ALPHA / 2)
 
 
 def candidate_tails(values: np.ndarray, positive: np.ndarray) -> pd.DataFrame:

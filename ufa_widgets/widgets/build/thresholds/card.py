@@ -171,7 +171,7 @@ class Card(Panel):
     def _draw_numbers(
         self, plan: Plan, profile: NumberProfile, bounds: list[Condition | None], shared: dict[str, Any]
     ) -> Histogram:
-        tails = [profile.tail(bound) if bound else None for bound in bounds]
+        tails = [profile.tail(bound, plan.state.correction) if bound else None for bound in bounds]
         low, high = profile.range_with([bound.number for bound in bounds if bound])
         sides = [
             {
