@@ -103,6 +103,7 @@ def prepare() -> None:
     """Do what is the same for every page, so that forked kernels share it."""
     import_module("ufa_widgets.widgets.build.panel")
     import_module("joblib")
+    import_module("scipy.stats")  # The first card tests its thresholds with it.
     if not (os.environ.get("UFA_WIDGETS_STUDY") or os.environ.get("UFA_WIDGETS_DATASET")):
         import_module("sklearn.datasets")  # The default table comes from there.
     compile_templates("core/", "header/", "build/")
