@@ -27,6 +27,7 @@ T = TypeVar("T")
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "ufa-widgets")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 START_SECONDS = 90
+LOOPBACK_ONLY = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE ::1"
 
 
 def find_chromium() -> str | None:
@@ -39,7 +40,13 @@ def find_chromium() -> str | None:
 def launch_browser(playwright: Playwright) -> Browser:
     return playwright.chromium.launch(
         executable_path=find_chromium(),
-        args=["--disable-gpu", "--disable-quic"],
+        # Only this machine can be reached. Intercepting requests instead would switch the cache off.
+        args=[
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-proxy-server",
+            f"--host-resolver-rules={LOOPBACK_ONLY}",
+        ],
         # Scroll bars take room from the layout, so tests and screenshots should have them.
         ignore_default_args=["--hide-scrollbars"],
     )
@@ -59,6 +66,7 @@ def wait_until(condition: Callable[[], T | None], what: str, *, seconds: float =
 class Server:
     process: subprocess.Popen[bytes]
     log: Path
+    home: Path
     url: str = ""  # with the token
 
     @property
@@ -119,7 +127,7 @@ def running(
             process = subprocess.Popen(
                 command, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
             )
-        server = Server(process, log)
+        server = Server(process, log, Path(environment["UFA_WIDGETS_HOME"]))
 
         def started() -> str | None:
             if process.poll() is not None:

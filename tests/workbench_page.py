@@ -52,12 +52,6 @@ def download(page, words):
     return started.value.path()
 
 
-def as_served(study):
-    """The page's studies learn plain rules."""
-    study.set_options(style="plain")
-    return study
-
-
 def open_studies(page):
     page.get_by_role("button", name="Studies").click()
     expect(page.locator(".ufa-start")).to_be_visible()

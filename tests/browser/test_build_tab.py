@@ -4,12 +4,10 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from browsing import drag, jupyterlab, run_notebook, served
 from playwright.sync_api import expect
 from workbench_page import (
     add_rule,
-    as_served,
     open_workbench,
     shown_rules,
     step_number,
@@ -18,12 +16,6 @@ from workbench_page import (
 )
 
 import ufa_widgets as ufa
-
-
-@pytest.fixture(scope="module")
-def demo():
-    with served() as server:
-        yield server
 
 
 def drag_and_watch(page):
@@ -40,7 +32,7 @@ def drag_and_watch(page):
 
 def test_the_loop_from_slider_and_rules_to_model(demo, page):
     open_workbench(page, demo.url)
-    study = as_served(ufa.Study.from_dataset())
+    study = ufa.Study.from_dataset()
     assert shown_rules(page) == list(map(str, study.solve().rules))
     expect(page.locator(".ufa-similarity")).to_contain_text("Kept 2 of your 2 rules")
     assert step_number(page) == len(study.history) - 1, "opening the page must not edit the study"
@@ -114,27 +106,27 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     expect(page.locator(".ufa-model .ufa-rule")).to_have_count(2)
 
 
-def test_two_edits_during_a_solve_give_only_the_newest_model(page, tmp_path):
+def test_two_edits_during_a_solve_give_only_the_newest_model(page, study_link):
+    path, url = study_link
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(generator.normal(size=(4000, 12)).round(2), columns=list("abcdefghijkl"))
     frame["sick"] = np.where(frame.a + frame.b * frame.c + generator.normal(size=4000) > 0.5, "yes", "no")
-    study = ufa.Study(frame, "sick", path=tmp_path / "slow.ufa")
-    with served(study.path) as server:
-        open_workbench(page, server.url)
-        page.evaluate(
-            """() => { window.finished = new Set(); new MutationObserver(() => {
-                const { status, step } = document.querySelector(".ufa-status").dataset;
-                if (status === "solved") finished.add(step);
-            }).observe(document.body, { subtree: true, attributes: true }); }"""
-        )
-        study.set_options(effort="thorough", grid=True, budget=40)
-        expect(page.locator(".ufa-status[data-step='1']")).to_have_attribute("data-status", "solving")
-        type_rule(page, "k > 2 [required]")
-        expect(page.locator(".ufa-status[data-step='2']")).to_have_attribute("data-status", "solving")
-        study.set_options(effort="quick", budget=5)
-        wait_for_model(page, 3)
-        assert set(page.evaluate("[...finished]")) - {"0"} == {"3"}
-        assert shown_rules(page) == list(map(str, study.solve().rules))
+    study = ufa.Study(frame, "sick", positive="yes", path=path)
+    open_workbench(page, url)
+    page.evaluate(
+        """() => { window.finished = new Set(); new MutationObserver(() => {
+            const { status, step } = document.querySelector(".ufa-status").dataset;
+            if (status === "solved") finished.add(step);
+        }).observe(document.body, { subtree: true, attributes: true }); }"""
+    )
+    study.set_options(effort="thorough", style="free", budget=40)
+    expect(page.locator(".ufa-status[data-step='1']")).to_have_attribute("data-status", "solving")
+    type_rule(page, "k > 2 [required]")
+    expect(page.locator(".ufa-status[data-step='2']")).to_have_attribute("data-status", "solving")
+    study.set_options(effort="quick", budget=5)
+    wait_for_model(page, 3)
+    assert set(page.evaluate("[...finished]")) - {"0"} == {"3"}
+    assert shown_rules(page) == list(map(str, study.solve().rules))
 
 
 def test_a_table_without_numbers_gets_a_full_workbench(demo, page):
@@ -202,9 +194,10 @@ def test_option_sliders_keep_every_key_and_refused_values_go_back(demo, page):
 
 
 def test_from_a_table_to_a_list_of_findings_with_pickers_and_buttons(page, public_path, tmp_path):
-    with served(public_path("pecarn_abdomen"), cwd=tmp_path) as server:
+    pd.read_csv(public_path("gusto"))[::10].to_csv(tmp_path / "gusto.csv", index=False)
+    with served("gusto.csv", cwd=tmp_path) as server:
         open_workbench(page, server.url)
-        study = ufa.Study.open(tmp_path / "pecarn_abdomen.ufa")
+        study = ufa.Study.open(tmp_path / "gusto.ufa")
         page.get_by_label("A list of single findings").check()
         page.get_by_label("Goal", exact=True).select_option(label="Catch at least")
         page.get_by_label("Catch at least").fill("97")
@@ -215,46 +208,46 @@ def test_from_a_table_to_a_list_of_findings_with_pickers_and_buttons(page, publi
         page.get_by_label("Reason for rejecting").fill("Unreliable")
         page.keyboard.press("Enter")
         wait_for_model(page, 5)
-        page.get_by_label("Variable", exact=True).select_option("hypotension")
+        page.get_by_label("Variable", exact=True).select_option("shock")
         page.get_by_label("Value", exact=True).select_option("yes")
         page.get_by_role("button", name="Add", exact=True).click()
         wait_for_model(page, 6)
         result = study.solve()
         assert shown_rules(page) == list(map(str, result.rules))
-        assert "hypotension = yes" in shown_rules(page) and rejected not in shown_rules(page)
+        assert "shock = yes" in shown_rules(page) and rejected not in shown_rules(page)
         assert result.training.sensitivity.value >= 0.97 and study.history[5].reason == "Unreliable"
         held_out = page.locator(".ufa-validation").get_by_text(f"caught: {result.validation.caught} of")
         expect(held_out).to_be_in_viewport()
 
 
-def test_the_curve_other_models_and_ideas_are_one_click_each(page, tmp_path):
+def test_the_curve_other_models_and_ideas_are_one_click_each(page, study_link):
+    path, url = study_link
     data = ufa.load_dataset()
-    study = as_served(ufa.Study(data.frame, data.target, path=tmp_path / "s.ufa"))
+    study = ufa.Study(data.frame, data.target, positive=data.positive, path=path)
     study.set_options(budget=3)
-    with served(study.path) as server:
-        open_workbench(page, server.url)
-        page.get_by_role("button", name="Take the tour").last.click()
-        for _ in range(5):
-            expect(page.locator(".ufa-tour .ufa-primary")).to_be_focused()
-            stop = page.locator(".ufa-tour").get_attribute("data-stop")
-            page.keyboard.press("Enter")
-            expect(page.locator(f"[data-stop={stop}]")).to_have_count(0)
-        expect(page.locator(".ufa-model")).to_contain_text("% of refits")
-        page.locator(".ufa-point").first.focus()
-        for key in ("ArrowRight", "Enter"):
-            page.keyboard.press(key)
-        wait_for_model(page, 3)
-        assert shown_rules(page) == list(study.state.adopted.rules)
-        page.get_by_label("Undo").click()
-        wait_for_model(page, 4)
-        page.get_by_role("button", name="Other good models").click()
-        page.get_by_role("button", name="Use this model").first.click()
-        wait_for_model(page, 5)
-        assert shown_rules(page) == list(study.state.adopted.rules)
-        expect(page.locator(".ufa-model mark").first).to_be_visible()
-        page.get_by_role("button", name="Use it").first.dblclick()
-        wait_for_model(page, 6)
-        assert len(study.rules) == 1 and study.rules[0].text in shown_rules(page)
-        page.reload()
-        wait_for_model(page, 6)
-        expect(page.locator(".ufa-tour")).to_have_count(0)
+    open_workbench(page, url)
+    page.get_by_role("button", name="Take the tour").last.click()
+    for _ in range(5):
+        expect(page.locator(".ufa-tour .ufa-primary")).to_be_focused()
+        stop = page.locator(".ufa-tour").get_attribute("data-stop")
+        page.keyboard.press("Enter")
+        expect(page.locator(f"[data-stop={stop}]")).to_have_count(0)
+    expect(page.locator(".ufa-model")).to_contain_text("% of refits")
+    page.locator(".ufa-point").first.focus()
+    for key in ("ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    wait_for_model(page, 3)
+    assert shown_rules(page) == list(study.state.adopted.rules)
+    page.get_by_label("Undo").click()
+    wait_for_model(page, 4)
+    page.get_by_role("button", name="Other good models").click()
+    page.get_by_role("button", name="Use this model").first.click()
+    wait_for_model(page, 5)
+    assert shown_rules(page) == list(study.state.adopted.rules)
+    expect(page.locator(".ufa-model mark").first).to_be_visible()
+    page.get_by_role("button", name="Use it").first.dblclick()
+    wait_for_model(page, 6)
+    assert len(study.rules) == 1 and study.rules[0].text in shown_rules(page)
+    page.reload()
+    wait_for_model(page, 6)
+    expect(page.locator(".ufa-tour")).to_have_count(0)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import drag, served, wait_until
+from browsing import drag, wait_until
 from playwright.sync_api import expect
 
 import ufa_widgets as ufa
@@ -13,8 +13,8 @@ import ufa_widgets as ufa
 MARKUP = "<img src=x> BP"
 
 
-@pytest.fixture(scope="module")
-def study_file(tmp_path_factory):
+@pytest.fixture
+def study(study_link):
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(
         {"lactate": generator.normal(3, 1, 400), MARKUP: generator.normal(80, 10, 400)}
@@ -22,27 +22,13 @@ def study_file(tmp_path_factory):
     frame["died"] = np.where(
         frame.lactate - frame[MARKUP] / 10 + generator.normal(size=400) > -4.5, "yes", "no"
     )
-    path = tmp_path_factory.mktemp("flags") / "cohort.ufa"
-    ufa.Study(frame.assign(ward=generator.choice(["icu", "other"], 400)), "died", path=path)
-    return path
-
-
-@pytest.fixture(scope="module")
-def server(study_file):
-    with served(study_file) as running:
-        yield running
+    frame["ward"] = generator.choice(["icu", "other"], 400)
+    return ufa.Study(frame, "died", positive="yes", path=study_link[0])
 
 
 @pytest.fixture
-def study(study_file):
-    opened = ufa.Study.open(study_file)
-    opened.restore(0)
-    return opened
-
-
-@pytest.fixture
-def tab(page, server, study):
-    page.goto(server.url)
+def tab(page, study_link, study):
+    page.goto(study_link[1])
     page.get_by_role("tab", name="Flags").click()
     for head in (".ufa-flags-head", ".ufa-score-head"):
         expect(page.locator(head)).to_have_attribute("data-status", "done")

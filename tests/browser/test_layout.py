@@ -1,7 +1,7 @@
 """Every tab fits its window, and a chart in a tab that is opened later has its full size."""
 
 import pytest
-from browsing import served, wait_until
+from browsing import wait_until
 from playwright.sync_api import expect
 from workbench_page import open_tab, open_workbench
 
@@ -26,17 +26,16 @@ READY = {
 @pytest.mark.parametrize(
     ("width", "height", "theme"), [(1440, 900, "light"), (1024, 768, "dark"), (820, 900, "light")]
 )
-def test_every_tab_fits(new_page, width, height, theme):
-    with served() as server:
-        page = new_page(viewport={"width": width, "height": height})
-        open_workbench(page, f"{server.url}&theme={theme}")
-        for name, sign in READY.items():
-            open_tab(page, name)
-            shown = page.locator(f".ufa-body > :not(.ufa-hidden) {sign}").first
-            # bqplot draws a chart only while it is in view, and what loads above it can push it out.
-            wait_until(lambda shown=shown: shown.scroll_into_view_if_needed() or shown.is_visible(), sign)
-            page.wait_for_function(CHARTS_ARE_FULL)
-            assert page.evaluate(OVERFLOWING) == [], name
-        for part in (".ufa-slider", ".ufa-rule-input", ".ufa-model", ".ufa-total", ".ufa-score"):
-            expect(page.locator(part).first).to_be_in_viewport()
-        expect(page.locator(".ufa-error")).to_have_count(0)
+def test_every_tab_fits(demo, new_page, width, height, theme):
+    page = new_page(viewport={"width": width, "height": height})
+    open_workbench(page, f"{demo.url}&theme={theme}")
+    for name, sign in READY.items():
+        open_tab(page, name)
+        shown = page.locator(f".ufa-body > :not(.ufa-hidden) {sign}").first
+        # bqplot draws a chart only while it is in view, and what loads above it can push it out.
+        wait_until(lambda shown=shown: shown.scroll_into_view_if_needed() or shown.is_visible(), sign)
+        page.wait_for_function(CHARTS_ARE_FULL)
+        assert page.evaluate(OVERFLOWING) == [], name
+    for part in (".ufa-slider", ".ufa-rule-input", ".ufa-model", ".ufa-total", ".ufa-score"):
+        expect(page.locator(part).first).to_be_in_viewport()
+    expect(page.locator(".ufa-error")).to_have_count(0)

@@ -19,36 +19,35 @@ from workbench_page import (
 import ufa_widgets as ufa
 
 
-def test_two_pages_share_a_study_and_a_third_has_its_own(new_page):
-    with served() as server:
-        first = open_workbench(new_page(), server.url)
-        first.get_by_label("Your name").fill("Expert <b>")
-        first.keyboard.press("Enter")
-        link = first.locator(".ufa-share").input_value()
-        assert re.search(r"study=[0-9a-f]{32}", link)
-        second, third = open_workbench(new_page(), link), open_workbench(new_page(), server.url)
+def test_two_pages_share_a_study_and_a_third_has_its_own(demo, new_page):
+    first = open_workbench(new_page(), demo.url)
+    first.get_by_label("Your name").fill("Expert <b>")
+    first.keyboard.press("Enter")
+    link = first.locator(".ufa-share").input_value()
+    assert re.search(r"study=[0-9a-f]{32}", link)
+    second, third = open_workbench(new_page(), link), open_workbench(new_page(), demo.url)
 
-        half_typed = second.locator(".ufa-rule-input input")
-        half_typed.fill("mean_area > 7")
-        add_rule(first, "area_error > 50 [required]")
-        wait_for_model(second, step_number(first))
-        expect(second.locator(".ufa-news")).to_contain_text("Expert <b>: Added the rule area_error > 50")
-        assert shown_rules(second) == shown_rules(first)
-        expect(half_typed).to_have_value("mean_area > 7")
-        expect(third.locator(".ufa-line")).to_have_count(2)
+    half_typed = second.locator(".ufa-rule-input input")
+    half_typed.fill("mean_area > 7")
+    add_rule(first, "area_error > 50 [required]")
+    wait_for_model(second, step_number(first))
+    expect(second.locator(".ufa-news")).to_contain_text("Expert <b>: Added the rule area_error > 50")
+    assert shown_rules(second) == shown_rules(first)
+    expect(half_typed).to_have_value("mean_area > 7")
+    expect(third.locator(".ufa-line")).to_have_count(2)
 
-        first.reload()
-        expect(first.locator(".ufa-line")).to_have_count(3)
-        expect(first.get_by_label("Your name")).to_have_value("Expert <b>")
-        wait_for_model(first)
-        model = ufa.RuleSetClassifier.load(download(first, "Model as JSON"))
-        assert list(map(str, model.rules_)) == shown_rules(second)
+    first.reload()
+    expect(first.locator(".ufa-line")).to_have_count(3)
+    expect(first.get_by_label("Your name")).to_have_value("Expert <b>")
+    wait_for_model(first)
+    model = ufa.RuleSetClassifier.load(download(first, "Model as JSON"))
+    assert list(map(str, model.rules_)) == shown_rules(second)
 
-        guest = third.get_by_label("Your name").input_value()
-        third.reload()
-        expect(third.get_by_label("Your name")).to_have_value(guest)
-        third.goto(server.url + "&study=../../outside")
-        expect(third.locator(".ufa-error")).to_contain_text("names no study")
+    guest = third.get_by_label("Your name").input_value()
+    third.reload()
+    expect(third.get_by_label("Your name")).to_have_value(guest)
+    third.goto(demo.url + "&study=../../outside")
+    expect(third.locator(".ufa-error")).to_contain_text("names no study")
 
 
 def test_history_rows_reveal_and_hand_over(page, tmp_path):

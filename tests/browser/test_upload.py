@@ -2,12 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import pytest
-from browsing import served
 from playwright.sync_api import expect
 from workbench_page import (
     add_rule,
-    as_served,
     open_studies,
     open_tab,
     open_workbench,
@@ -19,12 +16,6 @@ import ufa_widgets as ufa
 from ufa_widgets.limits import MAX_UPLOAD_BYTES
 
 MARKUP = "<img src=x onerror=window.hacked=1>"
-
-
-@pytest.fixture(scope="module")
-def demo():
-    with served() as server:
-        yield server
 
 
 def clinic(*names):
@@ -63,7 +54,7 @@ def test_a_semicolon_file_after_an_oversized_one(demo, page, tmp_path):
     page.get_by_role("button", name="Start modelling").click()
     expect(page.locator(".ufa-title")).to_contain_text("Ausgang = tot")
     wait_for_model(page, 1)
-    assert shown_rules(page) == list(map(str, as_served(ufa.Study(frame, "Ausgang")).solve().rules))
+    assert shown_rules(page) == list(map(str, ufa.Study(frame, "Ausgang", positive="tot").solve().rules))
 
     open_tab(page, "Data")
     page.get_by_role("button", name="Treat 999 as missing").click()

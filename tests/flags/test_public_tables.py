@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import ufa_widgets as ufa
+from ufa_widgets.flags.options import SearchOptions
 
 benchmark = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "flags.py")))
 
@@ -45,8 +46,8 @@ def test_weighted_flags_reach_flaggam(public_table):
     assert np.mean(scores, axis=0)[1] >= FLAGGAM_MEAN_AUROC
 
 
-def test_permutation_leaves_no_flags_on_shuffled_labels(public_table):
-    assert benchmark.shuffles_with_a_flag(public_table("ozone"), "permutation", 10) <= 1
+def test_the_default_seldom_finds_a_flag_in_shuffled_labels(public_table):
+    assert benchmark.shuffles_with_a_flag(public_table("ozone"), SearchOptions.correction, 20) <= 1
 
 
 def test_balanced_rules_find_a_rare_event(public_table):

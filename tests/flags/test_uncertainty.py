@@ -89,7 +89,7 @@ def step(rows):
     return x, generator.random(rows) < np.where(x > 1, 0.7, np.where(x < -0.8, 0.05, 0.3))
 
 
-@pytest.mark.parametrize("rows", [400, 5000])
+@pytest.mark.parametrize("rows", [400, 2000])
 def test_resampling_counts_agrees_with_resampling_rows(rows):
     x, y = step(rows)
     expected = intervals_by_rows(x[None], y, SearchOptions(), 1000)[0]

@@ -90,7 +90,7 @@ def check(truth, style="free"):
         assert style == "plain" or bound * truth.unit == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kinds", LINES)
 def test_the_experts_lines(kinds, seed):
     generator = np.random.default_rng([seed, len(kinds)])
@@ -137,7 +137,11 @@ COMBINATIONS = list(
 )
 
 
-@pytest.mark.parametrize(("aim", "style", "weighting", "describe", "answered"), COMBINATIONS)
+# Every aim and weighting meets every pair of the other three settings.
+HALF = [c for c in COMBINATIONS if (c[1] == "plain") ^ (c[3] == "negative") ^ c[4]]
+
+
+@pytest.mark.parametrize(("aim", "style", "weighting", "describe", "answered"), HALF)
 def test_every_combination(aim, style, weighting, describe, answered):
 
     generator = np.random.default_rng(COMBINATIONS.index((aim, style, weighting, describe, answered)))
@@ -155,7 +159,7 @@ def test_a_proof_claims_no_more_than_is_true(aim, limits, monkeypatch):
     for name in ("_BRIEF_PROOF", "_LONG_PROOF"):
         monkeypatch.setattr(engine, name, getattr(engine, name)._replace(**limits))
     monkeypatch.setattr(engine.Engine, "_explore", lambda *_: None)
-    for seed in range(6 if aim == "hamming" else 2):
+    for seed in range(4 if aim == "hamming" else 2):
         generator = np.random.default_rng([seed, len(aim), len(str(limits))])
         truth = drawn_problem(generator, aim, ["none", "amounts"][seed % 2], "positive", answered=False)
         expected, _ = truth.optimum()

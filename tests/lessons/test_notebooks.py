@@ -17,8 +17,10 @@ assert [dropped.line for dropped in result.disagreements] == ["temperature > 38.
 assert result.disagreements[0].worth == 60 and "completed" in result.origins
 assert result.validation.accuracy.interval[0] < alone.validation.accuracy.interval[1]
 assert truth > ufa.rule_similarity(data.true_rules, alone.rules, data.X).score
-assert 0.9 < closeness[8] < closeness[7] == 1
-assert "platelets" in study.solve(len(study.history) - 2).rules.variables
+assert result.rules.complexity == 7
+assert abs(result.validation.accuracy.value - alone.validation.accuracy.value) < 0.01
+assert 0.8 < closeness[8] < closeness[7] and free[8].objective.loss < free[7].objective.loss
+assert free[8].rules.complexity == 8 and closeness[7] == 1
 """,
     "2-thresholds-and-flags": """
 assert flags.loc[0, ["variable", "threshold"]].tolist() == ["temperature", 36]
@@ -51,15 +53,16 @@ assert len([rule for rule in best.rules if rule not in found]) == 1
 assert opening.prices.tolist() == [3] * 10 + [0] * 10 and opening.budget_price == 0
 """,
     "4-tic-tac-toe": """
-assert len(results) == 180 and round(won.mean(), 2) == 0.65
+assert len(results) == 150 and round(won.mean(), 2) == 0.65
 for measure in ("accuracy", "similarity"):
     by_rules = beside[measure].tolist()
     assert by_rules[:5] == sorted(by_rules[:5]) and by_rules[0] < by_rules[5] < by_rules[4] == 1
-assert 0.6 < beside.accuracy.iloc[0] < 0.68 and beside.loss.iloc[0] == 0 < beside.loss.iloc[5]
+assert 0.56 < beside.accuracy.iloc[0] < 0.63 and beside.loss.iloc[0] == 0 < beside.loss.iloc[5]
 similarity = results.groupby(["known rules", "% of boards"], sort=False).similarity.median().to_dict()
 assert similarity[0, 10] < similarity[0, 20] == similarity[0, 80] == similarity[6, 10] == 1
 short, padded = medians.median()
-assert 0.015 < short - padded <= np.ptp(medians["short model"]) and abs(padded - 0.59) < 0.035
+assert round(short - padded, 2) == 0.02 and round(np.ptp(medians["short model"]), 1) == 0.1
+assert abs(padded - 0.59) < 0.035
 assert won[ufa.RuleSet.parse(game.true_rules[-1].replace("= x", "!= o")).covers(X)].all()
 assert (dropped.added_errors, dropped.weight, insisted.training.rows) == (73, 0.127, 575)
 assert (insisted.training.false_alarms, insisted.training.missed) == (73, 0)
@@ -79,7 +82,8 @@ alike = results.groupby(["model", "budget"])["similarity to the expert"].median(
 assert (alike["with the expert"] > alike["solver alone"]).all()
 assert alike["with the expert"][30] < alike["with the expert"][5]
 assert not insisting.kept["advised"].any() and (insisting.kept["required"] == 5).all()
-assert (insisting.accuracy["advised"] - insisting.accuracy["required"]).between(0.01, 0.03).all()
+price = insisting.accuracy["advised"] - insisting.accuracy["required"]
+assert round(price[10], 2) == 0.02 and price[10] > price[15] > price[30] > 0
 """,
     "6-rare-events-and-regulation": """
 days = sweep.set_index("cost of a miss")
@@ -100,8 +104,8 @@ assert without_relapse[True] > 5 * without_relapse[False]
 assert "nodes >= 3" in map(str, answered.rules) and "age >" not in str(answered)
 assert answered.training.false_alarms > first.training.false_alarms
 assert answered.training.sensitivity.value >= 0.9 and round(answered.validation.sensitivity.value, 1) == 0.8
-assert 0.015 < (slips[0] - slips[1]).mean() < 0.03
-assert offered[0].options == {"min_sensitivity": 0.94}
+assert round((slips[0] - slips[1]).mean(), 2) == 0.03
+assert offered[0].options == {"min_sensitivity": 0.95}
 assert "is missed on the validation rows" in str(answered) and "is missed on these rows" in str(abroad)
 assert abroad.shifts.finding.str.contains("are below 2, against 0").sum() == 1
 assert list(map(str, final.rules)) == ["nodes >= 4", "grade >= 3", "age < 48 and pgr < 150"]
@@ -135,7 +139,16 @@ assert refits.rules.recurs.min() < 0.55 and refits.optimism.optimism["auroc"] < 
 }
 
 # Panels redraw on the kernel's event loop, once the solver's thread has answered.
-SETTLE = "import asyncio\nawait asyncio.sleep(1.5)"
+SETTLE = """
+import asyncio, threading
+
+async with asyncio.timeout(300):
+    quiet_turns = 0
+    while quiet_turns < 10:  # a redraw can give a worker its next job
+        await asyncio.sleep(0.02)
+        working = {thread.name for thread in threading.enumerate() if thread.name.startswith("ufa-")}
+        quiet_turns = 0 if working - {"ufa-extras"} else quiet_turns + 1
+"""
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
