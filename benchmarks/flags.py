@@ -1,6 +1,6 @@
-"""Accuracy and speed of the flag classifiers on public tables.
+"""What each correction does, and the accuracy of the flag classifiers, on public tables.
 
-    python benchmarks/flags.py --data FOLDER
+    python benchmarks/flags.py --data FOLDER [--parts corrections classifiers]
 
 FlagGAM, the method's successor, is measured on the same folds where it is installed.
 """
@@ -57,8 +57,7 @@ def golub_errors(make: Callable[[], Any], frame: pd.DataFrame) -> int:
     return int(np.sum(make().fit(X[train], y[train]).predict(X[~train]) != y[~train]))
 
 
-def shuffles_with_a_flag(frame: pd.DataFrame, correction: str | None, shuffles: int) -> int:
-    X, y = numeric_part(frame, "yes")
+def shuffles_with_a_flag(X: pd.DataFrame, y: np.ndarray, correction: str | None, shuffles: int) -> int:
     generator = np.random.default_rng(1)
     return sum(
         not ufa.find_thresholds(X, generator.permutation(y), correction=correction).empty
@@ -73,14 +72,20 @@ def ozone_lift(frame: pd.DataFrame) -> float:
     return y[predicted == 1].mean() / y.mean()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, required=True, help="the folder of the tables' CSV files")
-    folder = parser.parse_args().data
-    paths = {name: folder / f"{name}.csv" for name in (*POSITIVE, "golub")}
-    if absent := [path.name for path in paths.values() if not path.is_file()]:
-        parser.error(f"{folder} lacks {', '.join(absent)}")
-    frames = {name: pd.read_csv(path) for name, path in paths.items()}
+def corrections(frames: dict[str, pd.DataFrame]) -> None:
+    print("Flags on the true outcome; shuffles of the outcome that leave any flag\n")
+    print('| Table | `None` | `"fdr"` | Shuffles |\n|---|---|---|---|')
+    for name, frame in frames.items():
+        X, y = numeric_part(frame, POSITIVE.get(name, "AML"))
+        shuffles = 20 if name == "golub" else 100
+        cells = (
+            f"{len(ufa.find_thresholds(X, y, correction=c)):,}; {shuffles_with_a_flag(X, y, c, shuffles)}"
+            for c in (None, "fdr")
+        )
+        print(f"| {name} | {' | '.join(cells)} | {shuffles} |", flush=True)
+
+
+def classifiers(frames: dict[str, pd.DataFrame]) -> None:
     models: dict[str, Callable[[], Any]] = {
         "The paper's N-UFA": papers_nufa,
         "The paper's N-UFA, half blanked": papers_nufa,
@@ -111,9 +116,20 @@ def main() -> None:
     print(
         f"ozone: balanced rules find {ozone_lift(frames['ozone']):.1f} times the base rate on held-out rows"
     )
-    for correction in (None, "fdr", "bonferroni", "permutation"):
-        flagged = shuffles_with_a_flag(frames["ozone"], correction, 30)
-        print(f"ozone, shuffled labels, correction={correction}: a flag in {flagged} of 30 shuffles")
+
+
+def main() -> None:
+    parts = {"corrections": corrections, "classifiers": classifiers}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path, required=True, help="the folder of the tables' CSV files")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    options = parser.parse_args()
+    paths = {name: options.data / f"{name}.csv" for name in (*POSITIVE, "golub")}
+    if absent := [path.name for path in paths.values() if not path.is_file()]:
+        parser.error(f"{options.data} lacks {', '.join(absent)}")
+    frames = {name: pd.read_csv(path) for name, path in paths.items()}
+    for part in options.parts:
+        parts[part](frames)
 
 
 if __name__ == "__main__":

@@ -151,7 +151,8 @@ def test_without_validation_rows_it_points_to_folds(frame):
 
 @pytest.mark.parametrize("goal", ["min_sensitivity", "min_specificity", "max_flagged"])
 def test_under_a_goal_every_rival_aims_for_it(goal):
-    study = ufa.Study.from_dataset("sepsis")
+    # With fewer validation rows, the luck of the split can move a sensitivity by ten points.
+    study = ufa.Study(ufa.load_dataset("sepsis").frame, "died", positive="yes", validation=0.4, test=0)
     study.set_options(**{goal: 0.1 if goal == "max_flagged" else 0.9}, effort="quick")
     table = study.evaluate()
     reached = {

@@ -47,7 +47,8 @@ def test_weighted_flags_reach_flaggam(public_table):
 
 
 def test_the_default_seldom_finds_a_flag_in_shuffled_labels(public_table):
-    assert benchmark.shuffles_with_a_flag(public_table("ozone"), SearchOptions.correction, 20) <= 1
+    X, y = benchmark.numeric_part(public_table("ozone"), "yes")
+    assert benchmark.shuffles_with_a_flag(X, y, SearchOptions.correction, 20) <= 1
 
 
 def test_balanced_rules_find_a_rare_event(public_table):

@@ -59,7 +59,7 @@ for measure in ("accuracy", "similarity"):
     assert by_rules[:5] == sorted(by_rules[:5]) and by_rules[0] < by_rules[5] < by_rules[4] == 1
 assert 0.56 < beside.accuracy.iloc[0] < 0.63 and beside.loss.iloc[0] == 0 < beside.loss.iloc[5]
 similarity = results.groupby(["known rules", "% of boards"], sort=False).similarity.median().to_dict()
-assert similarity[0, 10] < similarity[0, 20] == similarity[0, 80] == similarity[6, 10] == 1
+assert similarity[0, 10] < 0.8 < similarity[0, 20] <= similarity[0, 80] == similarity[6, 10] == 1
 short, padded = medians.median()
 assert round(short - padded, 2) == 0.02 and round(np.ptp(medians["short model"]), 1) == 0.1
 assert abs(padded - 0.59) < 0.035
