@@ -88,7 +88,7 @@ def test_the_expert_answers_the_score_by_keyboard(page, tab, study):
 
     tab.get_by_label("Most points for an item").fill("1")
     page.keyboard.press("Enter")
-    expect(tab.locator(".ufa-error")).to_contain_text("Raise most points for an item")
+    expect(tab.locator(".ufa-error")).to_contain_text("Raise the most points for an item")
     tab.locator(".ufa-item-out", has_text="not in use").get_by_role("button").press("Enter")
     expect(tab.locator(".ufa-cutoff")).to_contain_text("or more of these")
     expect(tab.locator("img")).to_have_count(0)
