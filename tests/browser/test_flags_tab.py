@@ -104,7 +104,7 @@ def test_the_score_follows_a_slider_while_it_is_held(page, tab, study):
     own = tab.locator(".ufa-item", has_text="yours")
     own.get_by_role("button", name="Sliders").click()
     before = own.locator(".ufa-rule").inner_text()
-    drag(page, tab.locator(".ufa-slider-high"), 0.8, release=False)
+    drag(page, tab.locator(".ufa-slider-high"), 0.6, release=False)
     expect(own.locator(".ufa-rule")).not_to_have_text(before)
     page.mouse.up()
     wait_until(lambda: study.state.thresholds, "the edit")

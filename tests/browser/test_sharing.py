@@ -67,19 +67,19 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
         expect(page.get_by_label("Part of the data")).not_to_contain_text("Test")
 
         open_tab(page, "History")
-        page.get_by_label("Reason for step 2").fill("Seen in clinic")
+        page.get_by_label("Reason for step 1").fill("Seen in clinic")
         page.keyboard.press("Enter")
         page.get_by_label("Snapshot name").fill("with symmetry")
         page.keyboard.press("Enter")
-        start = page.locator(".ufa-steps tr[data-key='1']")
+        start = page.locator(".ufa-steps tr[data-key='0']")
         expect(page.locator(".ufa-snapshots")).to_contain_text("with symmetry")
         start.get_by_role("button", name="Compare").click()
         expect(page.locator(".ufa-comparison")).to_contain_text(
-            f"{len(study.compare(1).changed)} predictions changed"
+            f"{len(study.compare(0).changed)} predictions changed"
         )
         start.get_by_role("button", name="Restore").click()
         open_tab(page, "Build")
-        wait_for_model(page, 4)
+        wait_for_model(page, 3)
         assert shown_rules(page) == original
 
         expect(page.locator(".ufa-validation .ufa-tiles")).to_have_count(1)

@@ -53,7 +53,7 @@ def test_a_semicolon_file_after_an_oversized_one(demo, page, tmp_path):
     expect(page.get_by_label("Column to split by")).to_have_count(0)
     page.get_by_role("button", name="Start modelling").click()
     expect(page.locator(".ufa-title")).to_contain_text("Ausgang = tot")
-    wait_for_model(page, 1)
+    wait_for_model(page, 0)
     assert shown_rules(page) == list(map(str, ufa.Study(frame, "Ausgang", positive="tot").solve().rules))
 
     open_tab(page, "Data")
@@ -83,7 +83,7 @@ def test_markup_in_a_workbook_is_shown_as_typed_on_every_tab(demo, page, tmp_pat
     expect(page.locator(".ufa-start thead")).to_contain_text(MARKUP)
     page.get_by_role("button", name="Start modelling").click()
     expect(page.locator(".ufa-variable")).to_contain_text([MARKUP, "$5 to $10"])
-    wait_for_model(page, 1)
+    wait_for_model(page, 0)
     add_rule(page, f"`{MARKUP}` is high # {MARKUP}")
     for name in ("Flags", "Evaluate", "Rows", "History", "Data"):
         open_tab(page, name)
@@ -119,7 +119,7 @@ def test_a_changed_file_continues_the_study_and_the_same_file_offers_it(demo, pa
     page.get_by_label("Missing codes").fill("999")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Start modelling").click()
-    wait_for_model(page, 1)
+    wait_for_model(page, 0)
     for text in ("pulse > 60", "sugar > 70"):
         add_rule(page, text)
     open_studies(page)

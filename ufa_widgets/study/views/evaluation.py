@@ -49,7 +49,7 @@ class Evaluation:
 
     @property
     def can_flag(self) -> bool:
-        return bool(flag_finder(self.plan.training, self.plan.spec).names)
+        return bool(flag_finder(self.plan.training, self.plan.spec, None).names)
 
     @property
     def best_budget(self) -> int | None:
