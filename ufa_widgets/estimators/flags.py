@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.base import TransformerMixin
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from ufa_widgets.checks import one_of, whole_number
@@ -25,7 +26,7 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.table import Table
 
 from .base import TableClassifier, TableEstimator
-from .forest import fit_forest, forest_risk, with_a_column
+from .forest import forest_risk, with_a_column
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -213,9 +214,8 @@ class RFUFAClassifier(_FlagClassifier):
         }
         finder = self._fit_flags(X, y)
         up = raised(finder.table, self._flags)
-        self.forest_ = fit_forest(
-            up, finder.y, None, random_state=self.random_state, n_jobs=self.n_jobs, **sizes
-        )
+        forest = RandomForestClassifier(random_state=self.random_state, n_jobs=self.n_jobs, **sizes)
+        self.forest_ = forest.fit(with_a_column(up), finder.y)
         return self
 
     def _risk(self, X: Any) -> np.ndarray:

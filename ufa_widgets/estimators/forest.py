@@ -2,16 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-
-
-def fit_forest(
-    features: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None, /, **options: Any
-) -> RandomForestClassifier:
-    return RandomForestClassifier(**options).fit(with_a_column(features), positive, weights)
 
 
 def forest_risk(forest: RandomForestClassifier, features: np.ndarray) -> np.ndarray:

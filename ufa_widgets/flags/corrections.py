@@ -35,7 +35,7 @@ class Bar:
 
     @classmethod
     def of(cls, found: Thresholds, options: SearchOptions, chance_z: float = 0.0) -> Bar:
-        nominal, sides = cls(options, chance_z), max(np.count_nonzero(~np.isnan(found.threshold)), 1)
+        nominal, sides = cls(options, chance_z), int(np.count_nonzero(~np.isnan(found.threshold))) or 1
         if options.correction == "bonferroni":
             return cls(options, level=options.test_level / sides)
         if options.correction != "fdr":

@@ -163,21 +163,14 @@ def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) ->
 def _forest(
     known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec, checkpoint: Checkpoint
 ) -> Prediction:
-    from ufa_widgets.estimators.forest import (  # scikit-learn is slow to import
-        fit_forest,
-        forest_risk,
-        with_a_column,
-    )
+    from sklearn.ensemble import RandomForestClassifier  # slow to import
+
+    from ufa_widgets.estimators.forest import forest_risk, with_a_column
 
     sample = _MOST_ROWS_A_TREE if len(known) > _MOST_ROWS_A_TREE else None
-    options = {
-        "min_samples_leaf": 3,
-        "max_samples": sample,
-        "random_state": 0,
-        "warm_start": True,
-        "n_jobs": 1,
-    }
-    forest = fit_forest(known, training.positive, training.repeats, n_estimators=_TREES_AT_ONCE, **options)
+    forest = RandomForestClassifier(
+        0, min_samples_leaf=3, max_samples=sample, random_state=0, warm_start=True, n_jobs=1
+    )
     # Grown in steps, so that cancelling need not wait for the whole forest.
     while forest.n_estimators < _TREES:
         checkpoint()
