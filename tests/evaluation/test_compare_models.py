@@ -151,14 +151,13 @@ def test_without_validation_rows_it_points_to_folds(frame):
 
 @pytest.mark.parametrize("goal", ["min_sensitivity", "min_specificity", "max_flagged"])
 def test_under_a_goal_every_rival_aims_for_it(goal):
-    # With fewer validation rows, the luck of the split can move a sensitivity by ten points.
-    study = ufa.Study(ufa.load_dataset("sepsis").frame, "died", positive="yes", validation=0.4, test=0)
+    study = ufa.Study.from_dataset("sepsis")
     study.set_options(**{goal: 0.1 if goal == "max_flagged" else 0.9}, effort="quick")
-    table = study.evaluate()
+    table = study.evaluate(folds=2)  # on the validation rows alone, luck moves a sensitivity by ten points
     reached = {
         "min_sensitivity": table.sensitivity,
         "min_specificity": table.specificity,
-        "max_flagged": 1 - (table.caught + table.false_alarms) / study.solve().validation.rows,
+        "max_flagged": 1 - (table.caught + table.false_alarms) / 1600,
     }[goal]
     assert reached[["weighted flags", "RF-UFA", "random forest"]].between(0.82, 0.97).all()
     assert table.cost["joint"] < table.cost["majority class"]
