@@ -18,8 +18,8 @@ def html(exhibit):
 
 def small_study(seed, **options):
     cells = np.random.RandomState(seed).choice(["yes", "no"], (24, 5))
-    study = ufa.Study(pd.DataFrame(cells, columns=[*"abcd", "y"]), "y", validation=0, test=0)
-    study.set_options(**options)
+    study = ufa.Study(pd.DataFrame(cells, columns=[*"abcd", "y"]), "y", positive="yes", validation=0, test=0)
+    study.set_options(**{"style": "free", "miss_cost": 1} | options)
     return study
 
 
