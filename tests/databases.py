@@ -49,6 +49,18 @@ def engine(dialect):
 
 
 @contextmanager
+def in_encoding(server, encoding):
+    """Another database on the same PostgreSQL server."""
+    import psycopg
+
+    server.connection.execute(f"CREATE DATABASE {encoding} ENCODING '{encoding}' TEMPLATE template0")
+    info = server.connection.info
+    address = {"host": info.host, "port": info.port, "user": info.user, "password": info.password}
+    with psycopg.connect(**address, dbname=encoding, client_encoding="UTF8", autocommit=True) as connection:
+        yield Engine("postgres", connection)
+
+
+@contextmanager
 def postgres():
     import psycopg
 

@@ -38,6 +38,7 @@ NAMES = {
     "noun": "word for a row",
 }
 _READING = ("decimal", "sheet", "separator", "encoding", "header_row", "dayfirst")
+IN_READING_FORM = " under “How the file is read”"
 _FLAGS = {"forbidden": "--forbid", "random_state": "--seed", "sample_weight": "--weight"}
 
 
@@ -106,7 +107,7 @@ class Setting:
         shown = "" if value is None else " ".join(map(str, value)) if isinstance(value, list) else str(value)
         if audience.place == "command":
             return f"{_FLAGS.get(name, '--' + name.replace('_', '-'))} {shown}".rstrip()
-        where = " under “How the file is read”" * (name in _READING)
+        where = IN_READING_FORM * (name in _READING)
         return f"the {NAMES.get(name, name)}" + f" “{shown}”" * bool(shown) + where
 
 

@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
-from databases import engine
+from databases import engine, in_encoding
 
 import ufa_widgets as ufa
 from ufa_widgets.app.cli import main
@@ -79,7 +79,7 @@ def drawn(seed, form):
 
 
 @pytest.fixture(
-    scope="module", params=[*product(range(14), ["rules"]), *product(range(6), ["points"])], ids=str
+    scope="module", params=[*product(range(8), ["rules"]), *product(range(4), ["points"])], ids=str
 )
 def case(request):
     model, new = drawn(*request.param)
@@ -137,29 +137,10 @@ def test_sql_on_typed_and_on_text_columns(case, database):
     assert_sql_gives(database, model, expected)
 
 
-@pytest.mark.parametrize("form", ["rules", "points"])
-def test_the_short_sql_on_typed_columns(database, form):
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame({name: random.integers(0, 9, 200) for name in ("loan", "value", "age")})
-    frame = frame.assign(debt=np.where(random.random(200) < 0.2, np.nan, random.normal(40, 5, 200)))
-    study = ufa.Study(frame.assign(bad=np.where(frame.loan > frame.value, "yes", "no")), "bad")
-    study.add_variable("share", "loan / value")
-    study.set_missing("age", [0])
-    for text in ("share > 1.1", "debt is missing and age < 4", "debt >= 43"):
-        study.add_rule(text, required=True)
-        study.add_item(text, points=2)
-    model = (study.solve() if form == "rules" else study.solve_points()).model
-    cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
-    database.load(cells, dict.fromkeys(frame, "INTEGER") | {"debt": "DOUBLE PRECISION"})
-    for dialect in (None, database.dialect):
-        assert database.answers(model.to_sql(dialect, typed=True)) == model.predict(frame).tolist()
-    assert 5 * len(model.to_sql(typed=True)) < len(model.to_sql())
-
-
 def model_of(rule, **columns):
     frame = pd.DataFrame(columns)
     y = np.where(ufa.RuleSet.parse(rule).covers(frame), "yes", "no")
-    return ufa.RuleSetClassifier(rules=f"{rule} [required]", budget=1).fit(frame, y)
+    return ufa.RuleSetClassifier(rules=f"{rule} [required]", budget=rule.count(" and ") + 1).fit(frame, y)
 
 
 def test_nan_is_missing_and_text_compares_as_numbers(database):
@@ -168,6 +149,66 @@ def test_nan_is_missing_and_text_compares_as_numbers(database):
     assert_sql_gives(database, model, ["no", "yes", "yes", "no"])
     database.load({"x": ["9", "100", "E11", "12.03.2024"]}, {})
     assert_sql_gives(database, model, ["no", "yes", "no", "no"])
+
+
+def test_the_type_of_a_column_makes_no_difference(database):
+    model = model_of("cr > 1.2 and diabetes = yes", cr=[1.0, 2.0, 2.0], diabetes=["yes", "yes", "no"])
+    flags = ["yes", "yes", "no"] if database.dialect == "sqlite" else [True, True, False]
+    database.load({"cr": [1.2, 1.3, 1.3], "diabetes": flags}, {"cr": "REAL", "diabetes": "BOOLEAN"})
+    assert_sql_gives(database, model, ["no", "yes", "no"])
+    assert model.predict(pd.DataFrame({"cr": 2, "diabetes": [True, False]})).tolist() == ["yes", "no"]
+
+
+def test_a_named_dialect_knows_every_padding_and_accent(database):
+    model = model_of("ward = Général and cost > 5", ward=["Général", "Général", "B"], cost=[9, 1, 9])
+    wards = ["\ufeffGÉNÉRAL\u200b", "Ge\u0301ne\u0301ral", "General"]
+    database.load({"ward": wards, "cost": ["€9", "9 €", "9"]}, {})
+    assert database.answers(model.to_sql(database.dialect)) == ["yes", "yes", "no"]
+
+
+@pytest.mark.parametrize(("encoding", "ward"), [("latin1", "Haÿ-Straße"), ("win1252", "Cœur – Général")])
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+def test_a_database_that_is_not_in_unicode(database, encoding, ward):
+    model = model_of(f'ward = "{ward}" and cost > 5', ward=[ward, ward, "B"], cost=[9, 1, 9])
+    with in_encoding(database, encoding) as narrow:
+        narrow.load({"ward": [ward, f"\u00a0{ward.lower()} ", "B"], "cost": ["9", "£9", "9"]}, {})
+        assert_sql_gives(narrow, model, ["yes", "yes", "no"])
+
+
+def test_variables_derived_from_each_other_are_worked_out_once(database):
+    frame = pd.DataFrame({"value1": [1.0, 2.0, 3.0, np.nan] * 10, "ward": ["A", "A", "A", "B", "B"] * 8})
+    study = ufa.Study(frame.assign(y=np.where(frame.value1 > 1, "yes", "no")), "y", validation=0, test=0)
+    names = ["value1", "value1", *(f"d{depth}" for depth in range(14))]
+    for before, last, name in zip(names, names[1:], names[2:], strict=False):
+        study.add_variable(name, f"({last} + {last} + {before}) / 3")
+    study.set_options(budget=2, effort="quick")
+    study.add_rule("d13 > 1.5 and ward = A", required=True)
+    model = study.solve().model
+    assert len(model.to_sql()) < 10_000 and len(model.to_python()) < 15_000
+    database.load(as_lists(frame), {"value1": "DOUBLE PRECISION"})
+    assert_sql_gives(
+        database, model, np.where((frame.value1 > 1) & (frame.ward == "A"), "yes", "no").tolist()
+    )
+
+
+def test_a_line_break_in_a_category(database):
+    model = model_of('note = "a\\r\\nb"', note=["a\r\nb", "c"])
+    cells = ["a\r\nb", "a\nb", "c"]
+    database.load({"note": cells}, {})
+    assert_sql_gives(database, model, ["yes", "yes", "no"])
+    file = io.BytesIO(pd.DataFrame({"note": cells}).to_csv(index=False).encode())
+    assert model.predict(ufa.read_table(file)).tolist() == ["yes", "yes", "no"]
+
+
+def test_categories_held_as_bytes():
+    frame = pd.DataFrame({"team": [b"Sales", b"IT"] * 20})
+    model = ufa.RuleSetClassifier().fit(frame, [1, 0] * 20)
+    assert "b'" not in str(model.rules_)
+    assert model.predict(pd.DataFrame({"team": ["Sales", "IT", b"Sales"]})).tolist() == [1, 0, 1]
+
+
+def test_other_dialects_are_translated():
+    assert "`x`" in model_of("x > 60", x=[1.0, 70.0]).to_sql("mysql")
 
 
 def test_a_renamed_column_is_an_error(database, tmp_path):

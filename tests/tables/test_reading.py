@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from ufa_widgets.errors import TableError, TableWarning
+from ufa_widgets.messages import COMMAND, PAGE, PYTHON
 from ufa_widgets.tables.columns.inference import infer_columns
-from ufa_widgets.tables.reading import parse_numbers, read_table, read_with_notices, sheet_names
+from ufa_widgets.tables.reading import read_table, read_with_notices, sheet_names
 
 CLEAN = "age,lactate,ward,died\n61,0.1,Général,yes\n47,4.25,Surgery,no\n80,,Surgery,no\n55,2.5,Général,no\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -22,7 +23,7 @@ def read(content, **options):
     data = content.encode() if isinstance(content, str) else content
     frame, notices = read_with_notices(io.BytesIO(data), **options)
     assert not any("\n" in notice for notice in notices)
-    return frame, " ".join(notices)
+    return frame, " ".join(map(COMMAND.reads, notices))
 
 
 def column(cells, **options):
@@ -135,7 +136,7 @@ def test_dayfirst_settles_dates():
 
 
 def test_a_number_with_two_readings_needs_the_option():
-    with pytest.raises(TableError, match="'x'.*--decimal"):
+    with pytest.raises(TableError, match="'x'.*decimal=','"):
         column(["1,234", "17"])
     assert column(["1,234", "17"], decimal=",") == ([1.234, 17], "")
     assert column(["1,234", "17"], decimal=".") == ([1234, 17], "")
@@ -201,7 +202,7 @@ def test_odd_rows_of_data_are_kept(content):
 
 
 def test_a_file_with_no_header():
-    assert "--header-row 0" in read(BODY)[1]
+    assert "--header-row to 0" in read(BODY)[1]
     frame, _ = read(BODY, header_row=0)
     assert frame["column 1"].tolist() == [61, 47, 80, 55]
 
@@ -232,9 +233,9 @@ def test_separator_encoding_and_header_can_be_given():
     ],
 )
 def test_refusals_are_one_line(content, options, message):
-    with pytest.raises(TableError, match=message) as raised:
+    with pytest.raises(TableError) as raised:
         read(content, **options)
-    assert "\n" not in str(raised.value)
+    assert message in COMMAND.reads(raised.value) and "\n" not in str(raised.value)
 
 
 def test_read_table_takes_paths_and_warns(tmp_path):
@@ -247,22 +248,8 @@ def test_read_table_takes_paths_and_warns(tmp_path):
     assert sheet_names(path) == []
 
 
-@pytest.mark.parametrize(
-    ("cells", "values"),
-    [
-        (["0.1", " 45% ", "word", None, "1,234", 2.5, "007"], [0.1, 45, np.nan, np.nan, 1234, 2.5, 7]),
-        (["0,5", "1,234", 1.125], [0.5, 1.234, 1.125]),
-        ([1, 2], [1, 2]),
-        ([], []),
-    ],
-)
-@pytest.mark.parametrize("dtype", [None, object, "category"])
-def test_parse_numbers(cells, values, dtype):
-    np.testing.assert_array_equal(parse_numbers(pd.Series(cells, dtype=dtype)), values)
-
-
 def test_format_libraries_load_only_on_demand():
-    code = "import sys, ufa_widgets.tables.reading; sys.exit('python_calamine' in sys.modules)"
+    code = "import sys, ufa_widgets.tables.reading; sys.exit('openpyxl' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
@@ -271,6 +258,31 @@ def test_ticked_boxes_are_categories(boxes):
     frame, notices = read("symptoms,dose\n" + "".join(f'"{ticked}",0.5\n' for ticked in boxes))
     assert frame["symptoms"].tolist() == boxes and "ticked boxes" in notices
     assert infer_columns(frame)["symptoms"].kind == "category"
+
+
+@pytest.mark.parametrize("name", ["CLIENTNUM", "SK_ID_CURR", "LOANID", "acct_no"])
+def test_a_counter_is_no_predictor(name):
+    columns = infer_columns(pd.DataFrame({name: range(1000, 1100), "DAYS_ID_PUBLISH": range(-100, 0)}))
+    assert [column.left_out for column in columns.values()] == ["identifier", ""]
+
+
+@pytest.mark.parametrize(("separator", "gap"), [("§", "§"), (" ", "   ")])
+def test_unusual_separators(separator, gap):
+    frame, _ = read(f'age{gap}ward\n61{gap}"a{gap}b"\n', separator=separator)
+    assert frame.to_dict("list") == {"age": [61], "ward": [f"a{gap}b"]}
+
+
+def test_rows_are_numbered_as_an_editor_shows_them():
+    assert "'clotted' in row 7" in read('Cohort\n\nnote,dose\n"a\n\nb",1.5\nc,clotted\nd,2.5\n')[1]
+
+
+def test_advice_is_worded_for_its_reader():
+    (notice,) = read_with_notices(io.StringIO("region\nNA\nEU\n"))[1]
+    assert [audience.reads(notice).split(", set ")[1] for audience in (PYTHON, COMMAND, PAGE)] == [
+        "missing=['NA'].",
+        "--missing NA.",
+        "the missing codes “NA”.",
+    ]
 
 
 def test_decimal_commas_are_no_ticked_boxes():

@@ -26,9 +26,9 @@ def test_the_record_holds_the_options_and_what_was_found():
     assert reading.columns == {
         "dose": ColumnReading(decimal=","),
         "zip": ColumnReading(kind="category"),
-        "died": ColumnReading(aliases=(("No.", "no"),)),
-        "cost": ColumnReading(dressed=True),
-        "seen": ColumnReading(dayfirst=True),
+        "died": ColumnReading(aliases=(("No.", "no"),), judged=(("No.", "no"),)),
+        "cost": ColumnReading(dressed=True, judged=(("(2)", "-2"),)),
+        "seen": ColumnReading(judged=(("31/01/2024", "2024-01-31"),)),
     }
     assert Reading.of(read_with_notices(file("a;b\n0,5;1\n"))[0]) == Reading(decimal=",")
 

@@ -4,6 +4,7 @@ import datetime
 import io
 import subprocess
 import sys
+import uuid
 import zipfile
 
 import numpy as np
@@ -73,7 +74,7 @@ def test_sheets():
     file = workbook(Notes=[["Read me"], ["first"]], Data=ROWS, Old=ROWS[:3])
     assert sheet_names(file) == ["Notes", "Data", "Old"]
     frame, notices = read_with_notices(file)
-    assert len(frame) == 6 and "'Data' was read" in notices[0] and "--sheet" in notices[0]
+    assert len(frame) == 6 and "'Data' was read" in notices[0] and "set sheet" in notices[0]
     assert len(read_with_notices(file, sheet="old")[0]) == len(read_with_notices(file, sheet="3")[0]) == 2
     with pytest.raises(TableError, match="Did you mean 'Data'"):
         read_with_notices(file, sheet="Dta")
@@ -118,6 +119,13 @@ def test_parquet():
     assert list(frame) == ["dose", "age", "Grade", "died", "seen"] and "'visits'" in notices[0]
     np.testing.assert_array_equal(frame[["dose", "age"]].T, [[0.1, 1.125, np.nan], [1, 2, np.nan]])
     assert frame.iloc[1, 2:].tolist() == ["2", "Yes", pd.Timestamp("2024-01-31")]
+
+
+def test_parquet_with_uuids_and_bytes():
+    ids = [uuid.UUID(int=2**128 - number) for number in (1, 2)]
+    keys = pa.array([key.bytes for key in ids], pa.uuid())
+    frame, _ = read_with_notices(parquet(pa.table({"key": keys, "team": [b"Sales", b"\xff"]})))
+    assert frame.to_dict("list") == {"key": list(map(str, ids)), "team": ["Sales", "\\xff"]}
 
 
 def test_damaged_text_in_parquet_is_refused():

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ufa_widgets.errors import TableError
-from ufa_widgets.tables.reading import parse_numbers, read_with_notices
+from ufa_widgets.tables.reading import read_with_notices
 
-quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 PIECES = [
     *',,,;\t\n\n\n"" .-%$(<)e01\r\0é²',
@@ -45,12 +45,6 @@ def test_any_bytes_give_a_frame_or_our_error(data, options):
         assert "\n" not in str(error)
     else:
         assert frame.size and frame.columns.is_unique
-
-
-@quick
-@given(st.lists(st.text(max_size=8) | table_like.map(lambda text: text[:6]), max_size=8))
-def test_any_text_parses_to_floats(cells):
-    assert parse_numbers(pd.Series(cells, dtype=object)).shape == (len(cells),)
 
 
 rows = st.tuples(

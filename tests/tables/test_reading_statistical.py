@@ -14,7 +14,7 @@ from ufa_widgets.errors import TableError
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import read_model
 from ufa_widgets.tables.columns.inference import infer_columns
-from ufa_widgets.tables.reading import FILE_SUFFIXES, Reading, read_cells, read_with_notices
+from ufa_widgets.tables.reading import FILE_SUFFIXES, Reading, read_cells, read_with_notices, sheet_names
 
 WRITERS = {
     ".sav": pyreadstat.write_sav,
@@ -101,6 +101,42 @@ def test_a_stata_float_is_the_decimal_that_was_typed(version):
     stored = pd.DataFrame({"dose": np.float32([1.2, 0.1])})
     stored.to_stata(file := io.BytesIO(), write_index=False, version=version)
     assert read_with_notices(file)[0]["dose"].tolist() == [1.2, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "shown", "stored"),
+    [
+        (".dta", "%tdnn/dd/CCYY", 23_467),
+        (".dta", "%tcCCYY.NN.DD_HH:MM", 23_467 * 86_400_000),
+        (".dta", "%tm", 64 * 12 + 3),
+        (".dta", "%tq", 64 * 4 + 1),
+        (".xpt", "DATE11", 23_467),
+        (".sav", "MOYR8", (datetime.date(2024, 4, 1) - datetime.date(1582, 10, 14)).days * 86_400),
+    ],
+)
+def test_a_date_in_any_display_format(write, suffix, shown, stored):
+    file = write(suffix, {"visit": [stored, np.nan], "bed": [1, 2]}, variable_format={"visit": shown})
+    assert values(read_with_notices(file)[0]["visit"]) == [pd.Timestamp("2024-04-01"), None]
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_a_transport_file_with_two_datasets(write, version):
+    first, second = (
+        write(".xpt", columns, table_name=name, file_format_version=version).getvalue()
+        for name, columns in {"DM": {"age": [61, 47, 80]}, "LB": {"dose": [1.5, 2.5]}}.items()
+    )
+    file = io.BytesIO(first + second[240:])  # without the second library's header
+    frame, notices = read_with_notices(file)
+    assert frame.to_dict("list") == {"age": [61, 47, 80]} and "not 'LB'" in notices[0]
+    assert sheet_names(file) == ["DM", "LB"]
+    assert read_with_notices(file, sheet="lb")[0].to_dict("list") == {"dose": [1.5, 2.5]}
+
+
+def test_a_transport_file_in_latin_1(write):
+    file = io.BytesIO(write(".xpt", {"ward": ["General"]}).getvalue().replace(b"General", b"G\xe9n\xe9ral"))
+    with pytest.raises(TableError, match="set encoding, for example to latin1"):
+        read_with_notices(file)
+    assert read_with_notices(file, encoding="latin1")[0]["ward"].tolist() == ["Général"]
 
 
 def test_a_duration_keeps_its_days(write):

@@ -51,14 +51,13 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         explained.insert(0, "prediction", self._labels(self._model.flagged(table)))
         return explained
 
-    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
+    def to_sql(self, dialect: str | None = None) -> str:
         """A SQL expression for the predicted label. It is never NULL.
 
         `dialect` is "sqlite", "duckdb", "postgres" or another that sqlglot knows. Without one, the
-        expression runs on all of those three. It also reads numbers that are stored as text. With `typed`
-        it does not, and is far shorter.
+        expression runs on all of those three. It reads a cell alike whatever its column's type.
         """
-        sql = self._model.to_sql(dialect, typed=typed)
+        sql = self._model.to_sql(dialect)
         self._on_export("SQL")
         return sql
 

@@ -22,6 +22,7 @@ from ufa_widgets.flags.scores import Discriminant, Points
 from ufa_widgets.flags.thresholds import rows_with_outcome
 from ufa_widgets.models.misfits import warn_of_misfits
 from ufa_widgets.models.profile import profiles_of
+from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.table import Table
 
@@ -71,7 +72,7 @@ class _FlagEstimator(TableEstimator):
         return False if self.categories is None else self.categories
 
     def _raised(self, X: Any, flags: Sequence[Flag] | None = None) -> np.ndarray:
-        table = Table(self._predict_input(X), self._columns)
+        table = Table(for_recipes(self._predict_input(X), self._columns), self._columns)
         up = raised(table, self._flags if flags is None else flags)
         warn_of_misfits(table, self._profiles)
         return up

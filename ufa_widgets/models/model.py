@@ -16,6 +16,7 @@ from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import firing, unchecked_rows
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.columns.numbers import is_single
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.outcome import Outcome
@@ -23,6 +24,9 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .decision import Decision
+from .exports.python import python_source
+from .exports.sql import sql_expression
+from .expression import AllOf, Compare, Expression, First, Node, Program, formula_tree, rule_test
 from .objective import Objective
 from .profile import Profile, profiles_of
 
@@ -95,7 +99,7 @@ class Model(ABC):
                         how=ByAudience(command=" (--rename OLD=NEW)"),
                     )
                 )
-        return Table(frame, self.columns)
+        return Table(for_recipes(frame, self.columns), self.columns)
 
     def with_profile(self, training: Sample) -> Self:
         """With what it takes to tell whether new rows are like these."""
@@ -159,6 +163,36 @@ class Model(ABC):
             if column.missing:
                 yield f"In {columns[name].label or name}, {' or '.join(column.missing)} counts as missing."
 
+    def tests(self, rules: RuleSet) -> list[AllOf]:
+        return [rule_test(rule, self.columns) for rule in rules]
+
+    def program(self) -> Program:
+        """All that an export needs to know."""
+        (score, outputs), labels = self._expressions(), (self.outcome.negative, self.outcome.positive)
+        exemptions, cutoff = self.tests(self.exemptions), self.decision.cutoff
+        branches: list[tuple[Node, Expression]] = [(test, labels[0]) for test in exemptions]
+        if isinstance(score, First):  # its few values are decided here, so that each rule shows its label
+
+            def label(value: Any) -> Expression:
+                return labels[bool(value >= cutoff)]
+
+            branches += [(test, label(value)) for test, value in score.branches]
+            prediction = First(tuple(branches), label(score.otherwise))
+        else:
+            prediction = First((*branches, (Compare(score, ">=", cutoff), labels[1])), labels[0])
+        if exemptions:
+            outputs["exemption"] = First(tuple((test, test.text) for test in exemptions), None)
+        formulas = {name: formula_tree(column) for name, column in self.columns.items() if column.formula}
+        return Program(self.columns, formulas, {"prediction": prediction, **outputs})
+
+    def to_sql(self, dialect: str | None = None) -> str:
+        """One expression for the predicted label."""
+        return sql_expression(self.program(), dialect)
+
+    def to_python(self) -> str:
+        """The source of ``predict(row)``."""
+        return python_source(self.program())
+
     def _essence(self) -> tuple[object, ...]:
         recipes = {replace(c, label="", unit="", left_out="", step=None) for c in self.columns.values()}
         return (
@@ -200,22 +234,25 @@ class Model(ABC):
         """For each row, a short text that says what decided it, or an empty text."""
 
     @abstractmethod
-    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
-        """One expression for the predicted label."""
-
-    @abstractmethod
-    def to_python(self) -> str:
-        """The source of ``predict(row)``."""
+    def _expressions(self) -> tuple[Expression, dict[str, Expression]]:
+        """`score` as an expression, and what else its exports give, by name."""
 
 
 def columns_behind(table: Table, names: Iterable[str]) -> dict[str, Column]:
     """The named columns, each after those that it is derived from."""
     columns: dict[str, Column] = {}
+
+    def add(name: str) -> None:
+        if name not in columns:
+            column = table.column(name)
+            for source in column.sources:
+                add(source)
+            # A study in format 1 did not note 32-bit floats.
+            is_narrow = not column.formula and is_single(table.frame[name].dtype)
+            columns[name] = replace(column, single=True) if is_narrow else column
+
     for name in names:
-        column = table.column(name)
-        if not column.formula and is_single(table.frame[name].dtype):  # a study in format 1 did not note it
-            column = replace(column, single=True)
-        columns |= columns_behind(table, column.sources) | {name: column}
+        add(name)
     return columns
 
 

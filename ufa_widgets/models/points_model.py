@@ -21,8 +21,7 @@ from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.templating import percent
 
 from .decision import Decision
-from .exports.python import PythonWriter
-from .exports.sql import SqlWriter
+from .expression import Expression, First, Lookup, Output, Sum
 from .model import Model, labels_of
 
 
@@ -128,25 +127,13 @@ class PointsModel(Model):
         explained.insert(1, "risk", self.risk(table))
         return explained
 
-    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
-        items = list(zip(self.rules, self.points, strict=True))
-        return SqlWriter(self.columns, dialect, typed).score(
-            items, self.cutoff, self.exemptions, self.outcome
-        )
-
-    def to_python(self) -> str:
-        writer = PythonWriter(self.columns)
-        flagged, cleared = self.outcome.positive, self.outcome.negative
-        decision = f"{flagged!r} if total_points(row) >= {self.cutoff} else {cleared!r}"
-        risk = f"{ {total: self.risk_of(total) for total in self.totals}!r}[total_points(row)]"
-        return writer.module(
-            [
-                writer.unless_exempt("predict", decision, self.exemptions, cleared),
-                writer.total(zip(self.rules, self.points, strict=True)),
-                writer.unless_exempt("risk", risk, self.exemptions, self.line.exempt),
-            ],
-            self.exemptions,
-        )
+    def _expressions(self) -> tuple[Expression, dict[str, Expression]]:
+        total, risks = Output("total_points"), {total: self.risk_of(total) for total in self.totals}
+        if_exempt = tuple((test, self.line.exempt) for test in self.tests(self.exemptions))
+        return total, {
+            total.name: Sum(tuple(zip(self.tests(self.rules), self.points, strict=True))),
+            "risk": First(if_exempt, Lookup(total, risks)),
+        }
 
     def _essence(self) -> tuple[object, ...]:
         return *super()._essence(), dict(zip(self.rules, self.points, strict=True))

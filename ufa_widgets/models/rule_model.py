@@ -18,8 +18,7 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .decision import Decision
-from .exports.python import PythonWriter
-from .exports.sql import SqlWriter
+from .expression import Expression, First
 from .model import Model, columns_behind, labels_of
 
 
@@ -118,14 +117,7 @@ class RuleModel(Model):
         holds = np.vstack([firing(table, [*self.exemptions, *self.rules]), np.ones(len(table), dtype=bool)])
         return np.array(texts, dtype=object)[holds.argmax(axis=0)]
 
-    def to_sql(self, dialect: str | None = None, *, typed: bool = False) -> str:
-        branches = [(rule, self.outcome.negative) for rule in self.exemptions]
-        branches += [(rule, self.described) for rule in self.rules]
-        return SqlWriter(self.columns, dialect, typed).first_match(branches, self.otherwise)
-
-    def to_python(self) -> str:
-        writer = PythonWriter(self.columns)
-        decision = f"{self.otherwise!r} if fired_rule(row) is None else {self.described!r}"
-        predict = writer.unless_exempt("predict", decision, self.exemptions, self.outcome.negative)
-        fired = writer.first_match("fired_rule", "The first rule that fires, or None.", self.rules)
-        return writer.module([predict, fired], self.exemptions)
+    def _expressions(self) -> tuple[Expression, dict[str, Expression]]:
+        tests, if_fired = self.tests(self.rules), int(self.describes_positive)
+        score = First(tuple((test, if_fired) for test in tests), 1 - if_fired)
+        return score, {"fired_rule": First(tuple((test, test.text) for test in tests), None)}

@@ -1,18 +1,17 @@
-"""The card: one printable page that is also a calculator. card.js evaluates the model as `predict` does."""
+"""The card: one printable page that is also a calculator. card.js evaluates the model's expressions."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.models.expression import values_named
 from ufa_widgets.models.model import Model
-from ufa_widgets.models.points_model import PointsModel
-from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.tables.columns.column import CATEGORY, Column
-from ufa_widgets.tables.columns.values import to_number
 from ufa_widgets.vocabulary import Wording
 
 from .rendering import render
@@ -46,59 +45,22 @@ class Card:
         return {key: label for key, label in labels.items() if key not in column.gap_keys}
 
     def _calculation(self) -> dict[str, Any]:
-        model, places = self.model, {name: place for place, name in enumerate(self.model.columns)}
-
-        def steps(formula: Any) -> list[Any]:
-            return [
-                [
-                    sign,
-                    steps(part)
-                    if isinstance(part, tuple)
-                    else {"column": places[part]}
-                    if isinstance(part, str)
-                    else part,
-                ]
-                for sign, part in formula
-            ]
-
-        def test(condition: Condition) -> dict[str, Any]:
-            column = model.columns[condition.variable]
-            condition = condition.as_membership(column)
-            return {
-                "column": places[column.name],
-                "op": condition.op,
-                "number": condition.value if isinstance(condition.value, float) else None,
-                "other": places.get(condition.other or ""),
-                "among": _values(column, condition.categories),
-            }
-
-        def tests(rule: Rule) -> list[dict[str, Any]]:
-            return list(map(test, rule.conditions))
-
+        model, program = self.model, self.model.program()
         columns = [
             {
                 "name": column.name,
                 "title": column.label or column.name,
                 "numeric": column.numeric,
                 "decimal": column.decimal,
-                "missing": _values(column, column.missing),
-                "formula": steps(column.formula),
+                "missing": values_named(column, column.missing),
+                "formula": program.formulas.get(column.name),
             }
-            for column in model.columns.values()
+            for column in program.columns.values()
         ]
         calculation = {
             "columns": columns,
-            "rules": list(map(tests, model.rules)),
-            "exemptions": list(map(tests, model.exemptions)),
-            "describesPositive": model.describes_positive,
-            "labels": [str(model.outcome.negative), str(model.outcome.positive)],
+            "outputs": program.outputs,
+            "rules": model.tests(model.rules),
+            "labels": [(label, str(label)) for label in (model.outcome.negative, model.outcome.positive)],
         }
-        if isinstance(model, PointsModel):
-            risks = {str(total): model.risk_of(total) for total in model.totals}
-            calculation |= {"points": model.points, "cutoff": model.cutoff, "risks": risks}
-        return calculation
-
-
-def _values(column: Column, labels: tuple[str, ...]) -> list[Any]:
-    keys = list(map(column.key, labels))
-    return list(filter(math.isfinite, map(to_number, keys))) if column.numeric else keys
+        return msgspec.to_builtins(calculation, str_keys=True)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib.resources import files
 
-from ufa_widgets.rules.conditions import Condition, Rule
-from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.models import expression as tree
 from ufa_widgets.tables.columns.column import Column
-from ufa_widgets.tables.columns.formulas import work_out
-from ufa_widgets.tables.columns.values import to_number
 
 _OPENING = '''"""A model exported by ufa-widgets. Call predict() with a dict of cells by column.
 
@@ -33,80 +29,72 @@ def known(value):
     return value is not None and value == value"""
 
 
-class PythonWriter:
-    def __init__(self, columns: Mapping[str, Column]) -> None:
-        self._columns = columns
-        self._names = {name: f"v{index}" for index, name in enumerate(columns)}
-
-    def module(self, functions: list[str], exemptions: RuleSet) -> str:
-        """The model's own functions, then the very code with which the package reads a cell."""
-        if len(exemptions):
-            functions = [
-                *functions,
-                self.first_match("exemption", "What exempts the row, or None.", exemptions),
-            ]
-        source = files("ufa_widgets.tables.columns").joinpath("cells.py").read_text(encoding="utf-8")
-        _, _, after_docstring = source.split('"""', 2)
-        reading = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
-        return "\n\n\n".join([_OPENING, *functions, reading, _READERS]) + "\n"
-
-    def first_match(self, name: str, summary: str, rules: Iterable[Rule]) -> str:
-        """A function of a row that returns the text of the first rule that holds."""
-        lines = self._opening(name, summary)
-        for rule in rules:
-            lines += [f"    if {self._test(rule)}:", f"        return {str(rule)!r}"]
-        return "\n".join([*lines, "    return None"])
-
-    def total(self, items: Iterable[tuple[Rule, int]]) -> str:
-        lines = self._opening("total_points", "The points of the items that hold. A gap scores nothing.")
-        lines += ["    total = 0"]
-        for item, points in items:
-            lines += [f"    if {self._test(item)}:  # {str(item)!r}", f"        total += {points}"]
-        return "\n".join([*lines, "    return total"])
-
-    def unless_exempt(self, name: str, expression: str, exemptions: RuleSet, if_exempt: object) -> str:
-        guard = ["    if exemption(row) is not None:", f"        return {if_exempt!r}"] * bool(exemptions)
-        return "\n".join([f"def {name}(row):", *guard, f"    return {expression}"])
-
-    def _opening(self, name: str, summary: str) -> list[str]:
-        readings = (f"    {self._names[c.name]} = {self._read(c)}" for c in self._columns.values())
-        return [f"def {name}(row):", f'    """{summary}"""', *readings]
-
-    def _test(self, rule: Rule) -> str:
-        return " and ".join(map(self._condition, rule.conditions))
-
-    def _read(self, column: Column) -> str:
-        cell = f"row[{column.name!r}]"
-        if not column.numeric:
-            return f"category({cell}, missing={_keys(column, column.gap_keys)!r})"
-        if column.formula:
-            cell = work_out(column.formula, self._names.__getitem__, repr, _arithmetic)
-        options = {
-            "decimal": column.decimal.strip("."),
-            "single": column.single,
-            "missing": _keys(column, column.missing),
-            "yes_no": column.takes_true_and_false,
-        }
-        return f"number({cell}{''.join(f', {name}={value!r}' for name, value in options.items() if value)})"
-
-    def _condition(self, condition: Condition) -> str:
-        column, value = self._columns[condition.variable], self._names[condition.variable]
-        condition = condition.as_membership(column)
-        if condition.op in ("missing", "present"):
-            return f"{'not ' * (condition.op == 'missing')}known({value})"
-        if condition.op in ("in", "not in"):
-            test = f"{value} {condition.op} {_keys(column, condition.categories)!r}"
-            return test if condition.op == "in" else f"known({value}) and {test}"
-        factor = "" if condition.other is None else f" * {self._names[condition.other]}"
-        return f"{value} {condition.op} {condition.number!r}{factor}"
+def python_source(program: tree.Program) -> str:
+    """A function of a row for each output, then the very code with which the package reads a cell."""
+    functions = [
+        _function("predict" if name == "prediction" else name, output, program)
+        for name, output in program.outputs.items()
+    ]
+    readings = (f"    v[{name!r}] = {_reading(column, program)}" for name, column in program.columns.items())
+    functions.append("\n".join(["def variables(row):", "    v = {}", *readings, "    return v"]))
+    source = files("ufa_widgets.tables.columns").joinpath("cells.py").read_text(encoding="utf-8")
+    _, _, after_docstring = source.split('"""', 2)
+    cells = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
+    return "\n\n\n".join([_OPENING, *functions, cells, _READERS]) + "\n"
 
 
-def _arithmetic(left: str, sign: str, right: str) -> str:
-    return f"({left} / ({right} or NAN))" if sign == "/" else f"({left} {sign} {right})"
+def _function(name: str, output: tree.Expression, program: tree.Program) -> str:
+    lines = [f"def {name}(row):", "    v = variables(row)"]
+    if isinstance(output, tree.First):
+        for test, value in output.branches:
+            lines += [f"    if {_printed(test, program)}:", f"        return {_printed(value, program)}"]
+        output = output.otherwise
+    return "\n".join([*lines, f"    return {_printed(output, program)}"])
 
 
-def _keys(column: Column, values: Iterable[str]) -> tuple[str | float, ...]:
-    keys = map(column.key, values)
-    if column.numeric:
-        return tuple(filter(math.isfinite, map(to_number, keys)))
-    return tuple(spelling for key in keys for spelling in column.spellings(key))
+def _printed(node: tree.Expression, program: tree.Program) -> str:
+    def printed(part: tree.Expression) -> str:
+        return _printed(part, program)
+
+    match node:
+        case tree.Variable(name):
+            return f"v[{name!r}]"
+        case tree.Output(name):
+            return f"{name}(row)"
+        case tree.Arithmetic(left, "/", right):
+            return f"({printed(left)} / ({printed(right)} or NAN))"
+        case tree.Arithmetic(left, sign, right):
+            return f"({printed(left)} {sign} {printed(right)})"
+        case tree.Compare(left, sign, right):
+            return f"{printed(left)} {sign} {printed(right)}"
+        case tree.Among(name, values, negated):
+            test = f"v[{name!r}] {'not ' * negated}in {_spellings(program.columns[name], values)!r}"
+            return f"known(v[{name!r}]) and {test}" if negated else test
+        case tree.Missing(name, negated):
+            return f"{'not ' * (not negated)}known(v[{name!r}])"
+        case tree.AllOf(tests):
+            return " and ".join(map(printed, tests))
+        case tree.Sum(terms):
+            lines = (f"        {points} if {printed(test)} else 0,\n" for test, points in terms)
+            return f"sum([\n{''.join(lines)}    ])"
+        case tree.Lookup(key, table):
+            return f"{table!r}[{printed(key)}]"
+    assert not isinstance(node, tree.Node)
+    return repr(node)
+
+
+def _reading(column: Column, program: tree.Program) -> str:
+    cell = _printed(program.formulas[column.name], program) if column.formula else f"row[{column.name!r}]"
+    if not column.numeric:
+        return f"category({cell}, missing={_spellings(column, column.gap_keys)!r})"
+    options = {
+        "decimal": column.decimal.strip("."),
+        "single": column.single,
+        "missing": tree.values_named(column, column.missing),
+        "yes_no": column.takes_true_and_false,
+    }
+    return f"number({cell}{''.join(f', {name}={value!r}' for name, value in options.items() if value)})"
+
+
+def _spellings(column: Column, values: Iterable[float | str]) -> tuple[float | str, ...]:
+    return tuple(values if column.numeric else (s for key in values for s in column.spellings(str(key))))

@@ -16,13 +16,14 @@ from ufa_widgets.models.model import Model
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import DATE, Column
 from ufa_widgets.tables.columns.gaps import GAPS_ANYWHERE
+from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.columns.values import factorize
 from ufa_widgets.tables.reading import Cells, Source, read_cells
 from ufa_widgets.tables.rows.table import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NUMBER = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
 
 
 def read_for(
@@ -42,13 +43,15 @@ def read_for(
 
     names = in_file([*(column.name for column in model.inputs), *others])
     dates = in_file(column.name for column in model.inputs if column.stored == DATE)
-    labelled = [column.name for column in model.inputs if _holds_labels(column)]
-    labelled += [model.outcome.name] * (model.outcome.cut is None and isinstance(model.outcome.positive, str))
+    labelled = [model.outcome.name] * (model.outcome.cut is None and isinstance(model.outcome.positive, str))
     cells = read_cells(source, names=names, dates=dates, labelled=in_file(labelled), **reading)
     for name in renamed.values():
         if name not in cells.frame.columns:
             raise TableError(f"The file has no column {name!r}. {suggestion(name, cells.frame.columns)}")
+    recipes = {renamed.get(column.name, column.name): column for column in model.inputs}
+    cells = replace(cells, frame=for_recipes(cells.frame, recipes))
     frame = cells.frame.copy(deep=False)
+    frame.attrs = {}
     for own, theirs in renamed.items():
         frame[own] = cells.frame[theirs]
     columns = {name: _for_a_file(column, reading.get("decimal")) for name, column in model.columns.items()}
@@ -87,12 +90,6 @@ def predictions_csv(
 def as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-
-
-def _holds_labels(column: Column) -> bool:
-    """Such a column is matched by a file's value labels, since another file may number them differently."""
-    are_codes = not column.aliases and all(map(str.isdecimal, column.categories or ()))
-    return not column.numeric and not are_codes
 
 
 def _for_a_file(column: Column, decimal: Any) -> Column:

@@ -17,6 +17,7 @@ from ufa_widgets.study.log.storage import from_parquet
 from ufa_widgets.study.source import storable
 from ufa_widgets.study.state import Cohort, State
 from ufa_widgets.study.workspace import Workspace
+from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.outcome import UNKNOWN
 from ufa_widgets.tables.rows.sample import Sample
@@ -35,6 +36,9 @@ def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], po
             if name not in names:
                 raise TableError(f"The {which} has no column {name!r}. {suggestion(str(name), names)}")
     found = {name: columns.get(name, name) for name in workspace.source.columns}
+    frame = for_recipes(
+        frame, {found[c.name]: c for c in (*workspace.columns.values(), workspace.target) if c.name in found}
+    )
     frame = pd.DataFrame({own: frame[theirs] for own, theirs in found.items() if theirs in frame.columns})
     if frame.columns.empty:
         raise TableError("The cohort has none of the study's columns. Say which of its columns are which.")

@@ -15,8 +15,8 @@ _LONGEST_NUMBER = 400
 
 def cell_number(cell: object, decimal: str = ".", single: bool = False) -> float:
     """The cell as a number, or NAN. `single` says that its column was stored as 32-bit floats."""
-    if isinstance(cell, str):
-        digits = undress(cell)[0]
+    if isinstance(cell, (str, bytes)):
+        digits = undress(cell if isinstance(cell, str) else cell_text(cell))[0]
         value = with_mark(digits, decimal)
         # `decimal` settles only the cells that have two readings, such as 1,234.
         value = value if value == value else with_mark(digits, "," if decimal == "." else ".")
@@ -35,7 +35,7 @@ def cell_text(cell: object) -> str:
         return "true" if cell else "false"
     if kind.startswith("float"):
         cell = cell_number(cell) + 0.0
-    text = str(cell).strip(PADDING)
+    text = (cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)).strip(PADDING)
     is_whole = text.endswith(".0") and text.isascii() and text[:-2].removeprefix("-").isdigit()
     return text[:-2] if is_whole else text
 
@@ -45,6 +45,7 @@ def cell_key(cell: object) -> str:
     if cell is None or (not isinstance(cell, str) and str(cell) in ("nan", "NaN", "<NA>", "NaT")):
         return ""
     key = cell_text(cell).lower().replace("ς", "σ").replace("i\u0307", "i")
+    key = key.replace("\r\n", "\n").replace("\r", "\n")  # saving a file can change its line ends
     is_midnight = len(key) == 19 and key[4] == key[7] == "-" and key.endswith("00:00:00")
     return key[:10] if is_midnight else key
 

@@ -24,6 +24,7 @@ Kind = Literal["number", "category"]
 Stored = Literal["number", "text", "boolean", "date"]
 
 YES_NO_NUMBERS = {"true": 1.0, "false": 0.0}
+_AS_BOOLEAN = dict.fromkeys(("yes", "y", "t", "on"), "true") | dict.fromkeys(("no", "n", "f", "off"), "false")
 
 
 @dataclass(frozen=True)
@@ -111,27 +112,33 @@ class Column:
     def gap_keys(self) -> tuple[str, ...]:
         """A usual word for a gap is one, unless the column held it as a category."""
         usual = (
-            set() if self.categories is None else (GAPS_ANYWHERE | {"na"}) - self._known - {*self.respellings}
+            set()
+            if self.categories is None
+            else (GAPS_ANYWHERE | {"na"}) - self.known_keys - {*self.respellings}
         )
         return tuple(sorted({"", *usual, *map(self.key, self.missing)}))
 
     @cached_property
     def respellings(self) -> dict[str, str]:
         """Keys that stand for another: the file's own aliases, and what saving again makes of a category."""
-        guesses = [(other, key) for key in sorted(self._known) for other in _saved_again(key)]
+        guesses = [(other, key) for key in sorted(self.known_keys) for other in _saved_again(key)]
         meanings = Counter(other for other, _ in guesses)
         pairs = [(other, key) for other, key in guesses if meanings[other] == 1]
         pairs += [(category_key(other), category_key(meant)) for other, meant in self.aliases]
         booleans = BOOLEAN_KEYS if self.stored == BOOLEAN else {}
-        return {other: key for other, key in pairs if other not in self._known} | booleans
+        return {other: key for other, key in pairs if other not in self.known_keys} | booleans
 
     @cached_property
-    def _known(self) -> set[str]:
+    def known_keys(self) -> set[str]:
         return set(map(category_key, (*(self.categories or ()), *self.order)))
 
 
 def _saved_again(key: str) -> Iterator[str]:
-    """Spreadsheets and databases turn TRUE into 1 and 02134 into 2134, and people end a word with a point."""
+    """Other programs turn yes into TRUE, TRUE into 1 and 02134 into 2134. People end a word with a point."""
+    if key in _AS_BOOLEAN:
+        yield _AS_BOOLEAN[key]
+    if key.startswith("b'") and key.endswith("'"):  # formats 1 and 2 named bytes so
+        yield key[2:-1]
     if key in YES_NO_NUMBERS:
         yield format_number(YES_NO_NUMBERS[key])
     elif key in BOOLEAN_KEYS:

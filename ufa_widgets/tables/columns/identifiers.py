@@ -14,16 +14,19 @@ _WHAT = (
 # Enough by itself, in a column of many whole numbers.
 _SURE_NAME = re.compile(
     r"(?i:(^|[\W_])(id|identifier|mrn|uuid)$|^id[\W_]|^(index|row|unnamed: 0)$"
-    rf"|^({_WHO}|row|case|record)[\W_]?(id|no|nr|number)\.?$)|[a-z]I[dD]$"
+    rf"|^({_WHO}|row|case|record)[\W_]?(id|no|nr|num|number)\.?$)|[a-z]I[dD]$"
 )
 # Enough only where hardly any value repeats, since a "lesion no." or "calls by phone" may be a count.
 _LIKELY_NAME = re.compile(
     rf"(?i)(^|[\W_])((no|nr|num|number|key|ref|code)\.?|#)$|^({_WHAT}|obs|seq|s/n|n°|rownames)$"
+    rf"|[\W_]id[\W_]|^({_WHAT}|acct|cust|emp|visit|encounter)(id|no|nr|num|nbr|number|key|ref|code)$"
     r"|(^|[\W_])((tele|cell)?phone|tel|telefon|mobile|fax|ssn|iban)$"
 )
 # What readers call a column with no name, as an exported index has.
 _NO_NAME = re.compile(r"(?i)|column 1|unnamed: \d+(\.\d+)?|\.\.\.1")
-_OF_A_PERSON = re.compile(rf"(?i){_WHO}([\W_]?(file)?[\W_]?(id|no|nr|number|code)\.?)?|id|mrn|pid|usubjid")
+_OF_A_PERSON = re.compile(
+    rf"(?i){_WHO}([\W_]?(file)?[\W_]?(id|no|nr|num|number|code)\.?)?|id|mrn|pid|usubjid"
+)
 _MANY_VALUES = 20
 _DIGITS_OF_A_CODE = 9
 
@@ -44,7 +47,7 @@ def numbers_identify(name: str, values: np.ndarray, lowest: float) -> bool:
     distinct = len(np.unique(present))
     if is_named:
         return distinct > min(_MANY_VALUES, len(present) - 1)
-    if distinct < max(0.9 * len(present), 10):
+    if lowest < 0 or distinct < max(0.9 * len(present), 10):
         return False
     if is_unnamed:  # a table with no header has such names too, but its values do not only rise
         return bool(np.all(np.diff(present) > 0) or np.ptp(present) < 2 * len(present))

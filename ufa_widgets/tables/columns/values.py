@@ -37,6 +37,7 @@ def to_number(text: str) -> float:
 def json_label(value: Any) -> Any:
     """A label as a type that JSON holds."""
     value = value.item() if isinstance(value, np.generic) else value
+    value = cell_text(value) if isinstance(value, bytes) else value
     return value if isinstance(value, str | bool | int | float) else str(value)
 
 

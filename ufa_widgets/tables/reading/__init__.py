@@ -1,6 +1,6 @@
 """Reading files: bytes to a grid of text, the grid to a header and columns, the columns to typed values."""
 
-from .numbers import judge_text, parse_numbers
+from .numbers import judge_text
 from .reader import read_cells, read_table, read_with_notices, sheet_names
 from .record import Cells, ColumnReading, Reading
 from .source import FILE_SUFFIXES, Source
@@ -12,7 +12,6 @@ __all__ = [
     "Reading",
     "Source",
     "judge_text",
-    "parse_numbers",
     "read_cells",
     "read_table",
     "read_with_notices",

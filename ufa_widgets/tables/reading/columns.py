@@ -10,10 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ufa_widgets.messages import Message
+from ufa_widgets.tables.columns.cells import cell_key
+
 from .grid import TEXT, flags
 from .options import loose_key
 from .record import ColumnReading
 from .wording import MOST_LISTED, joined, listed, quoted
+
+_MOST_RECORDED = 10
 
 
 @dataclass
@@ -31,7 +36,7 @@ class Column:
         self.reading = replace(self.reading, **findings)
 
     def tell(self, finding: str) -> None:
-        self.notices.append(f"Column {quoted(self.name)} {finding}")
+        self.notices.append(Message.joined("column_notice", [f"Column {quoted(self.name)}", finding]))
 
     def record_durations(self, unit: str) -> None:
         self.record(unit=unit)
@@ -51,13 +56,20 @@ class Distinct:
             pairs, self.codes = np.unique(2 * self.codes + column.stored, return_inverse=True)
             self.texts, self.stored = self.texts.take(pairs // 2), pairs % 2 == 1
         self.counts = np.bincount(self.codes, minlength=len(self.texts))
+        self._lowered = pc.utf8_lower(self.texts)
 
     def spelled_as(self, spellings: Collection[str]) -> np.ndarray:
-        return flags(pc.is_in(pc.utf8_lower(self.texts), pa.array(list(spellings), TEXT)))
+        return flags(pc.is_in(self._lowered, pa.array(list(spellings), TEXT)))
 
     def count(self, chosen: np.ndarray) -> int:
         """How many cells hold the chosen texts."""
         return int(self.counts[chosen].sum())
+
+    def record_judged(self, chosen: np.ndarray, values: Any) -> None:
+        """A model checks that it would have read these texts as the same `values`."""
+        places = np.flatnonzero(chosen)[:_MOST_RECORDED]
+        pairs = ((str(self.texts[at]), cell_key(values[at])) for at in places)
+        self.column.record(judged=tuple(dict.fromkeys((*self.column.reading.judged, *pairs))))
 
     def naming(self, chosen: np.ndarray) -> str:
         places = np.flatnonzero(chosen[self.codes])

@@ -11,7 +11,7 @@ from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 
 from .columns import Column, Distinct
 from .grid import matches, without
-from .options import DAYFIRST_HINT
+from .options import DAYFIRST, advised
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH, _DAY = rf"(?:{_MONTHS})[a-z]{{0,6}}\.?", r"\d\d?(?:st|nd|rd|th|\.)?"
@@ -58,20 +58,26 @@ def read_dates(found: Distinct, dayfirst: bool | None, required: bool = False) -
     best, other = readings[orders[0]], readings[orders[-1]]
     read, read_otherwise = ~np.isnat(best), ~np.isnat(other)
     differing = read_otherwise & (best != other)
-    settled = (read & ~read_otherwise).any() and not (read_otherwise & ~read).any()
+    # In rows to score, one row's date must not settle another's.
+    settled = not required and (read & ~read_otherwise).any() and not (read_otherwise & ~read).any()
+    if required:
+        best = np.where(read & differing, np.datetime64("NaT", "us"), np.fmin(best, other))
+        differing, read = read & differing, read | read_otherwise
     if differing.any() and not settled:
+        doubt = f"since its dates could have the day or the month first: {found.naming(differing)}."
         column.tell(
-            f"{'has gaps' if required else 'was kept as text'}, since its dates could have the day or the "
-            f"month first: {found.naming(differing)}. Set {DAYFIRST_HINT}."
+            advised(f"{'has gaps' if required else 'was kept as text'}, {doubt}", "Set {}.", DAYFIRST)
         )
-        return np.where(best == other, best, np.datetime64("NaT", "us"))[found.codes] if required else None
+        if not required:
+            return None
     if found.count(read) < needed:
         if read.any():
             column.tell(f"was kept as text, since not all are dates: {found.naming(filled & ~read)}.")
         return None
     if (filled & ~read).any():
         column.tell(f"has cells that are no dates, read as missing: {found.naming(filled & ~read)}.")
-    column.record(kind="", dayfirst=orders[0] if settled else None)
+    column.record(kind="")
+    found.record_judged(filled & ~matches(found.texts, r"\d{4}-\d\d-\d\d.*"), pd.DatetimeIndex(best))
     return best[found.codes]
 
 

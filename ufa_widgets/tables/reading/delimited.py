@@ -2,125 +2,129 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
 from contextlib import suppress
-from itertools import islice
+from statistics import mode
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from ufa_widgets import limits
 from ufa_widgets.errors import TableError
 from ufa_widgets.tables.columns.cells import PADDING
 
 from .grid import TEXT, Grid, trimmed
-from .sizes import check_count, check_shape
+from .sizes import check_shape
 from .wording import rows_named
 
 # On a tie the comma loses, since it also occurs inside numbers and names.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 3_000_000
-_PIECE_CHARACTERS = 2_000_000
-_BATCH_CELLS = 200_000
+# Follows the text as a row of its own. A quote that is never closed swallows it.
+_END = "\0"
 
 
 def read_delimited(text: str, separator: str | None, notices: list[str]) -> tuple[Grid, str]:
     """The grid, and the separator that gave it."""
     # Old exports pad with NUL and end with Ctrl-Z.
-    text = (text.replace("\0", "") if "\0" in text else text).removesuffix("\x1a")
+    text = text.replace("\0", "").removesuffix("\x1a")
     # Lines that are no part of the table are emptied, not removed, to keep the row numbers.
     if fence := re.match(r"\s*```[\w-]*(?=\n)", text):
         text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
-    if declared := re.match(r'(?i)"?sep=([^\n"])"?[,;\t]*(?=\n)', text):
+    if declared := re.match(r'(?i)"?sep=([ -~\t])"?[,;\t]*(?=\n)', text):
         separator, text = separator or declared[1], text[declared.end() :]
-    sample = text[:_SAMPLE_CHARACTERS]
-    separator = separator or max(
-        (s for s in _SEPARATORS if s in sample), key=lambda s: _fit(sample, s), default=","
+    sample = re.sub(r'"[^"]*"', "x", text[:_SAMPLE_CHARACTERS]).strip("\n").split("\n")[:_SAMPLE_ROWS]
+    separator = separator or _sniffed(sample)
+    width = mode(line.count(separator) for line in sample) + 1
+    if separator == " ":  # columns that are lined up
+        text = re.sub(r'(?m)("[^"]*")|(?:^|(?<= )) +', r"\1", text)
+    elif not separator.isascii():  # Arrow takes a single byte
+        text, separator = re.sub(rf'("[^"]*")|{separator}', lambda found: found[1] or "\x1f", text), "\x1f"
+    if '"' in text and ' "' in text:  # people type a space before a quoted cell
+        text = re.sub(rf'(?<![^\n{re.escape(separator)}]) +(?="[^"])', "", text)
+    return _grid(text.encode().rstrip(b"\n") + f"\n{_END}".encode(), separator, width, notices), separator
+
+
+def _sniffed(sample: list[str]) -> str:
+    """The sniffer needs rows that are alike, so titles and notes are passed over."""
+    rows = [re.sub(f"[^{_SEPARATORS}]+", "x", line) for line in sample if set(line) & set(_SEPARATORS)]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    for run in (rows[at : at + size] for size in (len(rows), 4, 2, 1) for at in range(len(rows) - size + 1)):
+        with suppress(csv.Error):
+            return sniffer.sniff("\n".join(run), _SEPARATORS).delimiter
+    return ","
+
+
+def _grid(data: bytes, separator: str, usual_width: int, notices: list[str]) -> Grid:
+    """Arrow reads rows of one length at a time, so titles and short rows are read after the usual ones."""
+    check_shape(data.count(b"\n") - 1, usual_width, data.count(separator.encode()) + data.count(b"\n"))
+    table, others = _parsed(data, separator, usual_width)
+    lengths = np.full(len(table) + len(others), usual_width)
+    by_length = defaultdict(list)
+    for row in others:
+        lengths[row.number - 1] = row.actual_columns
+        by_length[row.actual_columns].append(row.text + "\n")
+    is_ended = (others[-1].text if lengths[-1] != usual_width else table[0][-1].as_py()) == _END
+    if not is_ended:
+        raise TableError(f"Row {len(lengths)} opens a quote that is not closed. Correct that row.")
+    check_shape(len(lengths) - 2, lengths.max(), lengths.sum())
+    parts = {n: _parsed("".join(rows).encode(), separator, n)[0] for n, rows in by_length.items()}
+    parts = dict(sorted((parts | {usual_width: table}).items()))
+    table = pa.concat_tables(parts.values(), promote_options="default")
+    places = np.argsort(np.argsort(lengths, kind="stable"), kind="stable")[:-1]
+    is_padded = not data.isascii() or any(pad.encode() in data for pad in PADDING[:6] if pad != "\n")
+    line_ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    numbers, lengths = np.arange(len(places)) + 1, lengths[:-1]
+    if has_line_breaks := len(line_ends) > len(places):
+        numbers = _first_lines(table, places, separator, usual_width, notices)
+    lengths[np.diff(line_ends, prepend=-1)[numbers - 1] == 1] = 0  # a blank line, not a row of separators
+    columns = [trimmed(cells) if is_padded or has_line_breaks else cells for cells in table.columns]
+    return Grid(pa.table(columns, table.column_names), places, numbers, lengths)
+
+
+def _parsed(data: bytes, separator: str, width: int) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    """The rows that have `width` cells, and the others."""
+    names, others = list(map(str, range(width))), []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        others.append(row)
+        return "skip"
+
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, TEXT),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
     )
-    tail = text[-_SAMPLE_CHARACTERS:]
-    height = text.count("\n") - (len(tail) - len(tail.rstrip("\n"))) + 1
-    check_shape(height - 1, sample.count(separator) // (sample.count("\n") + 1) + 1)
-    return _regular_grid(text, separator, height) or _ragged_grid(text, separator, notices), separator
+    return table, others
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    """Each row's last line, and its cells."""
-    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    return ((reader.line_num, row) for row in reader)
-
-
-def _fit(sample: str, separator: str) -> int:
-    """How many rows the separator splits, plus how many it splits alike. Titles mislead csv.Sniffer."""
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        widths.update(islice((len(row) for _, row in _rows(sample, separator) if row), _SAMPLE_ROWS))
-    del widths[1]
-    return widths.total() + max(widths.values(), default=0)
-
-
-def _regular_grid(text: str, separator: str, height: int) -> Grid | None:
-    """Arrow is fast, but needs one row on each line, all of one length, and no space before a quote."""
-    if separator == " " or not separator.isascii() or ('"' in text and ' "' in text):
-        return None
-    tables, start = [], 0
-    with suppress(pa.ArrowInvalid, csv.Error, StopIteration):
-        names = list(map(str, range(len(next(_rows(text, separator))[1]) or 1)))
-        check_shape(height - 1, len(names))
-        while start < len(text):  # in pieces, to spare a second copy of the text
-            end = text.find("\n", start + max(_PIECE_CHARACTERS, 10_000 * len(names))) + 1 or len(text)
-            piece = text[start:end]
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(piece.encode()),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=dict.fromkeys(names, TEXT),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
-            if len(table) and (table[-1][-1].as_py() or "").endswith("\n"):
-                return None  # the piece ended inside a quote
-            is_padded = any(pad in piece for pad in PADDING if pad != "\n")
-            tables.append(pa.table(list(map(trimmed, table.columns)), names) if is_padded else table)
-            start = end
-    return Grid.of(pa.concat_tables(tables)) if sum(map(len, tables)) == height else None
-
-
-def _ragged_grid(text: str, separator: str, notices: list[str], strict: bool = False) -> Grid:
-    batches, cells, counts, first_lines, swallowing = list[pa.Array](), list[str](), [], [1], []
-    try:
-        for last_line, row in _rows(text, separator, strict):
-            if last_line > first_lines[-1]:
-                if not strict:  # text after a closing quote is harmless only while no quote spans lines
-                    return _ragged_grid(text, separator, notices, strict=True)
-                if any("\n" in cell and cell.count(separator) >= max(len(row) - 1, 1) for cell in row):
-                    swallowing.append(first_lines[-1])
-            cells += row
-            counts.append(len(row))
-            first_lines.append(last_line + 1)
-            if len(cells) > _BATCH_CELLS:
-                check_count(len(batches) * _BATCH_CELLS, limits.MAX_CELLS, "cells")
-                batches.append(trimmed(pa.array(cells, TEXT)))
-                cells = []
-    except csv.Error as error:
-        raise TableError(
-            f"Row {first_lines[-1]} opens a quote that is not closed, or has a cell of more than "
-            f"{csv.field_size_limit():,} characters. Correct that row."
-        ) from error
-    if swallowing:
+def _first_lines(
+    table: pa.Table, places: np.ndarray, separator: str, width: int, notices: list[str]
+) -> np.ndarray:
+    """Where each row begins, in a file whose cells span lines."""
+    breaks, is_suspect = np.zeros(len(table), dtype=int), np.zeros(len(table), dtype=bool)
+    for cells in table.columns:
+        own, separators = (np.asarray(pc.count_substring(cells, c).fill_null(0)) for c in ("\n", separator))
+        breaks += own
+        is_suspect |= (own > 0) & (separators >= max(width - 1, 1))
+    numbers = np.cumsum(breaks[places] + 1) - breaks[places]
+    if is_suspect.any():
         notices.append(
-            f"A quoted cell in {rows_named(swallowing)} spans several lines that look like rows. "
-            "It was read as one cell; check for a stray quote."
+            f"A quoted cell in {rows_named(numbers[is_suspect[places]])} spans several lines that look like "
+            "rows. It was read as one cell; check for a stray quote."
         )
-    flat = pa.concat_arrays([*batches, trimmed(pa.array(cells, TEXT))])
-    lengths = np.array(counts, dtype=np.int64)
-    starts, width = np.cumsum(lengths) - lengths, max(counts, default=0)
-    check_shape(len(lengths), width, len(flat))
-    columns = {str(at): flat.take(pa.array(starts + at, mask=lengths <= at)) for at in range(width)}
-    return Grid(pa.table(columns), np.arange(len(lengths)), np.array(first_lines[:-1]), lengths)
+    return numbers

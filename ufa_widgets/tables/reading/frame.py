@@ -10,16 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ufa_widgets.errors import TableError
+from ufa_widgets.messages import Message
 from ufa_widgets.tables.columns.cells import cell_key, cell_number
 from ufa_widgets.tables.columns.gaps import GAPS_ANYWHERE
 from ufa_widgets.tables.columns.numbers import text_numbers
 
 from .columns import Column, Distinct
 from .dates import read_dates, report_serial_dates
-from .grid import TEXT, matches, without
-from .numbers import NumberColumn, sole_mark
-from .options import Options, loose_key
-from .plain_numbers import plain_numbers, whole_if_possible
+from .grid import TEXT, matches, whole_if_possible, without
+from .numbers import NumberColumn, plain_numbers, sole_mark
+from .options import Options, advised, gap_code, loose_key
 from .record import ColumnReading, Reading
 from .wording import counted, listed, quoted, rows_named
 
@@ -31,7 +31,7 @@ _MOST_LOOSE_COLUMNS = 50  # joining columns into blocks copies them, but pandas 
 def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -> pd.DataFrame:
     """`point_is_usual` says that 1.234 needs no notice in this kind of file."""
     numbers: dict[str, np.ndarray] = {}
-    plain: dict[str, list[Column]] = {"": [], ".": [], ",": []}  # read by the short cut, by their mark
+    fractions: list[Column] = []  # plain numbers that were written with a point
     judged: dict[str, NumberColumn] = {}
     for column in columns:
         if options.types.get(column.name, column.reading.kind) == "category":
@@ -42,21 +42,20 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             numbers[column.name] = np.asarray(column.cells).copy()  # Arrow lends it read-only
         elif column.reading.kind == "category":
             continue
-        elif short_cut := plain_numbers(column.cells, options.decimal != "." and not column.stored.any()):
-            numbers[column.name], mark = short_cut
-            plain["" if column.stored.all() else mark].append(column)
+        elif (plain := plain_numbers(column.cells)) is not None:
+            numbers[column.name] = plain
+            fractions += [column] * (
+                not column.stored.all() and pc.any(pc.match_substring(column.cells, ".")).as_py()
+            )
         else:
             judged[column.name] = NumberColumn(column)
     has_commas = any("," in found.marks or found.has_doubtful_commas() for found in judged.values())
-    if has_commas or plain[","] or options.decimal == "," or not point_is_usual:
-        judged |= {column.name: NumberColumn(column) for column in plain["."]}  # they could be thousands
-    with_commas = {column.name for column in plain[","]}
-    has_fractions = any((v > np.floor(v)).any() for name, v in numbers.items() if name not in with_commas)
-    numeric = _confirmed(list(judged.values()), options, has_fractions, len(with_commas))
-    marks = {mark for found in numeric for mark in found.marks} | ({","} if with_commas else set())
+    if has_commas or options.decimal == "," or not point_is_usual:
+        judged |= {column.name: NumberColumn(column) for column in fractions}  # they could be thousands
+    has_fractions = any((values > np.floor(values)).any() for values in numbers.values())
+    numeric = _confirmed(list(judged.values()), options, has_fractions)
+    marks = {mark for found in numeric for mark in found.marks}
     file_mark = options.decimal or sole_mark(marks)
-    for column in plain[","]:
-        column.record(decimal="" if file_mark == "," else ",")
     for found in numeric:
         column = found.column
         try:
@@ -65,7 +64,7 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             if not options.types or column.name in options.types:
                 raise
             # A column that the model does not use must not block its predictions.
-            column.notices.append(f"{error} It was kept as text.")
+            column.notices.append(Message.joined("kept_as_text", [error.message, "It was kept as text."]))
             column.record(kind="category")
             numbers.pop(column.name, None)
         else:
@@ -79,20 +78,21 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
         else:
             distinct = judged.pop(column.name) if column.name in judged else Distinct(column)
             data[column.name] = _dates_or_texts(distinct, options)
+    return _recorded(pd.DataFrame(data, copy=len(data) > _MOST_LOOSE_COLUMNS), columns, options, file_mark)
+
+
+def _recorded(frame: pd.DataFrame, columns: list[Column], options: Options, decimal: str) -> pd.DataFrame:
     unusual = {column.name: column.reading for column in columns if column.reading != ColumnReading()}
-    frame = pd.DataFrame(data, copy=len(data) > _MOST_LOOSE_COLUMNS)
-    return Reading(options.given(), file_mark, unusual).attach(frame)
+    return Reading(options.given(), decimal, unusual).attach(frame)
 
 
-def _confirmed(
-    candidates: list[NumberColumn], options: Options, has_fractions: bool, comma_columns: int
-) -> list[NumberColumn]:
+def _confirmed(candidates: list[NumberColumn], options: Options, has_fractions: bool) -> list[NumberColumn]:
     """Those that hold numbers."""
     has_points = has_fractions or any(
         found.count(found.is_marked) > found.count(found.is_stray) and "," not in found.marks
         for found in candidates
     )
-    has_commas = comma_columns + sum("," in found.marks for found in candidates) > 1
+    has_commas = sum("," in found.marks for found in candidates) > 1
     mark = options.decimal or ("." if has_points else "," if has_commas else None)
     numeric = []
     for found in candidates:
@@ -132,7 +132,7 @@ def cell_frame(columns: list[Column], options: Options, dates: Collection[str]) 
                     else whole_if_possible(numbers)
                 )
         data[column.name] = cells
-    return pd.DataFrame(data).fillna(np.nan)
+    return _recorded(pd.DataFrame(data).fillna(np.nan), columns, options, options.decimal or ".")
 
 
 def _blank_codes(column: Column, options: Options) -> None:
@@ -158,10 +158,8 @@ def _finished(column: Column, values: np.ndarray, codes: np.ndarray) -> np.ndarr
     if len(codes) and (coded := np.isin(values, codes)).any():
         values = np.where(coded, np.nan, values)
     if (infinite := np.isinf(values)).any():
-        column.tell(
-            f"is infinite in {rows_named(column.row_numbers[infinite])}. The values were kept; "
-            'to make them gaps, pass missing=["inf"] (--missing inf).'
-        )
+        finding = f"is infinite in {rows_named(column.row_numbers[infinite])}. The values were kept."
+        column.tell(advised(finding, "To make them gaps, set {}.", gap_code("inf")))
     report_serial_dates(column, values)
     return values
 
@@ -175,15 +173,17 @@ def _dates_or_texts(found: Distinct, options: Options) -> np.ndarray | pd.Series
         if (dates := read_dates(found, options.dayfirst)) is not None:
             return dates
     # pandas picks its own type for text, which differs between its versions.
-    return pd.Series(pd.Series(_spellings(found)).array.take(found.codes), copy=False)
+    return pd.Series(
+        pd.Series(_spellings(found, column.name in options.types)).array.take(found.codes), copy=False
+    )
 
 
-def _spellings(found: Distinct) -> np.ndarray:
-    """For each text, the commonest spelling of its value."""
+def _spellings(found: Distinct, is_given: bool) -> np.ndarray:
+    """For each text, the commonest spelling of its value. A given type merges only what any model would."""
     column, raw = found.column, found.texts.to_pylist()
     values = np.full(len(raw), np.nan, dtype=object)
     commonest: dict[str, str] = {}
-    gaps, merged, aliases = [], [], {}
+    gaps, merged, aliases, judged = [], [], {}, []
     for index in np.argsort(-found.counts, kind="stable").tolist():
         composed = unicodedata.normalize("NFC", raw[index])
         spelling = composed.replace("\u00a0", " ")
@@ -193,21 +193,20 @@ def _spellings(found: Distinct) -> np.ndarray:
         elif spelling:
             # "died." is "died", but the code "250." is not "250".
             key = key[:-1] if key[-1:] == "." and key[-2:-1].isalpha() else key
-            values[index] = value = commonest.setdefault(key, spelling)
+            values[index] = value = commonest.setdefault(cell_key(spelling) if is_given else key, spelling)
             if value != spelling:
                 merged.append((value, spelling))
             if value != composed and cell_key(value) != cell_key(composed):
                 aliases[raw[index]] = value
+                judged += [(raw[index], value)] * (value != spelling)
     if gaps := [gap for gap in gaps if gap.lower() not in _ERRORS]:
         column.tell(f"has {listed(gaps)}, read as missing.")
     if "na" in commonest:
-        column.tell(
-            f"has {quoted(commonest['na'])}, kept as a category. "
-            'If it marks a gap, pass missing=["NA"] (--missing NA).'
-        )
+        finding = f"has {quoted(commonest['na'])}, kept as a category."
+        column.tell(advised(finding, "If it marks a gap, set {}.", gap_code("NA")))
     if merged:
         used, replaced = map(listed, zip(*merged, strict=True))
         column.tell(f"spells some values in several ways. The commonest was used: {used} for {replaced}.")
     labels = [(code, aliases.get(label, label)) for code, label in column.reading.aliases]
-    column.record(aliases=(*labels, *aliases.items()))
+    column.record(aliases=(*labels, *aliases.items()), judged=tuple(judged))
     return values

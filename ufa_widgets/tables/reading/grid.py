@@ -26,6 +26,11 @@ def without(cells: pa.Array, gaps: pa.Array | np.ndarray) -> pa.Array:
     return pc.if_else(gaps, pa.scalar(None, cells.type), cells)
 
 
+def whole_if_possible(values: np.ndarray) -> np.ndarray:
+    is_whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
+    return values.astype(np.int64) if is_whole else values
+
+
 def trimmed(cells: pa.Array) -> pa.Array:
     """`cells` without padding; a blank cell is null."""
     if isinstance(cells, pa.ChunkedArray):
@@ -77,6 +82,6 @@ class Grid:
         return [self.table[column][at].as_py() or "" for column in range(self.width)[:most]]
 
     def column(self, index: int) -> pa.ChunkedArray:
-        is_unbroken = self.height and self.rows[-1] - self.rows[0] < self.height
+        is_unbroken = self.height and (np.diff(self.rows) == 1).all()
         cells = self.table[index]
         return cells.slice(self.rows[0], self.height) if is_unbroken else cells.take(self.rows)

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ufa_widgets.errors import TableError
+from ufa_widgets.messages import Message
 from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 
 from .grid import Grid, flags
-from .options import HEADER_HINT, SEPARATOR_HINT, loose_key
+from .options import HEADER_ROW, SEPARATOR, advised, loose_key
 from .wording import quoted, rows_named
 
 _TOP_ROWS = 50
@@ -46,9 +47,7 @@ def split_header(
     elif header_row in grid.row_numbers:
         header = int(np.searchsorted(grid.row_numbers, header_row))
     else:
-        raise TableError(
-            f"Row {header_row} is empty or past the end. Give the row of names as {HEADER_HINT}."
-        )
+        raise TableError(advised(f"Row {header_row} is empty or past the end.", "Correct {}.", HEADER_ROW))
     names, top = grid.row(header), _Top(grid, header)
     if header_row is None:
         _report_header(grid, header, names, notices)
@@ -145,21 +144,15 @@ class _Top:
 def _report_header(grid: Grid, header: int, names: list[str], notices: list[str]) -> None:
     number = grid.row_numbers[header]
     if header:
-        notices.append(
-            f"Row {number} was read as the header, "
-            f"leaving out {rows_named(grid.row_numbers[:header])} above it. "
-            f"Choose another with {HEADER_HINT}."
-        )
+        above = rows_named(grid.row_numbers[:header])
+        finding = f"Row {number} was read as the header, leaving out {above} above it."
+        notices.append(advised(finding, "To choose another, set {}.", HEADER_ROW))
     judged = [name for name in names[:_COLUMNS_JUDGED] if name]
     if judged and 3 * sum(map(_is_number, judged)) >= len(judged):
-        notices.append(
-            f"Row {number} holds numbers but was read as the header. If the file has no header, "
-            "pass header_row=0 (--header-row 0)."
-        )
+        finding = f"Row {number} holds numbers but was read as the header."
+        notices.append(advised(finding, "If the file has none, set {} to 0.", HEADER_ROW))
     if grid.width == 1 and re.search(r"[\s:]", names[0]):
-        notices.append(
-            f"The file was read as one column. If it has more, name what divides them: {SEPARATOR_HINT}."
-        )
+        notices.append(advised("The file was read as one column.", "If it has more, set {}.", SEPARATOR))
 
 
 def _holds(grid: Grid, column: int, text: str) -> np.ndarray:
@@ -214,10 +207,9 @@ def _footer(grid: Grid, header: int, top: _Top, scored: Collection[str] | None) 
 def _check_lengths(body: Grid, names: list[str], header_length: int, notices: list[str]) -> None:
     long = body.with_rows(body.lengths > header_length)
     if len(overflowing := long.row_numbers[long.is_filled(header_length)]):
-        raise TableError(
-            f"There are more cells in {rows_named(overflowing)} than the {header_length} of the header. "
-            f"Quote values that hold the separator, or set {SEPARATOR_HINT} or {HEADER_HINT}."
-        )
+        finding = f"There are more cells in {rows_named(overflowing)} than the {header_length} of the header."
+        remedy = "{finding} Quote values that hold the separator, or set {separator} or {header}."
+        raise TableError(Message("long_row", remedy, finding=finding, separator=SEPARATOR, header=HEADER_ROW))
     if 0 < long.height < body.height:
         notices.append(
             f"There are more cells in {rows_named(long.row_numbers)} than in the header. "

@@ -6,22 +6,38 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ufa_widgets.errors import TableError
+from ufa_widgets.messages import Setting
 from ufa_widgets.tables.columns.cells import cell_text
-from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
-from ufa_widgets.tables.columns.numbers import column_numbers, number_forms, text_numbers
+from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, GAPS_ANYWHERE, LIKELY_GAPS
+from ufa_widgets.tables.columns.numbers import number_forms, text_numbers
 
 from .columns import Column, Distinct
-from .grid import TEXT, matches, trimmed
-from .options import DECIMAL_HINT
-from .plain_numbers import BOXES, whole_if_possible
+from .grid import TEXT, matches, trimmed, whole_if_possible
+from .options import DECIMAL, advised
 from .record import ColumnReading
 from .wording import counted, listed, quoted
 
+_BOXES = r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*"  # the answers to a question that allows several
+_FIRST_CELLS = 200
 _MOST_GRADES = 10
 _MOST_BOXES = 20
 _MARK_NAMES = {".": "point", ",": "comma"}
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
+    """The commonest column, which needs no judging: Arrow reads every cell as a number, with no loss."""
+    try:
+        cells[:_FIRST_CELLS].cast(pa.float64())  # Arrow is slow to refuse a long column of words
+        values = np.array(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if not np.fmax.reduce(np.abs(values), initial=np.nan) < 9e15:
+        return None
+    has_codes = (np.asarray(pc.starts_with(cells, "0").fill_null(False)) & (values >= 1)).any()  # as 007
+    return None if has_codes else whole_if_possible(values)
 
 
 class NumberColumn(Distinct):
@@ -48,6 +64,8 @@ class NumberColumn(Distinct):
         if whole and (codes := matches(self.texts, lossy)).any():
             self.column.tell(f"was kept as text, since it holds codes: {self.naming(codes)}.")
             return False
+        if self.spelled_as({"true", "false"}).any() and matches(self.texts.filter(exact), "[01]").all():
+            return False  # as numbers, it would lose the words for the same two values
         numbers = self.count(self.is_number)
         if whole and exact.sum() <= min(_MOST_GRADES, self.count(exact) / 2):
             # Among a few repeated grades, a frequent "5+" or ">2" is one more grade.
@@ -56,16 +74,15 @@ class NumberColumn(Distinct):
         else:
             accepted = numbers > self.count(words) and (4 * self.count(words) <= numbers or words.sum() <= 3)
         if not accepted and 3 * numbers >= self.count(words):
-            self.column.tell(
-                f"was read as text, since it has {counted(self.count(words), 'other value')} among its "
-                f'numbers: {self.naming(words)}. Declare gaps with missing=["WORD"] (--missing WORD).'
-            )
+            others = counted(self.count(words), "other value")
+            finding = f"was read as text, since it has {others} among its numbers: {self.naming(words)}."
+            self.column.tell(advised(finding, "If they mark gaps, list them in {}.", Setting("missing")))
         return bool(accepted)
 
     def holds_ticked_boxes(self, file_mark: str | None) -> bool:
         """Whether cells such as 1 and 1,2 list the answers to a question that allows several."""
         filled = self.texts.filter(self.is_number | self.is_word)
-        if not matches(filled, BOXES).all():
+        if not matches(filled, _BOXES).all():
             return False
         answers = [[int(box) for box in re.findall(r"\d+", text)] for text in filled.to_pylist()]
         later = {box for boxes in answers for box in boxes[1:]}
@@ -77,16 +94,13 @@ class NumberColumn(Distinct):
         is_likely = alone and later != {5} and (in_order or later <= alone)
         lists = self.is_marked | self.is_word
         if self.is_word.any() or (is_likely and file_mark == "."):
-            remedy = "" if self.is_word.any() else ' If these are decimals, set decimal="," (--decimal ,).'
-            self.column.tell(
-                f"was read as categories, since it seems to list ticked boxes: {self.naming(lists)}.{remedy}"
-            )
+            finding = f"was read as categories, since it seems to list ticked boxes: {self.naming(lists)}."
+            as_decimals = advised(finding, "If these are decimals, set {}.", Setting("decimal", ","))
+            self.column.tell(finding if self.is_word.any() else as_decimals)
             return True
         if is_likely and file_mark is None:
-            self.column.tell(
-                f"was read with a decimal comma: {self.naming(lists)}. "
-                'If these are lists of ticked boxes, set decimal="." (--decimal .).'
-            )
+            finding = f"was read with a decimal comma: {self.naming(lists)}."
+            self.column.tell(advised(finding, "If these list ticked boxes, set {}.", Setting("decimal", ".")))
         return False
 
     def _integers(self) -> np.ndarray | None:
@@ -112,11 +126,10 @@ class NumberColumn(Distinct):
             return "."
         doubt = f"could hold decimals or thousands ({self.naming(self.is_ambiguous)})."
         if len(marks) > 1 or (has_commas and not marks):
-            raise TableError(f"Column {quoted(self.column.name)} {doubt} Set {DECIMAL_HINT}.")
-        self.column.tell(
-            f"{doubt} It was read with a decimal {_MARK_NAMES[sole_mark(marks)]}"
-            f"{', like other numbers in the file' if marks else ''}; to choose, set {DECIMAL_HINT}."
-        )
+            raise TableError(advised(f"Column {quoted(self.column.name)} {doubt}", "Set {}.", DECIMAL))
+        why = ", like other numbers in the file" if marks else ""
+        finding = f"{doubt} It was read with a decimal {_MARK_NAMES[sole_mark(marks)]}{why}."
+        self.column.tell(advised(finding, "To choose, set {}.", DECIMAL))
         return sole_mark(marks)
 
     def read(self, decimal: str, given: str | None) -> np.ndarray:
@@ -141,6 +154,11 @@ class NumberColumn(Distinct):
             values = text_numbers(self.texts, decimal)
             values[self.stored] = text_numbers(self.texts.filter(self.stored), ".")
             values = whole_if_possible(values)
+        is_open = self.is_ambiguous & (decimal != given)
+        is_unusual = self.is_bound | self._forms["dressed"] | (self.shows[","] & matches(self.texts, _BOXES))
+        self.record_judged(is_open, values)
+        self.record_judged(~self.is_number & ~self.spelled_as({"", *GAPS_ANYWHERE}), values)
+        self.record_judged(is_unusual & ~self.is_ambiguous, values)
         return values[self.codes]
 
 
@@ -169,13 +187,3 @@ def judge_text(cells: pd.Series) -> ColumnReading:
         found.read(decimal, None)
         return ColumnReading(kind="number", decimal=decimal, dressed=found.column.reading.dressed)
     return ColumnReading(kind="category", decimal=decimal)
-
-
-def parse_numbers(values: pd.Series) -> np.ndarray:
-    """`values` as float64, with NaN for what is no number.
-
-    Cells are read as `read_table` reads them. The decimal mark is a point unless the column shows a comma.
-    """
-    if pd.api.types.is_numeric_dtype(values.dtype):
-        return values.to_numpy(dtype=np.float64, na_value=np.nan)
-    return column_numbers(values, sole_mark(_of_series(values).marks))

@@ -1,20 +1,25 @@
 """The reader's options, checked once, and how messages spell them."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ufa_widgets.errors import TableError
+from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.messages import IN_READING_FORM, ByAudience, Message, Setting
 
-DECIMAL_HINT = 'decimal="," (--decimal ,) or decimal="." (--decimal .)'
-HEADER_HINT = "header_row=N (--header-row N)"
-SEPARATOR_HINT = 'separator=";" (--separator ";")'
-ENCODING_HINT = 'encoding="cp1250" (--encoding cp1250)'
-SHEET_HINT = 'sheet="NAME" (--sheet NAME)'
-DAYFIRST_HINT = "dayfirst=True (--dayfirst) or dayfirst=False (--monthfirst)"
+from .wording import quoted
+
+DECIMAL = ByAudience(
+    "decimal=',' or decimal='.'", "--decimal , or --decimal .", f"the decimal mark{IN_READING_FORM}"
+)
+DAYFIRST = ByAudience(
+    "dayfirst=True or dayfirst=False", "--dayfirst or --monthfirst", f"the order of dates{IN_READING_FORM}"
+)
+HEADER_ROW, SEPARATOR, SHEET = Setting("header_row"), Setting("separator"), Setting("sheet")
+ENCODING = Setting("encoding")
 
 MissingCodes = Iterable[str | float] | str | float | None
 
@@ -32,20 +37,20 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise TableError(f"{self.decimal!r} is no decimal mark: use {DECIMAL_HINT}.")
+            raise TableError(advised(f"{self.decimal!r} is no decimal mark.", "Set {}.", DECIMAL))
         # A tab is hard to type in a shell, so it has names.
         separator = self.separator = "\t" if self.separator in ("tab", "\\t") else self.separator
         if separator is not None and (len(str(separator)) != 1 or separator in tuple('"\r\n\0')):
             raise TableError(
-                f'{separator!r} is no separator: give one character or "tab", as in {SEPARATOR_HINT}.'
+                advised(f"{separator!r} is no separator.", 'Set {} to one character, or "tab".', SEPARATOR)
             )
         if self.header_row is not None and (not isinstance(self.header_row, int) or self.header_row < 0):
-            raise TableError(f"{HEADER_HINT} counts rows from 1; 0 means that there is no header.")
+            raise TableError(advised("Rows count from 1.", "Set {} to 0 if there is no header.", HEADER_ROW))
         for name, kind in self.types.items():
             if kind not in ("number", "category"):
                 raise TableError(f'The type of {name!r} must be "number" or "category", not {kind!r}.')
         if isinstance(self.missing, Mapping):
-            raise TableError('Give the codes for all columns as a list, as in missing=[-9, "refused"].')
+            raise TableError(advised("Codes apply to all columns.", "Give a list, as in {}.", gap_code(-9)))
         is_single = isinstance(self.missing, str) or not isinstance(self.missing, Iterable)
         codes = [self.missing] if is_single else self.missing
         self.missing = [] if self.missing is None else [str(code).strip().lower() for code in codes]
@@ -57,6 +62,25 @@ class Options:
             name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
         }
         return {name: value for name, value in plain.items() if value not in (None, [], {})}
+
+
+def advised(finding: str, remedy: str, option: Setting | ByAudience) -> Message:
+    """`remedy` has {} where the option stands. Only `finding` may quote the file."""
+    return Message("reading_advice", "{finding} " + remedy.format("{option}"), finding=finding, option=option)
+
+
+def gap_code(code: str | int) -> Setting:
+    return Setting("missing", [code])
+
+
+def sheet_named(sheet: str | int, names: Sequence[str]) -> str:
+    wanted = str(sheet)
+    alike = [name for name in names if loose_key(name) == loose_key(wanted)]
+    if not alike and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    if not alike:
+        raise TableError(f"The file has no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
+    return wanted if wanted in alike else alike[0]
 
 
 def loose_key(text: str) -> str:

@@ -5,6 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ufa_widgets.tables.columns.cells import cell_text
+
 from .columns import Column
 from .grid import TEXT, trimmed
 from .sizes import check_shape, check_unpacked
@@ -42,7 +44,7 @@ def read_parquet(data: bytes, notices: list[str]) -> list[Column]:
 
 
 def _text_size(chunk: pa.DictionaryArray) -> int:
-    return pc.sum(pc.binary_length(chunk.dictionary.cast(TEXT)).take(chunk.indices)).as_py() or 0
+    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
 
 
 def _column(name: str, values: pa.ChunkedArray, row_numbers: np.ndarray, notices: list[str]) -> Column:
@@ -51,6 +53,8 @@ def _column(name: str, values: pa.ChunkedArray, row_numbers: np.ndarray, notices
         return Column(name, values, row_numbers, notices)
     if pa.types.is_signed_integer(kind) and not values.null_count:
         return Column(name, values.cast(pa.int64()), row_numbers, notices)
+    if getattr(kind, "extension_name", "") == "arrow.uuid" or "binary" in str(kind):
+        values = pa.array([None if cell is None else cell_text(cell) for cell in values.to_pylist()], TEXT)
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     # Through text, a 32-bit 0.1 becomes the 0.1 that a rule is written with.
     column = Column(name, trimmed(values.cast(TEXT)), row_numbers, notices, np.bool_(is_number))

@@ -46,7 +46,7 @@ def read_table(
     source : a path, or a binary file, which is read from its start
     decimal : "." or ",", for numbers like 1,234 that have two readings
     missing : further words or numbers that mean "no value", in any column
-    sheet : a sheet's name, or its position from 1; by default the first that holds a table
+    sheet : the name of a sheet or .xpt dataset, or its place from 1; by default the first with a table
     separator : one character, or "tab"
     encoding : the name of a text encoding, such as "cp1250"
     header_row : the row of column names, counted from 1; 0 if there is none
@@ -59,20 +59,9 @@ def read_table(
     return frame
 
 
-def read_with_notices(
-    source: Source,
-    *,
-    decimal: str | None = None,
-    missing: MissingCodes = (),
-    sheet: str | int | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    header_row: int | None = None,
-    dayfirst: bool | None = None,
-    types: Mapping[str, str] | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
+def read_with_notices(source: Source, **given: Any) -> tuple[pd.DataFrame, list[str]]:
     """`read_table`, with its notices returned instead of issued as warnings."""
-    options = Options(decimal, missing, sheet, separator, encoding, header_row, dayfirst, types or {})
+    options = Options(**{name: value for name, value in given.items() if value is not None})
     file = _File(source, options, options.types)
     return typed_frame(file.columns, options, file.point_is_usual), file.capped_notices()
 
@@ -103,8 +92,12 @@ def read_cells(
 
 
 def sheet_names(source: Source) -> list[str]:
-    """The sheets of a workbook, in order; none for any other file."""
+    """The sheets of a workbook, or the datasets of an .xpt file, in order; none for any other file."""
     data, kind = load(source)
+    if kind == "SAS transport file":
+        from .statistical import transport_datasets
+
+        return list(transport_datasets(data))
     if kind != "workbook":
         return []
     from .workbook import Workbook

@@ -21,9 +21,10 @@ class ColumnReading:
     label: str = ""
     unit: str = ""
     aliases: tuple[tuple[str, str], ...] = ()  # a code or spelling in the file, and the category it became
+    labels: tuple[tuple[str, str], ...] = ()  # each code and its label, whichever of them the frame holds
+    judged: tuple[tuple[str, str], ...] = ()  # some cells whose neighbours decided them, and what each became
     percent: bool = False  # a workbook stored 0.45 and showed 45%, which was read as 45
     dressed: bool = False  # some numbers had more than digits and a decimal mark, as in (20) or $1,234
-    dayfirst: bool | None = None  # the order that dates such as 31/01/2024 showed
 
 
 @dataclass(frozen=True)

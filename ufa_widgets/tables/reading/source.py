@@ -10,6 +10,7 @@ from typing import IO, Any
 from ufa_widgets import limits
 from ufa_widgets.errors import TableError
 
+from .options import ENCODING, advised
 from .sizes import check_bytes
 from .wording import cause
 
@@ -75,6 +76,10 @@ def damage_reported(kind: str) -> Iterator[None]:
     except (TableError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in calamine is no Exception
-        raise TableError(
-            f"The {kind} cannot be read ({cause(error)}). Save it again, with no password, or as CSV."
-        ) from error
+        finding = f"The {kind} cannot be read ({cause(error)})."
+        if kind in ("workbook", "Parquet file"):
+            raise TableError(f"{finding} Save it again, with no password, or as CSV.") from error
+        remedy = (
+            "If its text is not UTF-8, set {}, for example to latin1. Otherwise save it again, or as CSV."
+        )
+        raise TableError(advised(finding, remedy, ENCODING)) from error

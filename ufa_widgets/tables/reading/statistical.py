@@ -1,6 +1,7 @@
 """The columns of an SPSS, Stata or SAS file, with what the file declares about them."""
 
 import io
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -9,15 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyreadstat
 
+from ufa_widgets.messages import Setting
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.numbers import all_narrowed
 
 from .columns import Column, name_columns
-from .grid import TEXT, trimmed
-from .options import Options
-from .plain_numbers import whole_if_possible
+from .grid import TEXT, trimmed, whole_if_possible
+from .options import SHEET, Options, advised, sheet_named
 from .sizes import check_shape
-from .wording import listed
+from .wording import listed, quoted
 
 _READERS: dict[str, Callable[..., Any]] = {
     "SPSS file": pyreadstat.read_sav,
@@ -27,17 +28,48 @@ _READERS: dict[str, Callable[..., Any]] = {
 }
 # With labels on fewer of its values, a variable is a measurement or a scale with a few named points.
 _LEAST_SHARE_LABELLED = 0.75
+# pyreadstat knows only a few exact display formats. These are their families, in Stata, SPSS and SAS.
+_DATETIMES = r"%-?t[cC](?!_?[Hh][Hh]:MM[:.Ss_aApPmM]*$).*|(DATETIME|DATEAMPM|YMDHMS|[BE]8601DT|NLDATM)[\d.]*"
+_DATES = (
+    r"%-?t?d.*|([AEJS]?DATE|QYR|MOYR|WKYR|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQ)[BCDNPS]?|MONYY|YYMON|JULIAN"
+    r"|(WORD|WEEK)DAT[EX]|[BE]8601DA|IS8601DA|NLDATE|EURDFD[DE])[\d.]*"
+)
+_DAYS_OR_MONTHS = {"w": (52, 7, "D"), "m": (12, 1, "M"), "q": (4, 3, "M"), "h": (2, 6, "M")}
+
+
+def transport_datasets(data: bytes) -> dict[str, bytes]:
+    """Each dataset of an .xpt file as a file of its own. pyreadstat would read on into the next."""
+    found = re.finditer(rb"HEADER RECORD\*{7}MEMB(?:ER|V8)  HEADER RECORD!{7}", data)
+    starts, name_length = (
+        [at.start() for at in found if at.start() % 80 == 0],
+        32 if b"LIBV8" in data[:80] else 8,
+    )
+    return {
+        data[start + 168 :][:name_length].decode("latin-1").strip(): data[: starts[0]] + data[start:end]
+        for start, end in zip(starts, [*starts[1:], None], strict=False)
+    }
 
 
 def read_statistical(
     data: bytes, kind: str, options: Options, known: Collection[str], scoring: bool, notices: list[str]
 ) -> list[Column]:
+    if kind == "SAS transport file" and len(datasets := transport_datasets(data)) > 1:
+        data = datasets[chosen := sheet_named(options.sheet or 1, list(datasets))]
+        if options.sheet is None:
+            finding = f"Dataset {quoted(chosen)} was read, not {listed(list(datasets)[1:], most=8)}."
+            notices.append(advised(finding, "To choose another, set {}.", SHEET))
+
     def read(**choices: Any) -> Any:
         return _READERS[kind](io.BytesIO(data), encoding=options.encoding, **choices)
 
     _, declared = read(metadataonly=True)
     check_shape(declared.number_rows or 0, declared.number_columns)
-    frame, declared = read(**({} if kind == "SAS transport file" else {"user_missing": True}))
+    formats = {name: shown or "" for name, shown in declared.original_variable_types.items()}
+    frame, declared = read(
+        extra_date_formats=[shown for shown in {*formats.values()} if re.fullmatch(_DATES, shown)],
+        extra_datetime_formats=[shown for shown in {*formats.values()} if re.fullmatch(_DATETIMES, shown)],
+        **({} if kind == "SAS transport file" else {"user_missing": True}),
+    )
     check_shape(*frame.shape)
     row_numbers = np.arange(len(frame)) + 1
     columns = name_columns([Column(name, None, row_numbers, notices) for name in frame], known, notices)
@@ -65,9 +97,17 @@ def read_statistical(
         values = frame[name].mask(frame[name].isin([*gaps, ""])).infer_objects()
         if declared.readstat_variable_types[name] == "float" and values.dtype.kind == "f":
             values = pd.Series(all_narrowed(values.to_numpy()))
+        if period := re.match(r"%-?t([wmqh])", formats[name]):
+            values = _period_starts(values, *_DAYS_OR_MONTHS[period[1]])
         wanted = options.types.get(column.name, "number" if scoring else "")
         column.cells = _cells(_labelled(column, values, labels, wanted))
     return columns
+
+
+def _period_starts(counts: pd.Series, in_a_year: int, length: int, unit: str) -> pd.Series:
+    """Stata counts weeks, months, quarters and half years from 1960."""
+    years = np.datetime64("1960") + (counts // in_a_year).to_numpy().astype("m8[Y]")
+    return pd.Series((years + (counts % in_a_year * length).to_numpy().astype(f"m8[{unit}]")).astype("M8[s]"))
 
 
 def _declared_gaps(values: pd.Series, labels: dict[Any, str], declared: Any) -> list[Any]:
@@ -82,18 +122,17 @@ def _declared_gaps(values: pd.Series, labels: dict[Any, str], declared: Any) -> 
 
 
 def _labelled(column: Column, values: pd.Series, labels: dict[Any, str], wanted: str) -> pd.Series:
+    column.record(labels=tuple((cell_text(code), label.strip()) for code, label in labels.items()))
     if not labels or wanted == "number":
         return values
     present = values.dropna().unique()
     used = [f"{cell_text(code)} = {labels[code]}" for code in present if code in labels]
     if wanted == "category" or len(used) >= _LEAST_SHARE_LABELLED * len(present):
-        column.record(kind="category", aliases=tuple((cell_text(c), labels[c].strip()) for c in labels))
+        column.record(kind="category", aliases=column.reading.labels)
         return values.map({code: labels.get(code, cell_text(code)) for code in present})
     if used:
-        column.tell(
-            f"keeps its codes, since only some have labels: {listed(used)}. "
-            "If one marks a gap, pass missing=[CODE] (--missing CODE)."
-        )
+        finding = f"keeps its codes, since only some have labels: {listed(used)}."
+        column.tell(advised(finding, "If one marks a gap, list it in {}.", Setting("missing")))
     return values
 
 

@@ -1,25 +1,23 @@
 """One sheet of an Excel or OpenDocument workbook, as a grid."""
 
 import datetime
-import io
 import re
 from decimal import Decimal
 from typing import Any
-from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets import limits
+from ufa_widgets.errors import TableError
 
 from .columns import Column
 from .grid import TEXT, Grid, flags, trimmed
-from .options import SHEET_HINT, loose_key
-from .sizes import check_shape, check_unpacked
+from .options import SHEET, advised, sheet_named
+from .sheets import PERCENT, UNSAVED, open_sheets
+from .sizes import check_count, check_shape, check_unpacked
 from .wording import counted, listed, quoted, rows_named
-from .workbook_xml import PERCENT, UNSAVED, survey_ods, survey_xlsx
 
 _FEWEST_TABLE_ROWS = 5
 # A cell's kind is one of these, PERCENT, UNSAVED, or the text of its error.
@@ -28,27 +26,13 @@ _WORDS, _NUMBER, _DURATION = "", "number", "duration"
 
 class Workbook:
     def __init__(self, data: bytes) -> None:
-        self._xlsx, self._ods_kinds = None, {}
-        if data.startswith(b"PK"):
-            archive = ZipFile(io.BytesIO(data))
-            check_unpacked(sum(entry.file_size for entry in archive.infolist()))
-            parts = {name.replace("\\", "/").lower() for name in archive.namelist()}
-            if "content.xml" in parts:
-                self._ods_kinds = survey_ods(archive)
-            elif "xl/workbook.xml" in parts:
-                self._xlsx = archive
-            else:
-                raise TableError(
-                    "The file is an archive but no .xlsx or .ods workbook. Unpack it, or save it as .xlsx."
-                )
-        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        self.names = [sheet.name for sheet in sheets]
-        self._visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        self._sheets = open_sheets(data)
+        self.names = list(self._sheets.is_visible)
 
     def read(self, sheet: str | int | None, notices: list[str]) -> tuple[Grid, np.ndarray]:
         """The named sheet, or else the first that looks like a table; and its cells' kinds."""
-        candidates = (self._visible or self.names) if sheet is None else [self._named(sheet)]
+        visible = [name for name in self.names if self._sheets.is_visible[name]]
+        candidates = (visible or self.names) if sheet is None else [sheet_named(sheet, self.names)]
         if not candidates:
             raise TableError("The workbook has no sheet with cells.")
         sheets, sizes = {}, {}
@@ -62,7 +46,8 @@ class Workbook:
             name = max(sizes, key=sizes.__getitem__)
         if len(candidates) > 1:
             others = listed([other for other in candidates if other != name], most=8)
-            notices.append(f"Sheet {quoted(name)} was read, not {others}. Choose another with {SHEET_HINT}.")
+            finding = f"Sheet {quoted(name)} was read, not {others}."
+            notices.append(advised(finding, "To choose another, set {}.", SHEET))
         if unsaved := int(np.sum(sheets[name][1] == UNSAVED)):
             notices.insert(
                 0,
@@ -71,31 +56,18 @@ class Workbook:
             )
         return sheets[name]
 
-    def _named(self, sheet: str | int) -> str:
-        wanted = str(sheet)
-        alike = [name for name in self.names if loose_key(name) == loose_key(wanted)]
-        if not alike and wanted.isdecimal() and 1 <= int(wanted) <= len(self.names):
-            return self.names[int(wanted) - 1]
-        if not alike:
-            raise TableError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, self.names)}")
-        return wanted if wanted in alike else alike[0]
-
     def _sheet(self, name: str) -> tuple[Grid, np.ndarray]:
-        special = survey_xlsx(self._xlsx, name) if self._xlsx else self._ods_kinds.get(name, {})
-        rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        # Calamine leaves out the last rows and columns if they hold only errors or unsaved formulas.
-        places = [(len(rows) - 1, len(rows[0]) - 1 if rows else -1), *special]
-        height, width = np.max(places, axis=0) + 1
-        check_shape(height, width)
+        cells = list(self._sheets.cells(name))
+        height, width = np.max([(-1, -1), *(cell[:2] for cell in cells)], axis=0) + 1
+        check_shape(height, width, len(cells))
+        check_count(height * width, limits.MAX_SHEET_CELLS, "cells in its sheets")
+        check_unpacked(sum(len(value) for _, _, value, _ in cells if isinstance(value, str)))
         texts, kinds = np.full((2, height, width), "", dtype=object)
-        for row, values in enumerate(rows):
-            for column, value in enumerate(values):
-                texts[row, column], kinds[row, column] = _text_and_kind(value)
-        for place, kind in special.items():
-            if kind != PERCENT:
-                kinds[place] = kind
-            elif kinds[place] == _NUMBER:  # in decimal arithmetic, since 0.07 * 100 is not 7
-                texts[place], kinds[place] = _text_and_kind(float(Decimal(texts[place]).scaleb(2)))[0], kind
+        for row, column, value, special in cells:
+            text, kind = _text_and_kind(value)
+            if special == PERCENT and kind == _NUMBER:  # in decimal arithmetic, since 0.07 * 100 is not 7
+                text, kind = _text_and_kind(float(Decimal(text).scaleb(2)))[0], PERCENT
+            texts[row, column], kinds[row, column] = text, kind if special in ("", PERCENT) else special
         columns = {str(at): trimmed(pa.array(column, TEXT)) for at, column in enumerate(texts.T)}
         return Grid.of(pa.table(columns)), kinds
 
@@ -108,6 +80,8 @@ def _text_and_kind(value: Any) -> tuple[str, str]:
     if is_iso or isinstance(value, datetime.time | datetime.timedelta):
         minutes = pd.Timedelta(str(value)).total_seconds() / 60
         return repr(minutes).removesuffix(".0"), _DURATION
+    if isinstance(value, datetime.date):
+        return str(value).removesuffix(" 00:00:00"), _WORDS
     return str(value).upper() if isinstance(value, bool) else str(value), _WORDS
 
 

@@ -15,6 +15,7 @@ from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import Cohort
 from ufa_widgets.study.views.contest import has_looked
 from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.column import TEXT
 from ufa_widgets.tables.reading import read_with_notices
 from ufa_widgets.tables.reading.options import loose_key
 from ufa_widgets.tables.rows.outcome import class_counts
@@ -58,11 +59,19 @@ class CohortsPanel(Panel):
         self._mapping[name] = value
 
     def on_add_cohort(self, name: str, positive: str = "") -> None:
-        if self._frame is None:
+        if self._frame is None or self._reading is None:
             return
         columns = {own: theirs for own, theirs in self._mapping.items() if theirs}
         try:
-            frame = self._frame[list(dict.fromkeys(columns.values()))]
+            recipes, options = self.link.plan.workspace.columns, self._reading.options(self.link.decimal)
+            words = (
+                own
+                for own in columns
+                if own in recipes and recipes[own].stored == TEXT and not recipes[own].numeric
+            )
+            types = {columns[own]: "category" for own in words if recipes[own].categories}
+            frame = read_with_notices(self._reading.file, **options, types=types)[0]
+            frame = frame[list(dict.fromkeys(columns.values()))]
             self.study.add_cohort(name, frame, columns=columns, positive=positive or None)
         except UfaError as refusal:
             self._refusal = explain(refusal)

@@ -40,18 +40,18 @@ def _model_as(form: str, write: Callable[[Any], str]) -> Callable[[Study], str]:
     return export
 
 
+def _as_sql(dialect: str | None) -> Callable[[Study], str]:
+    return _model_as("SQL", lambda model: model.to_sql(dialect) + "\n")
+
+
 # By the end of the file's name: whom it is for, what the menu calls it, and how it is made.
 EXPORTS: dict[str, tuple[str, str, Callable[[Study], str | bytes]]] = {
     "card.html": (_TO_SEND, "Card: one page, with a calculator", lambda study: study.card()),
     "report.html": (_TO_SEND, "Report, for reviewers", Study.report),
     "study.ufa": (_TO_KEEP, "Study, with its data rows and history", lambda study: _written(study.save_copy)),
     "model.json": (_TO_RUN, "Model as JSON", _model_as("JSON", to_json)),
-    "model.sql": (_TO_RUN, "Model as SQL", _model_as("SQL", lambda model: model.to_sql() + "\n")),
-    "typed.sql": (
-        _TO_RUN,
-        "Short SQL, where numbers are typed",
-        _model_as("SQL", lambda model: model.to_sql(typed=True) + "\n"),
-    ),
+    "model.sql": (_TO_RUN, "Model as SQL", _as_sql(None)),
+    "postgres.sql": (_TO_RUN, "Model as SQL, for PostgreSQL", _as_sql("postgres")),
     "model.py": (_TO_RUN, "Model as Python", _model_as("Python", lambda model: model.to_python())),
     "program.lp": (_TO_RUN, "Integer program (LP file)", lambda study: _written(study.solve().write_lp)),
     "rebuild.py": (_TO_RUN, "Script that rebuilds this study", Study.to_script),
