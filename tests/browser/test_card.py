@@ -115,5 +115,5 @@ def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, tmp_path):
         expect(page.locator(".ufa-plot figcaption")).to_contain_text("2 of (")
         page.get_by_role("button", name="Subgroups").click()
         page.get_by_label("Column to group by").select_option("smoker")
-        expect(page.locator(".ufa-checks:visible")).to_contain_text("where smoker is 1")
+        expect(page.locator(".ufa-checks:visible")).to_contain_text("(missing)")
         assert [step.kind for step in study.history[2:]] == ["set_cohort", "look", "set_benchmark"]

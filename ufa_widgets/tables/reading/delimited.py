@@ -48,11 +48,11 @@ def read_delimited(text: str, separator: str | None, notices: list[str]) -> tupl
 
 
 def _sniffed(sample: list[str]) -> str:
-    """The sniffer needs rows that are alike, so titles and notes are passed over."""
+    """The sniffer needs rows that are alike, so it gets the first run of such rows below any titles."""
     rows = [re.sub(f"[^{_SEPARATORS}]+", "x", line) for line in sample if set(line) & set(_SEPARATORS)]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
-    for run in (rows[at : at + size] for size in (len(rows), 4, 2, 1) for at in range(len(rows) - size + 1)):
+    for run in (rows[at : at + size] for size in (5, 3, 2, 1) for at in range(len(rows) - size + 1)):
         with suppress(csv.Error):
             return sniffer.sniff("\n".join(run), _SEPARATORS).delimiter
     return ","
