@@ -221,6 +221,7 @@ def test_separator_encoding_and_header_can_be_given():
         (HEADER, {}, "no rows"),
         (CLEAN + "1,2,5,Surgery,no\n", {}, "more cells in row 6"),
         (CLEAN.replace("Surgery", '"Surgery', 1), {}, "Row 3 opens a quote"),
+        (CLEAN.replace("Surgery", '"Surgery'), {}, "Row 3 opens a quote"),
         (b"%PDF-1.7", {}, "PDF"),
         (bytes(range(256)) * 4, {}, "not CSV"),
         (b"PK\x03\x04 cut short", {}, "workbook"),

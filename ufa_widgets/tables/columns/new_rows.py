@@ -16,7 +16,7 @@ from ufa_widgets.tables.reading.record import ColumnReading, Reading
 
 from .cells import cell_number, cell_text
 from .column import DATE, YES_NO_NUMBERS, Column
-from .values import category_key, factorize, format_number, to_number
+from .values import category_key, factorize, format_number
 
 
 def for_recipes(frame: pd.DataFrame, recipes: Mapping[str, Column]) -> pd.DataFrame:
@@ -64,7 +64,9 @@ def _check_judgements(cells: pd.Series, read: ColumnReading, recipe: Column) -> 
     if cells.dtype.kind in "iuf" and not recipe.numeric:  # as numbers, the codes 250.1 and 250.10 are one
         held = set(cells.unique())
         judged += [
-            (key, format_number(n)) for key in sorted(recipe.known_keys) if (n := to_number(key)) in held
+            (key, format_number(n))
+            for key in sorted(recipe.known_keys)
+            if (n := cell_number(key, ",")) in held
         ]
     for written, taken in judged:
         # A column that has been made text since it was read is its owner's business.

@@ -24,6 +24,7 @@ _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 3_000_000
 # Follows the text as a row of its own. A quote that is never closed swallows it.
 _END = "\0"
+_UNCLOSED = "Row {} opens a quote that is not closed. Correct that row."
 
 
 def read_delimited(text: str, separator: str | None, notices: list[str]) -> tuple[Grid, str]:
@@ -69,7 +70,7 @@ def _grid(data: bytes, separator: str, usual_width: int, notices: list[str]) -> 
         by_length[row.actual_columns].append(row.text + "\n")
     is_ended = (others[-1].text if lengths[-1] != usual_width else table[0][-1].as_py()) == _END
     if not is_ended:
-        raise TableError(f"Row {len(lengths)} opens a quote that is not closed. Correct that row.")
+        raise TableError(_UNCLOSED.format(len(lengths)))
     check_shape(len(lengths) - 2, lengths.max(), lengths.sum())
     parts = {n: _parsed("".join(rows).encode(), separator, n)[0] for n, rows in by_length.items()}
     parts = dict(sorted((parts | {usual_width: table}).items()))
@@ -79,7 +80,7 @@ def _grid(data: bytes, separator: str, usual_width: int, notices: list[str]) -> 
     line_ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     numbers, lengths = np.arange(len(places)) + 1, lengths[:-1]
     if has_line_breaks := len(line_ends) > len(places):
-        numbers = _first_lines(table, places, separator, usual_width, notices)
+        numbers = _first_lines(data, table, places, separator, usual_width, notices)
     lengths[np.diff(line_ends, prepend=-1)[numbers - 1] == 1] = 0  # a blank line, not a row of separators
     columns = [trimmed(cells) if is_padded or has_line_breaks else cells for cells in table.columns]
     return Grid(pa.table(columns, table.column_names), places, numbers, lengths)
@@ -113,18 +114,24 @@ def _parsed(data: bytes, separator: str, width: int) -> tuple[pa.Table, list[pya
 
 
 def _first_lines(
-    table: pa.Table, places: np.ndarray, separator: str, width: int, notices: list[str]
+    data: bytes, table: pa.Table, places: np.ndarray, separator: str, width: int, notices: list[str]
 ) -> np.ndarray:
     """Where each row begins, in a file whose cells span lines."""
-    breaks, is_suspect = np.zeros(len(table), dtype=int), np.zeros(len(table), dtype=bool)
+    breaks, suspects = np.zeros(len(table), dtype=int), dict[int, pa.Scalar]()
     for cells in table.columns:
         own, separators = (np.asarray(pc.count_substring(cells, c).fill_null(0)) for c in ("\n", separator))
         breaks += own
-        is_suspect |= (own > 0) & (separators >= max(width - 1, 1))
+        suspects |= {
+            at: cells[at] for at in np.flatnonzero((own > 0) & (separators >= max(width - 1, 1))).tolist()
+        }
     numbers = np.cumsum(breaks[places] + 1) - breaks[places]
-    if is_suspect.any():
+    if suspects:
+        rows = numbers[np.isin(places, list(suspects))]
+        as_quoted: bytes = str(suspects[min(suspects)]).replace('"', '""').encode()
+        if as_quoted not in data:  # Arrow lets the opening quote of a later cell close a stray one
+            raise TableError(_UNCLOSED.format(rows[0]))
         notices.append(
-            f"A quoted cell in {rows_named(numbers[is_suspect[places]])} spans several lines that look like "
+            f"A quoted cell in {rows_named(rows)} spans several lines that look like "
             "rows. It was read as one cell; check for a stray quote."
         )
     return numbers

@@ -18,7 +18,7 @@ from ufa_widgets.tables.columns.numbers import text_numbers
 from .columns import Column, Distinct
 from .dates import read_dates, report_serial_dates
 from .grid import TEXT, matches, whole_if_possible, without
-from .numbers import NumberColumn, plain_numbers, sole_mark
+from .numbers import NumberColumn, comma_numbers, holds_points, plain_numbers, sole_mark
 from .options import Options, advised, gap_code, loose_key
 from .record import ColumnReading, Reading
 from .wording import counted, listed, quoted, rows_named
@@ -31,7 +31,7 @@ _MOST_LOOSE_COLUMNS = 50  # joining columns into blocks copies them, but pandas 
 def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -> pd.DataFrame:
     """`point_is_usual` says that 1.234 needs no notice in this kind of file."""
     numbers: dict[str, np.ndarray] = {}
-    fractions: list[Column] = []  # plain numbers that were written with a point
+    with_points, with_commas = list[Column](), list[Column]()  # the columns that needed no judging
     judged: dict[str, NumberColumn] = {}
     for column in columns:
         if options.types.get(column.name, column.reading.kind) == "category":
@@ -44,18 +44,23 @@ def typed_frame(columns: list[Column], options: Options, point_is_usual: bool) -
             continue
         elif (plain := plain_numbers(column.cells)) is not None:
             numbers[column.name] = plain
-            fractions += [column] * (
-                not column.stored.all() and pc.any(pc.match_substring(column.cells, ".")).as_py()
-            )
+            with_points.append(column)
+        elif (plain := comma_numbers(column, options.decimal)) is not None:
+            numbers[column.name] = plain
+            with_commas.append(column)
         else:
             judged[column.name] = NumberColumn(column)
     has_commas = any("," in found.marks or found.has_doubtful_commas() for found in judged.values())
-    if has_commas or options.decimal == "," or not point_is_usual:
-        judged |= {column.name: NumberColumn(column) for column in fractions}  # they could be thousands
-    has_fractions = any((values > np.floor(values)).any() for values in numbers.values())
-    numeric = _confirmed(list(judged.values()), options, has_fractions)
-    marks = {mark for found in numeric for mark in found.marks}
+    if has_commas or with_commas or options.decimal == "," or not point_is_usual:  # points could be thousands
+        pointed = (c for c in with_points if not c.stored.all() and holds_points(c.cells))
+        judged |= {column.name: NumberColumn(column) for column in pointed}
+    others = numbers.keys() - {column.name for column in with_commas}
+    has_fractions = any((numbers[name] > np.floor(numbers[name])).any() for name in others)
+    numeric = _confirmed(list(judged.values()), options, has_fractions, len(with_commas))
+    marks = {mark for found in numeric for mark in found.marks} | ({","} if with_commas else set())
     file_mark = options.decimal or sole_mark(marks)
+    for column in with_commas:
+        column.record(decimal="" if file_mark == "," else ",")
     for found in numeric:
         column = found.column
         try:
@@ -86,13 +91,15 @@ def _recorded(frame: pd.DataFrame, columns: list[Column], options: Options, deci
     return Reading(options.given(), decimal, unusual).attach(frame)
 
 
-def _confirmed(candidates: list[NumberColumn], options: Options, has_fractions: bool) -> list[NumberColumn]:
+def _confirmed(
+    candidates: list[NumberColumn], options: Options, has_fractions: bool, comma_columns: int
+) -> list[NumberColumn]:
     """Those that hold numbers."""
     has_points = has_fractions or any(
         found.count(found.is_marked) > found.count(found.is_stray) and "," not in found.marks
         for found in candidates
     )
-    has_commas = sum("," in found.marks for found in candidates) > 1
+    has_commas = comma_columns + sum("," in found.marks for found in candidates) > 1
     mark = options.decimal or ("." if has_points else "," if has_commas else None)
     numeric = []
     for found in candidates:

@@ -36,8 +36,31 @@ def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
         return None
     if not np.fmax.reduce(np.abs(values), initial=np.nan) < 9e15:
         return None
-    has_codes = (np.asarray(pc.starts_with(cells, "0").fill_null(False)) & (values >= 1)).any()  # as 007
-    return None if has_codes else whole_if_possible(values)
+    values = whole_if_possible(values)
+    may_be_codes = not (values > np.floor(values)).any()  # as 007 is
+    return None if may_be_codes and matches(cells, r"0\d+").any() else values
+
+
+def comma_numbers(column: Column, given: str | None) -> np.ndarray | None:
+    """`plain_numbers` with decimal commas, where most cells can be neither thousands nor ticked boxes."""
+    cells, first = column.cells, column.cells[:_FIRST_CELLS].drop_null()
+    if (
+        given == "."
+        or column.stored.any()
+        or not (matches(first, r"-?\d+,\d+") & ~matches(first, _BOXES)).any()
+    ):
+        return None
+    doubtful = cells.filter(matches(cells, r"-?[1-9]\d{0,2},\d{3}"))
+    if 2 * len(doubtful) > pc.sum(pc.match_substring(cells, ",")).as_py() or holds_points(cells):
+        return None
+    values = plain_numbers(pc.replace_substring(cells, ",", "."))
+    if values is not None and len(doubtful) and not given:
+        column.record(judged=((str(doubtful[0]), str(doubtful[0]).replace(",", ".")),))
+    return values
+
+
+def holds_points(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ".")).as_py())
 
 
 class NumberColumn(Distinct):
