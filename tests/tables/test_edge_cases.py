@@ -23,9 +23,9 @@ def saved(**columns):
 def learn(request):
     def learn(frame, positive=None):
         if request.param == "estimator":
-            return RuleSetClassifier(positive=positive).fit(frame.drop(columns="y"), frame.y)
+            return RuleSetClassifier(positive=positive, style="free").fit(frame.drop(columns="y"), frame.y)
         study = Study(frame, "y", positive=positive, validation=0, test=0)
-        study.set_options(grid=True)
+        study.set_options(grid=True, style="free")
         return study.solve().model
 
     return learn
@@ -138,4 +138,4 @@ def test_a_leak_is_pointed_out(learn):
 def test_honest_data_raise_no_warning(name):
     data = load_dataset(name)
     with warnings.catch_warnings(action="error"):
-        Study(data.frame, data.target)
+        Study(data.frame, data.target, positive=data.positive)

@@ -274,7 +274,7 @@ def test_unusual_separators(separator, gap):
 
 
 def test_rows_are_numbered_as_an_editor_shows_them():
-    assert "'clotted' in row 7" in read('Cohort\n\nnote,dose\n"a\n\nb",1.5\nc,clotted\nd,2.5\n')[1]
+    assert "'clotted' in row 8" in read('Cohort\n\nnote,dose\n"a\n\nb",1.5\nc,2\nd,clotted\ne,3\n')[1]
 
 
 def test_advice_is_worded_for_its_reader():

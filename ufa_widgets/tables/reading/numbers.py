@@ -31,7 +31,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
     """The commonest column, which needs no judging: Arrow reads every cell as a number, with no loss."""
     try:
         cells[:_FIRST_CELLS].cast(pa.float64())  # Arrow is slow to refuse a long column of words
-        values = np.array(cells.cast(pa.float64()))
+        values = np.require(np.asarray(cells.cast(pa.float64())), requirements="W")
     except pa.ArrowInvalid:
         return None
     if not np.fmax.reduce(np.abs(values), initial=np.nan) < 9e15:
