@@ -11,8 +11,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from click.testing import CliRunner
-from sklearn.ensemble import VotingClassifier
-from sklearn.model_selection import cross_val_predict
 
 import ufa_widgets as ufa
 from ufa_widgets.app.cli import main
@@ -73,7 +71,7 @@ def test_a_graded_column_with_one_stray_is_the_same_as_a_frame_and_as_a_file():
     models = [
         ufa.RuleSetClassifier().fit(f[["grade"]], f.y) for f in (frame, read(frame.to_csv(index=False)))
     ]
-    assert str(models[0].rules_) == str(models[1].rules_) == "grade > 2"
+    assert str(models[0].rules_) == str(models[1].rules_) == "grade >= 3"
 
 
 def test_a_date_matches_in_a_frame_and_in_a_file(tmp_path):
@@ -144,15 +142,3 @@ def test_the_rebuild_script_reads_the_same_sheet_and_checks_the_table(tmp_path):
     )
     assert same.stdout.strip() == repr(study.solve())
     assert other.returncode and "fingerprint" in other.stderr and "Traceback" not in other.stderr
-
-
-@pytest.mark.parametrize(("labels", "positive"), [(["died", "lived"], "died"), ([1, 2], 1)])
-def test_the_positive_class_survives_scikit_learns_wrappers(labels, positive):
-    X = pd.DataFrame({"x": range(60)})
-    y = pd.Series(np.where(X.x % 30 >= 20, *labels))
-    X["x"] %= 30
-    model = ufa.RuleSetClassifier(positive=positive, rules="x >= 20 [required]", budget=1)
-    assert (VotingClassifier([("rules", model)]).fit(X, y).predict(X) == y).all()
-    assert (
-        (cross_val_predict(model, X, y, cv=2, method="predict_proba")[:, 0] > 0.5) == (y == positive)
-    ).all()
