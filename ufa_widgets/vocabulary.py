@@ -55,6 +55,7 @@ GLOSSARY = {
     "PPV": Message("ppv", "Of the flagged {rows}, the share that are cases."),
     "NPV": Message("npv", "Of the cleared {rows}, the share that are no cases."),
     "likely range": "Where the true share probably lies, given so few rows (a 95% interval).",
+    "confidence": "Of the samples that you could have learned from, the share whose model meets the goal.",
     "objective": "What the solver makes as small as it can: errors on the training rows, plus penalties.",
     "similarity": "From 0 to 1, how alike the model's rules and yours are. Rules that it adds lower it.",
     "budget": "The most conditions that the whole model may have.",

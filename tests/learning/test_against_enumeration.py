@@ -46,7 +46,7 @@ def inputs(truth, style="free", **options):
     shared = ("budget", "max_conditions", "miss_cost", "describe", "forbidden", "loss")
     options |= {name: getattr(truth, name) for name in shared} | truth.goals
     table = Table.infer(truth.frame)
-    settled = Options(distance_weight=DISTANCE_WEIGHT, style=style, **options)
+    settled = Options(distance_weight=DISTANCE_WEIGHT, style=style, confidence=None, **options)
     return Sample(table, truth.y, weights=truth.weights), FitSpec(
         tuple(parse_lines(texts, table)), settled, CUTS
     )

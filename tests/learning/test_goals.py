@@ -7,7 +7,6 @@ import pytest
 
 from ufa_widgets import RuleSetClassifier
 from ufa_widgets.errors import ConflictError
-from ufa_widgets.evaluation.exploring.stricter import goal_that_holds
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.rule_sets.fitting import fit
@@ -40,7 +39,9 @@ def figures(flagged, y, weights):
 def test_a_goal_is_met_with_little_to_spare(goal, share, weighted, describe):
     X, y = cohort()
     weights = np.random.default_rng(1).lognormal(0, 0.5, len(y)) if weighted else np.ones(len(y))
-    model = RuleSetClassifier(budget=6, describe=describe, effort="quick", **{goal: share}).fit(X, y, weights)
+    model = RuleSetClassifier(
+        budget=6, describe=describe, effort="quick", confidence=None, **{goal: share}
+    ).fit(X, y, weights)
     spare = (figures(model.predict(X), y, weights)[goal] - share) * (-1 if goal == "max_flagged" else 1)
     assert -1e-9 <= spare < 0.02
 
@@ -49,7 +50,10 @@ def test_a_goal_beats_a_sweep_of_the_cost_of_a_miss():
     X, y = cohort()
     swept = (RuleSetClassifier(budget=6, miss_cost=cost).fit(X, y).predict(X) for cost in (3, 5, 8, 15))
     fewest = min(flagged[~y].sum() for flagged in swept if flagged[y].mean() >= 0.95)
-    assert RuleSetClassifier(budget=6, min_sensitivity=0.95).fit(X, y).objective_.false_hits <= fewest
+    assert (
+        RuleSetClassifier(budget=6, min_sensitivity=0.95, confidence=None).fit(X, y).objective_.false_hits
+        <= fewest
+    )
 
 
 def test_impossible_goals_name_the_nearest_which_can_be_met():
@@ -68,9 +72,9 @@ def test_an_exemption_that_blocks_a_goal_is_named():
 
 def test_a_budget_is_chosen_among_those_that_meet_the_goals():
     X, y = cohort(300)
-    model = RuleSetClassifier(budget="auto", min_sensitivity=0.85, min_specificity=0.8, effort="quick").fit(
-        X, y
-    )
+    model = RuleSetClassifier(
+        budget="auto", min_sensitivity=0.85, min_specificity=0.8, effort="quick", confidence=None
+    ).fit(X, y)
     assert model.budget_ > 2 and model.predict(X)[y].mean() >= 0.85
 
 
@@ -85,18 +89,6 @@ def test_the_written_program_has_the_goal_and_the_objective(goals, tmp_path):
     highs.readModel(str(path))
     run_highs(highs)
     assert highs.getObjectiveValue() == pytest.approx(solution.assessment.objective.total)
-
-
-def test_a_stricter_goal_holds_on_new_rows():
-    (X, y), (new, truth) = cohort(500), cohort(20_000, seed=1)
-    spec = FitSpec(options=Options(budget=8, style="free", min_sensitivity=0.9))
-    found = goal_that_holds(Sample(Table.infer(X), y), spec)
-    assert found.floor.share > 0.9
-    asked, stricter = (
-        RuleSetClassifier(budget=8, style="free", **goals.settings).fit(X, y).predict(new)[truth].mean()
-        for goals in (spec.options.goals, found)
-    )
-    assert asked < 0.88 < stricter
 
 
 def test_a_rejected_rule_does_not_return_with_its_cut_nudged():
@@ -127,7 +119,9 @@ def test_a_rejection_leaves_the_experts_own_rule_alone():
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"style": "plain"}, {"min_sensitivity": 0.9}, {"rules": "a > ? and ..."}], ids=str
+    "options",
+    [{}, {"style": "plain"}, {"min_sensitivity": 0.9, "confidence": None}, {"rules": "a > ? and ..."}],
+    ids=str,
 )
 def test_whole_weights_are_repeated_rows_and_their_scale_does_not_matter(options):
     X, y = cohort(300)

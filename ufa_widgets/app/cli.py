@@ -79,7 +79,7 @@ def main(context: click.Context) -> None:
 @click.option("--carry-over", is_flag=True, help="If the data changed, take over the earlier study's rules.")
 @rename_option
 @click.option(
-    "--validation", type=float, metavar="SHARE", help="Rows held out for validation.  [default: 0.2]"
+    "--validation", type=float, metavar="SHARE", help="[default: 0.2, or 0 for a table of few cases]"
 )
 @click.option("--test", type=float, metavar="SHARE", help="Rows sealed for the final test.  [default: 0.2]")
 @click.option("--split", "method", type=click.Choice(["random", "group", "date"]), help="[default: random]")
@@ -139,6 +139,7 @@ def serve(
     "--min-specificity", type=float, metavar="SHARE", help="Clear at least this share of the others."
 )
 @click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
+@click.option("--confidence", metavar="SHARE|none", help="That a goal holds on new rows.  [default: 0.8]")
 @weight_option
 @click.option("--points", is_flag=True, help="Fit a points score. The lines of --rules are then its items.")
 @click.option("--max-items", type=int, help="In a points score.  [default: 7]")
@@ -159,7 +160,7 @@ def fit(file: Path, points: bool, **given: Any) -> None:
         _refuse(["max_items", "max_points"], "needs --points")
     # What is not given takes the default of `Options`, as by every other route.
     chosen = {name: value for name in vars(Options()) if (value := given.pop(name, None)) is not None}
-    for name, number in (("budget", int), ("miss_cost", float)):
+    for name, number in (("budget", int), ("miss_cost", float), ("confidence", float)):
         if name in chosen:
             chosen[name] = _number_or_word(chosen[name], number)
     reading = {name: given.pop(name) for name in _READING}
@@ -287,9 +288,9 @@ def _refuse(names: list[str], why: str) -> None:
             raise click.UsageError(f"{'/'.join([*option.opts, *option.secondary_opts])} {why}.", context)
 
 
-def _number_or_word(text: str, number: Callable[[str], float]) -> float | str:
+def _number_or_word(text: str, number: Callable[[str], float]) -> float | str | None:
     """`Options` judges the result, so that its message is the only one."""
     try:
         return number(text)
     except ValueError:
-        return text.lower()
+        return None if text.lower() == "none" else text.lower()

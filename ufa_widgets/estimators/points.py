@@ -37,7 +37,10 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     miss_cost : float, "auto" or "balanced"
         One missed positive, in false alarms. A total is flagged if its risk is above ``1 / (1 + miss_cost)``.
     min_sensitivity, min_specificity, max_flagged : float
-        Goals, as shares, that the cutoff must meet on the training rows. With any, `miss_cost` is unused.
+        Goals, as shares, that the cutoff must meet on new rows. With any, `miss_cost` is unused.
+    confidence : float or None
+        The share of the samples that one could have learned from whose model meets a goal on new rows.
+        With None, the goals hold on the training rows exactly.
 
     Attributes
     ----------
@@ -73,6 +76,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         max_flagged: float | None = None,
+        confidence: float | None = Options.confidence,
     ) -> None:
         self.max_items = max_items
         self.max_points = max_points
@@ -83,6 +87,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
+        self.confidence = confidence
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the score. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.

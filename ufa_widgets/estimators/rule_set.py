@@ -55,7 +55,10 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
     loss : "hamming" or "errors"
         Whether a false alarm counts once for each rule that fires on it, or once in all.
     min_sensitivity, min_specificity, max_flagged : float
-        Goals, as shares, that the model must meet on the training rows. With any, `miss_cost` is unused.
+        Goals, as shares, that the model must meet on new rows. With any, `miss_cost` is unused.
+    confidence : float or None
+        The share of the samples that one could have learned from whose model meets a goal on new rows.
+        With None, the goals hold on the training rows exactly.
     solver : PuLP solver
         Solves the final program; by default HiGHS. Its answer is checked.
 
@@ -104,6 +107,7 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         max_flagged: float | None = None,
+        confidence: float | None = Options.confidence,
     ) -> None:
         self.budget = budget
         self.max_conditions = max_conditions
@@ -122,6 +126,7 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
+        self.confidence = confidence
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> RuleSetClassifier:
         """Learn the rules. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.

@@ -24,7 +24,7 @@ def cutoff_for(
     )
     cases = rows.mass(rows.positive)
     reached = Reached.of(cases - caught, false_alarms, cases, rows.mass(~rows.positive))
-    shortfall = sum(goal.shortfall(goal.figure_in(reached)) for goal in goals)
+    shortfall = goals.shortfall(reached)
     bounded, free = np.round([reached.sensitivity, reached.specificity][:: 1 if goals.floor else -1], 12)
     best = np.lexsort((bounded, free, -np.asarray(shortfall)))[-1]
     return float(np.append(levels, top)[best]), Reached(*(float(figure[best]) for figure in reached))

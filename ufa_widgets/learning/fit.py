@@ -23,9 +23,12 @@ from ufa_widgets.tables.rows.leaks import about_leaks
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+from .confidence.aims import Aim
 from .options import Options
 from .spec import FitSpec
 
+# A model that clears no more of the negatives than this share flags nearly everyone.
+NEARLY_NONE = 0.1
 COST_OF_A_MISS = ByAudience(
     "the cost of a miss (miss_cost)", "the cost of a miss (--miss-cost)", "the cost of a miss"
 )
@@ -43,6 +46,7 @@ class Fit(ABC):
     training: Sample
     asked: FitSpec
     spec: FitSpec
+    aim: Aim
     model: Model  # enough to predict with; `deployable` adds what a file holds
     origins: tuple[str, ...]  # for each of the model's rules: "yours", "completed" or "learned"
     objective: Objective
@@ -121,7 +125,12 @@ class Fit(ABC):
     def cautions(self) -> list[str]:
         """All that someone should know before they use the model, as far as the training rows tell."""
         leaks = [name for name in survey(self.training).leaks if name not in self.spec.options.forbidden]
-        return [*about_leaks(leaks), *self._about_lines(), *filter(None, [self.why_trivial])]
+        return [
+            *about_leaks(leaks),
+            *self._about_lines(),
+            *self.aim.about_too_few(),
+            *filter(None, [self.why_trivial]),
+        ]
 
     def in_lines(self) -> Iterator[str]:
         yield from self.model.in_lines(self.origins)

@@ -6,8 +6,12 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ufa_widgets.errors import ConflictError
 from ufa_widgets.messages import Message
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.templating import percent
 
 
 class Kind(NamedTuple):
@@ -17,6 +21,7 @@ class Kind(NamedTuple):
     request: str  # as the page puts it, with `unit` after the number
     unit: Message
     usual: float
+    among: Message  # the rows that its figure is a share of
 
 
 KINDS = {
@@ -27,6 +32,7 @@ KINDS = {
         "Catch at least",
         Message("unit", "% of cases"),
         0.9,
+        Message("among", "cases"),
     ),
     "min_specificity": Kind(
         "specificity",
@@ -35,6 +41,7 @@ KINDS = {
         "Clear at least",
         Message("unit", "% of the others"),
         0.9,
+        Message("among", "{rows} that are no cases"),
     ),
     "max_flagged": Kind(
         "flagged",
@@ -43,6 +50,7 @@ KINDS = {
         "Flag at most",
         Message("unit", "% of {rows}"),
         0.1,
+        Message("among", "{rows}"),
     ),
 }
 GOALS = tuple(KINDS)
@@ -59,6 +67,11 @@ class Reached(NamedTuple):
     def of(cls, missed: Any, false_alarms: Any, positives: float, negatives: float) -> Reached:
         flagged = (positives - missed + false_alarms) / (positives + negatives)
         return cls(1 - missed / (positives or 1), 1 - false_alarms / (negatives or 1), flagged)
+
+    @classmethod
+    def on(cls, rows: Sample, flagged: np.ndarray) -> Reached:
+        cases, others = rows.positive, ~rows.positive
+        return cls.of(*map(rows.mass, (cases & ~flagged, others & flagged, cases, others)))
 
 
 class Goal(NamedTuple):
@@ -81,6 +94,14 @@ class Goal(NamedTuple):
     @property
     def is_ceiling(self) -> bool:
         return self.kind.figure == "flagged"
+
+    @property
+    def right(self) -> float:
+        """The share of its rows that must be on the right side."""
+        return 1 - self.share if self.is_ceiling else self.share
+
+    def with_right(self, right: float) -> Goal:
+        return Goal(self.name, 1 - right if self.is_ceiling else right)
 
     def figure_in(self, figures: Any) -> Any:
         """A number from a `Reached`, or a `Share` from `Figures`."""
@@ -141,6 +162,9 @@ class Goals(tuple[Goal, ...]):
         """The option that moves a model between few misses and few false alarms."""
         return self[0].name if self else "miss_cost"
 
+    def shortfall(self, reached: Reached) -> Any:
+        return sum(goal.shortfall(goal.figure_in(reached)) for goal in self)
+
     def missed(self, figures: Any) -> Goals:
         """By `Figures`. A figure that has no rows misses nothing."""
         shares = ((goal, goal.figure_in(figures)) for goal in self)
@@ -148,12 +172,13 @@ class Goals(tuple[Goal, ...]):
 
     def about_missed(self, figures: Any, where: str) -> Iterator[Message]:
         for goal in self.missed(figures):
-            template = "The goal of {goal} is missed {where}, at {share}."
-            yield Message(
-                "goal_missed", template, goal=str(goal), where=where, share=str(goal.figure_in(figures))
-            )
+            share = goal.figure_in(figures)
+            is_near = share.interval[0] <= goal.share <= share.interval[1]
+            template = "The goal of {goal} is missed {where}, at {share}." + " That may be chance." * is_near
+            shown = str(share) if percent(share.value) != percent(goal.share) else f"{share.value:.2%}"
+            yield Message("goal_missed", template, goal=str(goal), where=where, share=shown)
 
-    def unmet(self, claim: str, nearest: Reached, remedies: list[str]) -> GoalError:
+    def unmet(self, claim: str, where: str, nearest: Reached, remedies: list[str]) -> GoalError:
         """`claim` begins the message, and `nearest` are the figures of the model that came closest."""
         met = [goal.met_by(nearest) for goal in self]
         eased = Goals(
@@ -162,8 +187,7 @@ class Goals(tuple[Goal, ...]):
         shown = " and ".join(goal.kind.reached.format(goal.percent) for goal in met)
         remedies = ["Ease the goal" + "s" * (len(self) > 1), *remedies]
         return GoalError(
-            f"{claim} {self} on the training rows. The nearest has {shown}. "
-            f"{', '.join(remedies[:-1])} or {remedies[-1]}.",
+            f"{claim} {self} {where}. The nearest has {shown}. {', '.join(remedies[:-1])} or {remedies[-1]}.",
             eased.settings if all(goal.share for goal in eased) else {},
         )
 

@@ -21,6 +21,10 @@ GoalShare = Annotated[
     Annotated[float, Meta(gt=0, le=1)] | None,
     Meta(description="a share above 0 and at most 1, such as 0.95 for 95%, or None"),
 ]
+Confidence = Annotated[
+    Annotated[float, Meta(ge=0.5, le=0.999)] | None,
+    Meta(description="from 0.5 to 0.999, such as 0.8, or None for a goal on the training rows"),
+]
 Names = Annotated[tuple[str, ...], Meta(description="a list of column names")]
 if TYPE_CHECKING:  # the words are settled before any arithmetic, which a type checker cannot see
     Budget: TypeAlias = Any
@@ -50,6 +54,7 @@ class Options(Checked):
     min_sensitivity: GoalShare = None
     min_specificity: GoalShare = None
     max_flagged: GoalShare = None
+    confidence: Confidence = 0.8
     max_items: Annotated[
         int,
         Meta(

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -49,13 +51,19 @@ class Prediction(NamedTuple):
 # It takes the rows to learn from, the table to predict, its own spec and a checkpoint. None is no model.
 Method = Callable[..., Prediction | None]
 Key = TypeVar("Key")
+_MOST_CELLS_KEPT = 1_000_000
+_splits: WeakKeyDictionary[Sample, dict[tuple[int, int], list[Split]]] = WeakKeyDictionary()
 
 
-def splits(rows: Sample, count: int) -> list[Split]:
+def splits(rows: Sample, count: int, repeat: int = 0) -> list[Split]:
     """Cross-validation in `count` folds, or in as many as the rows allow. That may be none."""
-    count = min(count, most_folds(rows))
-    found = folds(rows, count, rows.split.random_state) if count > 1 else ()
-    return [Split(rows.take(fitted), rows.take(held)) for fitted, held in found]
+    # What is worked out once for a sample then serves every later edit.
+    kept = _splits.setdefault(rows, {}) if rows.table.frame.size <= _MOST_CELLS_KEPT else {}
+    if (count, repeat) not in kept:
+        possible = min(count, most_folds(rows))
+        found = folds(rows, possible, rows.split.random_state + repeat) if possible > 1 else ()
+        kept[count, repeat] = [Split(rows.take(fitted), rows.take(held)) for fitted, held in found]
+    return kept[count, repeat]
 
 
 def held_rows(parts: Sequence[Split]) -> Sample:
@@ -95,3 +103,8 @@ def resampled_rows(sample: Sample, seed: int) -> np.ndarray:
     count = groups.max() + 1
     times = np.bincount(np.random.default_rng(seed).integers(count, size=count), minlength=count)
     return np.repeat(np.arange(len(sample)), times[groups])
+
+
+def resampled(sample: Sample, seed: int) -> Sample:
+    places = resampled_rows(sample, seed)
+    return replace(sample.take(places), originals=places)

@@ -51,6 +51,7 @@ class FitSpec:
     sliders: Mapping[tuple[str, Side], Condition] = field(default_factory=dict)
     items: tuple[Item, ...] = ()
     adopted: Adopted | None = None
+    slack: float = 1.0  # see `Aim`
 
     def with_options(self, **changes: Any) -> FitSpec:
         return replace(self, options=replace(self.options, **changes))
@@ -83,7 +84,7 @@ class FitSpec:
             return all(self.slider(training, c.variable, c.side) for c in following)
 
         items = tuple(item for item in self.items if resolves(item.line))
-        return replace(self, lines=tuple(filter(resolves, self.lines)), items=items, adopted=None)
+        return replace(self, lines=tuple(filter(resolves, self.lines)), items=items, adopted=None, slack=1.0)
 
     def cut_points(self, training: Sample) -> CutPoints:
         """The conditions that the solver may use."""

@@ -83,8 +83,8 @@ def from_document(data: dict[str, Any]) -> Model:
     if document.form not in MODEL_CLASSES:
         raise ValueError(f"there is no form {document.form!r}")
     record = from_json(data, FitRecord)
-    if document.version == 1:  # it had no other style, and so named none
-        record = replace(record, settings={"style": "free"} | record.settings)
+    if document.version < 3:  # a setting that did not exist yet had only its first value
+        record = replace(record, settings={"style": "free", "confidence": None} | record.settings)
     shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings")}
     return MODEL_CLASSES[document.form].from_fields(
         data, **shared, columns=columns, rules=rules, exemptions=exemptions, record=record

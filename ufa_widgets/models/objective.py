@@ -20,6 +20,8 @@ class Objective:
     miss_cost: float
     condition_penalty: float = 0.0
     false_hit_cost: int | float = 1
+    # Whether the errors are those expected of as many new rows, and not those made on the training rows.
+    is_expected: bool = False
 
     @property
     def loss(self) -> float:
@@ -38,7 +40,10 @@ class Objective:
             f"{shown(self.distance_penalty)} for distance from templates",
             *[f"{shown(self.condition_penalty)} for conditions"] * with_conditions,
         ]
-        return f"Objective: {shown(self.total)} = {' + '.join(terms)}"
+        return (
+            f"Objective: {shown(self.total)} = {' + '.join(terms)}"
+            + ". Errors are those expected of as many new rows." * self.is_expected
+        )
 
     @property
     def total(self) -> float:

@@ -25,6 +25,7 @@ class Card:
     title: str
     words: Wording
     figures: Mapping[str, Figures]
+    about_figures: Sequence[str]
     cautions: Sequence[str]
     written: str
 

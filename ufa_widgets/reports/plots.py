@@ -78,6 +78,13 @@ def calibration_plot(calibrations: Mapping[str, Calibration]) -> Markup:
     return _plot("Calibration", series, (0, top), (0, top), "Predicted risk (%)", "Share that were cases (%)")
 
 
+def changes_plot(changes: pd.Series, rows: str) -> Markup:
+    shares = np.linspace(0, 1, 21)
+    series = [Series(rows, [(100 * share, 100 * float((changes > share).mean())) for share in shares])]
+    axes = "In more than this share of refits (%)", f"Get another answer (% of {rows})"
+    return _plot("How often an answer changes", series, (0, 100), (0, 100), *axes)
+
+
 def _percents(span: Span) -> Span:
     return 100 * span[0], 100 * span[1]
 

@@ -18,7 +18,7 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.vocabulary import Wording
 
 from .cohort_table import Description
-from .plots import calibration_plot, decision_plot, operating_plot
+from .plots import calibration_plot, changes_plot, decision_plot, operating_plot
 from .rendering import render
 
 
@@ -73,6 +73,7 @@ class DataPart:
     without_outcome: int
     without_weight: int
     split: str
+    uses_all_rows: bool
     by_group: bool
     weight: str | None
     fingerprint: str
@@ -108,6 +109,8 @@ class Report:
     words: Wording
     facts: Sequence[str]
     cautions: Sequence[str]
+    support: str
+    about_figures: Sequence[str]
     is_constant: bool
     is_adopted: bool
     options: Options
@@ -128,6 +131,9 @@ class Report:
             **vars(self),
             operating_plot=operating_plot(evidence.figures),
             calibration_plot=calibration_plot(evidence.calibration) if evidence.calibration else "",
+            changes_plot=changes_plot(evidence.stability.changes, self.words.rows)
+            if evidence.stability
+            else "",
             decision_plots={
                 name: decision_plot(of.decision_curve()) for name, of in evidence.contests.items()
             },

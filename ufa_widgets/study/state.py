@@ -79,6 +79,7 @@ class State:
     form: str = "rules"  # which model the pair is handing over
     items: tuple[ExpertItem, ...] = ()
     correction: Correction = SearchOptions.correction
+    all_rows: bool = False  # whether the validation and test rows are learned from too
 
     def problem(self, original: Mapping[str, Column], form: str = "rules") -> State:
         """Only what one form of model is learned from. `original` has the columns before any edit."""
@@ -98,6 +99,7 @@ class State:
             self.grid,
             self.adopted if "adopted" in follows else None,
             form=form,
+            all_rows=self.all_rows,
             items=tuple(replace(item, author="") for item in self.items if "items" in follows),
         )
 

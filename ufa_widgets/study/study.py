@@ -11,19 +11,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ufa_widgets.checks import checked_text
+from ufa_widgets.checks import checked_text, whole_number
 from ufa_widgets.errors import ConflictError, OptionError, StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.resampling.stability import RESAMPLES
 from ufa_widgets.files import write_file
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.fit import warn_of
 from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.tables.datasets import DEFAULT_DATASET, load_dataset
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.folds import most_folds
 from ufa_widgets.tables.rows.leaks import about_leaks, about_repeated_people
 from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
-from ufa_widgets.tables.rows.splits import SplitPlan
+from ufa_widgets.tables.rows.splits import SplitPlan, validation_share
 
+from .edits.outcome import UseAllRows
 from .log.entries import GiveReason, Redo, Restore, Reveal, Snapshot, Undo
 from .log.journal import Journal
 from .log.storage import refuse_existing
@@ -36,6 +39,7 @@ from .new_data.changes import Changes, successor
 from .session import Session
 from .solving.live import Progress
 from .source import About, Source, choose_outcome
+from .views.digest import revealed_figures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +69,8 @@ class Study(Editing, Exploring, Scoring, Evidence):
     weight : str
         A column that says how much each row counts, such as a loan's amount. No rule is learned from it.
     validation, test : float
-        Shares of the rows to hold out. The test rows stay sealed until `reveal_test`.
+        Shares of the rows to hold out. The test rows stay sealed until `reveal_test`. `validation` is 0.2
+        by default, or 0 where that part would hold under 100 cases; figures then come from cross-validation.
     split : "random", "group", "date" or a sequence
         "group" and "date" use the column `split_by`. A sequence gives "train", "validation" or "test"
         for each row.
@@ -91,7 +96,7 @@ class Study(Editing, Exploring, Scoring, Evidence):
         *,
         positive: Any = None,
         cut: Cut | None = None,
-        validation: float = 0.2,
+        validation: float | None = None,
         test: float = 0.2,
         split: str | Sequence[str] = "random",
         split_by: str | None = None,
@@ -105,9 +110,11 @@ class Study(Editing, Exploring, Scoring, Evidence):
             refuse_existing(Path(path))
         author = author_named(author)
         method, given = (split, None) if isinstance(split, str) else ("given", split)
-        plan = SplitPlan(method, split_by, validation, test, random_state)
         about, frame = About(checked_text("title", title)), as_frame(frame)
         outcome = choose_outcome(frame, target, positive, cut)
+        if validation is None:
+            validation = validation_share(outcome.encode(frame[outcome.name]))
+        plan = SplitPlan(method, split_by, validation, test, random_state)
         journal = Journal(Source.create(frame, outcome, plan, given, weight, about, author))
         training = journal.plan().training  # raises, before a file is made, if it holds one class
         warn_of_guess(outcome, positive)
@@ -241,10 +248,24 @@ class Study(Editing, Exploring, Scoring, Evidence):
         result = self.session.result()
         test_rows = result.plan.workspace.test_rows()
         if not len(test_rows.table):
-            raise OptionError("This study has no test rows. Start one with test= above 0.")
+            how = (
+                "The model now learns from them." if self.state.all_rows else "Start one with test= above 0."
+            )
+            raise OptionError(f"This study has no test rows. {how}")
         figures = result.figures_on(test_rows)
         self.session.record(Reveal(self.session.journal.memory_of(result, test=figures)), reason)
         return figures
+
+    def use_all_rows(self, *, reason: str = "") -> None:
+        """After `reveal_test`, learn from every row. The test figures stay, as the earlier model's."""
+        if self.state.all_rows:
+            raise OptionError("The model already learns from every row.")
+        journal = self.session.journal
+        if journal.source.test_size and not revealed_figures(journal.timeline, self.session.result()):
+            raise OptionError(
+                "Reveal this model's test figures first: afterwards no rows are left to test on."
+            )
+        self.session.record(UseAllRows(), reason)
 
     # Models
 
@@ -268,13 +289,17 @@ class Study(Editing, Exploring, Scoring, Evidence):
         return Comparison.of(self.session.result(before), self.session.result(after))
 
     def evaluate(self, *, folds: int | None = None, n_jobs: int | None = None) -> pd.DataFrame:
-        """This model beside its rivals, on the validation rows or, with `folds`, by cross-validation.
+        """This model beside its rivals, on the validation rows or, with `folds` or without any, by
+        cross-validation.
 
         The work goes through joblib, so ``joblib.parallel_config(backend="dask")`` sends it to a cluster.
         """
         from .views.evaluation import as_table, compare_models
 
-        return as_table(compare_models(self.session.journal.plan(self.state), folds=folds, n_jobs=n_jobs))
+        plan = self.session.journal.plan(self.state)
+        if folds is None and not len(plan.workspace.validation):
+            folds = max(2, min(5, most_folds(plan.training)))
+        return as_table(compare_models(plan, folds=folds, n_jobs=n_jobs))
 
     # Hand-over
 
@@ -301,12 +326,19 @@ class Study(Editing, Exploring, Scoring, Evidence):
         result.on_export("card")
         return html
 
-    def report(self, path: FilePath | None = None) -> str:
-        """A self-contained, printable HTML report with no data rows, also written to `path` if given."""
+    def report(
+        self, path: FilePath | None = None, *, resamples: int = RESAMPLES, n_jobs: int | None = None
+    ) -> str:
+        """A self-contained, printable HTML report with no data rows, also written to `path` if given.
+
+        The model is learned again on each of `resamples`, which is most of the time that this takes.
+        """
         from .hand_over.reporting import report_of
 
         result = self.session.result()
-        html = report_of(self.session.journal, result).to_html()
+        html = report_of(
+            self.session.journal, result, whole_number("resamples", resamples, 1), n_jobs
+        ).to_html()
         if path is not None:
             write_file(path, html.encode())
         result.on_export("report")

@@ -30,8 +30,10 @@ SWITCHED_OFF = "left out by hand"
 class Workspace:
     """The rows under one outcome and one set of columns. Tables are indexed by place in the file."""
 
-    def __init__(self, source: Source, outcome: Outcome, edited: tuple[Column, ...]) -> None:
+    def __init__(self, source: Source, outcome: Outcome, edited: tuple[Column, ...], all_rows: bool) -> None:
         self.source, self.outcome = source, outcome
+        self.parts = np.full_like(source.parts, TRAIN) if all_rows else source.parts
+        self.sealed = int(np.count_nonzero(self.parts == TEST))
         columns = {**source.columns, **{column.name: column for column in edited}}
         self.target = columns.pop(outcome.name)
         self.columns: dict[str, Column] = {}
@@ -63,15 +65,13 @@ class Workspace:
     @cached_property
     def unsealed(self) -> Sample:
         """The training and validation rows together, for cross-validation."""
-        return self._part(TRAIN, VALIDATION)
+        return self._part(TRAIN, VALIDATION) if len(self.validation) else self.training
 
     @cached_property
     def without_outcome(self) -> int:
         """How many training and validation rows are left out for want of an outcome."""
         return (
-            int(np.count_nonzero(self.source.parts != TEST))
-            - len(self.training.table)
-            - len(self.validation.table)
+            int(np.count_nonzero(self.parts != TEST)) - len(self.training.table) - len(self.validation.table)
         )
 
     def test_rows(self) -> Sample:
@@ -104,7 +104,7 @@ class Workspace:
         return np.where(filled & ~known, UNKNOWN, labels)
 
     def _part(self, *parts: int) -> Sample:
-        source, rows = self.source, np.flatnonzero(np.isin(self.source.parts, parts))
+        source, rows = self.source, np.flatnonzero(np.isin(self.parts, parts))
         frame, weights = source.frame.iloc[rows], None if source.weights is None else source.weights[rows]
         return Sample.of(frame, self.columns, self.outcome, self.labels_in(frame), weights, source.plan)
 

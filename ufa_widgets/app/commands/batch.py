@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ufa_widgets.errors import StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.files import refuse_to_replace_a_study
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.forms import FORMS
@@ -53,7 +54,15 @@ def fit_file(
         warn(caution)
     if out is not None:
         write_model(fit.deployable(list(training.table.columns)), out)
-    return "\n".join([*fit.in_lines(), *_performance(fit), *fit.about_search(), *_left_out(training.table)])
+    return "\n".join(
+        [
+            about_support(training),
+            *fit.in_lines(),
+            *_performance(fit),
+            *fit.about_search(),
+            *_left_out(training.table),
+        ]
+    )
 
 
 def predict_file(
@@ -92,9 +101,7 @@ def _performance(fit: Fit) -> Iterator[str]:
         )
     if options.goals:
         shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
-        yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%}. New rows often do worse.".format(
-            *shares
-        )
+        yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%} on those rows.".format(*shares)
 
 
 def _left_out(table: Table) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
@@ -26,7 +28,10 @@ def trade_off(
     caught = [0.0, 1.0]
 
     def add(name: str, values: list[float]) -> None:
-        calls = [(refit, (training, solution.spec.with_options(**{name: value}))) for value in values]
+        calls = [
+            (refit, (training, replace(solution.spec, slack=1.0).with_options(**{name: value})))
+            for value in values
+        ]
         for value, rules in zip(values, run_all(calls, n_jobs, checkpoint, tick), strict=True):
             if (
                 rules is not None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.weights import effective_size
+from ufa_widgets.tables.rows.weights import effective_in_groups, effective_size
 from ufa_widgets.templating import percent
 
 _Z_95 = 1.959964
@@ -68,9 +69,7 @@ class Share(_Fraction):
             share.weighted = min(1.0, float(weights @ hits[rows] / weights.sum()))
             share.effective = effective_size(weights)
             if sample.groups is not None:
-                share.effective = _effective_in_groups(
-                    hits[rows], weights, sample.groups[rows], share.weighted
-                )
+                share.effective = effective_in_groups(hits[rows], weights, sample.groups[rows])
         return share
 
 
@@ -156,6 +155,21 @@ class Figures:
             caught, missed, false_alarms, cleared, weighted, {n: size for n, size in sizes.items() if size}
         )
 
+    @classmethod
+    def mean(cls, repeats: Sequence[Figures], worth_of_a_row: float) -> Figures:
+        """Of several predictions for the same rows, to the nearest row. The intervals are those of one."""
+        first = repeats[0]
+        caught, cleared = (
+            round(np.mean([getattr(f, name) for f in repeats])) for name in ("caught", "cleared")
+        )
+        weighted = first.weighted and Totals(*np.mean([f.weighted or () for f in repeats], axis=0).tolist())
+        sizes = {
+            name: worth_of_a_row * float(np.mean([getattr(f, name).size for f in repeats]))
+            for name in (*MEASURES, "npv", "flagged")
+        }
+        missed, false_alarms = first.sensitivity.total - caught, first.specificity.total - cleared
+        return cls(caught, missed, false_alarms, cleared, weighted, sizes)
+
     @property
     def counts(self) -> dict[str, int]:
         return {name: getattr(self, name) for name in Totals._fields}
@@ -212,16 +226,3 @@ class Figures:
             top, bottom = sums(self.weighted)
             share.weighted = top / bottom
         return share
-
-
-def _effective_in_groups(hits: np.ndarray, weights: np.ndarray, groups: np.ndarray, share: float) -> float:
-    """From how much the groups differ, after Korn and Graubard. At worst, a group counts as one row."""
-    from scipy.special import stdtrit  # slow to import, and only a split by group needs it
-
-    sizes = np.bincount(groups, weights)
-    count, least, most = np.count_nonzero(sizes), effective_size(sizes), effective_size(weights)
-    if count < 2 or not 0 < share < 1:
-        return least
-    residuals = np.bincount(groups, weights * (hits - share)) / sizes.sum()
-    variance = count / (count - 1) * (residuals @ residuals) * (stdtrit(count - 1, 0.975) / _Z_95) ** 2
-    return float(np.clip(share * (1 - share) / max(variance, 1e-300), least, most))

@@ -15,12 +15,14 @@ from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.parallel import Tick, run_all, unseen
-from ufa_widgets.learning.resampling import resampled_rows
+from ufa_widgets.learning.resampling import resampled, resampled_rows
 from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.messages import Message
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.rows.sample import Sample
 
 _MEASURES = [*MEASURES, "npv"]
+RESAMPLES = 200
 CAVEAT = "Refits cannot see your own choices: your rules and set thresholds are the same in each."
 
 
@@ -30,17 +32,30 @@ class Stability:
     `conditions` the same for each variable and direction that any refit used.
 
     `optimism` has each figure on the `training` rows, its `optimism` by the bootstrap, and the `corrected`
-    figure. `resamples` counts the refits that gave a model.
+    figure. `resamples` counts the refits that gave a model. `changes` has, for each training row, the
+    share of them that give it another answer than the model does.
     """
 
     rules: pd.DataFrame
     conditions: pd.DataFrame
     optimism: pd.DataFrame
     resamples: int
+    changes: pd.Series
     caveat: str = CAVEAT
 
     def __repr__(self) -> str:
-        return f"{self.rules}\n\n{self.optimism}\n\nFrom {self.resamples} refits. {self.caveat}"
+        method = f"From {self.resamples} refits. {self.about_changes} {self.caveat}"
+        return f"{self.rules}\n\n{self.optimism}\n\n{method}"
+
+    @property
+    def about_changes(self) -> Message:
+        return Message(
+            "changes",
+            "A refit gives {mean:.0%} of the {rows} another answer, and {unsettled:.0%} of them get another "
+            "answer from over a fifth of the refits.",
+            mean=self.changes.mean(),
+            unsettled=(self.changes > 0.2).mean(),
+        )
 
 
 def stability(
@@ -61,18 +76,19 @@ def stability(
 def _refit(
     form: type[Fit], training: Sample, spec: FitSpec, seed: int, checkpoint: Checkpoint = carry_on
 ) -> Model | None:
-    return form.refit(training.take(resampled_rows(training, seed)), spec, checkpoint)
+    return form.refit(resampled(training, seed), spec, checkpoint)
 
 
 def _summary(
     model: Model, refits: Mapping[int, Model], training: Sample, checkpoint: Checkpoint
 ) -> Stability:
-    gaps = []
+    gaps, answers, changes = [], model.flagged(training.table), np.zeros(len(training))
     for seed, refitted in refits.items():
         checkpoint()
         drawn = np.bincount(resampled_rows(training, seed), minlength=len(training))
         on_drawn, on_all = _values(refitted, training, drawn, 1)
         gaps.append(on_drawn - on_all)
+        changes += refitted.flagged(training.table) != answers
     (apparent,) = _values(model, training, 1)
     optimism = pd.DataFrame(gaps).mean().to_numpy()
     ideas = [list(map(directions, each.rules)) for each in refits.values()]
@@ -90,6 +106,7 @@ def _summary(
             index=pd.Index([*_MEASURES, "auroc"][: len(apparent)], name="figure"),
         ),
         len(refits),
+        pd.Series(changes / len(refits), training.table.frame.index, name="changes"),
     )
 
 

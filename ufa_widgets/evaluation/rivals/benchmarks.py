@@ -10,6 +10,7 @@ import numpy as np
 from ufa_widgets.errors import RuleError, TableError
 from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
 from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.models.model import Model
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import condition_rows
@@ -66,8 +67,7 @@ def score_versus(
     cutoff: float | None,
     model: Model,
     training: Sample,
-    rows: Sample,
-    ranks: np.ndarray,
+    judged: HeldOut,
 ) -> Versus:
     """The training rows settle which end of the score is worse: in a credit score it is the low end."""
     own = marks_of(training.table, column, True)
@@ -75,8 +75,8 @@ def score_versus(
     sign = -1 if scored.rarer_class and auroc(scored, own[~np.isnan(own)]).value < 0.5 else 1
     if cutoff is None:
         cutoff = sign * matching_cutoff(training, sign * own, model.flagged(training.table))
-    marks = sign * marks_of(rows.table, column, True)
-    found = versus(name, column, rows, model.flagged(rows.table), ranks, marks, sign * cutoff)
+    marks = sign * marks_of(judged.rows.table, column, True)
+    found = versus(name, column, judged.rows, judged.prediction.positive, judged.risks, marks, sign * cutoff)
     return replace(found, cutoff=cutoff + 0.0, is_low_worse=sign < 0)
 
 

@@ -15,6 +15,7 @@ from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.flags.flag import flag_counts, raised, with_bands
 from ufa_widgets.flags.options import Correction, SearchOptions
 from ufa_widgets.flags.scores import Discriminant, Points
+from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.cutoffs import cutoff_for
 from ufa_widgets.learning.points.fitting import ScoreFit
 from ufa_widgets.learning.resampling import Method, Prediction, by_refit
@@ -155,9 +156,14 @@ def rivals(spec: FitSpec, correction: Correction) -> dict[str, tuple[Method, obj
 
 def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) -> Prediction:
     """From the log odds of the training rows and of the new ones."""
-    if goals := spec.options.goals:
-        return Prediction(new >= cutoff_for(goals, known, training)[0])
+    if spec.options.goals:
+        return Prediction(new >= _cutoff(known, training, spec))
     return Prediction(new > log_odds_cut(spec.options.cost_of_miss(training)))
+
+
+def _cutoff(scores: np.ndarray, training: Sample, spec: FitSpec) -> float:
+    """With the margin that the pair's own model has, so that the two can be compared."""
+    return cutoff_for(Aim(training, spec.options).goals, scores, training)[0]
 
 
 def _forest(
@@ -177,7 +183,7 @@ def _forest(
         forest.n_estimators += _TREES_AT_ONCE
         forest.oob_score = bool(spec.options.goals) and forest.n_estimators == _TREES
         forest.fit(with_a_column(known), training.positive, training.repeats)
-    if goals := spec.options.goals:  # a forest knows its own rows too well to be cut by them
-        cutoff, _ = cutoff_for(goals, forest.oob_decision_function_[:, 1], training)
+    if spec.options.goals:  # a forest knows its own rows too well to be cut by them
+        cutoff = _cutoff(forest.oob_decision_function_[:, 1], training, spec)
         return Prediction(forest_risk(forest, new) >= cutoff)
     return Prediction(forest_risk(forest, new) > spec.options.break_even(training))

@@ -30,6 +30,7 @@ class Masses:
         self.table, self.positive = sample.table, sample.positive
         self.weights: np.ndarray | None = None
         self.unit: float = 1
+        self.places: np.ndarray | slice = slice(None)  # of its rows in the sample
         if (weights := sample.weights) is None:
             return
         rows = np.flatnonzero(weights)
@@ -40,7 +41,15 @@ class Masses:
             self.unit = float(weights[rows].mean())
             self.weights = np.maximum(np.round(weights[rows] / self.unit / _GRAIN), 1) * _GRAIN
         if not np.array_equal(rows, np.arange(len(weights))):
-            self.table, self.positive = sample.table.take(rows), sample.positive[rows]
+            self.table, self.positive, self.places = sample.table.take(rows), sample.positive[rows], rows
+
+    def split_by(self, rows: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> Masses:
+        """Each of these rows twice: as a case for its share of its mass, and as none for the rest."""
+        masses = np.append(shares, 1 - shares) * np.tile(weights, 2)
+        split = Masses(Sample(self.table.take(np.tile(rows, 2)), np.repeat([True, False], len(rows))))
+        split.weights = np.maximum(np.round(masses / _GRAIN), 1) * _GRAIN
+        split.unit, split.design_effect = self.unit, self.design_effect
+        return split
 
     def of(self, rows: np.ndarray) -> float:
         if self.weights is None:

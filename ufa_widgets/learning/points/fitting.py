@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.learning.fit import COST_OF_A_MISS, Fit, covers_nothing
-from ufa_widgets.learning.goals import GOALS
+from ufa_widgets.learning.confidence.aims import Aim, met_in_training
+from ufa_widgets.learning.fit import COST_OF_A_MISS, NEARLY_NONE, Fit, covers_nothing
+from ufa_widgets.learning.goals import GOALS, Reached
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec, Item
 from ufa_widgets.messages import Message
@@ -32,6 +33,7 @@ class ScoreFit(Fit):
             "describe",
             "style",
             "edition",
+            "confidence",
             "max_items",
             "max_points",
             "items",
@@ -42,6 +44,7 @@ class ScoreFit(Fit):
     def __init__(self, training: Sample, asked: FitSpec, model: PointsModel) -> None:
         self.training, self.asked, self.spec = training, asked, for_a_score(asked)
         self.model: PointsModel = model
+        self.aim = Aim(training, asked.options)
         self.given, self.budget = RuleSet(given_items(training, asked)), asked.options.max_items
         self.origins = tuple("yours" if item in self.given else "learned" for item in model.rules)
         self._flagged = flagged = model.flagged(training.table)
@@ -74,7 +77,9 @@ class ScoreFit(Fit):
         on_better: Callable[[Self], None] | None = None,
         draft: bool = False,
     ) -> Self:
-        return cls(training, spec, fit_points(training, for_a_score(spec), checkpoint))
+        return met_in_training(
+            lambda aimed: cls(training, spec, fit_points(training, for_a_score(aimed), checkpoint)), spec
+        )
 
     @classmethod
     def recall(cls, training: Sample, spec: FitSpec, model: Any) -> Self:
@@ -97,7 +102,8 @@ class ScoreFit(Fit):
                 "The risk does not rise with this score's total. "
                 "Check the points that you fixed, or free them."
             )
-        if flagged.any() and not flagged.all():
+        reached = Reached.on(self.training, flagged)
+        if flagged.any() and reached.specificity > NEARLY_NONE:
             return ""
         if options.goals:
             why = (
@@ -105,12 +111,12 @@ class ScoreFit(Fit):
                 "Change the goal, allow more items, or use rules, which are chosen for the goal."
             )
         else:
-            reach = "all reach that. Lower" if flagged.any() else "none reach that. Raise"
+            reach = "these reach that. Lower" if flagged.any() else "none reach that. Raise"
             why = ": flagging pays at a risk above {least:.0%}, and " + reach + " {cost}, or set a goal."
         return Message(
             "trivial",
             "This score flags {which} training {row}" + why,
-            which="every" if flagged.any() else "no",
+            which="every" if flagged.all() else "nearly every" if flagged.any() else "no",
             goals=str(options.goals),
             least=options.break_even(self.training),
             cost=COST_OF_A_MISS,

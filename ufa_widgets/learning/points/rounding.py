@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ufa_widgets.learning.logistic import Fits, fit_many, pooled, sigmoid
 from ufa_widgets.tables.rows.sample import Sample
-
-from .logistic import Fits, fit_many, pooled, sigmoid
 
 # Scales tried between one point and the most, for the item with the largest log odds.
 _SCALES = 25

@@ -11,6 +11,7 @@ from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError
 from ufa_widgets.learning.conditions.masses import masses_of
 from ufa_widgets.learning.conditions.plain_style import pointing_at_outcome
+from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.cutoffs import cutoff_for
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec
@@ -23,6 +24,7 @@ from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+from .for_goal import fitted_to_goal
 from .items import check_size, given_items
 from .rounding import Totals
 from .selection import ItemSearch, Offer
@@ -45,12 +47,15 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     items = [*given, *(Rule((offer.condition,)) for offer in chosen)]
     ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=True)]
     bounds = np.sort(np.array(ends + [(0, offer.sign * most) for offer in chosen], dtype=int).reshape(-1, 2))
-    totals = Totals(rows, firing(rows.table, items))
-    points = totals.whole_points(*bounds.T)
+    points = Totals(rows, firing(rows.table, items)).whole_points(*bounds.T)
+    aim = Aim(training, spec.options, spec.slack)
+    if aim.is_expected and points.any():
+        worth = list(zip(items, points.tolist(), strict=True))
+        own, learned = dict(worth[: len(given)]), {item: p for item, p in worth[len(given) :] if p}
+        tuned = own | fitted_to_goal(aim, own, learned, offers, exemptions, spec.options)
+        items, points = list(tuned), np.array(list(tuned.values()))
     if not any(given.values()):
         points //= max(np.gcd.reduce(points), 1)
-    if rows is not all_rows:
-        totals = Totals(all_rows, firing(all_rows.table, items))
     order = _reading_order(items, points.tolist(), len(given))
     rules = RuleSet(items[place] for place in order)
     model = PointsModel(
@@ -60,21 +65,23 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
         exemptions=exemptions,
         points=tuple(points[order].tolist()),
         decision=Decision((0,)),
-        line=RiskLine(*totals.risk_line(points), exempt_risk),
+        line=RiskLine(*Totals(all_rows, firing(all_rows.table, items)).risk_line(points), exempt_risk),
     )
-    return replace(model, decision=Decision((_cutoff(model, training, spec.options),)))
+    return replace(model, decision=Decision((_cutoff(model, training, spec.options, aim),)))
 
 
-def _cutoff(model: PointsModel, training: Sample, options: Options) -> int:
-    """Under a goal, the best total that meets it on the training rows. Otherwise, where flagging pays."""
+def _cutoff(model: PointsModel, training: Sample, options: Options, aim: Aim) -> int:
+    """Under a goal, the best total that meets it on the aim's rows. Otherwise, where flagging pays."""
     totals, table = model.totals, training.table
     if not (goals := options.goals):
         break_even = options.break_even(training)
         return next((total for total in totals if model.risk_of(total) > break_even + 1e-12), totals.stop)
+    if aim.is_expected:
+        goals, training, table = aim.goals, aim.masses.sample, aim.masses.table
     cutoff, reached = cutoff_for(goals, model.score(table), training, model.exempt(table), totals.stop)
-    if any(goal.shortfall(goal.figure_in(reached)) for goal in goals):
+    if goals.shortfall(reached):
         remedies = ["narrow an exemption"] * bool(model.exemptions) + ["allow more items or points"]
-        raise goals.unmet("No cutoff of the score gives", reached, remedies)
+        raise aim.unmet("No cutoff of the score gives", reached, remedies)
     return int(cutoff)
 
 

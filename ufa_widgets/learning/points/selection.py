@@ -12,12 +12,12 @@ import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.learning.conditions.steps import digits
+from ufa_widgets.learning.logistic import fit_many, pooled, sigmoid
 from ufa_widgets.rules.conditions import Condition, Level
 from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.tables.rows.sample import Sample
 
 from .bins import blocks
-from .logistic import fit_many, pooled, sigmoid
 
 # The precision of a prior that pulls each item's log odds to zero. It favours items that many rows meet.
 _RIDGE = 4.0
@@ -63,7 +63,7 @@ class ItemSearch:
         conditions = [offer.condition for offer in offers]
         self._blocks = list(blocks(rows.table, conditions, min(len(rows), 2**max_items)))
         self._signs = np.array([offer.sign for offer in offers], dtype=float)
-        self._costs = np.array(list(map(_cost, offers)))
+        self._costs = np.array(list(map(cost_of_offer, offers)))
         outcomes = rows.positive.astype(np.intp)
         by_outcome = [np.zeros((0, 2)), *(block.masses(outcomes, 2, rows.weights) for block in self._blocks)]
         self._by_outcome = np.vstack(by_outcome)
@@ -213,7 +213,7 @@ class _ScoreTest:
         )
 
 
-def _cost(offer: Offer) -> float:
+def cost_of_offer(offer: Offer) -> float:
     condition = offer.condition
     is_number = condition.is_bound and not isinstance(condition.value, Level)
     further_digits = digits(condition.number) - 1 if is_number else 0.5 * (condition.op == "not in")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ufa_widgets.learning.fit import COST_OF_A_MISS, covers_nothing
+from ufa_widgets.learning.fit import COST_OF_A_MISS, NEARLY_NONE, covers_nothing
 from ufa_widgets.messages import Message
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.rules.evaluator import firing
@@ -15,9 +15,6 @@ from .problem.templates import NO_COMPLETION
 
 if TYPE_CHECKING:
     from .fitting import RuleSetFit
-
-# A model that clears no more of the negatives than this share flags nearly everyone.
-_NEARLY_NONE = 0.1
 
 
 def about_lines(solution: RuleSetFit) -> Iterator[str]:
@@ -48,7 +45,7 @@ def why_trivial(solution: RuleSetFit) -> str:
             "trivial",
             "This model flags no {row}: its rules flag no training {row}, and no other rule pays for itself.",
         )
-    if reached.specificity > _NEARLY_NONE:
+    if reached.specificity > NEARLY_NONE:
         return ""
     whom = "every {row}" if flagged == 1 else "nearly everyone ({share:.0%} of the training {rows})"
     return Message(
@@ -94,7 +91,7 @@ def why_empty(solution: RuleSetFit) -> str:
 def _why_nearly_all(solution: RuleSetFit) -> str:
     formulation, options = solution.formulation, solution.formulation.options
     experts = [rule for rule in solution.rules if rule in formulation.expert_rules]
-    if formulation.describes_positive and formulation.assess(experts).reached.specificity <= _NEARLY_NONE:
+    if formulation.describes_positive and formulation.assess(experts).reached.specificity <= NEARLY_NONE:
         return "Your own rules do that. Narrow one of them."
     if options.goals.floor:
         return (

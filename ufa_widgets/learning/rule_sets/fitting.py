@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.learning.confidence.aims import met_in_training
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.options import Options
@@ -47,6 +48,7 @@ class RuleSetFit(Fit):
         self.problem, self.rules, self.answer, self.selection = problem, rules, answer, selection
         self.formulation = formulation = problem.formulation
         self.training, self.asked, self.spec = formulation.sample, spec, spec
+        self.aim = formulation.aim
         self.assessment = formulation.assess(list(rules))
         self.origins, self.objective = self.assessment.origins, self.assessment.objective
         self.written, self.budget = formulation.expert_rules, spec.options.budget
@@ -177,6 +179,9 @@ def fit(
     """
 
     def solve(settled: FitSpec) -> RuleSetFit:
+        return met_in_training(search, settled)
+
+    def search(settled: FitSpec) -> RuleSetFit:
         problem = Problem.of(training, settled, checkpoint)
 
         def report(selection: Selection) -> None:
@@ -229,7 +234,7 @@ def _goals_unmet(problem: Problem, answer: Answer) -> GoalError:
     ]
     budget = f"within the budget of {formulation.options.budget}"
     claim = f"No model {budget} has" if answer.proven_optimal else f"No model was found {budget} with"
-    return formulation.options.goals.unmet(claim, nearest.reached, remedies)
+    return formulation.aim.unmet(claim, nearest.reached, remedies)
 
 
 def _checked(

@@ -1,4 +1,4 @@
-"""Changing what is predicted."""
+"""Changing what is predicted, and from which rows."""
 
 from __future__ import annotations
 
@@ -48,3 +48,12 @@ def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetO
     unsealed = source.frame.iloc[np.flatnonzero(source.parts != TEST)]
     outcome = choose_outcome(unsealed, target, positive, cut)
     return SetOutcome(**asdict(outcome), former=None if former.name == outcome.name else former)
+
+
+@dataclass(frozen=True)
+class UseAllRows(Change, kind="use_all_rows"):
+    def apply(self, state: State) -> State:
+        return replace(state, all_rows=True)
+
+    def summary(self) -> str:
+        return "Began to learn from every row, the test rows included"

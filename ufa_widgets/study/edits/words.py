@@ -28,7 +28,7 @@ def changes_in_words(changes: Mapping[str, Any]) -> str:
 def _shown(name: str, value: Any) -> str:
     if value is None:
         return {"weight": "as usual", "step": "default"}.get(name, "none")
-    if name in GOALS:
+    if name in (*GOALS, "confidence"):
         return f"{100 * value:.4g}%"
     if isinstance(value, bool):
         return "yes" if value else "no"

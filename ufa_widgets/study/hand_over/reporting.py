@@ -8,14 +8,18 @@ from contextlib import suppress
 
 import numpy as np
 
+from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, TableError
 from ufa_widgets.evaluation.cohorts.check import Check
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, calibration
 from ufa_widgets.evaluation.measures.reach import reach
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
+from ufa_widgets.evaluation.resampling.held_out import CROSS_VALIDATION, HeldOut
 from ufa_widgets.evaluation.resampling.stability import Stability, stability
 from ufa_widgets.flags.survey import survey
+from ufa_widgets.learning.parallel import Tick, unseen
+from ufa_widgets.messages import Message
 from ufa_widgets.reports.card import Card
 from ufa_widgets.reports.cohort_table import cohort_table
 from ufa_widgets.reports.report import (
@@ -36,14 +40,15 @@ from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.source import now
 from ufa_widgets.study.views.contest import Contest, has_looked
-from ufa_widgets.study.views.digest import revealed_figures
+from ufa_widgets.study.views.digest import bounds_from_test, earlier_test, revealed_figures
 from ufa_widgets.study.views.variables import NumberProfile
 from ufa_widgets.tables.columns.column import CATEGORY, DATE
 from ufa_widgets.tables.rows.outcome import UNKNOWN
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.splits import PART_NAMES
 
-_REFITS, _MOST_ROWS_TO_REFIT = 40, 100_000
+_MOST_ROWS_TO_REFIT = 100_000
+_FOLDED = "Cross-validation"
 _MOST_DESCRIBED, _MOST_SUBGROUPED = 20, 5
 _ABOUT_PEOPLE = re.compile(r"(?i)(^|[\W_])(age|sex|gender|race|ethnicity|site|centre|center|region)($|[\W_])")
 _ORIGINS = {
@@ -56,19 +61,42 @@ _ORIGINS = {
 def card_of(journal: Journal, result: Result) -> Card:
     checks = {name: None if c and c.repeated else c for name, c in _checks(journal, result).items()}
     samples = _samples(journal, result, checks)
-    figures = {name: found for name, found in _figures(result, samples).items() if name != "Training"}
-    return Card(result.deployable, journal.title, result.plan.state.wording, figures, result.cautions, now())
+    figures = {
+        name: found for name, found in _figures(journal, result, samples).items() if name != "Training"
+    }
+    return Card(
+        result.deployable,
+        journal.title,
+        result.plan.state.wording,
+        figures,
+        _about_figures(journal, result),
+        result.cautions,
+        now(),
+    )
 
 
-def report_of(journal: Journal, result: Result) -> Report:
+def report_of(
+    journal: Journal,
+    result: Result,
+    resamples: int,
+    n_jobs: int | None = None,
+    checkpoint: Checkpoint = carry_on,
+    tick: Tick = unseen,
+) -> Report:
     plan, timeline, checks = result.plan, journal.timeline, _checks(journal, result)
-    samples, refits = _samples(journal, result, checks), _refits(result)
+    result.held_out(checkpoint)
+    samples, refits = _samples(journal, result, checks), None
+    with suppress(TableError):  # too few cases to redraw
+        if len(plan.training) <= _MOST_ROWS_TO_REFIT:
+            refits = stability(result.fit, resamples, n_jobs, checkpoint, tick)
     return Report(
         model=result.deployable,
         columns=plan.workspace.columns,
         words=plan.state.wording,
         facts=list(_facts(result, refits)),
         cautions=result.cautions,
+        support=result.support,
+        about_figures=_about_figures(journal, result),
         is_constant=result.fit.is_constant,
         is_adopted=result.fit.is_adopted,
         options=result.fit.spec.options,
@@ -132,17 +160,25 @@ def _samples(journal: Journal, result: Result, checks: Mapping[str, Check | None
     return {name: rows for name, rows in samples.items() if len(rows)}
 
 
-def _figures(result: Result, samples: Mapping[str, Sample]) -> dict[str, Figures]:
-    figures = {name: result.figures_on(rows) for name, rows in samples.items()}
-    if result.held_out().folds:
-        return {"Training": figures["Training"], "Cross-validation": result.validation} | figures
+def _figures(journal: Journal, result: Result, samples: Mapping[str, Sample]) -> dict[str, Figures]:
+    figures = {"Training": result.training} | (
+        {_FOLDED: result.validation} if result.held_out().folds else {}
+    )
+    figures |= {name: result.figures_on(rows) for name, rows in samples.items() if name != "Training"}
+    if test := revealed_figures(journal.timeline, result):
+        figures["Test"] = test
+    if earlier := earlier_test(journal.timeline):
+        figures["Test, of the earlier model"] = earlier
     return figures
 
 
-def _refits(result: Result) -> Stability | None:
-    with suppress(TableError):
-        return stability(result.fit, _REFITS) if len(result.plan.training) <= _MOST_ROWS_TO_REFIT else None
-    return None
+def _about_figures(journal: Journal, result: Result) -> list[str]:
+    said = [*result.outlook, *bounds_from_test(journal.timeline, result)]
+    if result.held_out().folds:
+        said.append(CROSS_VALIDATION)
+    if earlier_test(journal.timeline):
+        said.append(Message("all_rows", "After its test, the model was learned again from all the {rows}."))
+    return said
 
 
 def _facts(result: Result, refits: Stability | None) -> Iterator[str]:
@@ -231,6 +267,7 @@ def _data_part(journal: Journal, result: Result, samples: Mapping[str, Sample]) 
         without_outcome=int((~known).sum()),
         without_weight=0 if source.weights is None else int((known & (source.weights == 0)).sum()),
         split=source.plan.in_words,
+        uses_all_rows=plan.state.all_rows,
         by_group=source.plan.method == "group",
         weight=source.weight,
         fingerprint=source.fingerprint,
@@ -252,30 +289,26 @@ def _evidence_part(
     refits: Stability | None,
 ) -> EvidencePart:
     model, workspace = result.deployable, result.plan.workspace
-    figures = _figures(result, samples)
-    if test := revealed_figures(journal.timeline, result):
-        figures["Test"] = test
-    scored = {
-        n: (rows, s)
-        for n, rows in samples.items()
-        if rows.rarer_class and (s := model.ranking(rows.table)) is not None
-    }
-    held_out = [rows for name, rows in samples.items() if name in ("Validation", "Test")]
-    grouped = Sample.joined(held_out) if held_out else workspace.training
-    flagged = model.flagged(grouped.table)
+    figures = _figures(journal, result, samples)
+    judged = {name: HeldOut.by(model, rows) for name, rows in samples.items()}
+    if result.held_out().folds:
+        judged = {"Training": judged["Training"], _FOLDED: result.held_out()} | judged
+    judged = {name: one for name, one in judged.items() if one.rows.rarer_class}
+    graded = judged if model.ranking(workspace.training.table) is not None else {}
+    held_out = [one for name, one in judged.items() if name in ("Validation", _FOLDED, "Test")]
+    grouped = Sample.joined([one.rows for one in held_out or [judged["Training"]]])
+    flagged = np.concatenate([one.prediction.positive for one in held_out or [judged["Training"]]])
     groups: list[tuple[str, list[tuple[str, Figures]], list[str]]] = []
     for name in _worth_subgroups(result):
         found, column = subgroups(grouped, flagged, name), workspace.columns[name]
         groups.append((column.title, found, clear_differences(found, column.label or name)))
     return EvidencePart(
         figures=figures,
-        auroc={name: auroc(rows, scores) for name, (rows, scores) in scored.items()},
-        calibration={name: calibration(rows, model.risk(rows.table)) for name, (rows, _) in scored.items()},
+        auroc={name: auroc(one.rows, one.risks) for name, one in graded.items()},
+        calibration={name: calibration(one.rows, one.risks) for name, one in graded.items()},
         stability=refits,
         cohorts=checks,
-        contests={
-            n: Contest.of(result, rows) for n, rows in samples.items() if n != "Training" and rows.rarer_class
-        },
+        contests={name: Contest.of(result, one) for name, one in judged.items() if name != "Training"},
         subgroups_of=f"{'held-out' if held_out else 'training'} {result.plan.state.wording.rows}",
         subgroups=groups,
     )

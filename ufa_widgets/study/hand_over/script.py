@@ -73,6 +73,8 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
         yield call("study.set_wording", **words)
     for known in state.benchmarks:
         yield call("study.add_benchmark", known.name, known.text, cutoff=known.cutoff)
+    if state.all_rows:
+        yield from ["study.reveal_test()"] * bool(source.test_size) + ["study.use_all_rows()"]
     if state.adopted:
         yield call("study.adopt", list(state.adopted.rules))
 

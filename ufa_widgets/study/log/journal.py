@@ -52,7 +52,7 @@ class Journal:
         state = state or self.timeline.state
         plan = self._plan
         if plan is None or plan.state != state:
-            plan = Plan.of(state, self._workspace(state.outcome, state.columns))
+            plan = Plan.of(state, self._workspace(state.outcome, state.columns, state.all_rows))
             if state == self.timeline.state:
                 self._plan = plan
         return plan
@@ -119,6 +119,15 @@ class Journal:
                 if entries:
                     self.plan()
             return bool(entries)
+
+    def as_it_is(self) -> Journal:
+        """A copy in memory that later edits do not reach."""
+        with self._lock:
+            copy = Journal(self.source)
+            copy.attachments = dict(self.attachments)
+            for entry in self.timeline.entries:
+                copy.timeline.append(entry)
+        return copy
 
     def write_to(self, path: str | os.PathLike[str]) -> StudyFile:
         with self._lock:

@@ -12,7 +12,14 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from .timeline import Timeline
 
 # Formats 1 and 2 stored no settings. These are the ones that they had, where today's differ.
-_FORMER = {"style": "free", "miss_cost": 1.0, "grid": False, "correction": None, "edition": 1}
+_FORMER = {
+    "style": "free",
+    "miss_cost": 1.0,
+    "grid": False,
+    "correction": None,
+    "confidence": None,
+    "edition": 1,
+}
 
 
 def first_state(outcome: Outcome, stored: Mapping[str, Any]) -> State:

@@ -85,6 +85,7 @@ class Evidence(StudyCore):
         """The model and each benchmark on the same rows, with 95% intervals on the differences.
 
         `on` is "training", "validation", "test" once it is revealed, or a cohort's name once it is checked.
+        Without validation rows, "validation" takes each row's answer from cross-validation.
         """
         return self._contest(on).to_frame()
 
@@ -99,8 +100,8 @@ class Evidence(StudyCore):
         """
         result = self.session.result()
         check_names("by", [by], result.plan.training.table)
-        rows = rows_named(self.session.journal, result, on)
-        return subgroup_table(by, subgroups(rows, result.deployable.flagged(rows.table), by))
+        judged = rows_named(self.session.journal, result, on)
+        return subgroup_table(by, subgroups(judged.rows, judged.prediction.positive, by))
 
     def _contest(self, on: str) -> Contest:
         result = self.session.result()

@@ -55,7 +55,7 @@ class Exploring(StudyCore):
         return ideas(self.solve().fit, whole_number("n", n, 1))
 
     def remedies(self) -> list[Remedy]:
-        """What the page offers for a goal that slips on the validation rows, for overfitting, or where free
+        """What the page offers for overfitting, for a goal without `confidence` that slips, or where free
         rules do clearly better. Each has been tried; take it with ``set_options(**remedy.options)``.
         """
         return list(remedies(self.solve(), carry_on).values())

@@ -101,10 +101,9 @@ class Live:
 
     def _solve(self, plan: Plan, checkpoint: Checkpoint) -> None:
         try:
-            # A model on the way has held-out figures only where there are validation rows.
-            on_better = self.publish if len(plan.workspace.validation) else None
-            result = self.final(plan.state) or self._result_for(plan.state, LIVE_FORM, checkpoint, on_better)
-            result.held_out(checkpoint)
+            result = self.final(plan.state) or self._result_for(
+                plan.state, LIVE_FORM, checkpoint, self.publish
+            )
         except UfaError as failure:
             with self._lock:
                 checkpoint()
@@ -113,6 +112,8 @@ class Live:
             return
         self.publish(result)
         result = self.final(plan.state) or result
+        result.held_out(checkpoint, self._notify)
+        self._notify()
         for index in result.dropped:
             result.explain(index, checkpoint)
             self._notify()

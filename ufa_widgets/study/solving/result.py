@@ -10,13 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
-import numpy as np
-
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.evaluation.exploring.complementarity import Complementarity
 from ufa_widgets.evaluation.exploring.disagreement import Disagreement, explain
 from ufa_widgets.evaluation.measures.figures import Estimate, Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
+from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.files import draft_beside
 from ufa_widgets.learning.fit import Fit
@@ -51,8 +50,9 @@ class Result(Generic[F]):
     """What `Study.solve` and `Study.solve_points` return. Print it for a summary.
 
     Attributes: `model`, `rules` (a score's items), `origins`, `objective`, `similarity`, `training`,
-    `validation`, `auroc`, `cautions`, `why_empty` and `complementarity`. For rules: `disagreements`,
-    `proven_optimal` and `lower_bound`. For a score: `points`, `cutoff` and `costs`.
+    `validation`, `auroc`, `outlook`, `cautions`, `support`, `why_empty` and `complementarity`.
+    For rules: `disagreements`, `proven_optimal` and `lower_bound`.
+    For a score: `points`, `cutoff` and `costs`.
     """
 
     def __init__(self, plan: Plan, fit: F, seconds: float = 0.0) -> None:
@@ -63,10 +63,13 @@ class Result(Generic[F]):
         # The page fills these in after the model is shown: by a line's place in the spec, and an item's text.
         self.explained: dict[int, Disagreement] = {}
         self.costed: dict[str, ItemCost | None] = {}
+        self._held_out: HeldOut | None = None
+        self.share_checked = 0.0  # how far cross-validation has come
         self.on_export: Callable[[str], None] = lambda form: None
 
     def __repr__(self) -> str:
-        return "\n".join([*self.fit.in_lines(), *self.fit.about_search(), *self.cautions])
+        lines = [*self.fit.in_lines(), *self.fit.about_search(), *self.outlook, *self.cautions]
+        return "\n".join([self.support] * (not len(self.plan.workspace.validation)) + lines)
 
     @cached_property
     def model(self) -> Any:
@@ -105,13 +108,45 @@ class Result(Generic[F]):
 
     @cached_property
     def validation(self) -> Figures:
-        """On the validation rows or, without any, by cross-validation of the whole search."""
+        """On the validation rows or, without any, by repeated cross-validation of the whole search."""
         return self.held_out().figures
 
-    def held_out(self, checkpoint: Checkpoint = carry_on) -> HeldOut:
-        if "_held_out" not in vars(self):
-            self._held_out = HeldOut.of(self.fit, self.plan.workspace.validation, checkpoint)
+    def held_out(
+        self, checkpoint: Checkpoint = carry_on, on_progress: Callable[[], None] = carry_on
+    ) -> HeldOut:
+        def tick(done: int, total: int) -> None:
+            self.share_checked = done / total
+            on_progress()
+
+        if self._held_out is None:
+            self._held_out = HeldOut.of(self.fit, self.plan.workspace.validation, checkpoint, tick)
         return self._held_out
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether `held_out` would answer at once."""
+        return self._held_out is not None or bool(len(self.plan.workspace.validation))
+
+    @property
+    def support(self) -> str:
+        """One sentence on how much this many cases can support."""
+        return about_support(self.plan.training)
+
+    @property
+    def outlook(self) -> list[str]:
+        """A sentence for each goal that the held-out rows bear out. The others are among the `cautions`."""
+        goals = self.plan.state.options.goals
+        if not goals or any(self.fit.aim.about_too_few()):
+            return []
+        missed, held = goals.missed(self.validation), self.held_out()
+        template = "The goal of {goal} is met: expect {share} on new {rows}. That is an estimate {how}."
+        how = Message("how", "by cross-validation" if held.folds else "from the validation {rows}")
+        shares = ((goal, goal.figure_in(self.validation)) for goal in goals if goal not in missed)
+        return [
+            Message("goal_met", template, goal=str(goal), share=str(share), how=how)
+            for goal, share in shares
+            if share.total
+        ]
 
     @property
     def in_view(self) -> Figures:
@@ -124,13 +159,18 @@ class Result(Generic[F]):
         training, held = self.plan.training, self.held_out()
         return {
             "training": auroc(training, self.fit.model.risk(training.table)),
-            "validation": auroc(held.rows, np.asarray(held.prediction.risks)),
+            "validation": auroc(held.rows, held.risks),
         }
 
     @cached_property
     def cautions(self) -> list[str]:
         """All that someone should know before they use the model."""
-        return [*self._about_rows(), *self._set_aside(), *self.fit.cautions, *self._about_held_out()]
+        return [*self.early_cautions, *self.about_held_out()]
+
+    @cached_property
+    def early_cautions(self) -> list[str]:
+        """Those that need no held-out figures."""
+        return [*self._about_rows(), *self._set_aside(), *self.fit.cautions]
 
     @cached_property
     def complementarity(self) -> Complementarity:
@@ -197,10 +237,10 @@ class Result(Generic[F]):
             if fault := plan.item_faults.get(item.text):
                 yield Message("item_set_aside", template, noun="item", text=item.text, fault=fault)
 
-    def _about_held_out(self) -> Iterator[str]:
-        goals = self.plan.state.options.goals
-        if goals:
-            yield from goals.about_missed(self.validation, self.held_out().where)
+    def about_held_out(self) -> Iterator[str]:
+        options = self.plan.state.options
+        if options.goals:
+            yield from options.goals.about_missed(self.validation, self.held_out().where)
         if self.fit.is_adopted and not len(self.plan.workspace.validation):
             yield "A chosen model cannot be learned again, so the held-out figures are the solver's own."
 

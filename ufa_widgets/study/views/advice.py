@@ -11,9 +11,9 @@ import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError
-from ufa_widgets.evaluation.exploring.stricter import goal_that_holds
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.learning.goals import Goals
+from ufa_widgets.learning.options import Options
 from ufa_widgets.messages import Message
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.templating import percent
@@ -48,20 +48,21 @@ def is_overfit(result: Result) -> bool:
 def remedies(result: Result, checkpoint: Checkpoint) -> dict[str, Remedy]:
     """By the fault that each cures. A fault for which nothing worked has no entry."""
     found = {
-        SHORT: _stricter_goal(result, checkpoint) if missed_goals(result) else None,
+        SHORT: _with_confidence(result, checkpoint) if missed_goals(result) else None,
         OVERFIT: _simpler_model(result, checkpoint) if is_overfit(result) else None,
         FREE: _free_rules(result, checkpoint) if result.plan.state.options.style == "plain" else None,
     }
     return {fault: remedy for fault, remedy in found.items() if remedy}
 
 
-def _stricter_goal(result: Result, checkpoint: Checkpoint) -> Remedy | None:
-    stricter = goal_that_holds(result.plan.training, result.fit.spec, checkpoint)
-    if stricter is None or stricter == result.plan.state.options.goals:
-        return None
-    return Remedy(
-        f"Aim for {stricter.percents}", "That meets your goal in cross-validation.", stricter.settings
+def _with_confidence(result: Result, checkpoint: Checkpoint) -> Remedy | None:
+    """For a goal that was asked of the training rows alone. The goal itself stays as it was typed."""
+    trials = (
+        {} if result.fit.aim.is_expected else {"Make it hold on new rows": {"confidence": Options.confidence}}
     )
+    for button, options, tried in _tried(result, trials, checkpoint):
+        return Remedy(button, _promise(tried), options)
+    return None
 
 
 def _simpler_model(result: Result, checkpoint: Checkpoint) -> Remedy | None:
@@ -103,9 +104,11 @@ def _tried(
         plan = result.plan.with_options(**options)
         if plan.state.options != result.plan.state.options:
             try:
-                yield button, options, solve(plan, checkpoint)
+                tried = solve(plan, checkpoint)
             except ConflictError:
                 continue
+            tried.held_out(checkpoint)
+            yield button, options, tried
 
 
 def _promise(tried: Result) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from ufa_widgets.errors import OptionError, UfaError, suggestion
 from ufa_widgets.evaluation.measures.figures import Estimate, Figures
 from ufa_widgets.evaluation.measures.ranking import auroc
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.evaluation.rivals.benchmarks import Versus, marks_of, net_benefit, score_versus, versus
 from ufa_widgets.models.model import Model
 from ufa_widgets.study.log.journal import Journal
@@ -35,16 +36,14 @@ class Contest:
     faults: dict[str, str]
 
     @classmethod
-    def of(cls, result: Result, rows: Sample) -> Contest:
+    def of(cls, result: Result, judged: HeldOut) -> Contest:
         model, training = result.deployable, result.plan.training
-        flagged, scores = model.flagged(rows.table), model.ranking(rows.table)
-        if scores is None:
-            scores = model.risk(rows.table)
+        rows, flagged, scores = judged.rows, judged.prediction.positive, judged.risks
         compared, faults = [], {}
         for known in result.plan.state.benchmarks:
             try:
                 if known.is_score:
-                    found = score_versus(known.name, known.text, known.cutoff, model, training, rows, scores)
+                    found = score_versus(known.name, known.text, known.cutoff, model, training, judged)
                 else:
                     marks = marks_of(rows.table, known.text, False)
                     found = versus(known.name, known.text, rows, flagged, scores, marks, None)
@@ -106,7 +105,14 @@ def open_rows(journal: Journal, result: Result) -> list[str]:
     return [*names, *(c.name for c in cohorts if has_looked(timeline, result.deployable, c)), "training"]
 
 
-def rows_named(journal: Journal, result: Result, name: str) -> Sample:
+def rows_named(journal: Journal, result: Result, name: str) -> HeldOut:
+    """With their predictions. Without validation rows, "validation" gives those of cross-validation."""
+    if name == "validation" and result.held_out().folds:
+        return result.held_out()
+    return HeldOut.by(result.deployable, _sample_named(journal, result, name))
+
+
+def _sample_named(journal: Journal, result: Result, name: str) -> Sample:
     """Test rows and cohorts are given only for a model whose look at them is on the record."""
     workspace, cohorts = result.plan.workspace, {c.name: c for c in result.plan.state.cohorts}
     if name in cohorts:

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+
 from ufa_widgets.errors import UfaError
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.learning.confidence.aims import least_share
+from ufa_widgets.learning.goals import Goal
+from ufa_widgets.learning.options import Options
+from ufa_widgets.messages import Message
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
 from ufa_widgets.study.log.timeline import Timeline
@@ -26,7 +33,7 @@ def likeness_to_truth(result: Result) -> Similarity | None:
 
 def revealed_figures(timeline: Timeline, result: Result) -> Figures | None:
     """Test figures exist only for a model that has been revealed. Labels and units do not make it another."""
-    for step in timeline.reveals if result.is_final else ():
+    for step in timeline.reveals if result.is_final and result.plan.workspace.sealed else ():
         kept = timeline.remembered_at.get(step.number)
         if step.state.form != result.form:
             continue
@@ -35,3 +42,34 @@ def revealed_figures(timeline: Timeline, result: Result) -> Figures | None:
         if step.state == result.plan.state if kept is None else kept.model.answers_as(result.deployable):
             return result.figures_on(result.plan.workspace.test_rows())
     return None
+
+
+def earlier_test(timeline: Timeline) -> Figures | None:
+    """Once every row is learned from: the test figures of the last model that had not seen them."""
+    stored = (timeline.remembered_at.get(step.number) for step in reversed(timeline.reveals))
+    return (
+        next((kept.figures.get("test") for kept in stored if kept), None) if timeline.state.all_rows else None
+    )
+
+
+def bounds_from_test(timeline: Timeline, result: Result) -> Iterator[Message]:
+    """What the test rows show of each goal. It is a bound only if no other model was tried on them."""
+    options, figures = result.plan.state.options, revealed_figures(timeline, result)
+    kept = [timeline.remembered_at.get(step.number) for step in timeline.reveals]
+    if (
+        figures is None
+        or timeline.earlier_reveals
+        or not all(k and k.model.answers_as(result.deployable) for k in kept)
+    ):
+        return
+    confidence = options.confidence or Options.confidence or 0
+    for goal in options.goals:
+        if (share := goal.figure_in(figures)).total:
+            least = least_share(Goal(goal.name, share.value).right * share.size, share.size, confidence)
+            yield Message(
+                "bound",
+                "The test {rows}, which nobody had looked at, show {bound} "
+                "with {confidence:.4g}% confidence.",
+                bound=str(goal.with_right(math.floor(1000 * least) / 1000)),
+                confidence=100 * confidence,
+            )

@@ -21,13 +21,22 @@ class Effect:
     @classmethod
     def of(cls, result: Result) -> Effect:
         options = result.plan.state.options
-        yardstick = options.miss_cost, options.goals, options.loss, options.style, result.plan.training.mass()
+        yardstick = (
+            options.miss_cost,
+            options.goals,
+            options.confidence,
+            options.loss,
+            options.style,
+            result.plan.training.mass(),
+        )
         return cls(result.objective.total, result.validation, (*yardstick, result.plan.state.form))
 
 
 def effect_of(journal: Journal, state: State, checkpoint: Checkpoint) -> Effect | None:
     """None for a state that has no model, as when required rules exceed the budget."""
     try:
-        return Effect.of(journal.solve(state, checkpoint))
+        result = journal.solve(state, checkpoint)
+        result.held_out(checkpoint)
+        return Effect.of(result)
     except UfaError:
         return None

@@ -8,7 +8,8 @@ import numpy as np
 
 from ufa_widgets.evaluation.exploring.telling_gaps import risky_gaps, telling_gap
 from ufa_widgets.evaluation.measures.figures import Share
-from ufa_widgets.evaluation.measures.ranking import risk_bands
+from ufa_widgets.evaluation.measures.ranking import auroc, risk_bands
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.learning.points.fitting import ScoreFit
 from ufa_widgets.rules.conditions import Condition, Rule, Side
 from ufa_widgets.study.solving.result import Result
@@ -47,10 +48,10 @@ class ScoreView:
     def __init__(self, result: Result[ScoreFit]) -> None:
         self.result, self.model, plan = result, result.fit.model, result.plan
         parts = {"training": plan.training, "validation": plan.workspace.validation}
-        self.part, self.auroc = plan.workspace.in_view[0], result.auroc
+        self.part, self.is_checked = plan.workspace.in_view[0], result.is_checked
         self.lines = [self._line(*item) for item in zip(result.rules, result.points, strict=True)]
         self.similarity = result.similarity if len(result.fit.written) else None
-        self.cautions = result.cautions
+        self.cautions = result.early_cautions
         self.unused_gaps = _unused_gaps(result)
         counted = [
             (rows, self.model.score(rows.table), ~self.model.exempt(rows.table)) for rows in parts.values()
@@ -63,10 +64,11 @@ class ScoreView:
             )
             for total in np.unique(np.concatenate([totals[used] for _, totals, used in counted])).tolist()
         ]
+        judged = {"training": HeldOut.by(self.model, plan.training)}
+        judged |= {"validation": result.held_out()} if self.is_checked else {}
+        self.auroc = {name: auroc(one.rows, one.risks) for name, one in judged.items()}
         self.calibration = {
-            name: risk_bands(rows, self.model.risk(rows.table), _BANDS)
-            for name, rows in parts.items()
-            if len(rows)
+            name: risk_bands(one.rows, one.risks, _BANDS) for name, one in judged.items() if len(one.rows)
         }
 
     def about_gaps(self, noun: str) -> str:

@@ -27,6 +27,7 @@ class Sample:
     outcome: Outcome = Outcome("y", True, False)
     weights: np.ndarray | None = None  # None when every row counts once
     split: SplitPlan = field(default_factory=SplitPlan)
+    originals: np.ndarray | None = None  # in a resample, the row that each is a copy of
 
     @classmethod
     def of(
@@ -80,7 +81,14 @@ class Sample:
 
     def take(self, rows: np.ndarray) -> Sample:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, table=self.table.take(rows), positive=self.positive[rows], weights=weights)
+        originals = None if self.originals is None else self.originals[rows]
+        return replace(
+            self,
+            table=self.table.take(rows),
+            positive=self.positive[rows],
+            weights=weights,
+            originals=originals,
+        )
 
     def mass(self, rows: np.ndarray | None = None) -> float:
         """How much the rows with True count for; by default, all the rows."""

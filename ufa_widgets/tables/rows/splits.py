@@ -17,6 +17,7 @@ from .table import Table
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 PART_NAMES = ("train", "validation", "test")
+_FEWEST_CASES = 100
 METHODS = ("random", "group", "date")
 
 
@@ -67,6 +68,12 @@ class SplitPlan:
             "date": f"by {self.by}: the earliest rows train and the latest test",
             "given": "as given, row by row",
         }[self.method]
+
+
+def validation_share(labels: np.ndarray) -> float:
+    """By default. A part with few cases says little, and its rows are better learned from."""
+    others, cases = SplitPlan.validation * np.bincount(labels[labels >= 0], minlength=2)
+    return SplitPlan.validation if cases >= _FEWEST_CASES and others >= _FEWEST_CASES / 2 else 0.0
 
 
 def split_rows(table: Table, labels: np.ndarray, plan: SplitPlan) -> np.ndarray:

@@ -58,3 +58,17 @@ def effective_size(weights: np.ndarray) -> float:
     """Kish's: the number of equal rows that tell as much. Scaling all weights does not change it."""
     shares = weights / weights.sum()
     return float(1 / (shares @ shares))
+
+
+def effective_in_groups(hits: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> float:
+    """From how much the groups differ, after Korn and Graubard. At worst, a group counts as one row."""
+    from scipy.special import ndtri, stdtrit  # slow to import, and only a split by group needs it
+
+    share = min(1.0, float(weights @ hits / weights.sum()))
+    sizes = np.bincount(groups, weights)
+    count, least, most = np.count_nonzero(sizes), effective_size(sizes), effective_size(weights)
+    if count < 2 or not 0 < share < 1:
+        return least
+    residuals = np.bincount(groups, weights * (hits - share)) / sizes.sum()
+    variance = count / (count - 1) * (residuals @ residuals) * (stdtrit(count - 1, 0.975) / ndtri(0.975)) ** 2
+    return float(np.clip(share * (1 - share) / max(variance, 1e-300), least, most))

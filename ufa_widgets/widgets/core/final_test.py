@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ufa_widgets.study.solving.result import Result
-from ufa_widgets.study.views.digest import revealed_figures
+from ufa_widgets.study.views.digest import bounds_from_test, earlier_test, revealed_figures
 
 from .panel import Panel
 
@@ -25,13 +25,16 @@ class ModelFigures(Panel):
 
     def final_test(self, result: Result) -> dict[str, Any]:
         reveals, is_handed_over, is_confirming = self.test_situation
-        figures = revealed_figures(self.link.journal.timeline, result)
+        timeline = self.link.journal.timeline
+        figures = revealed_figures(timeline, result)
         return {
             "figures": figures,
-            "sealed": result.plan.workspace.source.test_size if is_handed_over and not figures else 0,
+            "sealed": result.plan.workspace.sealed if is_handed_over and not figures else 0,
             "reveals": reveals,
             "is_handed_over": is_handed_over,
             "is_confirming": is_confirming,
+            "bounds": list(bounds_from_test(timeline, result)),
+            "earlier": earlier_test(timeline) if is_handed_over else None,
         }
 
     def on_rows(self, selection: str, part: str) -> None:
@@ -40,6 +43,10 @@ class ModelFigures(Panel):
     def on_hand_over(self) -> None:
         if self.study.state.form != self.FORM:
             self.study.set_options(form=self.FORM)
+
+    def on_use_all_rows(self) -> None:
+        if not self.study.state.all_rows:
+            self.study.use_all_rows()
 
     def on_ask_to_reveal(self, value: bool) -> None:
         self._is_confirming = value

@@ -37,6 +37,7 @@ class Link:
     def __init__(self, study: Study | None) -> None:
         self._study = study
         self.error = ""
+        self.notice = ""  # what the last action did, where that does not show by itself
         self.request: tuple[str, dict[str, Any]] | None = None  # a tab to open, and what to show in it
         self.dragged: Condition | None = None
         self.drafting: tuple[str, str] | None = None  # a rule to edit: its key, if it has one, and its text
@@ -130,7 +131,7 @@ class Link:
     def guard(self, handler: Callable[[], None]) -> None:
         """Run a handler. Its error appears on the page, where it would otherwise show nowhere."""
         with self._lock:
-            self.error = ""
+            self.error = self.notice = ""
             try:
                 handler()
             except Exception as failure:
@@ -160,6 +161,13 @@ class Link:
         else:
             self._loop.call_soon_threadsafe(self._loop.call_later, _REST_SECONDS, rest)
 
+    def require(self, text: str) -> None:
+        self.study.keep_rule(text)
+        self.notice = (
+            f"“{text}” is now a required rule of yours: every model must have it, whatever the goal. "
+            "Untick “required” in your list to let the data overrule it."
+        )
+
     def move_slider(self, bound: Condition) -> None:
         position: dict[str, Any] = {bound.side.preposition: bound.value}
         self.study.set_threshold(bound.variable, **position, inclusive=bound.is_inclusive)
@@ -176,7 +184,8 @@ class Link:
         # Taking the lock makes background work wait while the page is drawn.
         with self._lock:
             progress = self.study.session.live.progress
-            return self.dragged is None and progress.is_current and not progress.is_solving
+            is_solved = progress.is_current and not progress.is_solving
+            return self.dragged is None and is_solved and bool(progress.result and progress.result.is_checked)
 
     def _commit_drag(self) -> None:
         bound, self.dragged = self.dragged, None

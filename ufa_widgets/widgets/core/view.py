@@ -12,6 +12,7 @@ import anywidget
 import traitlets
 
 from ufa_widgets.errors import OptionError
+from ufa_widgets.evaluation.resampling.held_out import CROSS_VALIDATION
 from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.words import labelled
 from ufa_widgets.templating import environment
@@ -20,7 +21,7 @@ from ufa_widgets.vocabulary import GLOSSARY, Wording
 _RESOURCES = files(__package__)
 _WIDGETS = __package__.rpartition(".")[0]
 _TEMPLATES = environment(_WIDGETS)
-_TEMPLATES.globals.update(GLOSSARY=GLOSSARY)
+_TEMPLATES.globals.update(GLOSSARY=GLOSSARY, CROSS_VALIDATION=CROSS_VALIDATION)
 _TEMPLATES.filters.update(labelled=labelled, for_the_page=PAGE.reads)
 
 Guard = Callable[[Callable[[], None]], None]

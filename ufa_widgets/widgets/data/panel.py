@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ufa_widgets.checks import one_of
+from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.rules.conditions import quote_name
 from ufa_widgets.rules.words import formula_text
 from ufa_widgets.study.views.inspection import Suspicion, summarise, suspicions
@@ -49,6 +50,7 @@ class DataPanel(Panel):
             form=form,
             workspace=workspace,
             source=self.link.journal.source,
+            support=about_support(training),
             rate=training.base_rate,
             suspicions=self._suspicions,
             left_out=[column for column in columns.values() if column.left_out],

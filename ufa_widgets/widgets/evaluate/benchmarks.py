@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.reports.plots import decision_plot
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.contest import Contest
-from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.typed import typed_number
 
@@ -18,11 +18,11 @@ class BenchmarksPanel(HeldRowsPanel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "evaluate/benchmarks.html")
 
-    def figures(self, result: Result, rows: Sample) -> dict[str, Any]:
-        contest = Contest.of(result, rows)
+    def figures(self, result: Result, judged: HeldOut) -> dict[str, Any]:
+        contest = Contest.of(result, judged)
         return {
             "contest": contest,
-            "plot": decision_plot(contest.decision_curve()) if rows.rarer_class else "",
+            "plot": decision_plot(contest.decision_curve()) if judged.rows.rarer_class else "",
         }
 
     def on_add_benchmark(self, name: str, text: str, cutoff: str) -> None:

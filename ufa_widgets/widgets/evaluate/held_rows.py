@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.errors import UfaError
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.reports.rendering import shared_parts
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.contest import open_rows, rows_named
-from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
 
@@ -21,7 +21,7 @@ class HeldRowsPanel(Panel):
         self._view = self.view(template)
         self.children = [box(self._view, classes="ufa-scroll")]
 
-    def figures(self, result: Result, rows: Sample) -> dict[str, Any]:
+    def figures(self, result: Result, judged: HeldOut) -> dict[str, Any]:
         raise NotImplementedError
 
     def draw(self) -> None:

@@ -23,7 +23,7 @@ class EvaluatePanel(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-evaluate")
         self._worker = self.worker("evaluation")
-        self._folds = None if len(link.plan.workspace.validation.table) else 5
+        self._folds: int | None = None
         self._asked: object = None
         self._evaluation: Evaluation | None = None
         self._answered: object = None
@@ -42,6 +42,8 @@ class EvaluatePanel(Panel):
 
     def draw(self) -> None:
         plan = self.link.journal.plan()
+        has_validation = bool(len(plan.workspace.validation))
+        self._folds = self._folds or (None if has_validation else 5)
         if self._asked != (plan.state, self._folds):
             self._start(plan, self._folds)
         is_stale, evaluation = self._answered != self._asked, self._evaluation
@@ -54,7 +56,13 @@ class EvaluatePanel(Panel):
             if self._is_stopped
             else "running"
         )
-        self._head.show(status=status, progress=self._progress, error=self._error, folds=self._folds)
+        self._head.show(
+            status=status,
+            progress=self._progress,
+            error=self._error,
+            folds=self._folds,
+            has_validation=has_validation,
+        )
         self._table.show(evaluation=evaluation, is_stale=is_stale, status=status)
         set_visible(self._curve, evaluation is not None)
         if evaluation is not None:

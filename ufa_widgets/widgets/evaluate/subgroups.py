@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.study.solving.result import Result
-from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
 
 from .held_rows import HeldRowsPanel
@@ -17,7 +17,8 @@ class SubgroupsPanel(HeldRowsPanel):
         super().__init__(link, "evaluate/subgroups.html")
         self._by = ""
 
-    def figures(self, result: Result, rows: Sample) -> dict[str, Any]:
+    def figures(self, result: Result, judged: HeldOut) -> dict[str, Any]:
+        rows = judged.rows
         held = set(rows.table.frame.columns)
         columns = {n: c.label or n for n, c in rows.table.columns.items() if held >= set(c.sources or [n])}
         by = (
@@ -25,7 +26,7 @@ class SubgroupsPanel(HeldRowsPanel):
             if self._by in columns
             else next(iter([*filter(columns.get, rows.table.usable("category")), *columns]))
         )
-        groups = subgroups(rows, result.deployable.flagged(rows.table), by)
+        groups = subgroups(rows, judged.prediction.positive, by)
         return {
             "columns": columns,
             "by": by,

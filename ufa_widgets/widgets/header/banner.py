@@ -31,6 +31,7 @@ class Banner(Panel):
         detours = link.plan.detours() if link.has_study else []
         self._messages.show(
             error=link.error or (explain(trouble) if trouble else ""),
+            notice=link.notice,
             predecessor=self._host.predecessor,
             changes=self._undecided_changes(),
             pending=link.plan.state.pending if link.has_study else (),

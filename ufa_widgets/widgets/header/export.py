@@ -8,12 +8,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import UfaError
+from ufa_widgets.evaluation.resampling.stability import RESAMPLES
 from ufa_widgets.messages import PAGE
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import MODEL_CLASSES, to_json
+from ufa_widgets.study.hand_over.reporting import report_of
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.study import Study
+from ufa_widgets.widgets.core.background import Task
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
@@ -65,12 +70,18 @@ class ExportMenu(Panel):
         self._notices: list[str] = []
         self._reading: ReadingForm | None = None
         self._refusal = ""
+        self._reporter = self.worker("report")
+        self._report: Task | None = None
         self._menu = self.view("header/export.html")
         self.children = [self._menu]
 
     def draw(self) -> None:
+        if (report := self._report) and report.is_done:
+            self._report = None
+            self._download("report.html", report.value)
         self._menu.show(
             exports=EXPORTS,
+            report=self._report,
             kind=MODEL_CLASSES[self.link.journal.timeline.state.form],
             limit=Upload.LIMIT,
             accepted=TABLE_FILES,
@@ -80,7 +91,38 @@ class ExportMenu(Panel):
         )
 
     def on_export(self, name: str) -> None:
-        content = EXPORTS[one_of("The export", name, tuple(EXPORTS))][2](self.study)
+        if name != "report.html":
+            self._download(name, EXPORTS[one_of("The export", name, tuple(EXPORTS))][2](self.study))
+        elif self._report is None:
+            self._start_report(self.study.session.result())
+
+    def on_cancel_report(self) -> None:
+        self._reporter.cancel()
+        self._report = None
+
+    def _start_report(self, result: Result) -> None:
+        """It takes many refits, so the page stays free. It is of the study as it is now, whatever follows."""
+        journal = self.link.journal.as_it_is()
+        self._report = task = Task(
+            result, lambda stop, tick: report_of(journal, result, RESAMPLES, None, stop, tick), 0
+        )
+
+        def tick(done: int, total: int) -> None:
+            task.share_done = done / total
+            self.link.redraw_soon()
+
+        def job(checkpoint: Checkpoint) -> None:
+            try:
+                task.value, task.is_done = task.work(checkpoint, tick).to_html(), True
+                result.on_export("report")
+            except Exception:
+                self._report = None if self._report is task else self._report
+                raise
+            self.link.redraw_soon()
+
+        self._reporter.submit(job)
+
+    def _download(self, name: str, content: str | bytes) -> None:
         stem = re.sub(r"\W+", "-", self.study.state.outcome.name).strip("-")[:60] or "ufa"
         self._menu.download(f"{stem}-{name}", content.encode() if isinstance(content, str) else content)
 

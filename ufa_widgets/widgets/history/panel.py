@@ -34,6 +34,7 @@ class HistoryPanel(Panel):
         if (
             progress.result is not None
             and progress.result.is_final
+            and progress.result.is_checked
             and progress.result.plan.state.form == progress.result.form
         ):
             self._effects[progress.result.plan.state] = Effect.of(progress.result)

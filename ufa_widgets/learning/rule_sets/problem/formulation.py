@@ -11,9 +11,10 @@ import numpy as np
 
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.cuts import round_conditions
-from ufa_widgets.learning.conditions.masses import Masses, as_counted, masses_of
+from ufa_widgets.learning.conditions.masses import Masses, as_counted
 from ufa_widgets.learning.conditions.plain_style import marginals, noise_cost, wordiness
 from ufa_widgets.learning.conditions.rejections import Rejections
+from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.goals import Reached
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec
@@ -57,10 +58,13 @@ class Formulation:
     sample: Sample
     lines: tuple[Line, ...]
     options: Options
+    slack: float = 1.0
 
     @classmethod
     def of(cls, training: Sample, spec: FitSpec) -> Formulation:
-        return cls(training, tuple(spec.resolve(training, line) for line in spec.lines), spec.options)
+        return cls(
+            training, tuple(spec.resolve(training, line) for line in spec.lines), spec.options, spec.slack
+        )
 
     @property
     def table(self) -> Table:
@@ -93,8 +97,12 @@ class Formulation:
         return self._rules_with(Role.EXEMPT)
 
     @cached_property
+    def aim(self) -> Aim:
+        return Aim(self.sample, self.options, self.slack)
+
+    @property
     def masses(self) -> Masses:
-        return masses_of(self.sample)
+        return self.aim.masses
 
     @cached_property
     def rejections(self) -> Rejections:
@@ -109,7 +117,7 @@ class Formulation:
     def criterion(self) -> Criterion:
         options = self.options
         bounds = limits(
-            options.goals, *self.class_masses, self.describes_positive, self.masses.weights is None
+            self.aim.goals, *self.class_masses, self.describes_positive, self.masses.weights is None
         )
         return Criterion(*self.costs, options.budget, options.counts_rows_once, bounds)
 
@@ -123,7 +131,7 @@ class Formulation:
         """Of a miss and of a false alarm, with a guess at the price of the kind that a goal bounds."""
         if not self.options.goals:
             return self._error_costs
-        return self._at_rate(exchange_rate(self.options.goals, *self.class_masses))
+        return self._at_rate(exchange_rate(self.aim.goals, *self.class_masses))
 
     @property
     def goal_rate(self) -> float:
@@ -216,6 +224,7 @@ class Formulation:
             miss_cost=self._error_costs[0],
             condition_penalty=float(wordiness * masses.unit),
             false_hit_cost=self._error_costs[1],
+            is_expected=self.aim.is_expected,
         )
         penalties = (objective.total - objective.loss) / masses.unit
         tally = Tally(uncovered, hits, penalties, sum(map(len, rules)), sum(u.required for u in dropped))

@@ -11,6 +11,7 @@ from ufa_widgets.errors import ConflictError, UfaError
 from ufa_widgets.evaluation.exploring.refits import directions
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.evaluation.measures.reach import reach
+from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.evaluation.resampling.stability import stability
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.parallel import Tick
@@ -74,7 +75,7 @@ class ModelPanel(Panel):
 
     def on_keep(self, text: str) -> None:
         if not any(rule.text == text and rule.required for rule in self.study.rules):
-            self.study.keep_rule(text)
+            self.link.require(text)
 
     def on_edit_learned(self, text: str) -> None:
         self.link.drafting = "", text
@@ -92,6 +93,9 @@ class ModelPanel(Panel):
 
     def on_options(self, **changes: float | int) -> None:
         self.study.set_options(reason="", **changes)
+
+    def on_stop_requiring(self, key: str) -> None:
+        self.study.update_rule(key, required=False)
 
     def on_balance(self) -> None:
         self.study.set_options(miss_cost="balanced")
@@ -115,12 +119,14 @@ class ModelPanel(Panel):
         if situation == self._drawn:
             return
         self._drawn = situation
-        error = self.link.progress.error
+        error, plan = self.link.progress.error, self.link.plan
         context: dict[str, Any] = {
             "error": (error.message if isinstance(error, UfaError) else explain(error)) if error else "",
             "budget_that_works": error.budget if isinstance(error, ConflictError) else None,
             "nearest": error.nearest if isinstance(error, GoalError) else None,
             "is_stale": is_stale,
+            "support": about_support(plan.training) if not len(plan.workspace.validation) else "",
+            "required": [rule for rule in plan.state.rules if rule.required and rule.enabled],
             "result": result,
         }
         if result is not None and self._shown is not None:
@@ -165,9 +171,9 @@ class ModelPanel(Panel):
 
 def _without_a_place(result: Result) -> list[str]:
     """The cautions that no other part of the tab shows beside its remedy."""
-    shown = ("trivial", "goal_missed", "rule_set_aside")
+    shown = ("trivial", "rule_set_aside")
     return (
-        [said for said in result.cautions if getattr(said, "code", "") not in shown]
+        [said for said in result.early_cautions if getattr(said, "code", "") not in shown]
         if result.is_final
         else []
     )

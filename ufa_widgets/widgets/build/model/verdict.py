@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ufa_widgets.learning.goals import Goals
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views import advice
 from ufa_widgets.study.views.digest import likeness, likeness_to_truth
@@ -50,12 +49,20 @@ class VerdictPanel(ModelFigures):
             self.study.set_options(**remedy.options)
 
     def _draw_quality(self, result: Result, previous: Result | None, is_stale: bool) -> None:
-        task = None
-        if result.is_final:
+        task, is_checked = None, result.is_checked
+        if result.is_final and is_checked:
             task = self.link.background.task(
                 "advice", result, lambda stop, _: advice.remedies(result, stop), rank=3
             )
-        situation = result, previous, is_stale, self.test_situation, task and task.is_done
+        situation = (
+            result,
+            previous,
+            is_stale,
+            self.test_situation,
+            task and task.is_done,
+            is_checked or result.share_checked,
+            is_checked,
+        )
         if situation == self._drawn_quality:
             return
         self._drawn_quality = situation
@@ -64,8 +71,8 @@ class VerdictPanel(ModelFigures):
             result=result,
             columns=result.plan.workspace.columns,
             is_stale=is_stale,
-            missed_goals=advice.missed_goals(result) if result.is_final else Goals(),
-            is_overfit=result.is_final and advice.is_overfit(result),
+            is_checked=is_checked,
+            is_overfit=result.is_final and is_checked and advice.is_overfit(result),
             remedies=self._remedies,
             has_tried=bool(task and task.is_done),
             to_previous=likeness(previous.rules, result) if previous else None,

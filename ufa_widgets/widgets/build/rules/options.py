@@ -49,6 +49,7 @@ class OptionsPanel(Panel):
             self._controls.show(
                 settings=asdict(options) | {"grid": plan.state.grid},
                 values=values,
+                has_goal=bool(options.goals),
                 rows=rows,
                 outcome=plan.state.outcome,
             )
@@ -77,6 +78,9 @@ class OptionsPanel(Panel):
                 "opposite. Delete them first, or save a snapshot and start again."
             )
         self._set(name, value)
+
+    def on_confidence(self, value: str) -> None:
+        self._set("confidence", typed_number("The confidence", value) if value else None)
 
     def on_switch_option(self, name: str, on: str | int, off: str | int | float, value: bool) -> None:
         self._set(name, on if value else off)

@@ -159,7 +159,7 @@ class RuleEntry(Panel):
         elif self._editing:  # someone else has removed it meanwhile
             self.study.session.edit(add_rules, "", texts, self.study.author)
         else:
-            self.study.keep_rule(self._text)
+            self.link.require(self._text)
         self.on_cancel()
 
     def _picked(self, picked: Mapping[str, str]) -> Condition:

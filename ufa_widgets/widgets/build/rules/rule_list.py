@@ -75,7 +75,7 @@ class RuleList(Panel):
             self.study.add_rule(text)
 
     def on_take_idea(self, text: str) -> None:
-        self.study.keep_rule(text)
+        self.link.require(text)
 
     def on_edit(self, key: str) -> None:
         if rule := self.study.state.rule(key):

@@ -55,9 +55,9 @@ class ScorePanel(ModelFigures):
         if self._listed != (listed := (plan.workspace, plan.spec.options.forbidden)):
             self._listed = listed
             self._entry.show(conditions=ready_conditions(plan), columns=plan.workspace.columns)
-        costs = dict(score.result.costed) if score else {}
+        costs, checked = (dict(score.result.costed), score.result.share_checked) if score else ({}, 0)
         if self._drawn == (
-            situation := (answer, plan.state, len(costs), self._rejecting, self.test_situation)
+            situation := (answer, plan.state, len(costs), checked, self._rejecting, self.test_situation)
         ):
             return
         self._drawn = situation
@@ -143,8 +143,10 @@ class ScorePanel(ModelFigures):
             except UfaError as failure:
                 self._answer = question, failure
             else:
-                result.held_out(checkpoint)
                 self._answer = question, ScoreView(result)
+                if not result.is_checked and not is_dragged:
+                    result.held_out(checkpoint, self.link.redraw_soon)
+                    self._answer = question, ScoreView(result)
                 for item in plan.state.items:
                     self.link.redraw_soon()
                     result.cost_of(item, checkpoint)
