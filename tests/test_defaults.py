@@ -190,4 +190,6 @@ def test_a_caution_is_printed_and_is_on_the_card_and_in_the_report(form):
     study.set_options(form=form)
     result = study.session.result()
     assert [caution.code for caution in result.cautions] == ["leak"]
-    assert all("which may leak it" in text for text in (repr(result), study.card(), study.report()))
+    assert all(
+        "which may leak it" in text for text in (repr(result), study.card(), study.report(resamples=2))
+    )

@@ -67,7 +67,7 @@ def test_the_card_answers_as_predict_does_and_text_stays_text(page, tmp_path, op
     assert page.evaluate(FILL, typed.to_dict("records")) == expected and len(set(expected)) == 2
     page.locator("input[name=bp]").fill("1,234")
     expect(page.get_by_role("status")).to_contain_text("No answer")
-    study.report(tmp_path / "report.html")
+    study.report(tmp_path / "report.html", resamples=2)
     for name in ("card", "report"):
         page.goto((tmp_path / f"{name}.html").as_uri())
         expect(page.locator("h1")).to_contain_text(MARKUP)

@@ -205,10 +205,10 @@ def test_a_study_stores_its_cohorts_and_logs_each_look(tmp_path, form):
     with pytest.raises(ufa.UfaError, match="sealed"):
         opened.subgroups("sex", on="test")
     opened.set_options(miss_cost=4)
-    assert "has not been checked on it" in opened.report()
+    assert "has not been checked on it" in opened.report(resamples=2)
     opened.validate("B")
     opened.remove_cohort("B")
-    assert "looked at <b>2 times</b>" in opened.report()
+    assert "looked at <b>2 times</b>" in opened.report(resamples=2)
 
 
 def test_a_cohort_that_repeats_the_studys_rows_is_called_no_independent_check():
@@ -218,7 +218,7 @@ def test_a_cohort_that_repeats_the_studys_rows_is_called_no_independent_check():
     mixed = study.add_cohort("Mixed", pd.concat([old[:200].astype(str), new[:400].astype(str)]))
     assert mixed.repeated == 200
     assert "200 of its 600 rows are also in the study" in str(mixed)
-    assert "200 of its rows are the study’s own" in study.report()
+    assert "200 of its rows are the study’s own" in study.report(resamples=2)
     assert "Strangers" in study.card()
     assert "Mixed" not in study.card()
 

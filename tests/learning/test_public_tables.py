@@ -81,6 +81,6 @@ def test_a_report_takes_one_quick_search_for_each_of_many_dropped_lines(study_of
         return fit(training, spec, **settings)
 
     monkeypatch.setattr(disagreement, "fit", counted)
-    study.report()
+    study.report(resamples=2)
     assert 8 < efforts.count("quick") <= len(dropped)
     assert len(efforts) <= 20

@@ -41,7 +41,7 @@ def test_keeping_and_rejecting_are_steps_that_bind_the_solver(study):
     result = ufa.Study.open(study.path).solve()
     assert first in result.rules and result.origins[0] == "yours"
     assert not any(directions(second) <= directions(rule) for rule in result.rules if rule != first)
-    assert "not plausible" in study.report()
+    assert "not plausible" in study.report(resamples=2)
     with pytest.raises(ufa.UfaError, match="both required and rejected"):
         study.reject_rule(first)
     with pytest.raises(ufa.UfaError, match="both required and rejected"):
@@ -85,7 +85,7 @@ def test_a_weight_column_acts_as_repeated_rows():
     ours, theirs = weighted.solve(), repeated.solve()
     assert ours.rules == theirs.rules and ours.training.rows == 300
     assert list(ours.training.weighted) == list(theirs.training.counts.values())
-    assert "by weight" in weighted.report()
+    assert "by weight" in weighted.report(resamples=2)
 
 
 @pytest.mark.parametrize("goal", [{}, {"min_sensitivity": 0.9}, {"max_flagged": 0.2}])

@@ -57,14 +57,14 @@ def test_the_script_rebuilds_the_state_and_the_model(study, frame, tmp_path):
 
 
 def test_the_report_explains_the_model_and_holds_no_rows_or_markup(study):
-    report = study.report()
+    report = study.report(resamples=2)
     for wanted in ("age is at least 70, and Pulse is above 75 /min", "Dropped:", "still sealed", "guideline"):
         assert wanted in report
     for unwanted in ("secret-", "<script", "<i>", "<u>", "://"):
         assert unwanted not in report
     study.reveal_test()
     study.set_options(budget=3)
-    assert "but not for this model" in study.report()
+    assert "but not for this model" in study.report(resamples=2)
 
 
 def test_a_comparison_lists_the_rows_whose_prediction_changed(study, frame):

@@ -39,26 +39,28 @@ def test_a_past_model_is_never_searched_for_again(study, monkeypatch):
             result.objective,
             result.validation,
         )
-    report = opened.report()
+    report = opened.report(resamples=2)
     assert f"<td>{revealed.caught}</td><td>{revealed.missed}</td>" in report
     assert "recomputed" not in report and "Age is" in report
 
 
 def test_a_reveal_from_format_1_is_marked_as_recomputed(tmp_path):
-    assert "recomputed" in ufa.Study.open(shutil.copy(SAMPLES / "study-v1-every-edit.ufa", tmp_path)).report()
+    assert "recomputed" in ufa.Study.open(shutil.copy(SAMPLES / "study-v1-every-edit.ufa", tmp_path)).report(
+        resamples=2
+    )
 
 
 def test_a_reveal_belongs_to_the_model_and_not_to_its_wording(study):
     study.reveal_test()
     study.set_column("a", label="Age", unit="years")
     study.set_wording(noun="patient")
-    assert "not for this model" not in study.report()
+    assert "not for this model" not in study.report(resamples=2)
 
 
 @pytest.mark.parametrize(
     "export",
     [
-        lambda study: study.report(study.path),
+        lambda study: study.report(study.path, resamples=2),
         lambda study: study.solve().model.save(study.path),
         lambda study: study.solve().write_lp(study.path),
         lambda study: study.save_copy(study.path),

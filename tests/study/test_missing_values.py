@@ -75,9 +75,9 @@ def test_the_card_says_what_each_gap_does(study):
 
 
 def test_the_report_has_subgroups_for_a_category_that_was_rejected(study):
-    assert "By job" not in study.report()
+    assert "By job" not in study.report(resamples=2)
     study.reject_rule("job = other")
-    assert "By job" in study.report()
+    assert "By job" in study.report(resamples=2)
 
 
 def test_a_bound_beyond_every_value_is_given_the_range(frame, study):

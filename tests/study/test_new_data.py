@@ -59,7 +59,7 @@ def test_the_work_and_the_reveals_go_along_and_what_does_not_fit_stays_visible(t
         ("age < 20", "exempt"),
     ]
     assert opened.thresholds("mean BP")[0].value == 30
-    report = opened.report()
+    report = opened.report(resamples=2)
     assert (
         "never been revealed" not in report
         and f"<td>{revealed.caught}</td><td>{revealed.missed}</td>" in report
@@ -85,9 +85,9 @@ def test_reasons_and_what_did_not_fit_reach_the_new_report(tmp_path):
     second = study.with_new_data(
         OLD.drop(columns="pulse").rename(columns={"bp": "sbp"}), renamed={"bp": "sbp"}
     )
-    assert "<b>Not carried over:</b> <code>Rule pulse &gt; 70</code>" in second.report()
+    assert "<b>Not carried over:</b> <code>Rule pulse &gt; 70</code>" in second.report(resamples=2)
     second.with_new_data(OLD[5:].rename(columns={"bp": "sbp"}), path=tmp_path / "third.ufa")
     third = ufa.Study.open(tmp_path / "third.ufa")
     third.set_options(form="points")
-    report = third.report()
+    report = third.report(resamples=2)
     assert report.count("Expert: “Wards are closing”") == report.count("Expert: “Cuffs differ”") == 1

@@ -204,7 +204,7 @@ def test_every_tab_draws_an_awkward_table(columns, held_out):
             await settled(bench)
             assert "ufa-error" not in html(bench), name
         await until(lambda: "ufa-working" not in html(bench))
-        assert "Fingerprint" in study.report() and "When a value is missing" in study.card()
+        assert "Fingerprint" in study.report(resamples=2) and "When a value is missing" in study.card()
 
     on_page(study, scenario)
 
