@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .tables.reading import read_table
     from .widgets.workbench import Workbench
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "FlagTransformer",
