@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
+import random
 import time
 import warnings
 from importlib.util import find_spec
@@ -81,6 +84,52 @@ class FIGS(Peer):
     def _predict(self, X: pd.DataFrame) -> object:
         dummies = pd.get_dummies(X).reindex(columns=self.columns, fill_value=0)
         return self.model.predict(dummies.to_numpy(dtype=float))
+
+
+class FastSRS(Peer):
+    """Simulated annealing over mined rules, on deciles with negations, with the settings of its README."""
+
+    package = "fastsrs"
+
+    def __init__(self) -> None:
+        import fastsrs
+
+        self.library = fastsrs
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        deciles = X.select_dtypes("number").quantile(np.arange(1, 10) / 10)
+        self.cuts = [(name, float(cut)) for name in deciles for cut in deciles[name].unique()]
+        self.labels = [(name, label) for name in X if name not in deciles for label in X[name].unique()]
+        items = self._items(X)
+        self.varying = items.columns[items.nunique() > 1]
+        random.seed(1)
+        np.random.seed(1)
+        with contextlib.redirect_stdout(io.StringIO()):
+            search = self.library.ORS(
+                items[self.varying].to_numpy(), y * 1.0, self.varying.to_numpy(), "fpgrowth"
+            )
+            search.set_parameters(c1=0.00025, c2=0.001, c3=0.00025 / 3)
+            search.set_fixed_bounds()
+            search.generate_rules(5, 2, 2000, method="fpgrowth", criteria="precision")
+            self.rules, _ = search.train(500, 0.25, False)
+            self.library.merge_interval(search, self.rules)
+            self.library.merge_logical(search, self.rules)
+        self.conditions = sum(map(len, self.rules))
+
+    def _predict(self, X: pd.DataFrame) -> object:
+        return self.library.predict_MRS(self.rules, self._items(X)[self.varying].to_numpy())
+
+    def _items(self, X: pd.DataFrame) -> pd.DataFrame:
+        """It reads a variable and a test from each column's name."""
+        items, short = {}, {name: f"v{place}" for place, name in enumerate(X)}
+        for name, cut in self.cuts:
+            items |= {f"{short[name]}_<={cut}": X[name] <= cut, f"{short[name]}_>{cut}": X[name] > cut}
+        for place, (name, label) in enumerate(self.labels):
+            items |= {
+                f"{short[name]}_c{place}": X[name] == label,
+                f"{short[name]}_notc{place}": X[name] != label,
+            }
+        return pd.DataFrame(items).astype(int)
 
 
 def require(*packages: str) -> None:

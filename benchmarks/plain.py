@@ -1,4 +1,4 @@
-"""Plain rules against free ones, with default options, on the same five folds.
+"""Plain rules against free ones, at miss_cost=1, on the same five folds.
 
 python benchmarks/plain.py --data FOLDER
 """
@@ -34,7 +34,7 @@ def measure(style: str, X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
     """Test accuracy, conditions, idle conditions, cuts, and cuts of two significant digits at most."""
     rows = []
     for train, test in common.folds(y):
-        model = ufa.RuleSetClassifier(style=style).fit(X.iloc[train], y[train])
+        model = ufa.RuleSetClassifier(style=style, miss_cost=1).fit(X.iloc[train], y[train])
         cuts = [c.number for rule in model.rules_ for c in rule.conditions if c.is_bound]
         short = sum(math.isclose(cut, float(f"{cut:.2g}")) for cut in cuts)
         accuracy = 100 * model.score(X.iloc[test], y[test])
