@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -12,6 +13,7 @@ from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError
 from ufa_widgets.evaluation.exploring.alternatives import alternatives, usual_distance
 from ufa_widgets.evaluation.exploring.trade_off import trade_off
+from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.learning.parallel import Tick, unseen
 from ufa_widgets.learning.spec import Adopted
 from ufa_widgets.rules.ruleset import RuleSet
@@ -26,22 +28,26 @@ class Choices(list[Result]):
         self.within = within
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each model. The figures are held out, unless they say "training"."""
-        return pd.DataFrame(
-            {
-                "goal": (dial := result.plan.state.options.goals.dial),
-                "setting": getattr(result.plan.state.options, dial),
-                "rules": " or ".join(map(str, result.rules)),
-                "objective": result.objective.total,
-                "similarity": result.similarity.score,
-                "training_sensitivity": result.training.sensitivity.value,
-                "training_specificity": result.training.specificity.value,
-                "sensitivity": result.validation.sensitivity.value,
-                "specificity": result.validation.specificity.value,
-            }
-            | result.validation.counts
-            for result in self
-        )
+        """A row for each model. The figures are held out, unless they say "training".
+
+        Without validation rows, alternatives have none: cross-validation cannot repeat the choice of one.
+        """
+        return pd.DataFrame(map(self._row, self))
+
+    def _row(self, result: Result) -> dict[str, Any]:
+        is_unchecked = self.within is not None and not len(result.plan.workspace.validation)
+        held_out = Figures(0, 0, 0, 0) if is_unchecked else result.validation
+        return {
+            "goal": (dial := result.plan.state.options.goals.dial),
+            "setting": getattr(result.plan.state.options, dial),
+            "rules": " or ".join(map(str, result.rules)),
+            "objective": result.objective.total,
+            "similarity": result.similarity.score,
+            "training_sensitivity": result.training.sensitivity.value,
+            "training_specificity": result.training.specificity.value,
+            "sensitivity": held_out.sensitivity.value,
+            "specificity": held_out.specificity.value,
+        } | (dict.fromkeys(held_out.counts, math.nan) if is_unchecked else held_out.counts)
 
     def __repr__(self) -> str:
         return repr(self.to_frame()) if self else "No other model was found."
