@@ -223,7 +223,7 @@ def test_from_a_table_to_a_list_of_findings_with_pickers_and_buttons(page, publi
 def test_the_curve_other_models_and_ideas_are_one_click_each(page, study_link):
     path, url = study_link
     data = ufa.load_dataset()
-    study = ufa.Study(data.frame, data.target, positive=data.positive, path=path)
+    study = ufa.Study(data.frame, data.target, positive=data.positive, validation=0.2, path=path)
     study.set_options(budget=3)
     open_workbench(page, url)
     page.get_by_role("button", name="Take the tour").last.click()

@@ -14,7 +14,7 @@ def test_compare_set_the_budget_and_cancel(page, study_link):
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(generator.normal(size=(400, 3)).round(1), columns=["lactate", "age", "sodium"])
     frame["died"] = np.where(frame.lactate + frame.age + generator.normal(size=400) > 0.7, "yes", "no")
-    study = ufa.Study(frame, "died", positive="yes", path=path)
+    study = ufa.Study(frame, "died", positive="yes", validation=0.2, path=path)
     page.goto(url)
     page.get_by_role("tab", name="Evaluate").click()
     tab, head = page.locator(".ufa-evaluate"), page.locator(".ufa-evaluate-head")

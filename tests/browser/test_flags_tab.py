@@ -23,7 +23,7 @@ def study(study_link):
         frame.lactate - frame[MARKUP] / 10 + generator.normal(size=400) > -4.5, "yes", "no"
     )
     frame["ward"] = generator.choice(["icu", "other"], 400)
-    return ufa.Study(frame, "died", positive="yes", path=study_link[0])
+    return ufa.Study(frame, "died", positive="yes", validation=0.2, path=study_link[0])
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ from browsing import wait_until
 from playwright.sync_api import expect
 from workbench_page import open_tab, open_workbench
 
+import ufa_widgets as ufa
+
 # Panels whose content is wider than they are. A .ufa-sheet is meant to scroll sideways.
 OVERFLOWING = """() => [document.documentElement,
         ...document.querySelectorAll(".ufa-workbench, .ufa-header, .ufa-column, .ufa-scroll")]
@@ -26,9 +28,13 @@ READY = {
 @pytest.mark.parametrize(
     ("width", "height", "theme"), [(1440, 900, "light"), (1024, 768, "dark"), (820, 900, "light")]
 )
-def test_every_tab_fits(demo, new_page, width, height, theme):
+def test_every_tab_fits(study_link, new_page, width, height, theme):
+    (path, url), data = study_link, ufa.load_dataset()
+    study = ufa.Study(data.frame, data.target, positive=data.positive, validation=0.2, path=path)
+    study.set_options(effort="quick")
+    study.add_rule("worst_perimeter is high and ...")
     page = new_page(viewport={"width": width, "height": height})
-    open_workbench(page, f"{demo.url}&theme={theme}")
+    open_workbench(page, f"{url}&theme={theme}")
     for name, sign in READY.items():
         open_tab(page, name)
         shown = page.locator(f".ufa-body > :not(.ufa-hidden) {sign}").first

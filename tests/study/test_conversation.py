@@ -29,7 +29,7 @@ FRAME = table()
 
 @pytest.fixture
 def study(tmp_path):
-    study = ufa.Study(FRAME.drop(columns=["ward", "amount"]), "y", path=tmp_path / "s.ufa")
+    study = ufa.Study(FRAME.drop(columns=["ward", "amount"]), "y", validation=0.2, path=tmp_path / "s.ufa")
     study.set_options(style="plain", budget=4)
     return study
 
@@ -81,7 +81,7 @@ def test_a_weight_column_acts_as_repeated_rows():
         frame.loc[frame.index.repeat(frame.amount)].drop(columns="amount"), "y", validation=0, test=0
     )
     for study in (weighted, repeated):
-        study.set_options(min_sensitivity=0.9, budget=3)
+        study.set_options(min_sensitivity=0.9, confidence=None, budget=3)
     ours, theirs = weighted.solve(), repeated.solve()
     assert ours.rules == theirs.rules and ours.training.rows == 300
     assert list(ours.training.weighted) == list(theirs.training.counts.values())

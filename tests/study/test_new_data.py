@@ -29,7 +29,7 @@ def parts(study):
     "split", [{}, {"split": "group", "split_by": "site"}, {"split": "date", "split_by": "day"}]
 )
 def test_old_rows_stay_in_their_part(split):
-    study = ufa.Study(OLD, "died", **split)
+    study = ufa.Study(OLD, "died", validation=0.2, **split)
     new = pd.concat([OLD[10:], table(80, 1).set_axis(range(300, 380))]).sample(frac=1, random_state=0)
     new.loc[[20, 21], "bp"], new.loc[21, "pulse"] = 1.0, 2.0
     new["ward"] = new.ward.map({"A": 1, "B": 2, "C": 3})

@@ -27,7 +27,7 @@ FRAME["died"] = RANDOM.random(1500) < 1 / (1 + np.exp(-LOG_ODDS))
 
 @pytest.fixture
 def study():
-    made = ufa.Study(FRAME, "died", positive=True, author="Ann")
+    made = ufa.Study(FRAME, "died", positive=True, validation=0.2, author="Ann")
     made.set_options(effort="quick", budget=4)
     return made
 
@@ -145,8 +145,8 @@ def test_items_and_settings_reach_the_script_and_new_data(study, tmp_path):
 
 def test_evaluate_has_the_score_and_follows_the_correction():
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(400, 40))).add_prefix("x")
-    study = ufa.Study(noise.assign(y=np.arange(400) % 2), "y", positive=1)
-    study.set_options(effort="quick", budget=2)
+    study = ufa.Study(noise.assign(y=np.arange(400) % 2), "y", positive=1, validation=0.2)
+    study.set_options(effort="quick", budget=2, correction=None)
     loose = study.evaluate()
     assert loose.loc["points score", "caught"] == study.solve_points().validation.caught
     assert 0 < loose.loc["weighted flags", "sensitivity"] < 1

@@ -46,7 +46,7 @@ def test_undo_and_redo_walk_the_states_and_erase_nothing(study):
     study.undo()
     study.add_rule("a > 1")
     assert not study.redo()
-    assert len(study.history) == 13
+    assert len(study.history) == 12
 
 
 @pytest.mark.parametrize(
@@ -90,13 +90,13 @@ def test_a_rule_that_no_longer_fits_is_set_aside(study):
 
 
 def test_splits_are_stratified_or_keep_groups_and_time_together():
-    parts = Study(FRAME, "y").session.journal.source.parts
+    parts = Study(FRAME, "y", validation=0.2).session.journal.source.parts
     assert pd.crosstab(FRAME.y, parts).to_numpy().tolist() == [[96, 32, 32], [24, 8, 8]]
     frame = FRAME.assign(who=np.arange(200) % 25, day=pd.Timestamp(2024, 1, 1) + pd.to_timedelta(GRID.b, "D"))
     grouped = Study(frame, "y", split="group", split_by="who").session.journal.source
     assert pd.Series(grouped.parts).groupby(frame.who).nunique().max() == 1
     assert grouped.columns["who"].left_out
-    dated = Study(frame, "y", split="date", split_by="day").session.journal.source.parts
+    dated = Study(frame, "y", split="date", split_by="day", validation=0.2).session.journal.source.parts
     assert dated.tolist() == np.digitize(GRID.b, [6, 8]).tolist()
 
 

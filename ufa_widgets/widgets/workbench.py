@@ -126,6 +126,8 @@ class Workbench(ipywidgets.Box):
 
     def _open_tab(self, name: str) -> None:
         self._visible = [one_of("The tab", name, (*_TABS, "start"))]
+        if self._link is not None:
+            self._link.background.stop()
         if name == "start":
             self._panel(name).look_at()
 

@@ -16,6 +16,8 @@ from ufa_widgets.study.solving.worker import Cancelled, Worker, log
 Work = Callable[[Checkpoint, Tick], Any]
 # Lets the page show a new model first, and spares a quick run of edits any work at all.
 _PAUSE_SECONDS = 0.4
+# Work of this rank or more takes dozens of fits and answers no edit, so it waits for a real rest.
+LEISURE, _LEISURE_SECONDS = 6, 3
 _REDRAW_SECONDS = 0.5
 
 
@@ -33,7 +35,7 @@ class Task:
 
 
 class Background:
-    """An edit or a drag cancels the work. It starts again when a panel next asks for it."""
+    """An edit, a drag or another tab cancels the work. It starts again when a panel next asks for it."""
 
     def __init__(self, is_at_rest: Callable[[], bool], redraw: Callable[[], None]) -> None:
         self._is_at_rest, self._redraw = is_at_rest, redraw
@@ -55,6 +57,8 @@ class Background:
 
     def stop(self) -> None:
         self._worker.cancel()
+        with self._lock:
+            self._waiting.clear()
 
     def _run(self, replaced: Checkpoint) -> None:
         def checkpoint() -> None:
@@ -65,6 +69,7 @@ class Background:
                 self._redraw()
                 raise Cancelled
 
+        started = time.monotonic()
         time.sleep(_PAUSE_SECONDS)
         while True:
             checkpoint()
@@ -74,6 +79,9 @@ class Background:
                 )
             if task is None:
                 return
+            if task.rank >= LEISURE and time.monotonic() - started < _LEISURE_SECONDS:
+                time.sleep(_PAUSE_SECONDS)
+                continue
             self._do(task, checkpoint)
             self._redraw()
 

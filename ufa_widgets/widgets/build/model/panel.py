@@ -18,7 +18,7 @@ from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.study.views.preview import Rescored, rescore
-from ufa_widgets.widgets.core.background import Task
+from ufa_widgets.widgets.core.background import LEISURE, Task
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
 
@@ -113,7 +113,7 @@ class ModelPanel(Panel):
                     "refits",
                     result,
                     lambda stop, tick: stability(result.fit, _REFITS, None, stop, tick),
-                    rank=6,
+                    rank=LEISURE + 1,
                 )
         situation = self._situation, self._rejecting, balanced, refits and (refits.is_done, refits.share_done)
         if situation == self._drawn:

@@ -6,6 +6,7 @@ from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views import advice
 from ufa_widgets.study.views.digest import likeness, likeness_to_truth
 from ufa_widgets.study.views.preview import Rescored, rescore
+from ufa_widgets.widgets.core.background import LEISURE
 from ufa_widgets.widgets.core.final_test import ModelFigures
 from ufa_widgets.widgets.core.link import Link
 
@@ -51,8 +52,9 @@ class VerdictPanel(ModelFigures):
     def _draw_quality(self, result: Result, previous: Result | None, is_stale: bool) -> None:
         task, is_checked = None, result.is_checked
         if result.is_final and is_checked:
+            rank = 3 if advice.missed_goals(result) or advice.is_overfit(result) else LEISURE
             task = self.link.background.task(
-                "advice", result, lambda stop, _: advice.remedies(result, stop), rank=3
+                "advice", result, lambda stop, _: advice.remedies(result, stop), rank
             )
         situation = (
             result,
