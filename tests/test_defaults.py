@@ -47,7 +47,7 @@ def essence(model):
     return items, model.predict(X).tolist(), model.predict_proba(X).round(9).tolist()
 
 
-@pytest.mark.parametrize(("kind", "form"), zip(FORMS, ("rules", "points"), strict=True))
+@pytest.mark.parametrize(("kind", "form"), list(zip(FORMS, ("rules", "points"), strict=True)))
 def test_the_page_a_study_the_command_and_the_estimator_give_one_model(kind, form, tmp_path):
     page = ufa.Workbench()
     start, content = page._panel("start"), FRAME.to_csv(index=False).encode()
