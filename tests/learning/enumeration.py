@@ -88,7 +88,7 @@ class Enumeration:
                 self.alone |= {
                     r
                     for r in filled
-                    if not redundant(r) and self.completes(r, template) and not self.is_rejected(r)
+                    if not redundant(r) and self.completes(r, template) and not self.is_rejected(r, fixed)
                 }
 
     def rows(self, rule):
@@ -101,9 +101,33 @@ class Enumeration:
             self._rows[rule] = rows
         return self._rows[rule]
 
-    def is_rejected(self, rule):
-        held = {c if c[1] in ("=", "!=") else c[:2] for c in rule}
-        return any(held >= {c if c[1] in ("=", "!=") else c[:2] for c in r} for r in self.rejected)
+    def is_rejected(self, rule, written=frozenset()):
+        """By holding all of a rejected rule, or by having its rows, unless what the expert wrote does."""
+        return any(
+            test(rule, rejected) and not test(written, rejected)
+            for rejected in self.rejected
+            for test in (self.holds, self.repeats)
+        )
+
+    def holds(self, rule, rejected):
+        def says(wanted):
+            own = [c for c in rule if c[0] == wanted[0]]
+            if wanted[1] not in ("=", "!="):
+                return any(c[1] == wanted[1] for c in own)
+            inside = own and not (self.rows(frozenset(own)) & ~self.rows(frozenset([wanted]))).any()
+            return inside or any(self.are_alike([c], [wanted]) for c in own)
+
+        return all(map(says, rejected))
+
+    def repeats(self, rule, rejected):
+        shared = {c[0] for c in rule} & {c[0] for c in rejected}
+        return shared and all(c[2] != "?" for c in rejected) and self.are_alike(rule, rejected)
+
+    def are_alike(self, first, second):
+        """Counts are rows; amounts are not."""
+        a, b = self.rows(frozenset(first)), self.rows(frozenset(second))
+        counts = self.w if self.unit == 1 else np.ones(len(self.y))
+        return 10 * (counts @ (a & b)) >= 7 * (counts @ (a | b)) > 0
 
     def completes(self, rule, template):
         conditions, is_open = template

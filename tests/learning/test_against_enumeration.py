@@ -172,3 +172,16 @@ def test_a_proof_claims_no_more_than_is_true(aim, limits, monkeypatch):
         assert solution.lower_bound <= expected + 1e-5 <= total + 2e-5
         assert not solution.proven_optimal or total == pytest.approx(expected)
         assert solution.proven_optimal or limits
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rejecting_a_rule_of_the_best_model(seed, monkeypatch):
+    """A condition that only loses cases may now be needed. The proof alone must find it."""
+    monkeypatch.setattr(engine.Engine, "_explore", lambda *_: None)
+    frame, y = random_table(np.random.default_rng(seed))
+    y = y & (frame.u > 1.5).to_numpy() | ((frame.u > 3.5) & (frame.a == "y")).to_numpy()
+    rejected = (
+        frozenset([("u", ">", 3.0), ("a", "=", "y"), ("v", "<=", 9.0)]),
+        frozenset([("c", "!=", "q")]),
+    )
+    check(Enumeration(frame, y, rejected=rejected, **AIMS[["hamming", "errors", "specificity"][seed % 3]]))

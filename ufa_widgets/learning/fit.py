@@ -125,9 +125,11 @@ class Fit(ABC):
     def cautions(self) -> list[str]:
         """All that someone should know before they use the model, as far as the training rows tell."""
         leaks = [name for name in survey(self.training).leaks if name not in self.spec.options.forbidden]
+        learned = [r for r, origin in zip(self.model.rules, self.origins, strict=True) if origin != "yours"]
         return [
             *about_leaks(leaks),
             *self._about_lines(),
+            *self.spec.rejections(self.training).about_stand_ins(learned),
             *self.aim.about_too_few(),
             *filter(None, [self.why_trivial]),
         ]

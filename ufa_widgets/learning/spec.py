@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -10,13 +11,14 @@ from ufa_widgets.checks import checked_number
 from ufa_widgets.errors import OptionError, RuleError, suggestion
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.messages import Message, Setting
-from ufa_widgets.rules.conditions import Condition, Line, Role, Side, quote_name, slot
+from ufa_widgets.rules.conditions import Condition, Line, Role, Rule, Side, quote_name, slot
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .conditions.cuts import CutPoints, cut_points
-from .conditions.masses import as_counted, masses_of
+from .conditions.confounding import confounded
+from .conditions.cuts import CutPoints, cut_points, two_sides
+from .conditions.masses import as_counted
 from .conditions.plain_style import marginals, pointing_at_outcome
 from .conditions.rejections import Rejections
 from .options import Options
@@ -86,20 +88,41 @@ class FitSpec:
         items = tuple(item for item in self.items if resolves(item.line))
         return replace(self, lines=tuple(filter(resolves, self.lines)), items=items, adopted=None, slack=1.0)
 
-    def cut_points(self, training: Sample) -> CutPoints:
+    def cut_points(self, training: Sample, for_rules: bool = True) -> CutPoints:
         """The conditions that the solver may use."""
         cuts = self._all_cuts(training)
-        rejections = Rejections(self.lines, masses_of(training).table)
+        rejections = self.rejections(training)
         if self.options.style != "plain" and not rejections.rules:
             return cuts
-        offered = [condition for condition in cuts.conditions if not rejections.bar([condition])]
+        offered = [condition for condition in cuts.conditions if not rejections.bar_every_use(condition)]
         learnable = set(offered)
         if self.options.style == "plain":
             positive = self.options.describe != "negative"
             learnable &= pointing_at_outcome(training, cuts.conditions, positive, set(self.sliders.values()))
+            if positive and self.options.edition > 1:
+                unvouched = [c for c in offered if c in learnable and not self._vouches(c, rejections)]
+                learnable -= confounded(training, unvouched, self.options.forbidden, for_rules)
         asked = set(map(slot, self._blanks))
         offered = [condition for condition in offered if condition in learnable or slot(condition) in asked]
         return replace(cuts, conditions=tuple(offered), only_for_blanks=frozenset(offered) - learnable)
+
+    def splits(self, training: Sample) -> dict[str, int]:
+        """In how many ways each variable splits the rows. A condition and its opposite are one."""
+        counts = Counter(condition.variable for condition in self._all_cuts(training).conditions)
+        return {name: -(-count // 2) for name, count in counts.items()}
+
+    def rejections(self, training: Sample) -> Rejections:
+        rejected = (self.resolve(training, line) for line in self.lines if line.role == Role.REJECTED)
+        return Rejections(rejected, training, self.options.edition)
+
+    def _vouches(self, condition: Condition, rejections: Rejections) -> bool:
+        """Whether the expert has set this threshold, or its direction by rejecting the other."""
+        name = condition.variable
+        if condition.is_bound:
+            other = Rule((Condition(name, condition.side.opposite.comparison()),))
+            return (name, condition.side) in self.sliders or other in rejections.rules
+        sides = two_sides(rejections.table, name).values() if rejections.rules else ()
+        return any(Rule((side,)) in rejections.rules for side in sides)
 
     @property
     def _blanks(self) -> list[Condition]:

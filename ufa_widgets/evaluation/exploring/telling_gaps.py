@@ -8,7 +8,6 @@ import numpy as np
 
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.flags.search import proportion_z
-from ufa_widgets.learning.conditions.rejections import Rejections
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.tables.rows.sample import Sample
@@ -31,7 +30,7 @@ def telling_gap(sample: Sample, name: str) -> Share | None:
 def risky_gaps(sample: Sample, spec: FitSpec) -> Iterator[tuple[Condition, Share]]:
     """Those worth offering. The solver never learns them: only the expert knows if their cause will last."""
     table = sample.table
-    rejections = Rejections(spec.lines, table)
+    rejections = spec.for_fold(sample).rejections(sample)
     least_odds = _LEAST_ODDS_RATIO * sample.base_rate / (1 - sample.base_rate)
     for name in table.usable():
         gap = Condition(name, "missing")

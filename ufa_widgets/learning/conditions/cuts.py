@@ -123,17 +123,26 @@ def _grid_gaps(masses: Masses, name: str, given: Sequence[Condition], quantiles:
     return np.array([distinct[upper - 1], distinct[upper]])
 
 
+def two_sides(table: Table, name: str) -> dict[str, Condition]:
+    """Of a yes/no column, or any other of two categories, by their names. Otherwise empty."""
+    if (column := table.column(name)).kind == NUMBER:
+        return {}
+    sides = {label: Condition(name, "in", (label,)) for label in table.categories(name).labels}
+    if column.box and len(sides) == 1:
+        sides["blank"] = Condition(name, "missing")
+    return sides if len(sides) == 2 else {}
+
+
 def _category_conditions(masses: Masses, name: str) -> list[Condition]:
     table = masses.table
     found = table.categories(name)
     labels = list(found.labels)
-    if table.column(name).box and len(labels) == 1:
-        return [Condition(name, "in", (labels[0],)), Condition(name, "missing")]
+    if sides := two_sides(table, name):  # "not one" is said better as "the other"
+        return list(sides.values())
     if len(labels) > _MOST_CATEGORIES:
         common = np.argsort(-np.bincount(found.codes + 1, masses.weights)[1:], kind="stable")[
             :_MOST_CATEGORIES
         ]
         labels = [labels[index] for index in sorted(common)]
-    # With two categories, "not one" is said better as "the other".
     ops = ("in", "not in") if len(labels) > 2 else ("in",)
     return [Condition(name, op, (label,)) for op in ops for label in labels]

@@ -24,7 +24,7 @@ _MOST_CUTS = 40
 # A cut against a variable's trend is used only if its z is this high, which chance seldom reaches.
 _CLEAR_Z = 2.5
 # So is a category that this share of the rows have: it reads as the normal state, as "no dementia" does.
-_USUAL_SHARE = 2 / 3
+USUAL_SHARE = 2 / 3
 # A condition costs this many standard deviations of the loss.
 _COST_IN_DEVIATIONS = 0.2
 # Each significant digit after the first adds this share to a condition's cost, up to the fourth.
@@ -123,7 +123,7 @@ def pointing_at_outcome(
             tail = ~with_trend & raises & (z >= _CLEAR_Z) & (rows <= measured / 2)
             raises &= with_trend | tail | [condition in chosen_by_expert for condition in own]
         else:
-            raises &= (z >= _CLEAR_Z) | (rows <= _USUAL_SHARE * measured)
+            raises &= (z >= _CLEAR_Z) | (rows <= USUAL_SHARE * measured)
             # Of the ways to say "any but this one", only the most telling reads as a finding.
             negated = np.array([condition.op == "not in" for condition in own])
             raises &= ~negated | (np.arange(len(own)) == np.where(negated, z, -np.inf).argmax())

@@ -43,7 +43,8 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     signs = [_sign(rows, holds, points, most) for holds, points in zip(met, given.values(), strict=True)]
     # A category that only exempt rows have, or that thinning has lost, can tell nothing here.
     offers = [offer for offer in _offers(training, spec, given) if _is_found(rows.table, offer.condition)]
-    chosen = ItemSearch(rows, offers, met, signs, spec.options.max_items, most == 1).run(checkpoint)
+    tried = spec.splits(training) if spec.options.edition > 1 else None
+    chosen = ItemSearch(rows, offers, met, signs, spec.options.max_items, most == 1).run(checkpoint, tried)
     items = [*given, *(Rule((offer.condition,)) for offer in chosen)]
     ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=True)]
     bounds = np.sort(np.array(ends + [(0, offer.sign * most) for offer in chosen], dtype=int).reshape(-1, 2))
@@ -91,7 +92,7 @@ def _rows_to_learn_from(training: Sample, exemptions: RuleSet) -> tuple[Sample, 
     exempt = exemptions.covers(masses.table)
     rate = (masses.of(exempt & masses.positive) + training.base_rate) / (masses.of(exempt) + 1)
     weights = None if masses.weights is None else masses.weights / masses.design_effect
-    rows = Sample(masses.table, masses.positive, weights=weights)
+    rows = Sample(masses.table, masses.positive, weights=weights, split=training.split)
     if exempt.any():
         rows = rows.take(np.flatnonzero(~exempt))
         if not rows.rarer_class:
@@ -126,10 +127,12 @@ def _sign(rows: Sample, holds: np.ndarray, points: int | None, max_points: int) 
 def _offers(training: Sample, spec: FitSpec, given: Mapping[Rule, int | None]) -> Iterator[Offer]:
     """Conditions that raise the risk. With gaps, taking points from the opposite rows is another item."""
     table = training.table
-    raising: Sequence[Condition] = spec.cut_points(training).conditions
+    raising: Sequence[Condition] = spec.cut_points(training, for_rules=False).conditions
     if spec.options.style != "plain":
         pointing = pointing_at_outcome(training, raising, True, set(spec.sliders.values()))
         raising = [condition for condition in raising if condition in pointing]
+    rejections = spec.rejections(training)
+    raising = [condition for condition in raising if not rejections.bar([condition])]
     names = dict.fromkeys(condition.variable for condition in raising)
     gaps = {name: training.mass(~table.present(name)) for name in names}
     own = {item.conditions[0] for item in given if len(item) == 1}

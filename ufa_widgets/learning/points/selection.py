@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.learning.conditions.confounding import clustering
 from ufa_widgets.learning.conditions.steps import digits
 from ufa_widgets.learning.logistic import fit_many, pooled, sigmoid
 from ufa_widgets.rules.conditions import Condition, Level
@@ -29,7 +30,9 @@ _COST_OF_ITEM, _COST_OF_DIGIT, _COST_OF_MINUS = 0.5, 0.5, 4.0
 _MOVES_FITTED = 8
 _MOST_SWAPS_AN_ITEM = 3
 # The test for any item at all. A variable's many cuts are so alike that they count as fewer tests.
-_LEVEL, _MOST_TESTS_A_VARIABLE = 0.05, 12
+_MOST_TESTS_A_VARIABLE = 12
+# The levels for one variable and for all together, which share the 5%. The first edition gave each all of it.
+_LEVELS, _FIRST_LEVELS = (0.02, 0.005), (0.05, 0.05)
 
 
 class Offer(NamedTuple):
@@ -70,8 +73,9 @@ class ItemSearch:
         self._hits = self._by_outcome[:, 1] * self._signs
         self._met = cache(lambda place: condition_rows(rows.table, conditions[place]))
 
-    def run(self, checkpoint: Checkpoint) -> list[Offer]:
-        if not self._offers or not (len(self._given) or self._beats_chance()):
+    def run(self, checkpoint: Checkpoint, tried: Mapping[str, int] | None) -> list[Offer]:
+        """`tried` counts each variable's splits, offered or not. The first edition goes without."""
+        if not self._offers or not (len(self._given) or self._beats_chance(tried)):
             return []
         _, design, mass, hits = self._pools(())
         start = np.zeros(design.shape[1])
@@ -85,24 +89,35 @@ class ItemSearch:
             score = better
         return [self._offers[place] for place in score.chosen]
 
-    def _beats_chance(self) -> bool:
+    def _beats_chance(self, tried: Mapping[str, int] | None) -> bool:
         """By likelihood-ratio tests: whether one variable does, or all together by Fisher's method."""
         rows = self._rows
         classes = np.array([rows.mass(~rows.positive), rows.mass(rows.positive)])
         found = np.stack([self._by_outcome, np.maximum(classes - self._by_outcome, 0)], axis=1)
         expected = found.sum(axis=2, keepdims=True) * classes / classes.sum()
         gains = (found * np.log(np.maximum(found, 1e-300) / np.maximum(expected, 1e-300))).sum(axis=(1, 2))
-        by_variable: dict[str, list[float]] = {}
-        for offer, gain in zip(self._offers, gains.clip(0).tolist(), strict=True):
-            by_variable.setdefault(offer.condition.variable, []).append(math.erfc(math.sqrt(gain)))
+        places: dict[str, list[int]] = {}
+        for place, offer in enumerate(self._offers):
+            places.setdefault(offer.condition.variable, []).append(place)
+        best = [max(own, key=gains.round(9).__getitem__) for own in places.values()]
+        gains = gains[best].clip(0)
+        if tried and rows.groups is not None:
+            errors = (rows.positive - rows.base_rate) * (1 if rows.weights is None else rows.weights)
+            met = np.array(list(map(self._met, best)))
+            gains /= clustering((met - met.mean(axis=1, keepdims=True)) * errors, rows.groups)
+        tests = tried or {name: len(own) for name, own in places.items()}
         chances = np.array(
-            [1 - (1 - min(p)) ** min(len(p), _MOST_TESTS_A_VARIABLE) for p in by_variable.values()]
+            [
+                1 - (1 - math.erfc(math.sqrt(gain))) ** min(tests[name], _MOST_TESTS_A_VARIABLE)
+                for name, gain in zip(places, gains.tolist(), strict=True)
+            ]
         )
-        if chances.min() * len(chances) < _LEVEL:
+        alone, together = _LEVELS if tried else _FIRST_LEVELS
+        if chances.min() * len(tests) < alone:
             return True
         from scipy.special import chdtrc  # slow to import, and seldom needed
 
-        return bool(chdtrc(2 * len(chances), -2 * np.log(chances).sum()) < _LEVEL)
+        return bool(chdtrc(2 * len(tests), -2 * np.log(chances).sum()) < together)
 
     def _pools(self, chosen: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         rows = self._rows

@@ -9,6 +9,7 @@ from typing import Any
 
 from ufa_widgets.checks import checked, one_of
 from ufa_widgets.errors import RuleError, TableError
+from ufa_widgets.learning.conditions.cuts import two_sides
 from ufa_widgets.learning.options import Weight
 from ufa_widgets.rules.conditions import Condition, Role, Rule
 from ufa_widgets.study.state import ExpertRule, State
@@ -87,23 +88,32 @@ def reject_rule(plan: Plan, text: str, describe: str, author: str) -> Change:
     return _describing(plan, describe, AddRule(rule))
 
 
-def set_direction(plan: Plan, variable: str, worse: str, author: str) -> Several:
+def set_direction(plan: Plan, variable: str, worse: Any, author: str) -> Several:
     column = column_named(plan, variable)
-    if not (column.kind == NUMBER or column.order):
+    if not (texts := direction_lines(plan, variable)):
         raise TableError(f"The categories of {variable!r} have no order, and so no direction. Give them one.")
-    texts = direction_lines(plan, variable)
     old = [rule for rule in plan.state.rules if rule.role == Role.REJECTED and rule.text in texts.values()]
     changes: list[Change] = list(map(RemoveRule, old))
+    worse = next((side for side in texts if column.key(side) == column.key(worse)), worse)
     if one_of("worse", worse, (*texts, "either")) == "either":
         return Several.of(f"Let {variable} count in either direction", changes)
     changes.append(AddRule(ExpertRule(secrets.token_hex(6), texts[worse], author=author, role=Role.REJECTED)))
-    return Several.of(f"Set that {worse} {variable} is worse", changes)
+    return Several.of(f"Set that {worse_side(worse, variable)} is worse", changes)
 
 
 def direction_lines(plan: Plan, variable: str) -> dict[str, str]:
-    """What is rejected when "higher" or "lower" is worse."""
-    signs = "><" if plan.state.options.describe == "negative" else "<>"
-    return {"higher": str(Condition(variable, signs[0])), "lower": str(Condition(variable, signs[1]))}
+    """What is rejected when "higher" or "lower" is worse, or one of two categories."""
+    table = plan.training.table
+    if (column := table.column(variable)).kind == NUMBER or len(column.order) > 2:
+        sides = {"higher": Condition(variable, ">"), "lower": Condition(variable, "<")}
+    else:
+        sides = two_sides(table, variable)
+    rejected = sides.values() if plan.state.options.describe == "negative" else reversed(sides.values())
+    return dict(zip(sides, map(str, rejected), strict=True))
+
+
+def worse_side(worse: str, name: str) -> str:
+    return f"{worse} {name}" if worse in ("higher", "lower") else f"{name} = {worse}"
 
 
 def _describing(plan: Plan, describe: str, change: AddRule) -> Change:

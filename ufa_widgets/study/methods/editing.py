@@ -85,7 +85,10 @@ class Editing(StudyCore):
         self.session.edit(reject_rule, reason, _as_text(rule), self._described(), self.author)
 
     def set_direction(self, variable: str, worse: str, *, reason: str = "") -> None:
-        """Say that "higher" or "lower" values are worse, or "either". Learned rules cut only that way."""
+        """Say that "higher" or "lower" values are worse, or one of two categories, or "either".
+
+        Learned rules and items use the variable only that way.
+        """
         self.session.edit(set_direction, reason, variable, worse, self.author)
 
     def set_options(self, *, reason: str = "", **options: Any) -> None:

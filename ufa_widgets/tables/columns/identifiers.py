@@ -27,12 +27,23 @@ _NO_NAME = re.compile(r"(?i)|column 1|unnamed: \d+(\.\d+)?|\.\.\.1")
 _OF_A_PERSON = re.compile(
     rf"(?i){_WHO}([\W_]?(file)?[\W_]?(id|no|nr|num|number|code)\.?)?|id|mrn|pid|usubjid"
 )
+_WHERE = (
+    r"(site|region|ward|cent(re|er)|hospital|clinic|district|county|province|country|branch|zip|postcode)"
+)
+# Not "days in hospital" or "beds per ward".
+_OF_A_PLACE = re.compile(
+    rf"(?i)(study|trial)?[\W_]?{_WHERE}[\W_]?(id|no|nr|num|number|code)?\.?|.*[\W_]{_WHERE}[\W_]?(id|code)"
+)
 _MANY_VALUES = 20
 _DIGITS_OF_A_CODE = 9
 
 
 def is_named_as_identifier(name: str) -> bool:
     return bool(_SURE_NAME.search(name) or _OF_A_PERSON.fullmatch(name))
+
+
+def is_named_as_place(name: str) -> bool:
+    return bool(_OF_A_PLACE.fullmatch(name))
 
 
 def numbers_identify(name: str, values: np.ndarray, lowest: float) -> bool:

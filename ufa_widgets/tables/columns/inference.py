@@ -22,12 +22,18 @@ from ufa_widgets.tables.reading.record import ColumnReading, Reading
 
 from .cells import cell_number, cell_text
 from .column import BOOLEAN, CATEGORY, DATE, NUMBER, TEXT, Column, Stored
-from .identifiers import is_named_as_identifier, numbers_identify
+from .identifiers import is_named_as_identifier, is_named_as_place, numbers_identify
 from .numbers import column_numbers, is_single
 from .values import category_key, factorize, format_number, to_number
 
 _DATE_TEXT = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?")
 _MOST_CODES_AS_TEXT = 10
+# Each with the number of grades that it has at least.
+_SCALES = (
+    (("0", "I", "II", "III", "IV", "V", "VI"), 5),
+    (("none", "mild", "moderate", "severe"), 4),
+    (("none", "low", "medium", "high"), 4),
+)
 # With fewer ticks or fewer blanks than this, a column of one value is constant and no box.
 _FEWEST_TICKS = 5
 
@@ -120,8 +126,13 @@ def _number_columns(names: list[str], matrix: np.ndarray) -> Iterator[Column]:
             yield _without_variety(Column(name), rows - blank, blank)
         elif low == 0 and high == 1 and not np.any((values > 0) & (values < 1)):
             yield Column(name, CATEGORY)
+        elif numbers_identify(name, values, low):
+            yield Column(name, left_out="identifier")
+        elif is_named_as_place(name) and not np.any(np.abs(np.modf(values)[0]) > 0):
+            is_many = len(np.unique(values)) > min(MAX_CATEGORIES, max(20, rows / 2))
+            yield Column(name, CATEGORY, left_out="too many categories" * is_many)
         else:
-            yield Column(name, left_out="identifier" if numbers_identify(name, values, low) else "")
+            yield Column(name)
 
 
 def _without_variety(column: Column, present: int, blank: int) -> Column:
@@ -161,7 +172,18 @@ def _other_column(name: str, series: pd.Series, read: ColumnReading | None) -> C
         wordy = np.mean([text.count(" ") for text in examples]) >= 2
         reason = "free text" if wordy else "identifier" if count > present / 2 else "too many categories"
         return replace(column, left_out=reason)
-    return replace(column, categories=tuple(sorted(labels.values())))
+    return replace(column, categories=tuple(sorted(labels.values())), order=column.order or _order(labels))
+
+
+def _order(labels: dict[str, str]) -> tuple[str, ...]:
+    """Of three or more grades of a well-known scale, by their keys. A grade that no row has is kept too."""
+    for scale, usual in _SCALES:
+        keys = [grade.lower() for grade in scale]
+        if len(labels) > 2 and set(labels) <= set(keys):
+            own = [keys.index(key) for key in labels]
+            grades = slice(min(1, *own), max(usual, max(own) + 1))
+            return tuple(map(labels.get, keys[grades], scale[grades]))
+    return ()
 
 
 def _numbers_in_text(column: Column, series: pd.Series, distinct: list[Any], judged: ColumnReading) -> Column:

@@ -69,9 +69,8 @@ def rejection_of(formulation: Formulation, line: Line) -> Line | None:
     for other in formulation.lines:
         if other.role == Role.REJECTED:
             written = line.rules[0].known_part().conditions
-            barred = line.is_template and Rejections([other], formulation.table).bar(
-                line.rules[0].conditions, written
-            )
+            alone = Rejections([other], formulation.sample, formulation.options.edition)
+            barred = line.is_template and alone.bar(line.rules[0].conditions, written)
             if barred or not set(other.rules).isdisjoint(line.rules):
                 return other
     return None

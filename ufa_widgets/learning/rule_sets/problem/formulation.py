@@ -106,7 +106,7 @@ class Formulation:
 
     @cached_property
     def rejections(self) -> Rejections:
-        return Rejections(self.lines, self.masses.table)
+        return Rejections(self.lines, self.sample, self.options.edition)
 
     @cached_property
     def class_masses(self) -> tuple[float, float]:

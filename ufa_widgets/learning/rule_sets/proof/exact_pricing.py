@@ -38,7 +38,9 @@ class ExactPricing:
 
     def __init__(self, scanner: Scanner, work: float, must_pay: bool = True, fewer_hits: bool = True) -> None:
         self.scanner, self.problem, self.work = scanner, scanner.problem, work
-        self.must_pay, self.fewer_hits = must_pay, fewer_hits
+        # Where rows are rejected, the shorter rule may be barred and the longer one not.
+        self._shorter_is_allowed = not self.problem.formulation.rejections.by_rows
+        self.must_pay, self.fewer_hits = must_pay, fewer_hits and self._shorter_is_allowed
         self.found: list[Ids] = []
         self._most = 0
         # Conditions are added in rising order, skipping those that the last one makes redundant.
@@ -116,7 +118,7 @@ class ExactPricing:
             sensible &= caught >= MIN_CAUGHT
         else:
             sensible &= (caught > 0) | ((hits > 0) & (not criterion.is_monotone))
-            if length:
+            if length and self._shorter_is_allowed:
                 narrower = (hits < all_hits) | ((caught < all_caught) & (not self.fewer_hits))
                 sensible &= narrower | self.scanner.penalties.resembles_template
             if self.must_pay:

@@ -11,7 +11,7 @@ from ufa_widgets.evaluation.exploring.disagreement import Concession, Disagreeme
 from ufa_widgets.evaluation.exploring.ideas import ideas
 from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.rules.conditions import Role, Rule
-from ufa_widgets.study.edits.rules import apply_remedy, direction_lines
+from ufa_widgets.study.edits.rules import apply_remedy, direction_lines, worse_side
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import ExpertRule
 from ufa_widgets.study.workspace import Plan
@@ -148,7 +148,8 @@ def _limit(plan: Plan, rule: ExpertRule) -> tuple[ExpertRule, str, list[Rule] | 
     for name in rules[0].variables[:1] if rules else ():
         for worse, text in direction_lines(plan, name).items():
             if text == rule.text:
-                return rule, f"{worse.title()} {plan.workspace.columns[name].label or name} is worse", None
+                side = worse_side(worse, plan.workspace.columns[name].label or name)
+                return rule, f"{side[:1].upper()}{side[1:]} is worse", None
     return rule, "Rejected:", rules
 
 

@@ -76,7 +76,7 @@ class Card(Panel):
             plan.workspace.columns[name],
             {(r.text, r.role) for r in plan.state.rules if r.enabled},
         )
-        directions = direction_lines(plan, name).items()
+        directions = direction_lines(plan, name)
         shared = {
             "column": column,
             "gaps": int(np.count_nonzero(~plan.training.table.present(name))),
@@ -84,8 +84,10 @@ class Card(Panel):
             "gap": self._gap,
             "gap_is_rule": self._is_rule(Condition(name, "missing")),
             "gap_is_worth_a_rule": self._gap and self._is_worth_a_rule(self._gap, plan.training.base_rate),
+            "directions": {"either": "either way can be worse"}
+            | {side: f"{side} is worse" for side in directions},
             "direction": next(
-                (worse for worse, text in directions if (text, Role.REJECTED) in typed), "either"
+                (worse for worse, text in directions.items() if (text, Role.REJECTED) in typed), "either"
             ),
         }
         chart = None
