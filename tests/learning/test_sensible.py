@@ -99,3 +99,54 @@ def test_noise_seldom_gives_a_score_an_item(repeats, goal):
         spec = FitSpec(options=Options(min_sensitivity=goal))
         with_item += bool(len(FORMS["points"].learn(sample, spec).model.rules))
     assert with_item <= 0.05 * tables
+
+
+@pytest.mark.parametrize("goal", [None, 0.8])
+def test_an_idea_does_what_it_says(goal):
+    study = ufa.Study(cohort(500), "died")
+    study.set_options(min_sensitivity=goal, effort="quick")
+    before, (idea,) = study.solve(), study.ideas(1)
+    study.keep_rule(idea.rule)
+    after = study.solve()
+    assert idea.net_caught == before.training.missed - after.training.missed
+    assert idea.net_false_alarms == after.training.false_alarms - before.training.false_alarms
+    assert set(idea.gives_way) == set(before.rules) - set(after.rules)
+    assert all(str(rule) in idea.promise for rule in idea.gives_way)
+
+
+@pytest.mark.parametrize(
+    "line", ["age > 85", "age > 85 [required]", "grade = III and ...", "age > 85 and weight < ?"]
+)
+def test_a_rule_within_an_exemption_can_never_fire(line):
+    study = ufa.Study(cohort(500), "died")
+    study.set_options(budget=2, effort="quick")
+    study.add_rule("age >= 80 or grade >= III [exempt]")
+    without = study.solve().rules
+    study.add_rule(line)
+    result = study.solve()
+    assert (result.kept, result.objective.rule_penalty) == ([False], 0)
+    assert result.rules == without or "?" in line or "..." in line
+    assert result.disagreements[0].explanation.startswith("This can never fire")
+    assert "can never fire" in str(result.fit.cautions)
+    assert any(said.startswith("Dropped: ") for said in result.fit.about_search())
+
+
+def test_an_item_within_an_exemption_takes_no_place():
+    study = ufa.Study(cohort(500), "died")
+    study.set_options(max_items=1)
+    study.add_rule("age >= 80 [exempt]")
+    study.add_item("age > 85")
+    result = study.solve_points()
+    assert result.origins == ("learned",)
+    assert "'age > 85' can never fire" in str(result.fit.cautions)
+
+
+def test_of_many_dropped_lines_each_has_a_price_and_the_last_have_remedies_that_work():
+    study = ufa.Study(cohort(500), "died")
+    study.set_options(min_sensitivity=0.8, effort="quick", budget=4)
+    keys = [study.add_rule(f"age < {age}", weight=0.001) for age in range(40, 50)]
+    found = study.solve().disagreements
+    assert all(one.added_errors > 0 for one in found)
+    assert [bool(one.remedies) for one in found] == [False] * 7 + [True] * 3
+    study.update_rule(keys[-1], weight=found[-1].weight)
+    assert study.solve().kept[-1]

@@ -37,10 +37,10 @@ def test_only_a_gap_that_tells_is_reported(frame, study):
 def test_it_is_the_first_idea_until_it_is_rejected(frame, study):
     result = study.solve()
     first, gained = ideas(result.fit, 3)[0], frame.debt.isna() & ~result.model.predict(frame)
-    assert (str(first.rule), first.breaks_goal) == ("debt is missing", False)
+    assert str(first.rule) == "debt is missing"
     assert (first.caught, first.false_alarms) == ((gained & frame.bad).sum(), (gained & ~frame.bad).sum())
     study.set_options(max_flagged=0.1)
-    assert ideas(study.solve().fit, 3)[0].breaks_goal
+    assert all(idea.gives_way for idea in ideas(study.solve().fit, 3) if idea.rule == first.rule)
     study.reject_rule("debt is missing")
     assert all("missing" not in str(idea.rule) for idea in ideas(study.solve().fit, 3))
 

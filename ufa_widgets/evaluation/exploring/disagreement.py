@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, UfaError
 from ufa_widgets.learning.goals import GoalError
-from ufa_widgets.learning.rule_sets.fitting import RuleSetFit, fit
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit, fit, restore
 from ufa_widgets.learning.rule_sets.problem.conflicts import rejection_of
 from ufa_widgets.learning.rule_sets.problem.templates import NO_COMPLETION
 from ufa_widgets.learning.spec import FitSpec
@@ -21,16 +21,18 @@ from ufa_widgets.tables.rows.sample import Sample
 
 NO_ROOM, REDUNDANT, ADDS_ERRORS, OVERLAP = "no room", "redundant", "adds errors", "overlap"
 FORBIDDEN, INCOMPLETE, REJECTED, BREAKS_GOAL = "forbidden", "no completion", "rejected", "breaks the goal"
-CLOSE_CALL = "close call"
+CLOSE_CALL, NEVER_FIRES = "close call", "never fires"
 
 _WITHOUT_A_PRICE = {
     FORBIDDEN: "It uses a variable that is switched off.",
+    NEVER_FIRES: "This can never fire: an exemption holds wherever it does. It takes no budget.",
     INCOMPLETE: f"It {NO_COMPLETION}.",
     REJECTED: "Each way to complete it is one that you rejected.",
     BREAKS_GOAL: "No model was found that keeps it and meets the goal. Narrow the rule, or loosen the goal.",
 }
-# With more dropped lines than this, each is priced by a quick search that starts from the model.
-_MANY_DROPPED = 8
+# With more dropped lines than this, each is priced by a quick search from the model that leaves the others
+# out. A remedy must be tried with every line, so only the last few then get one.
+_MANY_DROPPED, _FEW_REMEDIED = 8, 3
 
 
 class Price(NamedTuple):
@@ -94,8 +96,9 @@ class Disagreement:
     """One dropped line.
 
     `reason` is "no room", "redundant", "overlap", "adds errors", "close call", "breaks the goal",
-    "forbidden", "rejected" or "no completion". `added_errors` is how far the rest of the objective rises with
-    the line forced in, `price` its parts, and `worth` what the expert staked on it. `remedies` were tried.
+    "forbidden", "rejected", "never fires" or "no completion". `added_errors` is how far the rest of the
+    objective rises with the line forced in, `price` its parts, and `worth` what the expert staked on it.
+    `remedies` were tried; of many dropped lines, only the last few get any.
     `weight` and `budget`, where not None, would each keep the line alone. `completion` is a template's best.
     """
 
@@ -168,8 +171,17 @@ def explain(
     remedies: bool = True,
 ) -> Disagreement:
     """Why line `index` of the solution's spec is not in the model. `remedies` take more solves."""
-    trials = _Trials(training, solution, index, checkpoint)
-    found = trials.disagreement()
+    dropped = [place for place, is_kept in solution.kept.items() if not is_kept]
+    is_quick = len(dropped) > _MANY_DROPPED
+    pricing = trials = _Trials(training, solution, index, checkpoint, is_quick)
+    if is_quick:
+        places = sorted({*range(len(solution.spec.lines))} - {*dropped} | {index})
+        fewer = replace(solution.spec, lines=tuple(solution.spec.lines[place] for place in places))
+        pricing = _Trials(
+            training, restore(training, fewer, solution.rules), places.index(index), checkpoint, True
+        )
+        remedies &= index in dropped[-_FEW_REMEDIED:]
+    found = pricing.disagreement()
     if not remedies or found.reason in _WITHOUT_A_PRICE:
         return found
     tried = tuple(trials.remedies(found))
@@ -206,16 +218,20 @@ def concession(
 class _Trials:
     """Further solves about one dropped line."""
 
-    def __init__(self, training: Sample, solution: RuleSetFit, index: int, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, training: Sample, solution: RuleSetFit, index: int, checkpoint: Checkpoint, is_quick: bool
+    ) -> None:
         self.training, self.fit, self.index, self.checkpoint = training, solution, index, checkpoint
         self.formulation, self.spec = solution.formulation, solution.spec
-        self.line = self.formulation.lines[index]
+        self.line, self.is_quick = self.formulation.lines[index], is_quick
 
     def disagreement(self) -> Disagreement:
         line, formulation = self.line, self.formulation
         found = Disagreement(str(self.spec.lines[self.index]), FORBIDDEN, formulation.worth(line))
         if not set(line.variables).isdisjoint(self.spec.options.forbidden):
             return found
+        if formulation.never_fires(line):
+            return replace(found, reason=NEVER_FIRES)
         if line.is_template and rejection_of(formulation, line):
             return replace(found, reason=REJECTED)
         try:
@@ -276,7 +292,7 @@ class _Trials:
 
     def _forced(self, **options: Any) -> RuleSetFit:
         spec, start = _with_line(self.spec, self.index, required=True).with_options(**options), RuleSet()
-        if self.fit.assessment.kept.count(False) > _MANY_DROPPED:
+        if self.is_quick:
             spec, start = spec.with_options(effort="quick"), self.fit.rules
         return fit(self.training, spec, checkpoint=self.checkpoint, start=start, draft=bool(len(start)))
 
@@ -292,7 +308,8 @@ class _Trials:
 
     def _first_that_keeps(self, remedies: list[Remedy]) -> list[Remedy]:
         for remedy in remedies:
-            spec = _with_line(self.spec, self.index, weight=remedy.weight or self.line.weight)
+            # As it was asked: a budget of "auto" is chosen again after the edit.
+            spec = _with_line(self.fit.asked, self.index, weight=remedy.weight or self.line.weight)
             options = {"budget": remedy.budget, "loss": remedy.loss}
             try:
                 spec = spec.with_options(**{name: value for name, value in options.items() if value})

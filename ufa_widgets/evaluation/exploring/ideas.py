@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.errors import ConflictError
+from ufa_widgets.learning.conditions.confounding import confounded
 from ufa_widgets.learning.goals import GOALS
-from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
-from ufa_widgets.rules.conditions import Condition, Role, Rule
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit, fit
+from ufa_widgets.learning.rule_sets.problem.formulation import Formulation
+from ufa_widgets.messages import Message
+from ufa_widgets.rules.conditions import Condition, Line, Role, Rule
 from ufa_widgets.rules.evaluator import condition_rows, rule_rows
 from ufa_widgets.tables.rows.sample import Sample
 
@@ -24,12 +27,32 @@ _CONDITIONS = 2
 
 @dataclass(frozen=True)
 class Idea:
-    """What adding the rule would change on the training rows."""
+    """A rule, with the missed cases and the cleared others that it covers among the training rows.
+
+    The rest was found by solving with the rule required: what the whole model then gains, which may be
+    negative, and which of today's rules it loses.
+    """
 
     rule: Rule
     caught: int
     false_alarms: int
-    breaks_goal: bool  # so other rules would have to give way
+    net_caught: int
+    net_false_alarms: int
+    gives_way: tuple[Rule, ...]
+
+    @property
+    def promise(self) -> Message:
+        template = "With it, the model catches {cases}, with {alarms} in training."
+        if self.gives_way:
+            template = "It covers {caught:,} of them, but these rules give way: {gone}. " + template
+        return Message(
+            "idea",
+            template,
+            cases=_change(self.net_caught, "case"),
+            alarms=_change(self.net_false_alarms, "false alarm"),
+            caught=self.caught,
+            gone="; ".join(map(str, self.gives_way)),
+        )
 
 
 def ideas(solution: RuleSetFit, count: int, checkpoint: Checkpoint = carry_on) -> list[Idea]:
@@ -43,16 +66,8 @@ def ideas(solution: RuleSetFit, count: int, checkpoint: Checkpoint = carry_on) -
     longest = min(_CONDITIONS, options.max_conditions)
     spec = solution.spec.with_options(budget=longest, max_conditions=longest, **dict.fromkeys(GOALS))
     lines = [line for line in formulation.lines if line.role == Role.REJECTED]
-    flagged = ~left & ~solution.model.exemptions.covers(table)
-
-    def idea(rule: Rule) -> Idea:
-        added = left & rule_rows(table, rule)
-        outcomes = formulation.sample.positive[added]
-        breaks_goal = bool(options.goals.missed(Figures.of(formulation.sample, flagged | added)))
-        return Idea(rule, int(outcomes.sum()), int((~outcomes).sum()), breaks_goal)
-
-    gaps = (idea(Rule((gap,))) for gap, _ in risky_gaps(rest, spec))
-    found = sorted(gaps, key=lambda idea: -idea.caught)[:1]
+    gaps = (Rule((gap,)) for gap, _ in risky_gaps(rest, spec))
+    found = sorted(gaps, key=lambda rule: -int(rule_rows(rest.table, rule)[rest.positive].sum()))[:1]
     is_plain = options.style == "plain"
     for ratio in _ODDS_RATIOS:
         miss_cost = min(1e6, (1 - rest.base_rate) / rest.base_rate / ratio)
@@ -64,13 +79,44 @@ def ideas(solution: RuleSetFit, count: int, checkpoint: Checkpoint = carry_on) -
                 break
             for rule in rules:
                 # Plain conditions point towards the outcome among all the training rows, not only the rest.
-                astray = [c for c in rule.conditions if is_plain and not _raises_rate(formulation.sample, c)]
-                if astray:
-                    lines += [rejection(direction(condition)) for condition in astray]
-                    continue
-                found.append(idea(rule))
-                lines += [rejection(direction(condition)) for condition in rule.conditions]
-    return sorted(found, key=lambda idea: (-idea.caught, idea.false_alarms))[:count]
+                astray = _astray(formulation, rule) if is_plain else []
+                if not astray and not formulation.rejections.bar(rule.conditions):
+                    found.append(rule)
+                lines += [rejection(direction(condition)) for condition in astray or rule.conditions]
+    tried = filter(None, (_tried(solution, rule, left, checkpoint) for rule in found))
+    return sorted(tried, key=lambda idea: (-idea.caught, idea.false_alarms))[:count]
+
+
+def _tried(solution: RuleSetFit, rule: Rule, left: np.ndarray, checkpoint: Checkpoint) -> Idea | None:
+    """The solve that taking the idea starts. None if that leaves no model."""
+    training, asked = solution.training, solution.asked
+    lines = [replace(u, required=True) if u.role == Role.FLAG and rule in u.rules else u for u in asked.lines]
+    if lines == list(asked.lines):
+        lines.append(Line((rule,), str(rule), required=True))
+    try:
+        after = fit(training, replace(asked, lines=tuple(lines), adopted=None), checkpoint=checkpoint)
+    except ConflictError:
+        return None
+    gained = after.model.flagged(training.table).astype(int) - solution.model.flagged(training.table)
+    covered = left & rule_rows(training.table, rule)
+    caught, alarms, net_caught, net_alarms = (
+        int(rows[among].sum())
+        for rows in (covered, gained)
+        for among in (training.positive, ~training.positive)
+    )
+    gone = tuple(old for old in solution.rules if old not in after.rules)
+    return Idea(rule, caught, alarms, net_caught, net_alarms, gone)
+
+
+def _change(count: int, noun: str) -> str:
+    size = f"{abs(count):,}" if count else "no"
+    return f"{size} {'fewer' if count < 0 else 'more'} {noun}{'s' * (abs(count) != 1)}"
+
+
+def _astray(formulation: Formulation, rule: Rule) -> list[Condition]:
+    sample, options = formulation.sample, formulation.options
+    doubtful = confounded(sample, rule.conditions, options.forbidden, True) if options.edition > 1 else ()
+    return [c for c in rule.conditions if c in doubtful or not _raises_rate(sample, c)]
 
 
 def _raises_rate(sample: Sample, condition: Condition) -> bool:

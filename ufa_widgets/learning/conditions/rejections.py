@@ -10,6 +10,7 @@ from ufa_widgets.messages import Message
 from ufa_widgets.rules.conditions import Condition, Line, Role, Rule
 from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 from .bitsets import to_int
 from .masses import masses_of
@@ -56,11 +57,11 @@ class Rejections:
             alike = [c.as_membership(self.table.column(c.variable)) for c in alike if not c.is_blank]
             if any(_are_alike(self._rows([c]), self._rows([rejected])) for c in alike):
                 return True
-        turned_down = self._admitted(rejected)
-        admitted = [self._admitted(c) for c in alike if c.categories]
+        turned_down = admitted(rejected, self.table)
+        allowed = [admitted(c, self.table) for c in alike if c.categories]
         if rejected.op == "not in" and not self._by_meaning:
-            return turned_down in admitted
-        return bool(admitted) and set.intersection(*admitted) <= turned_down
+            return turned_down in allowed
+        return bool(allowed) and set.intersection(*allowed) <= turned_down
 
     def about_stand_ins(self, learned: Sequence[Rule]) -> Iterator[Message]:
         """Where a rejected rule's rows are back: through other variables, or as several rules together."""
@@ -105,11 +106,10 @@ class Rejections:
 
         return reduce(operator.and_, map(bits, conditions))
 
-    def _admitted(self, condition: Condition) -> set[str]:
-        listed = {self.table.key(condition.variable, value) for value in condition.categories}
-        return (
-            listed if condition.op == "in" else set(self.table.categories(condition.variable).keys) - listed
-        )
+
+def admitted(condition: Condition, table: Table) -> set[str]:
+    listed = {table.key(condition.variable, value) for value in condition.categories}
+    return listed if condition.op == "in" else set(table.categories(condition.variable).keys) - listed
 
 
 def _are_alike(ours: int, theirs: int) -> bool:

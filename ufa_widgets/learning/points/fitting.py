@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.learning.conditions.exemptions import about_never_firing
 from ufa_widgets.learning.confidence.aims import Aim, met_in_training
 from ufa_widgets.learning.fit import COST_OF_A_MISS, NEARLY_NONE, Fit, covers_nothing
 from ufa_widgets.learning.goals import GOALS, Reached
@@ -21,7 +22,7 @@ from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .items import checked_item, for_a_score, given_items
+from .items import checked_item, for_a_score, given_items, never_counts
 from .scoring import fit_points
 
 
@@ -126,6 +127,8 @@ class ScoreFit(Fit):
         for line, _ in self.spec.items:
             if not set(line.variables).isdisjoint(self.spec.options.forbidden):
                 yield f"The item '{line}' uses a variable that is switched off, and is left out."
+            elif never_counts(self.training, self.spec, line):
+                yield about_never_firing("item", line)
         for item in self.given:
             if not rule_rows(self.training.table, item).any():
                 yield covers_nothing("item", item)

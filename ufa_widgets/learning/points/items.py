@@ -10,11 +10,13 @@ from msgspec import Meta
 
 from ufa_widgets.checks import checked
 from ufa_widgets.errors import ConflictError, RuleError
+from ufa_widgets.learning.conditions.exemptions import never_fire
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec, Item
 from ufa_widgets.limits import MAX_POINTS
 from ufa_widgets.messages import Message, Setting
 from ufa_widgets.rules.conditions import OPPOSITE, Line, Role, Rule
+from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 
 FixedPoints = Annotated[
@@ -78,8 +80,19 @@ def given_items(training: Sample, spec: FitSpec) -> dict[Rule, int | None]:
     return {
         spec.resolve(training, line).rules[0]: points
         for line, points in spec.items
-        if line.role == Role.FLAG and set(line.variables).isdisjoint(spec.options.forbidden)
+        if line.role == Role.FLAG
+        and set(line.variables).isdisjoint(spec.options.forbidden)
+        and not (spec.options.edition > 1 and never_counts(training, spec, line))
     }
+
+
+def exemptions_of(training: Sample, spec: FitSpec) -> RuleSet:
+    lines = (line for line in (*spec.lines, *(item.line for item in spec.items)) if line.role == Role.EXEMPT)
+    return RuleSet(rule for line in lines for rule in spec.resolve(training, line).rules)
+
+
+def never_counts(training: Sample, spec: FitSpec, line: Line) -> bool:
+    return never_fire(spec.resolve(training, line).rules, exemptions_of(training, spec), training.table)
 
 
 def _about_the_outcome(line: Line) -> list[Line]:

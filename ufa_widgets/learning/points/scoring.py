@@ -18,14 +18,14 @@ from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.decision import Decision
 from ufa_widgets.models.model import columns_behind
 from ufa_widgets.models.points_model import PointsModel, RiskLine
-from ufa_widgets.rules.conditions import OPPOSITE, Condition, Role, Rule
+from ufa_widgets.rules.conditions import OPPOSITE, Condition, Rule
 from ufa_widgets.rules.evaluator import condition_rows, firing
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .for_goal import fitted_to_goal
-from .items import check_size, given_items
+from .items import check_size, exemptions_of, given_items
 from .rounding import Totals
 from .selection import ItemSearch, Offer
 
@@ -35,8 +35,7 @@ _MOST_POOLS = 20_000
 def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> PointsModel:
     given = given_items(training, spec)
     check_size(given, spec.options)
-    exempting = (spec.resolve(training, line) for line in spec.lines if line.role == Role.EXEMPT)
-    exemptions = RuleSet(rule for line in exempting for rule in line.rules)
+    exemptions = exemptions_of(training, spec)
     all_rows, exempt_risk = _rows_to_learn_from(training, exemptions)
     rows = _thinned(all_rows, spec.options.max_items)
     met, most = firing(rows.table, list(given)), spec.options.max_points

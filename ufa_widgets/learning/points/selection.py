@@ -32,7 +32,7 @@ _MOST_SWAPS_AN_ITEM = 3
 # The test for any item at all. A variable's many cuts are so alike that they count as fewer tests.
 _MOST_TESTS_A_VARIABLE = 12
 # The levels for one variable and for all together, which share the 5%. The first edition gave each all of it.
-_LEVELS, _FIRST_LEVELS = (0.02, 0.005), (0.05, 0.05)
+_LEVELS, _FIRST_LEVELS = (0.015, 0.003), (0.05, 0.05)
 
 
 class Offer(NamedTuple):

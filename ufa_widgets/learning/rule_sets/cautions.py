@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ufa_widgets.learning.conditions.exemptions import about_never_firing
 from ufa_widgets.learning.fit import COST_OF_A_MISS, NEARLY_NONE, covers_nothing
 from ufa_widgets.messages import Message
 from ufa_widgets.rules.conditions import Role
@@ -26,6 +27,8 @@ def about_lines(solution: RuleSetFit) -> Iterator[str]:
             continue
         if line.role == Role.FLAG and not set(line.variables).isdisjoint(formulation.options.forbidden):
             yield f"The rule '{written}' uses a forbidden variable and is dropped."
+        elif formulation.never_fires(line):
+            yield about_never_firing("rule", written)
         elif line.is_template and not ways:
             rejected = rejection_of(formulation, line)
             fault = f"is dropped, as '{rejected}' is rejected" if rejected else NO_COMPLETION

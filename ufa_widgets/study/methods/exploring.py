@@ -51,7 +51,7 @@ class Exploring(StudyCore):
         return stability(self.session.result().fit, resamples, n_jobs)
 
     def ideas(self, n: int = 3) -> list[Idea]:
-        """Rules that would catch the most of the cases that the model misses, with their false alarms."""
+        """Rules that would catch the most of the cases that the model misses. Each has been tried."""
         return ideas(self.solve().fit, whole_number("n", n, 1))
 
     def remedies(self) -> list[Remedy]:

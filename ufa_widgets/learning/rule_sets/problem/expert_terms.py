@@ -24,7 +24,7 @@ class ExpertTerm:
     worth: float
     reward: float  # its worth or, if it is required, more than anything else could cost
     rules: tuple[Ids, ...]
-    possible: bool  # False when it uses a forbidden variable
+    possible: bool  # False when it uses a forbidden variable, or can never fire
 
 
 class ExpertTerms:
@@ -128,7 +128,9 @@ class ExpertTerms:
             )
             reward = worst + sum(map(formulation.worth, formulation.lines)) / masses.unit + 1
         rules = () if line.is_template else tuple(map(self.ids, line.rules))
-        possible = set(line.variables).isdisjoint(formulation.options.forbidden)
+        possible = set(line.variables).isdisjoint(formulation.options.forbidden) and not formulation.is_void(
+            line
+        )
         return ExpertTerm(line, worth, reward, rules, possible)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.cuts import round_conditions
+from ufa_widgets.learning.conditions.exemptions import never_fire
 from ufa_widgets.learning.conditions.masses import Masses, as_counted
 from ufa_widgets.learning.conditions.plain_style import marginals, noise_cost, wordiness
 from ufa_widgets.learning.conditions.rejections import Rejections
@@ -62,9 +63,9 @@ class Formulation:
 
     @classmethod
     def of(cls, training: Sample, spec: FitSpec) -> Formulation:
-        return cls(
-            training, tuple(spec.resolve(training, line) for line in spec.lines), spec.options, spec.slack
-        )
+        whole = cls(training, tuple(spec.resolve(training, u) for u in spec.lines), spec.options, spec.slack)
+        lines = (replace(u, weight=0.0, required=False) if whole.is_void(u) else u for u in whole.lines)
+        return replace(whole, lines=tuple(lines))
 
     @property
     def table(self) -> Table:
@@ -91,7 +92,7 @@ class Formulation:
         """The rules and templates that the expert wants in the model."""
         return self._rules_with(Role.FLAG)
 
-    @property
+    @cached_property
     def exemptions(self) -> RuleSet:
         """A row that meets one of these is predicted negative, whichever class the rules describe."""
         return self._rules_with(Role.EXEMPT)
@@ -161,6 +162,14 @@ class Formulation:
         if options.max_flagged is not None and not options.goals.floor:
             least = min(least, options.max_flagged * self.masses.total)  # no more than these can be caught
         return noise_cost(least * self.masses.design_effect, miss, false_alarm)
+
+    def never_fires(self, line: Line) -> bool:
+        flags = line.role == Role.FLAG and self.describes_positive
+        return flags and never_fire(line.rules, self.exemptions, self.table)
+
+    def is_void(self, line: Line) -> bool:
+        """Whether it is dropped for that, at no cost. The first edition kept it."""
+        return self.options.edition > 1 and self.never_fires(line)
 
     def worth(self, line: Line) -> float:
         """How many errors the line may add before it is dropped."""
