@@ -98,33 +98,23 @@ assert loans.X.income.notna().all() and decisions.to_numpy().tolist() == [["yes"
 """,
     "7-screening-rule": """
 assert (len(rotterdam), len(gbsg)) == (2982, 686) and outcomes.loc["censored"].tolist() == [22, 63]
-assert rotterdam.grade.min() == 2 and gbsg.nodes.min() == 1
-assert {"nodes >= 4", "age >= 72"} < set(map(str, first.rules))
+assert slipping["own cases caught"].min() >= 0.9 > slipping["new cases caught"].max()
+assert (holding["new cases caught"] >= 0.9).sum() >= 8
+assert 0.4 < holding["new others cleared"].mean() / slipping["new others cleared"].mean() < 0.6
+assert {"nodes >= 2", "age >= 72"} < set(map(str, first.rules))
+assert "That may be chance" in str(first) and first.validation.sensitivity.total == 128
 assert without_relapse[True] > 5 * without_relapse[False]
-assert "nodes >= 3" in map(str, answered.rules) and "age >" not in str(answered)
-assert answered.training.false_alarms > first.training.false_alarms
-assert answered.training.sensitivity.value >= 0.9 and round(answered.validation.sensitivity.value, 1) == 0.8
-assert round((slips[0] - slips[1]).mean(), 2) == 0.03
-assert offered[0].options == {"min_sensitivity": 0.95}
-assert "is missed on the validation rows" in str(answered) and "is missed on these rows" in str(abroad)
-assert abroad.shifts.finding.str.contains("are below 2, against 0").sum() == 1
-assert list(map(str, final.rules)) == ["nodes >= 4", "grade >= 3", "age < 48 and pgr < 150"]
+assert list(map(str, final.rules)) == ["nodes >= 2", "size >= medium", "pgr < 50"]
 for rows in (final.validation, test):
-    assert rows.sensitivity.interval[0] < 0.9 <= rows.sensitivity.value
-    assert round(rows.specificity.value, 1) == 0.2
-assert round(answered.validation.specificity.value, 1) == round(abroad.figures.specificity.value, 1) == 0.4
-assert abroad.figures.sensitivity.interval[1] < 0.9
-assert ufa.validate(final.model, german, german.event).figures == abroad.figures
-assert set(abroad.shifts.variable) == {"nodes", "grade", "age", "pgr"}
-on_grade = abroad.by_rule.iloc[1]
-assert round(on_grade.firing_then / on_grade.firing_now) == 3
-assert by_grade.missed.iloc[2] == 0 and 2 * by_grade.caught.iloc[2] < abroad.figures.sensitivity.total
+    assert rows.sensitivity.value >= 0.9 and 0.2 < rows.specificity.value < 0.3
+assert abroad.figures.missed == 0 and round(abroad.flagged.value, 2) == 0.95 and gbsg.nodes.min() == 1
+assert {"nodes", "size"} < set(abroad.shifts.variable)
 assert "Positive lymph nodes" in card and "German trial" in card
 at_home, away = contest.xs("any positive node", level=1)[["sensitivity", "specificity"]].to_numpy()
 assert at_home[0] < 0.75 and at_home[1] > 0.5 and away.tolist() == [1, 0]
-assert bounds["worst"] < abroad.figures.sensitivity.value < bounds["best"] < 0.9
+assert 0.97 < bounds["worst"] < bounds["best"]
 assert round(at_five.isna().mean(), 1) == 0.4 and round((at_five.dropna() == "yes").mean(), 2) == 0.7
-assert second_look.flagged.value > 0.9 and second_look.figures.sensitivity.value > 0.9
+assert "needs about 59" in str(too_few.cautions) and not too_few.outlook
 """,
     "8-points-scores": """
 assert len(first.rules.variables) < len(first.rules) == 5
