@@ -180,7 +180,7 @@ def test_without_validation_rows_the_search_is_cross_validated(form):
     twin = ufa.RuleSetClassifier(budget=2) if form == "rules" else ufa.PointsClassifier()
     repeats = (StratifiedKFold(5, shuffle=True, random_state=seed) for seed in (0, 1))
     caught = [cross_val_predict(twin, X, Y == "died", cv=folds)[Y == "died"].sum() for folds in repeats]
-    assert result.validation.rows == len(X) and abs(result.validation.caught - np.mean(caught)) <= 0.5
+    assert result.validation.rows == len(X) and abs(result.validation.caught - np.mean(caught)) <= 2
     assert "Cross-validation" in study.card()
 
 

@@ -144,9 +144,10 @@ def test_bad_options_are_named(frame, options):
         study_of(frame).evaluate(**options)
 
 
-def test_without_validation_rows_it_points_to_folds(frame):
-    with pytest.raises(ufa.UfaError, match="folds=5"):
-        study_of(frame, split="random", validation=0).evaluate()
+def test_without_validation_rows_it_cross_validates(frame):
+    study = study_of(frame, split="random", validation=0, test=0)
+    counts = study.evaluate()[["caught", "missed", "false_alarms", "cleared"]]
+    assert set(counts.sum(axis=1)) == {len(frame)}
 
 
 @pytest.mark.parametrize("goal", ["min_sensitivity", "min_specificity", "max_flagged"])

@@ -14,7 +14,9 @@ from ufa_widgets.study.views.score import ScoreView
 def study():
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(generator.normal(size=(600, 3)).round(2), columns=["a", "b", "noise"])
-    return ufa.Study(frame.assign(died=frame.a - frame.b + generator.normal(size=600) > 1), "died")
+    return ufa.Study(
+        frame.assign(died=frame.a - frame.b + generator.normal(size=600) > 1), "died", validation=0.2
+    )
 
 
 def flagging_of(study, correction=None):
