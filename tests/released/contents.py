@@ -100,3 +100,16 @@ def of_solving(study):
         "score": counts(score.validation),
         "thresholds": list(map(str, study.thresholds("pulse"))),
     }
+
+
+def of_format_3(study, rules, score):
+    """A small table with a goal for new rows, which learns from every row since its reveal."""
+    draft, state = study.solve("first draft"), study.state
+    return {
+        "kinds": [step.kind for step in study.history],
+        "goal": [state.options.min_sensitivity, state.options.confidence, state.all_rows],
+        "draft": [list(map(str, draft.rules)), counts(draft.training), counts(draft.validation)],
+        "now": [list(map(str, study.solve().rules)), counts(study.solve().training)],
+        "rules": of_model(rules) | of_profile(rules) | {"confidence": rules.confidence},
+        "points": of_score(score),
+    }

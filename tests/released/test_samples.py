@@ -65,3 +65,9 @@ def test_an_old_study_keeps_its_settings_through_an_edit_a_copy_and_its_script(t
 
 def test_a_model_of_format_1_is_fitted_again_in_the_style_that_it_had():
     assert ufa.load_model(SAMPLES / "model-v1.json").style == "free"
+
+
+def test_what_format_3_adds_opens_whole(tmp_path):
+    study = ufa.Study.open(shutil.copy(SAMPLES / "study-v3-small.ufa", tmp_path))
+    models = (ufa.load_model(SAMPLES / f"model-v3-{form}.json") for form in ("rules", "points"))
+    assert contents.of_format_3(study, *models) == expected(SAMPLES / "additions-v3")
