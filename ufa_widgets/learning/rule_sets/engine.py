@@ -56,6 +56,8 @@ _WORK_UNDER_GOALS = 4
 _FEW_ROWS, _FEW_CONDITIONS = 250, 200
 # Of the expert's dropped lines, this many are forced in to see whether the search can make room for them.
 _MOST_FORCED = 6
+# Beyond this many lines, only as many are sure of a column in the integer program, which they slow down.
+_MANY_LINES = 16
 # A larger budget gets more rounds and perturbations in proportion, up to this many times.
 _MOST_TIMES = 3
 
@@ -205,10 +207,13 @@ class Engine:
             for way in ways[:2]
             if not is_kept and size(way) <= problem.budget
         ]
-        ways.sort(key=lambda way: steering.score(problem.tally(problem.legal((*self.best, *way)))))
+        ways.sort(key=self._score_with)
         for way in ways[:_MOST_FORCED]:
             if forced := search.force(self.best, way, steering.loosened(search.generator)):
                 self._settle(forced)
+
+    def _score_with(self, way: Selection) -> float:
+        return self.steering.score(self.problem.tally(self.problem.legal((*self.best, *way))))
 
     def _settle(self, selection: Selection) -> Selection:
         """Take a local optimum under loose prices to one that meets the goals, and consider it."""
@@ -337,7 +342,9 @@ class Engine:
 
     def _with_essentials(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """The best model's rules and some that keep each line, and then the others."""
-        ways = self.search.best_ways_to_keep(self.best, self.steering)
+        problem, ways = self.problem, self.search.best_ways_to_keep(self.best, self.steering)
+        if len(ways) > _MANY_LINES and problem.formulation.options.edition > 1:
+            ways = sorted(filter(None, ways), key=lambda line: self._score_with(line[0]))[:_MOST_FORCED]
         keepers = [candidate for line in ways for way in line for candidate in way]
         return list({c.ids: c for c in (*self.best, *keepers, *candidates)}.values())
 
