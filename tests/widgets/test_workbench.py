@@ -328,3 +328,24 @@ def test_an_action_that_arrives_twice_is_one_step():
         assert len(study.history) == steps + 3 and "ufa-error" not in html(bench)
 
     on_page(study, scenario)
+
+
+def test_a_yes_no_card_sets_a_direction_and_ideas_say_what_they_do():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"smoker": generator.choice(["yes", "no"], 3000), "age": generator.integers(20, 90, 3000)}
+    )
+    study = ufa.Study(
+        frame.assign(y=generator.logistic((frame.age - 70) / 20 + (frame.smoker == "yes")) > 0), "y"
+    )
+
+    async def scenario(bench):
+        await until(lambda: "With it, the model catches" in html(bench))
+        if "Direction of smoker" not in html(bench):
+            click(bench, "open_card", name="smoker")
+        await until(lambda: ">yes is worse<" in html(bench))
+        click(bench, "direction", name="smoker", value="yes")
+        await until(lambda: "Smoker = yes is worse" in html(bench))
+        assert [rule.text for rule in study.rules] == ["smoker = no"]
+
+    on_page(study, scenario)

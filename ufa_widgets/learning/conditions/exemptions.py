@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from ufa_widgets.messages import Message
 from ufa_widgets.rules.conditions import Condition, Rule
@@ -11,7 +11,7 @@ from ufa_widgets.tables.rows.table import Table
 from .rejections import admitted
 
 
-def never_fire(rules: Collection[Rule], exemptions: Collection[Rule], table: Table) -> bool:
+def never_fire(rules: Iterable[Rule], exemptions: Iterable[Rule], table: Table) -> bool:
     """Whether each rule's wording shows that some exemption holds wherever it does."""
 
     def implies(own: Condition, other: Condition) -> bool:
