@@ -224,7 +224,7 @@ def test_the_curve_other_models_and_ideas_are_one_click_each(page, study_link):
     path, url = study_link
     data = ufa.load_dataset()
     study = ufa.Study(data.frame, data.target, positive=data.positive, validation=0.2, path=path)
-    study.set_options(budget=3)
+    study.set_options(budget=3, effort="quick")
     open_workbench(page, url)
     page.get_by_role("button", name="Take the tour").last.click()
     for _ in range(5):
@@ -245,7 +245,7 @@ def test_the_curve_other_models_and_ideas_are_one_click_each(page, study_link):
     wait_for_model(page, 4)
     assert shown_rules(page) == list(study.state.adopted.rules)
     expect(page.locator(".ufa-model mark").first).to_be_visible()
-    page.get_by_role("button", name="Use it").first.dblclick()
+    page.get_by_role("button", name="Require it").first.dblclick()
     wait_for_model(page, 5)
     assert len(study.rules) == 1 and study.rules[0].text in shown_rules(page)
     page.reload()

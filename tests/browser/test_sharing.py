@@ -51,8 +51,10 @@ def test_two_pages_share_a_study_and_a_third_has_its_own(demo, new_page):
 
 
 def test_history_rows_reveal_and_hand_over(page, tmp_path):
-    data = ufa.load_dataset()
-    data.frame.to_csv(tmp_path / "cohort.csv", index=False)
+    # Few columns, since the report learns the model 200 times.
+    frame = ufa.load_dataset().frame[["mean_symmetry", "mean_area", "diagnosis"]][:300]
+    X = frame.drop(columns="diagnosis")
+    frame.to_csv(tmp_path / "cohort.csv", index=False)
     with served("cohort.csv", "--target", "diagnosis", cwd=tmp_path) as server:
         open_workbench(page, server.url)
         study = ufa.Study.open(tmp_path / "cohort.ufa")
@@ -61,7 +63,7 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
 
         page.locator(".ufa-validation").get_by_role("button", name="false alarm").click()
         expect(page.locator(".ufa-rows .ufa-pager")).to_contain_text(
-            f"of {study.solve().validation.false_alarms} row"
+            f"of {study.solve().training.false_alarms} row"
         )
         expect(page.locator("td.ufa-because").first).to_contain_text("hold")
         expect(page.get_by_label("Part of the data")).not_to_contain_text("Test")
@@ -87,11 +89,15 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
         page.get_by_role("button", name="Reveal the test figures").click()
         expect(page.locator(".ufa-validation .ufa-tiles")).to_have_count(2)
 
+        page.get_by_text("Export", exact=True).click()
+        page.get_by_role("button", name="Report").click()
+        page.locator(".ufa-reporting").get_by_role("button", name="Cancel").click()
+        expect(page.locator(".ufa-reporting")).to_have_count(0)
         report = download(page, "Report").read_text(encoding="utf-8")
         assert "Seen in clinic" in report and "revealed <b>1 time</b>" in report
-        predicted = study.solve().model.predict(data.X).tolist()
+        predicted = study.solve().model.predict(X).tolist()
         with sqlite3.connect(":memory:") as database:
-            data.X.to_sql("cases", database)
+            X.to_sql("cases", database)
             rows = database.execute(f"SELECT {download(page, 'Model as SQL').read_text()} FROM cases")
             assert [label for (label,) in rows] == predicted
         assert "def predict(row)" in download(page, "Model as Python").read_text()
@@ -101,13 +107,16 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
         with page.expect_download() as started:
             page.locator(".ufa-export input[type=file]").set_input_files(tmp_path / "cohort.csv")
         assert pd.read_csv(started.value.path()).prediction.tolist() == predicted
+        page.get_by_role("button", name="Now learn from all").click()
+        expect(page.locator(".ufa-validation")).to_contain_text("Before that, the model caught")
         add_rule(page, "mean_area > 900")
         expect(page.locator(".ufa-validation .ufa-tiles")).to_have_count(1)
 
-    data.frame.iloc[10:].to_csv(tmp_path / "cohort.csv", index=False)
+    frame.iloc[10:].to_csv(tmp_path / "cohort.csv", index=False)
     with served("cohort.csv", "--target", "diagnosis", cwd=tmp_path) as server:
         open_workbench(page, server.url)
-        add_rule(page, "mean_radius > 25")
+        add_rule(page, "mean_area > 2000")
         page.get_by_role("button", name="Carry over").click()
         expect(page.locator(".ufa-line").last).to_contain_text("mean_area > 900")
-        assert "revealed <b>1 time</b>" in download(page, "Report").read_text(encoding="utf-8")
+        carried = ufa.Study.open(download(page, "Study, with"))
+        assert "revealed <b>1 time</b>" in carried.report(resamples=2)
