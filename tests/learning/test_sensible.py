@@ -75,9 +75,9 @@ def test_codes_of_places_are_categories_and_grades_have_an_order():
     assert orders == [("I", "II", "III", "IV"), ("Mild", "Moderate", "Severe"), ()]
 
 
-@pytest.mark.parametrize("goal", [None, 0.9, 0.95])
-def test_a_region_of_gusto_gives_findings(public_table, goal):
-    frame = public_table("gusto").query("region == 1")
+@pytest.mark.parametrize(("region", "goal"), [(10, None), (1, 0.9), (1, 0.95)])
+def test_a_region_of_gusto_gives_findings(public_table, region, goal):
+    frame = public_table("gusto").query(f"region == {region}")
     model = ufa.RuleSetClassifier(min_sensitivity=goal, positive="yes").fit(
         frame.iloc[:, :-1], frame.iloc[:, -1]
     )

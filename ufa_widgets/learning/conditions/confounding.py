@@ -25,8 +25,8 @@ from .masses import as_counted, masses_of
 from .plain_style import USUAL_SHARE, marginals
 
 _ABSENT = {"no", "n", "false", "0", "never", "none", "absent", "negative"}
-# With many rows a trifle has a high z, so the odds must rise by half as well.
-_CLEAR_Z, _LEAST_LOG_ODDS = 3.0, math.log(1.5)
+# Chance gives this z to one condition in 2,000. With many rows a trifle has it, so the odds must rise too.
+_CLEAR_Z, _LEAST_LOG_ODDS = 3.3, math.log(1.5)
 _ALLOWED_FOR, _LOOKED_AT, _MOST_CATEGORIES, _MOST_ROWS_A_CLASS = 8, 24, 4, 1000
 # Variables that correlate this much measure one thing, and are not allowed for against each other.
 _COLLINEAR = 0.7
