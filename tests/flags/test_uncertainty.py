@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.flags.bootstrap import intervals_by_rows, threshold_intervals
+from ufa_widgets.flags.bootstrap import threshold_intervals
 from ufa_widgets.flags.finder import FlagFinder
 from ufa_widgets.flags.options import SearchOptions
+from ufa_widgets.flags.search import Tails
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.rules.conditions import Side
 from ufa_widgets.study.views.variables import NumberProfile
@@ -92,7 +93,9 @@ def step(rows):
 @pytest.mark.parametrize("rows", [400, 2000])
 def test_resampling_counts_agrees_with_resampling_rows(rows):
     x, y = step(rows)
-    expected = intervals_by_rows(x[None], y, SearchOptions(), 1000)[0]
+    draws = np.random.default_rng(0).integers(rows, size=(1000, rows))
+    found = [Tails(x[None, drawn]).best(y[drawn])[0][0] for drawn in draws]
+    expected = np.quantile(found, [0.05, 0.95], axis=0, method="nearest").T
     assert threshold_intervals(x, y, resamples=1000) == pytest.approx(expected, abs=3 / rows**0.5)
 
 

@@ -14,7 +14,7 @@ from ufa_widgets.tables.frames import in_batches
 from ufa_widgets.tables.rows.table import Table
 
 # The search starts this many values in from each end, as in the paper.
-OUTERMOST = 5
+_OUTERMOST = 5
 _DUST = 1e-6  # of a row, left by adding up weights
 
 
@@ -95,7 +95,8 @@ class Tails:
     """The candidate tails of some variables. They do not depend on the outcome, so shuffles reuse them.
 
     Each tail, and each baseline, is a range of positions in the variable's sorted values.
-    With `repeats`, the search runs as if each row stood there that many times.
+    With `repeats`, the search runs as if each row stood there that many times. They are the same
+    for every variable, or have the shape of `matrix`.
     """
 
     def __init__(
@@ -115,12 +116,12 @@ class Tails:
         self._mass_before = None if repeats is None else self._running(repeats)
         self._mass = self._mass_below(self.present)
         first_quartile, median, third_quartile = (self._quantile(share) for share in (0.25, 0.5, 0.75))
-        lowest = np.minimum(self._value_at(np.full_like(self.present, OUTERMOST - 1)), median)
-        highest = np.maximum(self._value_at(self._mass - OUTERMOST), median)
+        lowest = np.minimum(self._value_at(np.full_like(self.present, _OUTERMOST - 1)), median)
+        highest = np.maximum(self._value_at(self._mass - _OUTERMOST), median)
         if isinstance(candidates, str):
             lower, upper = np.clip(self.sorted, lowest, median), np.clip(self.sorted, median, highest)
         else:
-            lower, upper = evenly(lowest, median, candidates), evenly(median, highest, candidates)
+            lower, upper = _evenly(lowest, median, candidates), _evenly(median, highest, candidates)
         ends = self._rank(np.hstack([first_quartile, lower]), "left")
         starts = self._rank(np.hstack([third_quartile, upper]), "right")
         self.baseline = ends[:, :1], starts[:, :1]
@@ -200,7 +201,8 @@ class Tails:
 
     def _running(self, values: np.ndarray) -> np.ndarray:
         running = np.zeros((len(self.order), self.order.shape[1] + 1))
-        np.cumsum(values[self.order], axis=1, out=running[:, 1:])
+        ordered = values[self.order] if values.ndim == 1 else np.take_along_axis(values, self.order, axis=1)
+        np.cumsum(ordered, axis=1, out=running[:, 1:])
         return running
 
     def _mass_below(self, positions: np.ndarray) -> np.ndarray:
@@ -261,7 +263,7 @@ def finite_range(matrix: np.ndarray) -> np.ndarray:
     return np.clip(matrix, *ends)
 
 
-def evenly(start: np.ndarray, stop: np.ndarray, segments: int) -> np.ndarray:
+def _evenly(start: np.ndarray, stop: np.ndarray, segments: int) -> np.ndarray:
     points = np.arange(segments + 1) * ((stop - start) / segments) + start
     points[:, -1:] = stop
     return points

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 
 from ufa_widgets.checks import whole_number
 from ufa_widgets.errors import TableError
-from ufa_widgets.tables.frames import as_frame, in_batches
+from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.outcome import (
     UNKNOWN,
     Outcome,
@@ -21,7 +20,7 @@ from ufa_widgets.tables.rows.outcome import (
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .bootstrap import intervals_by_rows, threshold_intervals
+from .bootstrap import threshold_intervals
 from .finder import FlagFinder
 from .flag import Flag, flag_table
 from .options import Candidates, Correction, SearchOptions
@@ -83,7 +82,8 @@ def find_thresholds(
     flags = finder.flags()
     found = flag_table(flags, options.categories)
     if resamples:
-        found["interval_low"], found["interval_high"] = _intervals(finder, flags, resamples).T
+        ends = [_interval(finder, flag, resamples) for flag in flags]
+        found["interval_low"], found["interval_high"] = np.reshape(ends, (-1, 2)).T
     return found
 
 
@@ -93,7 +93,6 @@ def rows_with_outcome(
     """The rows that have an outcome, and that outcome: Boolean, or float with no classes to name."""
     if len(outcomes) != len(frame):
         raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
-    frame = _in_one_block(frame)
     if positive is not None or not is_continuous(outcomes):
         rows = Sample.to_learn_from(frame, outcomes, None, positive)
         return rows.table, rows.positive, rows.outcome
@@ -108,30 +107,8 @@ def rows_with_outcome(
     return Sample.of(frame, None, outcome, labels).table, values[labels == 0], None
 
 
-def _in_one_block(frame: pd.DataFrame) -> pd.DataFrame:
-    """pandas may keep each column apart, which makes every later selection from a wide table slow."""
-    if frame.shape[1] < len(frame) or not all(
-        isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes)
-    ):
-        return frame
-    return pd.DataFrame(frame.to_numpy(dtype=np.float64), columns=frame.columns.astype(object), copy=False)
-
-
-def _intervals(finder: FlagFinder, flags: Sequence[Flag], resamples: int) -> np.ndarray:
-    table, y, options = finder.table, finder.y, finder.options
-    names = list(dict.fromkeys(flag.condition.variable for flag in flags if flag.condition.is_bound))
-    is_default = (options.candidates, options.min_support) == (
-        SearchOptions.candidates,
-        SearchOptions.min_support,
-    )
-    intervals: dict[str, np.ndarray] = {}
-    for batch in in_batches(names, max(len(table), 200)):
-        matrix = table.matrix(batch)
-        found = (
-            [threshold_intervals(values, y, resamples=resamples) for values in matrix]
-            if is_default and y.dtype == bool
-            else list(intervals_by_rows(matrix, y, options, resamples))
-        )
-        intervals.update(zip(batch, found, strict=True))
-    ends = [intervals[f.condition.variable][f.side] if f.condition.is_bound else [np.nan] * 2 for f in flags]
-    return np.array(ends).reshape(-1, 2)
+def _interval(finder: FlagFinder, flag: Flag, resamples: int) -> np.ndarray:
+    if not flag.condition.is_bound:
+        return np.full(2, np.nan)
+    values = finder.table.numbers(flag.condition.variable)
+    return threshold_intervals(values, finder.y, finder.options, resamples=resamples)[flag.side]
