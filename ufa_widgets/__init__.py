@@ -9,40 +9,22 @@ from typing import TYPE_CHECKING, Any
 from .errors import SolverWarning, TableWarning, UfaError
 
 if TYPE_CHECKING:
-    from .estimators.flags import FlagTransformer, NUFAClassifier, RFUFAClassifier
-    from .estimators.loading import load_model
-    from .estimators.points import PointsClassifier
-    from .estimators.rule_set import RuleSetClassifier
-    from .evaluation.cohorts.validate import validate
-    from .flags.thresholds import find_thresholds
-    from .rules.ruleset import RuleSet
-    from .rules.similarity import rule_similarity
-    from .study.study import Study
-    from .tables.datasets import load_dataset
-    from .tables.reading import read_table
-    from .widgets.workbench import Workbench
+    from .estimators.flags import FlagTransformer as FlagTransformer
+    from .estimators.flags import NUFAClassifier as NUFAClassifier
+    from .estimators.flags import RFUFAClassifier as RFUFAClassifier
+    from .estimators.loading import load_model as load_model
+    from .estimators.points import PointsClassifier as PointsClassifier
+    from .estimators.rule_set import RuleSetClassifier as RuleSetClassifier
+    from .evaluation.cohorts.validate import validate as validate
+    from .flags.thresholds import find_thresholds as find_thresholds
+    from .rules.ruleset import RuleSet as RuleSet
+    from .rules.similarity import rule_similarity as rule_similarity
+    from .study.study import Study as Study
+    from .tables.datasets import load_dataset as load_dataset
+    from .tables.reading import read_table as read_table
+    from .widgets.workbench import Workbench as Workbench
 
 __version__ = "0.2.0"
-
-__all__ = [
-    "FlagTransformer",
-    "NUFAClassifier",
-    "PointsClassifier",
-    "RFUFAClassifier",
-    "RuleSet",
-    "RuleSetClassifier",
-    "SolverWarning",
-    "Study",
-    "TableWarning",
-    "UfaError",
-    "Workbench",
-    "find_thresholds",
-    "load_dataset",
-    "load_model",
-    "read_table",
-    "rule_similarity",
-    "validate",
-]
 
 _HOMES = {
     "FlagTransformer": "estimators.flags",
@@ -60,6 +42,7 @@ _HOMES = {
     "rule_similarity": "rules.similarity",
     "validate": "evaluation.cohorts.validate",
 }
+__all__ = ["SolverWarning", "TableWarning", "UfaError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

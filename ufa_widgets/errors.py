@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 
@@ -75,3 +75,10 @@ def suggestion(
     listed = ", ".join(repr(choice) for choice in list(by_lower.values())[:most_listed])
     more = len(by_lower) - most_listed
     return f"{listing} {listed}" + (f" and {more:,} more." if more > 0 else ".")
+
+
+def require_columns(names: Iterable[str], columns: Collection[str], owner: str) -> None:
+    """`owner` is the word for what has the `columns`, such as "file"."""
+    for name in names:
+        if name not in columns:
+            raise TableError(f"The {owner} has no column {name!r}. {suggestion(str(name), columns)}")

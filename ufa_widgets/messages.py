@@ -81,9 +81,9 @@ class Message(str):
         return partial(Message, **self.fields), (self.code, self.template)
 
     @classmethod
-    def joined(cls, code: str, parts: Iterable[str], between: str = " ") -> Message:
+    def joined(cls, code: str, parts: Iterable[str]) -> Message:
         fields = {f"part{place}": part for place, part in enumerate(filter(None, parts))}
-        return cls(code, between.join(f"{{{name}}}" for name in fields), **fields)
+        return cls(code, " ".join(f"{{{name}}}" for name in fields), **fields)
 
     @property
     def opens_with_setting(self) -> bool:

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from ufa_widgets.errors import OptionError, TableError
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.frames import as_frame, to_pandas
-from ufa_widgets.tables.rows.outcome import Outcome, as_series
+from ufa_widgets.tables.rows.outcome import Outcome, one_a_row
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.weights import checked_weights
@@ -39,23 +39,17 @@ class TableEstimator(BaseEstimator):
             raise TableError(
                 f"The table has {frame.shape[0]} rows and {frame.shape[1]} columns. It needs some of each."
             )
-        if not isinstance(y, pd.Series | list | tuple) or (len(y) and isinstance(y, list) and np.ndim(y[0])):
-            y = (
-                y.squeeze(axis="columns")
-                if isinstance(y, pd.DataFrame) and y.shape[1] == 1
-                else np.asarray(y)
-            )
+        if isinstance(y, pd.DataFrame):
+            y = y.squeeze(axis="columns")
+        elif not isinstance(y, pd.Series | list | tuple):
+            y = np.asarray(y)
         if np.ndim(y) == 2 and np.shape(y)[1] == 1:
             message = (
                 "A column-vector y was passed when a 1d array was expected. It is read as one outcome a row."
             )
             warnings.warn(message, DataConversionWarning, stacklevel=3)
             y = np.ravel(y)
-        outcomes = as_series(y)
-        if len(outcomes) != len(frame):
-            raise TableError(
-                f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row."
-            )
+        outcomes = one_a_row(y, len(frame))
         self._remember_columns(list(frame.columns), _has_names(X))
         return frame, outcomes
 

@@ -28,7 +28,7 @@ def threshold_intervals(
 
     A side is NaN unless at least half of the resamples have a valid tail there. The seed is fixed.
     """
-    options, present = options or SearchOptions(), ~np.isnan(values)
+    present = ~np.isnan(values)
     if not present.any():
         return np.full((2, 2), np.nan)
     values, y = finite_range(values[present]), y[present]
@@ -41,7 +41,7 @@ def threshold_intervals(
         # Drawing rows with replacement is drawing how often each pair of a value and an outcome occurs.
         drawn = generator.multinomial(len(y), kinds["size"] / len(y), min(at_once, resamples - done))
         matrix = np.broadcast_to(kinds["value"].to_numpy(), drawn.shape)
-        tails = Tails(matrix, options.candidates, options.min_support, drawn)
+        tails = Tails(matrix, options, drawn)
         found.append(tails.best(kinds["y"].to_numpy())[0])
     return np.array([_interval(side) for side in np.concatenate(found).T])
 

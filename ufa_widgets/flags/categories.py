@@ -23,7 +23,7 @@ class CategoryTails:
         self._variables = []
         for name in names:
             found = table.categories(name)
-            counts = np.bincount(found.codes + 1, minlength=len(found.keys) + 1)[1:]
+            counts = found.counts()
             tested = [1 - counts.argmax()] if len(counts) == 2 else list(range(len(counts)))
             self.conditions += [Condition(name, "in", (found.labels[code],)) for code in tested]
             # A tick box's blanks are its other category.

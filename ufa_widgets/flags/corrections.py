@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+
+from ufa_widgets.checkpoints import Checkpoint, carry_on
 
 from .categories import CategoryTails
 from .options import SearchOptions
@@ -90,7 +92,7 @@ def largest_chance_z(
     batches: Iterable[Tails | CategoryTails],
     y: np.ndarray,
     alpha: float,
-    checkpoint: Callable[[], None] = lambda: None,
+    checkpoint: Checkpoint = carry_on,
 ) -> float:
     """The |z| that the best tail of any variable beats in only `alpha` of all shuffles of the outcome."""
     shuffles = max(_FEWEST_SHUFFLES, math.ceil(2 / alpha) - 1)

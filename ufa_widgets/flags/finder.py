@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.rules.conditions import Condition, Side
 from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
 from ufa_widgets.tables.columns.values import COMPARE
@@ -62,12 +62,12 @@ class FlagFinder:
         other.options = replace(self.options, correction=correction)
         return other
 
-    def flags(self, by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = lambda: None) -> list[Flag]:
+    def flags(self, by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = carry_on) -> list[Flag]:
         """Strongest first. A threshold set by hand replaces the search's, and faces the same test."""
         return self._flags(None, slice(None), by_hand, checkpoint)
 
     def honest_counts(
-        self, flags: Sequence[Flag], by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = lambda: None
+        self, flags: Sequence[Flag], by_hand: Sequence[Condition] = (), checkpoint: Checkpoint = carry_on
     ) -> np.ndarray:
         """The counts of `flags` that each row would have as a new case.
 
@@ -92,17 +92,11 @@ class FlagFinder:
         self, fold: int | None, rows: np.ndarray | slice, by_hand: Sequence[Condition], checkpoint: Checkpoint
     ) -> list[Flag]:
         checkpoint()
-        options = self.options
         if fold not in self._searches:
-            self._searches[fold] = search_thresholds(
-                self.table,
-                self.names,
-                self.y,
-                candidates=options.candidates,
-                min_support=options.min_support,
-                rows=rows,
-                repeats=self.repeats,
-            ).joined(self._categories.tests(self.y, rows))
+            numbers = search_thresholds(
+                self.table, self.names, self.y, self.options, rows=rows, repeats=self.repeats
+            )
+            self._searches[fold] = numbers.joined(self._categories.tests(self.y, rows))
         bounds = {
             (self._place[bound.variable], bound.side): bound
             for bound in by_hand
@@ -151,9 +145,7 @@ class FlagFinder:
         if self._categories.conditions:
             yield self._categories
         for batch in in_batches(self.names, max(len(self.table), 4000)):
-            yield Tails(
-                self.table.matrix(batch), self.options.candidates, self.options.min_support, self.repeats
-            )
+            yield Tails(self.table.matrix(batch), self.options, self.repeats)
 
 
 def _totals(flags: Sequence[Flag]) -> np.ndarray:

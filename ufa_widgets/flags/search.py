@@ -13,6 +13,8 @@ from ufa_widgets.rules.decimals import shortest_decimal
 from ufa_widgets.tables.frames import in_batches
 from ufa_widgets.tables.rows.table import Table
 
+from .options import SearchOptions
+
 # The search starts this many values in from each end, as in the paper.
 _OUTERMOST = 5
 _DUST = 1e-6  # of a row, left by adding up weights
@@ -75,18 +77,17 @@ def search_thresholds(
     table: Table,
     names: Sequence[str],
     y: np.ndarray,
+    options: SearchOptions | None = None,
     *,
-    candidates: int | str = 50,
-    min_support: int = 5,
     rows: np.ndarray | slice = slice(None),
     repeats: np.ndarray | None = None,
 ) -> Thresholds:
     """Search the named columns. `y` is Boolean for a binary outcome and float for a continuous one."""
     y, repeats = y[rows], None if repeats is None else repeats[rows]
     batches = [
-        Tails(table.matrix(batch)[:, rows], candidates, min_support, repeats).best(y)
+        Tails(table.matrix(batch)[:, rows], options, repeats).best(y)
         for batch in in_batches(list(names), max(len(table), 200))
-    ] or [Tails(np.empty((0, len(y))), candidates, min_support).best(y)]
+    ] or [Tails(np.empty((0, len(y))), options).best(y)]
     arrays = (np.concatenate([batch[i] for batch in batches]) for i in range(len(fields(Thresholds)) - 1))
     return Thresholds(list(names), *arrays)
 
@@ -100,12 +101,9 @@ class Tails:
     """
 
     def __init__(
-        self,
-        matrix: np.ndarray,
-        candidates: int | str = 50,
-        min_support: int = 5,
-        repeats: np.ndarray | None = None,
+        self, matrix: np.ndarray, options: SearchOptions | None = None, repeats: np.ndarray | None = None
     ) -> None:
+        options = options or SearchOptions()
         gaps = np.isnan(matrix)
         self.present = matrix.shape[1] - gaps.sum(axis=1, keepdims=True)
         sortable = np.where(gaps, np.inf, finite_range(matrix))
@@ -118,7 +116,7 @@ class Tails:
         first_quartile, median, third_quartile = (self._quantile(share) for share in (0.25, 0.5, 0.75))
         lowest = np.minimum(self._value_at(np.full_like(self.present, _OUTERMOST - 1)), median)
         highest = np.maximum(self._value_at(self._mass - _OUTERMOST), median)
-        if isinstance(candidates, str):
+        if isinstance(candidates := options.candidates, str):
             lower, upper = np.clip(self.sorted, lowest, median), np.clip(self.sorted, median, highest)
         else:
             lower, upper = _evenly(lowest, median, candidates), _evenly(median, highest, candidates)
@@ -130,7 +128,7 @@ class Tails:
         ends, starts = self._mass_below(ends), self._mass_below(starts)
         self.sizes = np.stack([ends[:, 1:], self._mass - starts[:, 1:]], axis=1)
         self.baseline_size = (starts[:, :1] - ends[:, :1])[:, :, None]
-        self.valid = (self.sizes >= min_support - _DUST) & (self.baseline_size > 0)
+        self.valid = (self.sizes >= options.min_support - _DUST) & (self.baseline_size > 0)
 
     def statistics(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each tail's z and mean outcome, and each baseline's mean outcome."""

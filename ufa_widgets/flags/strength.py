@@ -11,16 +11,6 @@ from ufa_widgets.tables.rows.weights import effective_size
 from .search import Thresholds, proportion_z
 
 
-def category_counts(
-    table: Table, name: str, positive: np.ndarray, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and the positives in each category, or their weights."""
-    found = table.categories(name)
-    slots, places = len(found.keys) + 1, found.codes + 1
-    of_positives = None if weights is None else weights[positive]
-    return np.bincount(places, weights, slots)[1:], np.bincount(places[positive], of_positives, slots)[1:]
-
-
 def strengths(
     table: Table, positive: np.ndarray, thresholds: Thresholds, weights: np.ndarray | None = None
 ) -> dict[str, float]:
@@ -30,7 +20,8 @@ def strengths(
         weights = weights * effective_size(weights) / weights.sum()
     total = len(positive) if weights is None else weights.sum()
     for name in table.usable(CATEGORY):
-        rows, hits = category_counts(table, name, positive, weights)
+        found = table.categories(name)
+        rows, hits = found.counts(weights), found.counts(positive if weights is None else weights * positive)
         all_rows, all_hits = rows.sum(), hits.sum()
         if table.column(name).box:  # its blanks are its other category
             all_rows, all_hits = total, total * np.average(positive, weights=weights)

@@ -13,8 +13,8 @@ from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.outcome import (
     UNKNOWN,
     Outcome,
-    as_series,
     is_continuous,
+    one_a_row,
     warn_of_unknown,
 )
 from ufa_widgets.tables.rows.sample import Sample
@@ -77,8 +77,7 @@ def find_thresholds(
     options = SearchOptions(candidates, min_support, alpha, correction, categories)
     resamples = whole_number("bootstrap", bootstrap or 0, 0)
     frame = as_frame(X.to_frame() if isinstance(X, pd.Series) else X)
-    outcomes = as_series(y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) else y)
-    finder = FlagFinder(*rows_with_outcome(frame, outcomes, positive)[:2], options)
+    finder = FlagFinder(*rows_with_outcome(frame, one_a_row(y, len(frame)), positive)[:2], options)
     flags = finder.flags()
     found = flag_table(flags, options.categories)
     if resamples:
@@ -91,8 +90,6 @@ def rows_with_outcome(
     frame: pd.DataFrame, outcomes: pd.Series, positive: Any
 ) -> tuple[Table, np.ndarray, Outcome | None]:
     """The rows that have an outcome, and that outcome: Boolean, or float with no classes to name."""
-    if len(outcomes) != len(frame):
-        raise TableError(f"X has {len(frame):,} rows but y has {len(outcomes):,}. Give one outcome a row.")
     if positive is not None or not is_continuous(outcomes):
         rows = Sample.to_learn_from(frame, outcomes, None, positive)
         return rows.table, rows.positive, rows.outcome

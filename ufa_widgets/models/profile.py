@@ -26,8 +26,9 @@ class Profile:
         rows, missing = len(table), 1 - float(table.present(name).mean())
         if table.column(name).kind == CATEGORY:
             found = table.categories(name)
-            counts = np.bincount(found.codes + 1, minlength=len(found.keys) + 1)[1:]
-            return cls(rows, missing, categories=dict(zip(found.labels, counts.tolist(), strict=True)))
+            return cls(
+                rows, missing, categories=dict(zip(found.labels, found.counts().tolist(), strict=True))
+            )
         values = table.numbers(name)
         values = values[np.isfinite(values)]
         marks = np.percentile(values, PERCENTILES, method="nearest").tolist() if len(values) else []

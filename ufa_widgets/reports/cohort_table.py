@@ -33,7 +33,7 @@ def cohort_table(tables: Mapping[str, Table], names: Sequence[str]) -> Iterator[
             yield Description(column.title, [_numbers(table, name) for table in having])
             continue
         found = first.categories(name)
-        common = np.argsort(-np.bincount(found.codes + 1, minlength=len(found.keys) + 1)[1:], kind="stable")
+        common = np.argsort(-found.counts(), kind="stable")
         shown = first.in_order(name, common[:_MOST_CATEGORIES])[-1 if len(common) == 2 else 0 :]
         for place, code in enumerate(shown):
             cells = [_share(table, name, found.keys[code]) for table in having]

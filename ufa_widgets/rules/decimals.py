@@ -8,6 +8,7 @@ import numpy as np
 _EXACT_POWER = 22
 
 
+@np.errstate(all="ignore")
 def shortest_decimal(low: np.ndarray, high: np.ndarray, include_high: np.ndarray | bool) -> np.ndarray:
     """For each gap between two neighbouring values, its shortest decimal, nearest the middle.
 
@@ -17,22 +18,19 @@ def shortest_decimal(low: np.ndarray, high: np.ndarray, include_high: np.ndarray
     include_high = np.broadcast_to(include_high, low.shape)
     chosen = np.where(include_high, high, low)
     middle = low / 2 + high / 2
-    with np.errstate(all="ignore"):
-        # A step wider than the gap fits at most one decimal in it, so no coarser step can do better.
-        power = np.floor(np.log10(high / 2 - low / 2) + np.log10(2)) + 1
+    # A step wider than the gap fits at most one decimal in it, so no coarser step can do better.
+    power = np.floor(np.log10(high / 2 - low / 2) + np.log10(2)) + 1
     waiting = np.flatnonzero(np.isfinite(power))
     for _ in range(3):
         exponent, lower, upper = power[waiting], low[waiting], high[waiting]
-        with np.errstate(all="ignore"):
-            steps = np.floor(middle[waiting] / 10.0**exponent)
+        steps = np.floor(middle[waiting] / 10.0**exponent)
         options = np.array([_scaled(steps + offset, exponent) for offset in (0, 1, -1)])
         fits = np.where(
             include_high[waiting],
             (options > lower) & (options <= upper),
             (options >= lower) & (options < upper),
         )
-        with np.errstate(all="ignore"):
-            distance = np.where(fits, np.abs(options - middle[waiting]), np.inf)
+        distance = np.where(fits, np.abs(options - middle[waiting]), np.inf)
         found = fits.any(axis=0)
         chosen[waiting[found]] = options[distance.argmin(axis=0), np.arange(len(waiting))][found]
         waiting = waiting[~found]
@@ -42,9 +40,8 @@ def shortest_decimal(low: np.ndarray, high: np.ndarray, include_high: np.ndarray
 
 def _scaled(digits: np.ndarray, exponent: np.ndarray) -> np.ndarray:
     """`digits` times ten to the `exponent`, rounded as the decimal's text would be."""
-    with np.errstate(all="ignore"):
-        unit = 10.0 ** np.abs(exponent)
-        values = np.where(exponent >= 0, digits * unit, digits / unit)
+    unit = 10.0 ** np.abs(exponent)
+    values = np.where(exponent >= 0, digits * unit, digits / unit)
     for index in np.flatnonzero((np.abs(exponent) > _EXACT_POWER) & np.isfinite(digits)):
         values[index] = float(f"{digits[index]:.0f}e{exponent[index]:.0f}")
     return values

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.errors import require_columns
 from ufa_widgets.evaluation.cohorts.check import Check, check, recoded
 from ufa_widgets.files import write_file
 from ufa_widgets.models.exports.spreadsheet import read_for
@@ -45,9 +45,7 @@ def validate_file(
     frame = table.frame
     for notice in cells.notices:
         warn(notice)
-    for name in filter(None, (target, weight, *by)):
-        if name not in frame.columns and name not in table.columns:
-            raise TableError(f"The file has no column {name!r}. {suggestion(name, frame.columns)}")
+    require_columns(filter(None, (target, weight, *by)), [*frame.columns, *table.columns], "file")
     outcomes: pd.Series | None = frame.get(target or model.outcome.name)
     if outcomes is None:
         note(f"The file has no column {model.outcome.name!r}, so only shifts are checked. See --target.")

@@ -18,7 +18,7 @@ from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import CATEGORY, TEXT, Column
-from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome, as_series, define_outcome
+from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome, define_outcome, one_a_row
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.splits import SplitPlan
 from ufa_widgets.tables.rows.table import Table
@@ -155,9 +155,7 @@ def check(
 
 def outcomes_of(outcome: Outcome, y: Any, rows: int) -> np.ndarray:
     """As `Outcome.encode`, but a label that the model does not know is refused, not counted as negative."""
-    values = as_series(y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) else y)
-    if len(values) != rows:
-        raise TableError(f"X has {rows:,} rows but y has {len(values):,}. Give one outcome a row.")
+    values = one_a_row(y, rows)
     labels = _known_classes(outcome, values) if outcome.cut is None else outcome.encode(values)
     if (labels == UNKNOWN).all():
         raise TableError(

@@ -99,7 +99,7 @@ def _counts(table: Table, name: str, profile: Profile) -> Iterator[tuple[str, in
         yield f"are {format_number(mark)} or more", int(np.count_nonzero(table.numbers(name) >= mark)), share
     if profile.categories:
         found = table.categories(name)
-        now = dict(zip(found.keys, np.bincount(found.codes + 1)[1:].tolist(), strict=False))
+        now = dict(zip(found.keys, found.counts().tolist(), strict=True))
         for label, rows in profile.categories.items():
             yield (
                 f"are “{label}”",

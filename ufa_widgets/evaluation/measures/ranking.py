@@ -48,10 +48,6 @@ def risk_bands(sample: Sample, risk: np.ndarray, most: int = _MOST_BANDS) -> lis
     The bands hold like variances rather than like numbers of rows, or a rare outcome's cases would share one.
     """
     places, levels = pd.factorize(risk, sort=True)
-    return _bands(sample, places, levels, most)
-
-
-def _bands(sample: Sample, places: np.ndarray, levels: np.ndarray, most: int) -> list[tuple[float, Share]]:
     mass = np.bincount(places, sample.weights)
     band = np.arange(len(levels))
     if len(levels) > most:
@@ -81,10 +77,7 @@ def calibration(sample: Sample, risk: np.ndarray) -> Calibration:
         slope = LogisticRegression(C=1e12, tol=1e-10).fit(odds, classes, counts / mass.mean()).coef_[0, 0]
     brier = (hits @ (1 - levels) ** 2 + others @ levels**2) / mass.sum()
     return Calibration(
-        _bands(sample, places, levels, _MOST_BANDS),
-        float(hits.sum() / (levels @ mass)),
-        float(slope),
-        float(brier),
+        risk_bands(sample, risk), float(hits.sum() / (levels @ mass)), float(slope), float(brier)
     )
 
 

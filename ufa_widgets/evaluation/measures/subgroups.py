@@ -80,8 +80,7 @@ def _p_of_difference(a: Share, b: Share) -> float:
 
 def _categories(table: Table, name: str) -> Iterator[tuple[str, np.ndarray]]:
     found = table.categories(name)
-    sizes = np.bincount(found.codes + 1, minlength=len(found.keys) + 1)[1:]
-    largest = table.in_order(name, np.argsort(-sizes, kind="stable")[:_MOST_SUBGROUPS])
+    largest = table.in_order(name, np.argsort(-found.counts(), kind="stable")[:_MOST_SUBGROUPS])
     yield from ((found.labels[code], found.codes == code) for code in largest)
     yield "(all others)", (found.codes >= 0) & ~np.isin(found.codes, largest)
 

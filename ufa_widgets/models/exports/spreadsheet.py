@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.errors import require_columns
 from ufa_widgets.models.misfits import misfits
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.columns.cells import cell_text
@@ -45,9 +45,7 @@ def read_for(
     dates = in_file(column.name for column in model.inputs if column.stored == DATE)
     labelled = [model.outcome.name] * (model.outcome.cut is None and isinstance(model.outcome.positive, str))
     cells = read_cells(source, names=names, dates=dates, labelled=in_file(labelled), **reading)
-    for name in renamed.values():
-        if name not in cells.frame.columns:
-            raise TableError(f"The file has no column {name!r}. {suggestion(name, cells.frame.columns)}")
+    require_columns(renamed.values(), cells.frame.columns, "file")
     recipes = {renamed.get(column.name, column.name): column for column in model.inputs}
     cells = replace(cells, frame=for_recipes(cells.frame, recipes))
     frame = cells.frame.copy(deep=False)
@@ -71,11 +69,7 @@ def predictions_csv(
     """
     table, cells = read_for(model, source, reading, () if keep == "all" else keep, renamed or {})
     kept = list(cells.frame.columns if keep == "all" else keep)
-    for name in kept:
-        if name not in cells.frame.columns:
-            raise TableError(
-                f"The file has no column {name!r} to keep. {suggestion(name, cells.frame.columns)}"
-            )
+    require_columns(kept, cells.frame.columns, "file")
     labels = np.array([model.outcome.negative, model.outcome.positive], dtype=object)
     added = {"row": cells.row_numbers} if keep else {}
     answers = {"prediction": labels[model.flagged(table).astype(int)], "rule": model.reasons(table)}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.errors import TableError, require_columns
 from ufa_widgets.study.log.entries import Follows
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.source import Source, choose_outcome, storable
@@ -53,10 +53,8 @@ class Changes:
     @classmethod
     def of(cls, old: pd.DataFrame, new: Any, renamed: Mapping[str, str] | None = None) -> Changes:
         new, renamed = storable(as_frame(new)), dict(renamed or {})
-        for before, after in renamed.items():
-            for name, frame, which in ((before, old, "study"), (after, new, "new table")):
-                if name not in frame.columns:
-                    raise TableError(f"The {which} has no column {name!r}. {suggestion(name, frame.columns)}")
+        require_columns(renamed, old.columns, "study")
+        require_columns(renamed.values(), new.columns, "new table")
         old = old.rename(columns=renamed)
         if old.columns.has_duplicates:
             twice = old.columns[old.columns.duplicated()][0]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import OptionError, TableError, suggestion
+from ufa_widgets.errors import OptionError, TableError, require_columns, suggestion
 from ufa_widgets.evaluation.cohorts.check import Check, check, outcomes_of, recoded
 from ufa_widgets.models.model import Model
 from ufa_widgets.study.log.journal import Journal
@@ -28,13 +28,8 @@ from ufa_widgets.tables.rows.weights import checked_weights
 def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], positive: Any) -> pd.DataFrame:
     """The columns that the study knows, under its names."""
     frame, outcome = as_frame(data), workspace.outcome
-    for own, theirs in columns.items():
-        for name, names, which in (
-            (own, workspace.source.columns, "study"),
-            (theirs, frame.columns, "cohort"),
-        ):
-            if name not in names:
-                raise TableError(f"The {which} has no column {name!r}. {suggestion(str(name), names)}")
+    require_columns(columns, workspace.source.columns, "study")
+    require_columns(columns.values(), frame.columns, "cohort")
     found = {name: columns.get(name, name) for name in workspace.source.columns}
     frame = for_recipes(
         frame, {found[c.name]: c for c in (*workspace.columns.values(), workspace.target) if c.name in found}

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
 from ufa_widgets.evaluation.resampling.held_out import cross_validation
@@ -65,7 +65,7 @@ def compare_models(
     curve: bool = False,
     earlier: Evaluation | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-    checkpoint: Checkpoint = lambda: None,
+    checkpoint: Checkpoint = carry_on,
 ) -> Evaluation:
     """Score every model on the validation rows or, with `folds`, across the training and validation rows.
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.evaluation.measures.figures import Figures, Share
 from ufa_widgets.evaluation.rivals.slider_flags import flag_finder, log_odds_cut, moved_sliders
 from ufa_widgets.flags.finder import FlagFinder
@@ -75,7 +75,7 @@ class Flagger:
     def __init__(self) -> None:
         self._last: tuple[object, FlagFinder] | None = None
 
-    def __call__(self, plan: Plan, checkpoint: Checkpoint = lambda: None) -> Flagging:
+    def __call__(self, plan: Plan, checkpoint: Checkpoint = carry_on) -> Flagging:
         key = (plan.workspace, plan.spec.options.forbidden)
         if self._last is None or self._last[0] != key:
             self._last = key, flag_finder(plan.training, plan.spec, plan.state.correction)
@@ -85,7 +85,7 @@ class Flagger:
 class Flagging:
     """Everything is learned from the training rows. The test rows are never read."""
 
-    def __init__(self, plan: Plan, finder: FlagFinder, checkpoint: Checkpoint = lambda: None) -> None:
+    def __init__(self, plan: Plan, finder: FlagFinder, checkpoint: Checkpoint = carry_on) -> None:
         self.plan, self.correction, self.searched = plan, finder.options.correction, len(finder.names)
         moved, positive = moved_sliders(plan.training, plan.spec), plan.training.positive
         self._flags = flags = finder.flags(moved, checkpoint)

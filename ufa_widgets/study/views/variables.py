@@ -10,7 +10,6 @@ import numpy as np
 from ufa_widgets.evaluation.measures.figures import Share
 from ufa_widgets.flags.options import Correction, SearchOptions
 from ufa_widgets.flags.search import GivenTail, finite_range
-from ufa_widgets.flags.strength import category_counts
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.steps import snapped
 from ufa_widgets.rules.conditions import Condition, Side
@@ -109,16 +108,19 @@ class NumberProfile:
 
 def category_rates(training: Sample, name: str) -> list[tuple[str, Share]]:
     """Each category's positives: in the column's order, or else the most common category first."""
-    table, column = training.table, training.table.column(name)
-    rows, hits = category_counts(table, name, training.positive)
-    masses, hit_masses = category_counts(table, name, training.positive, training.weights)
-    labels, rates = table.categories(name).labels, []
-    for index in np.argsort(
-        [column.rank(label) or 0 for label in labels] if column.order else -rows, kind="stable"
-    ):
-        rates.append((labels[index], Share(int(hits[index]), int(rows[index]))))
-        rates[-1][1].weighted = None if training.weights is None else hit_masses[index] / masses[index]
-    return rates
+    found, weights = training.table.categories(name), training.weights
+    rows, hits = found.counts(), found.counts(training.positive)
+    shares = [Share(int(count), int(total)) for count, total in zip(hits, rows, strict=True)]
+    if weights is not None:
+        for share, rate in zip(
+            shares, found.counts(weights * training.positive) / found.counts(weights), strict=True
+        ):
+            share.weighted = rate
+    is_ordered = training.table.column(name).order
+    codes = (
+        training.table.in_order(name, range(len(rows))) if is_ordered else np.argsort(-rows, kind="stable")
+    )
+    return [(found.labels[code], shares[code]) for code in codes]
 
 
 def sketch(training: Sample, name: str) -> list[float]:

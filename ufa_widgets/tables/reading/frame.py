@@ -14,6 +14,7 @@ from ufa_widgets.messages import Message
 from ufa_widgets.tables.columns.cells import cell_key, cell_number
 from ufa_widgets.tables.columns.gaps import GAPS_ANYWHERE
 from ufa_widgets.tables.columns.numbers import text_numbers
+from ufa_widgets.templating import counted
 
 from .columns import Column, Distinct
 from .dates import read_dates, report_serial_dates
@@ -21,7 +22,7 @@ from .grid import TEXT, matches, whole_if_possible, without
 from .numbers import NumberColumn, comma_numbers, holds_points, plain_numbers, sole_mark
 from .options import Options, advised, gap_code, loose_key
 from .record import ColumnReading, Reading
-from .wording import counted, listed, quoted, rows_named
+from .wording import listed, quoted, rows_named
 
 # #N/A is what people type for a gap, whereas these are formulas that failed.
 _ERRORS = {gap for gap in GAPS_ANYWHERE if gap.startswith("#")} - {"#n/a", "#nv"}

@@ -13,12 +13,13 @@ from ufa_widgets.messages import Setting
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, GAPS_ANYWHERE, LIKELY_GAPS
 from ufa_widgets.tables.columns.numbers import number_forms, text_numbers
+from ufa_widgets.templating import counted
 
 from .columns import Column, Distinct
 from .grid import TEXT, matches, trimmed, whole_if_possible
 from .options import DECIMAL, advised
 from .record import ColumnReading
-from .wording import counted, listed, quoted
+from .wording import listed, quoted
 
 _BOXES = r"0|[1-9]\d?(?:[,;|] ?[1-9]\d?)*"  # the answers to a question that allows several
 _FIRST_CELLS = 200

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import TableError, TableWarning
+from ufa_widgets.templating import counted
 
 from .columns import Column, name_columns
 from .decoding import decode
@@ -19,7 +20,7 @@ from .layout import split_header
 from .options import MissingCodes, Options
 from .record import Cells
 from .source import FORMATS, Source, damage_reported, load
-from .wording import counted, rows_named
+from .wording import rows_named
 
 _MOST_NOTICES = 50
 

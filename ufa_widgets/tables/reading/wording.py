@@ -11,10 +11,6 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:39] + "…")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def joined(first: Sequence[str], total: int) -> str:
     return ", ".join(first) + (f" and {total - len(first):,} more" if total > len(first) else "")
 

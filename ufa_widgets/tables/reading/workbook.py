@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from ufa_widgets import limits
 from ufa_widgets.errors import TableError
+from ufa_widgets.templating import counted
 
 from .columns import Column
 from .grid import TEXT, Grid, flags, trimmed
 from .options import SHEET, advised, sheet_named
 from .sheets import PERCENT, UNSAVED, open_sheets
 from .sizes import check_count, check_shape, check_unpacked
-from .wording import counted, listed, quoted, rows_named
+from .wording import listed, quoted, rows_named
 
 _FEWEST_TABLE_ROWS = 5
 # A cell's kind is one of these, PERCENT, UNSAVED, or the text of its error.

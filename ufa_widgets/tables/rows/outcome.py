@@ -98,6 +98,14 @@ def as_series(y: Any) -> pd.Series:
     return pd.Series(y if isinstance(y, list | tuple) else np.asarray(y))
 
 
+def one_a_row(y: Any, rows: int) -> pd.Series:
+    """The `y` that a caller gave with an `X` of this many rows."""
+    outcomes = as_series(y.squeeze(axis="columns") if isinstance(y, pd.DataFrame) else y)
+    if len(outcomes) != rows:
+        raise TableError(f"X has {rows:,} rows but y has {len(outcomes):,}. Give one outcome a row.")
+    return outcomes
+
+
 def class_counts(y: Any) -> dict[Any, int]:
     """Rows of each class, in sorted order. Spellings of one class count under the most common one."""
     codes, distinct = factorize(as_series(y))

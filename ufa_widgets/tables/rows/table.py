@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.errors import TableError, require_columns
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import CATEGORY, DATE, YES_NO_NUMBERS, Column
 from ufa_widgets.tables.columns.formulas import work_out
@@ -27,6 +27,10 @@ class Categories:
     codes: np.ndarray  # each row's index into `keys`, or -1 for a gap
     keys: tuple[str, ...]
     labels: tuple[str, ...]  # the most common spelling of each
+
+    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The rows in each category, or their weights."""
+        return np.bincount(self.codes + 1, weights, len(self.keys) + 1)[1:]
 
 
 class Table:
@@ -127,8 +131,7 @@ class Table:
         }
 
     def _series(self, name: str) -> pd.Series:
-        if name not in self.frame.columns:
-            raise TableError(f"The table has no column {name!r}. {suggestion(name, self.frame.columns)}")
+        require_columns([name], self.frame.columns, "table")
         return self.frame[name]
 
     def _derive(self, column: Column) -> np.ndarray:

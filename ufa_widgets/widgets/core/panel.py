@@ -26,6 +26,8 @@ class Panel(ipywidgets.Box):
         super().__init__(_dom_classes=classes)
         self.link = link
         self._workers: list[Worker] = []
+        self._drawn: object = None
+        self._page = 0
 
     @property
     def study(self) -> Study:
@@ -38,6 +40,14 @@ class Panel(ipywidgets.Box):
 
     def draw(self) -> None:
         raise NotImplementedError
+
+    def has_changed(self, *situation: object) -> bool:
+        """Since it was last asked. A slow `draw` gives all that it depends on, and stops if nothing has."""
+        before, self._drawn = self._drawn, situation
+        return before != situation
+
+    def on_page(self, number: int) -> None:
+        self._page = number
 
     def look_at(self, **what: Any) -> None:
         """Show what another tab's link asked for. Most panels take no such request."""

@@ -8,32 +8,18 @@ import bqplot
 import numpy as np
 
 from ufa_widgets.study.views.evaluation import Evaluation
-from ufa_widgets.widgets.core.charts import NEGATIVE, figure
+from ufa_widgets.widgets.core.charts import NEGATIVE, axis, figure, linear_scales, ring, update
 
 
 class BudgetChart:
     def __init__(self, on_pick: Callable[[int], None]) -> None:
-        self._scales = scales = {axis: bqplot.LinearScale(allow_padding=False) for axis in "xy"}
+        self._scales = scales = linear_scales()
         self._line = bqplot.Lines(scales=scales, colors=[NEGATIVE])
-        self._ring = bqplot.Scatter(
-            scales=scales, colors=["black"], fill=False, default_size=330, stroke_width=2
-        )
+        self._ring = ring(scales, 330)
         self._points = bqplot.Scatter(scales=scales, colors=[NEGATIVE], default_size=110)
         self._points.on_element_click(lambda _, event: on_pick(event["data"]["x"]))
-        self._budgets = bqplot.Axis(
-            scale=scales["x"],
-            label="Budget (conditions)",
-            label_offset="32px",
-            grid_lines="none",
-            tick_format="d",
-        )
-        self._costs = bqplot.Axis(
-            scale=scales["y"],
-            label="Cost",
-            label_offset="40px",
-            side="left",
-            tick_format=",.0f",
-        )
+        self._budgets = axis(scales["x"], "Budget (conditions)", 32, grid_lines="none", tick_format="d")
+        self._costs = axis(scales["y"], "Cost", 40, side="left", tick_format=",.0f")
         marks = [self._line, self._ring, self._points]
         self.figure = figure(
             marks, [self._budgets, self._costs], classes="ufa-budget-chart", left=54, bottom=40, top=10
@@ -55,5 +41,4 @@ class BudgetChart:
         self._budgets.tick_values = x
         is_current = np.array([known == budget for known in evaluation.curve])
         for mark, chosen in ((self._line, x > 0), (self._points, x > 0), (self._ring, is_current)):
-            with mark.hold_sync():
-                mark.x, mark.y = x[chosen], y[chosen]
+            update(mark, x=x[chosen], y=y[chosen])

@@ -34,7 +34,6 @@ class CohortsPanel(Panel):
         self._mapping: dict[str, str] = {}  # from the study's names to the file's; empty where it has none
         self._notices: list[str] = []
         self._refusal = ""
-        self._drawn: object = None
         self._form, self._list = self.view("evaluate/cohort_form.html"), self.view("evaluate/cohorts.html")
         self.children = [box(self._form, self._list, classes="ufa-scroll")]
 
@@ -45,8 +44,7 @@ class CohortsPanel(Panel):
     def draw(self) -> None:
         result, timeline = self.link.handed_over, self.link.journal.timeline
         self._draw_form(result)
-        if self._drawn != (situation := (result, len(timeline.steps))):
-            self._drawn = situation
+        if self.has_changed(result, len(timeline.steps)):
             checks = [(c, self._check(result, c) if result else None) for c in timeline.state.cohorts]
             self._list.show(result=result, checks=checks, parts=shared_parts())
 

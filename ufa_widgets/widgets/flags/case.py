@@ -30,10 +30,8 @@ class CasePanel(Panel):
         self.row: int | None = None
         self.raised: Raised | None = None
         self._typed: dict[str, str] = {}
-        self._page = 0
         self._rows: FlaggedRows | None = None
         self._inputs: dict[str, Column] = {}
-        self._drawn: object = None
         self.children = [box(self._fields, self._answers, classes="ufa-scroll")]
 
     def pick(self, row: int) -> None:
@@ -44,10 +42,8 @@ class CasePanel(Panel):
             self.row = None
         self._rows, progress, plan = rows, self.link.progress, self.link.plan
         result = None if progress.error else progress.result
-        situation = score, result, flagging, plan.state, self.row, dict(self._typed), self._page
-        if situation == self._drawn:
+        if not self.has_changed(score, result, flagging, plan.state, self.row, dict(self._typed), self._page):
             return
-        self._drawn = situation
         models: dict[str, Model] = {score.model.form: score.model} if score else {}
         models |= {result.form: result.fit.model} if result else {}
         needed = {column.name: column for model in models.values() for column in model.inputs}
@@ -80,9 +76,6 @@ class CasePanel(Panel):
 
     def on_type(self, name: str, value: str) -> None:
         self._typed[name] = value
-
-    def on_page(self, number: int) -> None:
-        self._page = number
 
     def on_new_case(self) -> None:
         self.row, self._typed = None, {}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import bqplot
 import numpy as np
 
 from ufa_widgets.study.views.flagging import FlaggedRows, Flagging, Raised
-from ufa_widgets.widgets.core.charts import NEGATIVE, POSITIVE, figure
+from ufa_widgets.widgets.core.charts import NEGATIVE, POSITIVE, axis, figure, linear_scales, ring, update
 
 _MOST_DOTS = 1000
 # Counts are whole numbers, so dots are spread around theirs to keep them apart.
@@ -17,7 +18,7 @@ _SPREAD = 0.36
 
 class FlagChart:
     def __init__(self, on_pick: Callable[[int], None]) -> None:
-        self._scales = scales = {axis: bqplot.LinearScale(allow_padding=False) for axis in "xy"}
+        self._scales = scales = linear_scales()
         self._region = bqplot.Lines(
             scales=scales, colors=[POSITIVE], fill="inside", fill_opacities=[0.1], stroke_width=0
         )
@@ -28,9 +29,7 @@ class FlagChart:
             )
             for is_positive, colour, marker in ((False, NEGATIVE, "circle"), (True, POSITIVE, "diamond"))
         }
-        self._ring = bqplot.Scatter(
-            scales=scales, colors=["black"], fill=False, default_size=260, stroke_width=2.5
-        )
+        self._ring = ring(scales, 260)
         self._rows = {is_positive: np.zeros(0, dtype=int) for is_positive in self._dots}
         self._places = np.zeros((0, 2))
         self._ringed: object = None
@@ -40,16 +39,8 @@ class FlagChart:
             )
         style = {"grid_lines": "none", "tick_format": "d"}
         self._axes = {
-            "x": bqplot.Axis(
-                scale=scales["x"], label="Number of low-risk flags", label_offset="32px", **style
-            ),
-            "y": bqplot.Axis(
-                scale=scales["y"],
-                label="Number of high-risk flags",
-                label_offset="38px",
-                side="left",
-                **style,
-            ),
+            "x": axis(scales["x"], "Number of low-risk flags", 32, **style),
+            "y": axis(scales["y"], "Number of high-risk flags", 38, side="left", **style),
         }
         marks = [self._region, self._boundary, *self._dots.values(), self._ring]
         self.figure = figure(marks, list(self._axes.values()), classes="ufa-flag-chart", left=52, bottom=40)
@@ -70,9 +61,7 @@ class FlagChart:
         shown = np.sort(generator.permutation(count)[:_MOST_DOTS])
         for is_positive, mark in self._dots.items():
             self._rows[is_positive] = rows = shown[part.rows.positive[shown] == is_positive]
-            with mark.hold_sync():
-                mark.x, mark.y = self._places[rows].T.copy()
-                mark.default_size = 22 if count > 300 else 56
+            _draw(mark, self._places[rows], default_size=22 if count > 300 else 56)
         self._ringed = ()
 
     def show_case(self, case: Raised | None, row: int | None) -> None:
@@ -80,27 +69,26 @@ class FlagChart:
         if place == self._ringed:
             return
         self._ringed = place
-        with self._ring.hold_sync():
-            self._ring.x, self._ring.y = (
-                np.array([place] if place else [], dtype=float).reshape(-1, 2).T.copy()
-            )
+        _draw(self._ring, [place] if place else [])
         # A new case may raise more flags than any row.
         self._frame(self._most if case is None else np.maximum(self._most, [case.low, case.high]))
 
     def _frame(self, most: np.ndarray) -> None:
         margins = np.maximum(0.5, 0.04 * most)
-        for axis, top, margin in zip("xy", most.tolist(), margins.tolist(), strict=True):
-            with self._scales[axis].hold_sync():
-                self._scales[axis].min, self._scales[axis].max = -margin, top + margin
+        for name, top, margin in zip("xy", most.tolist(), margins.tolist(), strict=True):
+            update(self._scales[name], min=-margin, max=top + margin)
             step = next(s * 10**power for power in range(9) for s in (1, 2, 5) if 8 * s * 10**power >= top)
-            self._axes[axis].tick_values = np.arange(0.0, top + 1, step)
+            self._axes[name].tick_values = np.arange(0.0, top + 1, step)
         corners = self._flagging.positive_region(-margins, most + margins)
-        edge = [(x, y) for x, y, is_on_boundary in corners if is_on_boundary]
-        for mark, points in ((self._region, [corner[:2] for corner in corners]), (self._boundary, edge)):
-            with mark.hold_sync():
-                mark.x, mark.y = np.array(points, dtype=float).reshape(-1, 2).T.copy()
+        _draw(self._region, [(x, y) for x, y, _ in corners])
+        _draw(self._boundary, [(x, y) for x, y, is_on_boundary in corners if is_on_boundary])
 
     def _clicked(self, is_positive: bool, index: object, on_pick: Callable[[int], None]) -> None:
         rows = self._rows[is_positive]
         if isinstance(index, int) and 0 <= index < len(rows):  # the chart may have been redrawn since
             on_pick(int(rows[index]))
+
+
+def _draw(mark: bqplot.Mark, points: Any, **traits: Any) -> None:
+    x, y = np.array(points, dtype=float).reshape(-1, 2).T.copy()
+    update(mark, x=x, y=y, **traits)

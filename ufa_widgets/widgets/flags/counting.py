@@ -24,10 +24,9 @@ class CountingPanel(Panel):
         self.flagging: Flagging | None = None
         self.rows: FlaggedRows | None = None
         self._flagger, self._worker = Flagger(), self.worker("flags")
-        self._shows_validation, self._page = False, 0
+        self._shows_validation = False
         self._asked: object = None
         self._answer: tuple[object, Flagging] | None = None
-        self._drawn: object = None
         self._head, self._list = self.view("flags/head.html"), self.view("flags/list.html")
         self._above, self._below = self.view("flags/plot.html"), self.view("flags/counts.html")
         self._chart = FlagChart(self.guarded(on_pick))
@@ -50,8 +49,7 @@ class CountingPanel(Panel):
         self.rows = rows = flagging.validation if on_validation else flagging.training
         context = {"flagging": flagging, "outcome": flagging.plan.state.outcome}
         self._list.show(**context, page=Page.of(flagging.flags, self._page, _FLAGS_A_PAGE))
-        if self._drawn != (situation := (flagging, on_validation, self.words)):
-            self._drawn = situation
+        if self.has_changed(flagging, on_validation, self.words):
             self._chart.show_rows(flagging, rows)
             self._above.show(**context, on_validation=on_validation, rows=len(rows.up), dots=self._chart.dots)
             self._below.show(**context)
@@ -65,9 +63,6 @@ class CountingPanel(Panel):
 
     def on_part(self, value: str) -> None:
         self._shows_validation = value == "validation"
-
-    def on_page(self, number: int) -> None:
-        self._page = number
 
     def _ask(self, plan: Plan) -> None:
         options = plan.spec.options

@@ -22,7 +22,6 @@ class ComparisonPanel(Panel):
         super().__init__(link, "ufa-column", "ufa-comparison")
         self.before: int | None = None
         self.after: int | None = None
-        self._page = 0
         self._asked: tuple[State, State] | None = None
         self._answer: tuple[object, Comparison | UfaError] | None = None
         self._comparer = self.worker("compare")
@@ -54,9 +53,6 @@ class ComparisonPanel(Panel):
 
     def on_after(self, value: str) -> None:
         self.after = int(typed_number("A step", value))
-
-    def on_page(self, number: int) -> None:
-        self._page = number
 
     def _compare(self, states: tuple[State, State], checkpoint: Checkpoint) -> None:
         try:

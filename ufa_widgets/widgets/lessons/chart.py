@@ -10,7 +10,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.widgets.core.charts import ACCENT, NEGATIVE, NEUTRAL, POSITIVE, figure
+from ufa_widgets.widgets.core.charts import ACCENT, NEGATIVE, NEUTRAL, POSITIVE, axis, figure
 from ufa_widgets.widgets.core.panel import box
 
 from .exhibit import Exhibit
@@ -53,16 +53,10 @@ class Chart(Exhibit):
                 bqplot.Lines(x=np.c_[across, across], y=np.c_[low, high], stroke_width=1, **style),
                 bqplot.Lines(x=across, y=median.to_numpy(), marker="circle", marker_size=30, **style),
             ]
+        labels = {place: str(value) for value, place in places.items()}
         axes = [
-            bqplot.Axis(
-                scale=scales["x"],
-                label=x,
-                label_offset="32px",
-                grid_lines="none",
-                tick_values=np.arange(len(places)),
-                tick_labels={place: str(value) for value, place in places.items()},
-            ),
-            bqplot.Axis(scale=scales["y"], label=y, label_offset="42px", side="left", tick_format=",~g"),
+            axis(scales["x"], x, 32, grid_lines="none", tick_values=list(labels), tick_labels=labels),
+            axis(scales["y"], y, 42, side="left", tick_format=",~g"),
         ]
         chart = figure(marks, axes, classes="ufa-results", left=56, bottom=40, top=10)
         chart.padding_y = 0.04

@@ -17,7 +17,16 @@ from ufa_widgets.flags.search import Tails
 from ufa_widgets.rules.decimals import shortest_decimal
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.widgets.core.charts import NEGATIVE, NEUTRAL, POSITIVE, figure
+from ufa_widgets.widgets.core.charts import (
+    NEGATIVE,
+    NEUTRAL,
+    POSITIVE,
+    axis,
+    figure,
+    linear_scales,
+    ring,
+    update,
+)
 
 from .exhibit import Exhibit
 
@@ -55,18 +64,16 @@ class ZCurve(Exhibit):
         self._shuffles = 0
         self._head = self.view("lessons/z_head.html")
         self._foot = self.view("lessons/z_foot.html")
-        self._scales = scales = {axis: bqplot.LinearScale(allow_padding=False) for axis in "xy"}
+        self._scales = scales = linear_scales()
         self._band = bqplot.Lines(
             scales=scales, fill="inside", fill_colors=[NEUTRAL], fill_opacities=[0.18], stroke_width=0
         )
         self._sides = [bqplot.Lines(scales=scales, colors=[NEUTRAL], stroke_width=1.5) for _ in "<>"]
         self._points = bqplot.Scatter(scales=scales, default_size=30)
-        self._ring = bqplot.Scatter(
-            scales=scales, colors=["black"], fill=False, default_size=220, stroke_width=2
-        )
+        self._ring = ring(scales, 220)
         axes = [
             bqplot.Axis(scale=scales["x"], grid_lines="none", tick_format="~g"),
-            bqplot.Axis(scale=scales["y"], side="left", label="z", label_offset="28px"),
+            axis(scales["y"], "z", 28, side="left"),
         ]
         marks = [self._band, *self._sides, self._points, self._ring]
         self.slider = ipywidgets.FloatSlider(readout=False, description="cut", _dom_classes=["ufa-slider"])
@@ -84,8 +91,7 @@ class ZCurve(Exhibit):
         distance = (self.tails.threshold - self.slider.value).abs()
         # Both sides may cut at the median.
         tail = self.tails.loc[self.tails.z[distance == distance.min()].abs().idxmax()]
-        with self._ring.hold_sync():
-            self._ring.x, self._ring.y = [tail.threshold], [tail.z]
+        update(self._ring, x=[tail.threshold], y=[tail.z])
         self._head.show(names=self._table.usable(NUMBER), variable=self._variable, shuffled=self._shuffles)
         best = self.tails.z[self.tails.op == tail.op].abs().idxmax()
         self._foot.show(variable=self._variable, tail=tail, is_best=best == tail.name, critical=CRITICAL_Z)
@@ -99,16 +105,12 @@ class ZCurve(Exhibit):
         x, z = tails.threshold.to_numpy(), tails.z.to_numpy()
         margin = (np.ptp(x) or 1) / 50
         low, high = x.min() - margin, x.max() + margin
-        for axis, ends in {"x": (low, high), "y": (min(z.min(), -4) - 1, max(z.max(), 4) + 1)}.items():
-            with self._scales[axis].hold_sync():
-                self._scales[axis].min, self._scales[axis].max = ends
-        drawn = [(self._band, [low, high, high, low], CRITICAL_Z * np.array([-1, -1, 1, 1]))]
-        drawn += [
-            (line, x[tails.op == op], z[tails.op == op]) for line, op in zip(self._sides, "<>", strict=True)
-        ]
-        for mark, across, up in [*drawn, (self._points, x, z)]:
-            with mark.hold_sync():
-                mark.x, mark.y = across, up
+        update(self._scales["x"], min=low, max=high)
+        update(self._scales["y"], min=min(z.min(), -4) - 1, max=max(z.max(), 4) + 1)
+        update(self._band, x=[low, high, high, low], y=CRITICAL_Z * np.array([-1, -1, 1, 1]))
+        for line, op in zip(self._sides, "<>", strict=True):
+            update(line, x=x[tails.op == op], y=z[tails.op == op])
+        update(self._points, x=x, y=z)
         self._points.colors = np.select(
             [z > CRITICAL_Z, z < -CRITICAL_Z], [POSITIVE, NEGATIVE], NEUTRAL
         ).tolist()

@@ -24,10 +24,9 @@ _FORMS = {form: f"The {kind.title}" for form, kind in MODEL_CLASSES.items()}
 class RowsPanel(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-columns", "ufa-rows")
-        self._part, self._selection, self._alone, self._group, self._page = "training", "missed", False, "", 0
+        self._part, self._selection, self._alone, self._group = "training", "missed", False, ""
         # Either model can be looked at. Handing one over turns to it.
         self._form = self._handed_over = link.plan.state.form
-        self._drawn: object = None
         self._chooser, self._table = self.view("rows/chooser.html"), self.view("rows/table.html")
         self.children = [
             box(box(self._chooser, classes="ufa-scroll"), classes="ufa-column"),
@@ -44,9 +43,8 @@ class RowsPanel(Panel):
             self._form = self._handed_over = self.link.plan.state.form
         result, timeline = self.link.result_of(self._form), self.link.journal.timeline
         choice = self._form, self._part, self._selection, self._alone, self._group, self._page
-        if self._drawn == (situation := (result, len(timeline.reveals), choice)):
+        if not self.has_changed(result, len(timeline.reveals), choice):
             return
-        self._drawn = situation
         if result is None:
             self._chooser.show(selections=(), form=self._form, forms=_FORMS)
             self._table.show(page=None, form=self._form)
@@ -102,9 +100,6 @@ class RowsPanel(Panel):
     def on_group(self, value: str) -> None:
         check_names("The subgroup", [value], self.link.plan.training.table)
         self._group = value
-
-    def on_page(self, number: int) -> None:
-        self._page = number
 
     def _parts(self, result: Result) -> dict[str, Sample]:
         workspace = result.plan.workspace

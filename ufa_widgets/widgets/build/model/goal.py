@@ -20,7 +20,6 @@ class GoalPanel(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-goal")
         self._curve: Task | None = None
-        self._drawn: object = None
         self._view = self.view("build/model/goal.html")
         self.children = [self._view]
 
@@ -30,15 +29,10 @@ class GoalPanel(Panel):
         if result is not None and result.is_final and progress.is_current:
             self._curve = self._ask_for_curve(result)
         curve, dial = self._curve, options.goals.dial
-        situation = (
-            plan.state,
-            result,
-            progress.is_current,
-            curve and (curve.key, curve.is_done, curve.share_done),
-        )
-        if situation == self._drawn:
+        if not self.has_changed(
+            plan.state, result, progress.is_current, curve and (curve.key, curve.is_done, curve.share_done)
+        ):
             return
-        self._drawn = situation
         choices: Any = curve.value if curve and curve.value and result else []
         self._view.show(
             dial=dial,

@@ -39,7 +39,6 @@ class Card(Panel):
         self._basis: object = None
         self._profile: NumberProfile | None = None
         self._gap: Share | None = None
-        self._drawn: object = None
         self._head, self._foot = (
             self.view("build/thresholds/card_head.html"),
             self.view("build/thresholds/card_foot.html"),
@@ -68,10 +67,10 @@ class Card(Panel):
         plan, name, result = self.link.plan, self.name, self.link.progress.result
         bounds = [plan.slider(name, side) for side in Side]
         users = rules_using(result, name)
-        situation = plan.state, bounds, users, self.intervals is None, self._is_dragged, self.focus
-        if situation == self._drawn:
+        if not self.has_changed(
+            plan.state, bounds, users, self.intervals is None, self._is_dragged, self.focus
+        ):
             return
-        self._drawn = situation
         column, typed = (
             plan.workspace.columns[name],
             {(r.text, r.role) for r in plan.state.rules if r.enabled},

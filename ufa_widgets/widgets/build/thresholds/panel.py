@@ -31,14 +31,13 @@ class ThresholdsPanel(Panel):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-column", "ufa-thresholds")
-        self._search, self._order, self._page = "", "strength", 0
+        self._search, self._order = "", "strength"
         self._in_rules: set[str] = set()
         self._ranked: tuple[object, list[str]] = None, []
         self._open: list[str] | None = None  # the one opened last is last
         self._focus = "", 0  # the variable that was last opened or closed, and how many were
         self._sketches: dict[str, str] = {}
         self._sketched: Sample | None = None
-        self._drawn: object = None
         self._toolbar, self._pager = (
             self.view("build/thresholds/thresholds.html"),
             self.view("build/thresholds/thresholds_pager.html"),
@@ -66,9 +65,8 @@ class ThresholdsPanel(Panel):
                 card.focus = f"{self._focus}" if name == self._focus[0] else ""
                 card.intervals = self._intervals(training, name, self._cards.index(card))
                 card.draw()
-        if self._drawn == (situation := (plan.state, result, page, opened, self._focus, self._order)):
+        if not self.has_changed(plan.state, result, page, opened, self._focus, self._order):
             return
-        self._drawn = situation
         self._draw_lines(plan, page.items, opened)
         self._list.children = [part for pair in zip_longest(self._runs, self._cards) for part in pair if part]
         has_sliders = bool(survey(training).place)
@@ -93,9 +91,6 @@ class ThresholdsPanel(Panel):
         result = self.link.progress.result
         self._in_rules = {name for line in self.link.plan.spec.lines for name in line.variables}
         self._in_rules |= set(result.rules.variables if result else ())
-
-    def on_page(self, number: int) -> None:
-        self._page = number
 
     def _names(self, training: Sample) -> list[str]:
         wanted = training, self._search, self._order, self._in_rules
