@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.steps import snapped
 from ufa_widgets.rules.conditions import Condition, Side
 from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.columns.values import COMPARE
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.splits import SplitPlan
 
 _BINS = 24
 _STEPS = 100  # a slider has between this many and ten times as many
@@ -30,34 +32,23 @@ class Tail:
 
 
 class NumberProfile:
-    """A numeric variable, sorted once so that any tail is a look-up."""
+    """A numeric variable's histogram, the range of its sliders, and the outcome in any tail."""
 
     def __init__(self, training: Sample, name: str, step: float | None = None) -> None:
         self._survey = survey(training)
-        values = training.table.numbers(name)
+        self._rows = replace(training, split=SplitPlan())  # the search's test knows no groups
+        self._values = values = training.table.numbers(name)
         present = ~np.isnan(values)
-        order = np.argsort(values[present])
-        self._sorted = values[present][order]
-        positive = training.positive[present][order]
-        self._positives_before = np.concatenate([[0], np.cumsum(positive)])
-        self._weights_before = None
-        if training.weights is not None:
-            weights = training.weights[present][order]
-            self._weights_before = np.pad(
-                np.cumsum([weights, weights * positive, weights**2], axis=1), [(0, 0), (1, 0)]
-            )
-        finite = finite_range(self._sorted) if len(order) else np.zeros(1)
+        finite = finite_range(values[present]) if present.any() else np.zeros(1)
         first, third = np.quantile(finite, [0.25, 0.75])
-        self.baseline = self._between(
-            self._sorted.searchsorted(first), self._sorted.searchsorted(third, "right")
-        )
+        self.baseline = Share.among(self._rows, (values >= first) & (values <= third))
 
         # A few extreme values would squeeze all the others into one bar, so they join the outermost bars.
         found = [bound.number for side in Side if (bound := self._survey.found(name, side))]
-        ends = [*np.quantile(finite, [0.01, 0.99]), *found]
-        low, high = (min(ends), max(ends)) if min(ends) < max(ends) else (finite[0], finite[-1])
+        ends, least, most = [*np.quantile(finite, [0.01, 0.99]), *found], finite.min(), finite.max()
+        low, high = (min(ends), max(ends)) if min(ends) < max(ends) else (least, most)
         margin = (high - low) / 20 or 1.0
-        low, high = max(low - margin, min(finite[0], low)), min(high + margin, max(finite[-1], high))
+        low, high = max(low - margin, min(least, low)), min(high + margin, max(most, high))
         span = high - low or 1.0
         whole = bool(np.all(finite == np.round(finite)))
         fine = float(f"1e{max(math.floor(math.log10(span / _STEPS)), 0 if whole else -300)}")
@@ -68,9 +59,9 @@ class NumberProfile:
         width = fine * max(1, round(span / fine / _BINS))
         edges = np.arange((math.floor(low / fine) - 0.5) * fine, high + width, width)
         self.width = width
-        places = np.concatenate([[0], self._sorted.searchsorted(edges[1:-1]), [len(order)]])
-        self.centres = edges[:-1] + width / 2
-        self.rows, self.positives = np.diff(places), np.diff(self._positives_before[places])
+        self.centres, bars = edges[:-1] + width / 2, edges[1:-1].searchsorted(values[present], "right")
+        self.rows = np.bincount(bars, minlength=len(self.centres))
+        self.positives = np.bincount(bars[training.positive[present]], minlength=len(self.centres))
 
     @property
     def rate_curve(self) -> tuple[np.ndarray, np.ndarray]:
@@ -90,20 +81,12 @@ class NumberProfile:
         return min([self.low, *low]), max([self.high, *high])
 
     def tail(self, bound: Condition, correction: Correction = SearchOptions.correction) -> Tail:
-        edge = self._sorted.searchsorted(bound.number, "left" if bound.op in ("<", ">=") else "right")
-        share = self._between(0, edge) if bound.side is Side.BELOW else self._between(edge, len(self._sorted))
+        share = Share.among(self._rows, COMPARE[bound.op](self._values, bound.number))
         if not self._survey.is_flag(
             bound, GivenTail(bound.number, share.total, share.value, share.size), correction
         ):
             return Tail(bound, share, "none")
         return Tail(bound, share, "high" if share.value > self.baseline.value else "low")
-
-    def _between(self, start: int | np.integer, stop: int | np.integer) -> Share:
-        share = Share(int(self._positives_before[stop] - self._positives_before[start]), int(stop - start))
-        if self._weights_before is not None and share.total:
-            mass, hits, squares = self._weights_before[:, stop] - self._weights_before[:, start]
-            share.weighted, share.effective = float(np.clip(hits / mass, 0, 1)), float(mass**2 / squares)
-        return share
 
 
 def category_rates(training: Sample, name: str) -> list[tuple[str, Share]]:

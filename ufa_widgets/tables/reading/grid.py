@@ -33,13 +33,8 @@ def whole_if_possible(values: np.ndarray) -> np.ndarray:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """`cells` without padding; a blank cell is null."""
-    if isinstance(cells, pa.ChunkedArray):
-        return pa.chunked_array(list(map(trimmed, cells.chunks)), cells.type)
-    # Padding is a space, a control character or beyond ASCII, which a signed byte shows as negative.
-    if np.frombuffer(cells.buffers()[2] or b"", np.int8).min(initial=127) <= ord(" "):
-        cells = pc.utf8_trim(cells, options=_TRIM)
-    blanks = pc.equal(cells, _BLANK)
-    return without(cells, blanks) if blanks.true_count else cells
+    cells = pc.utf8_trim(cells, options=_TRIM)
+    return without(cells, pc.equal(cells, _BLANK))
 
 
 @dataclass(frozen=True)
