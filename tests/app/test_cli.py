@@ -17,7 +17,7 @@ from ufa_widgets import RuleSetClassifier, Study
 from ufa_widgets.app.cli import main
 from ufa_widgets.app.server import catalogue, home
 from ufa_widgets.app.server import serving as server
-from ufa_widgets.app.server.token import server_token
+from ufa_widgets.app.server.home import server_token
 
 GRID = pd.DataFrame([(a, b, c) for a in range(10) for b in range(10) for c in "xy"], columns=["a", "b", "c"])
 FRAME = GRID.assign(died=np.where((GRID.a >= 6) & (GRID.b >= 5), "yes", "no"), row=range(200))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import ufa_widgets as ufa
-from ufa_widgets.study.views.case import Answer, typed_case
 from ufa_widgets.study.views.flagging import Flagger
+from ufa_widgets.study.views.rows import Answer, typed_case
 from ufa_widgets.study.views.score import ScoreView
 
 

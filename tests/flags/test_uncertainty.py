@@ -90,13 +90,13 @@ def step(rows):
     return x, generator.random(rows) < np.where(x > 1, 0.7, np.where(x < -0.8, 0.05, 0.3))
 
 
-@pytest.mark.parametrize("rows", [400, 2000])
-def test_resampling_counts_agrees_with_resampling_rows(rows):
+@pytest.mark.parametrize(("rows", "resamples"), [(400, 4000), (2000, 1000)])
+def test_resampling_counts_agrees_with_resampling_rows(rows, resamples):
     x, y = step(rows)
-    draws = np.random.default_rng(0).integers(rows, size=(1000, rows))
+    draws = np.random.default_rng(0).integers(rows, size=(resamples, rows))
     found = [Tails(x[None, drawn]).best(y[drawn])[0][0] for drawn in draws]
     expected = np.quantile(found, [0.05, 0.95], axis=0, method="nearest").T
-    assert threshold_intervals(x, y, resamples=1000) == pytest.approx(expected, abs=3 / rows**0.5)
+    assert threshold_intervals(x, y, resamples=resamples) == pytest.approx(expected, abs=3 / rows**0.5)
 
 
 def test_intervals_repeat_and_narrow_around_the_true_step():

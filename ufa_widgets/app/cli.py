@@ -101,7 +101,7 @@ def serve(
 ) -> None:
     """Serve the workbench and print its URL. FILE is a table, or a study (.ufa) to resume."""
     from .server import serving
-    from .server.token import server_token
+    from .server.home import server_token
 
     environment = _environment(given)
     if new_token:

@@ -20,14 +20,12 @@ from ufa_widgets.flags.flag import Flag, flag_counts, flag_table, raised, with_b
 from ufa_widgets.flags.options import Candidates, Correction, SearchOptions
 from ufa_widgets.flags.scores import Discriminant, Points
 from ufa_widgets.flags.thresholds import rows_with_outcome
-from ufa_widgets.models.misfits import warn_of_misfits
-from ufa_widgets.models.profile import profiles_of
+from ufa_widgets.models.misfits import profiles_of, warn_of_misfits
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.table import Table
 
 from .base import TableClassifier, TableEstimator
-from .forest import forest_risk, with_a_column
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -221,3 +219,12 @@ class RFUFAClassifier(_FlagClassifier):
 
     def _risk(self, X: Any) -> np.ndarray:
         return forest_risk(self.forest_, self._raised(X))
+
+
+def forest_risk(forest: RandomForestClassifier, features: np.ndarray) -> np.ndarray:
+    return forest.predict_proba(with_a_column(features))[:, 1] if len(features) else np.zeros(0)
+
+
+def with_a_column(features: np.ndarray) -> np.ndarray:
+    """scikit-learn refuses a table without columns. On a constant one, a model predicts the base rate."""
+    return features if features.shape[1] else np.zeros((len(features), 1), dtype=features.dtype)

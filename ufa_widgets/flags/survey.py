@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from ufa_widgets.rules.conditions import Condition, Side
-from ufa_widgets.tables.columns.column import NUMBER
+from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
 from ufa_widgets.tables.rows.leaks import leaking_columns
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.weights import effective_size
 
 from .corrections import Bar
 from .options import Correction, SearchOptions
-from .search import GivenTail, Thresholds, search_thresholds
-from .strength import strengths
+from .search import GivenTail, Thresholds, proportion_z, search_thresholds
 
 
 class Survey:
@@ -35,7 +37,25 @@ class Survey:
 
     @cached_property
     def strengths(self) -> dict[str, float]:
-        return strengths(self._table, self._positive, self.thresholds, self._repeats)
+        """Each usable variable's largest |z|, strongest first."""
+        strength = dict(
+            zip(self.thresholds.names, np.abs(self.thresholds.z).max(axis=1).tolist(), strict=True)
+        )
+        weights = np.ones(len(self._positive))
+        if self._repeats is not None:
+            weights = self._repeats * effective_size(self._repeats) / self._repeats.sum()
+        for name in self._table.usable(CATEGORY):  # each category is tested against the other rows
+            found = self._table.categories(name)
+            rows, hits = found.counts(weights), found.counts(weights * self._positive)
+            all_rows, all_hits = rows.sum(), hits.sum()
+            if self._table.column(name).box:  # its blanks are its other category
+                all_rows, all_hits = (
+                    weights.sum(),
+                    weights.sum() * np.average(self._positive, weights=weights),
+                )
+            z = proportion_z(hits, rows, all_hits - hits, all_rows - rows)
+            strength[name] = float(np.abs(z).max(initial=0))
+        return dict(sorted(strength.items(), key=lambda item: (-item[1], item[0])))
 
     @cached_property
     def leaks(self) -> list[str]:

@@ -1,9 +1,13 @@
-"""Noticing new data that a model was not made for. Ordinary new rows must pass in silence."""
+"""What a model remembers of its training columns, and noticing new data that it was not made for.
+
+A profile holds no row. Ordinary new rows must pass in silence.
+"""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -17,8 +21,7 @@ from ufa_widgets.tables.columns.numbers import column_numbers, number_forms
 from ufa_widgets.tables.columns.values import category_key, factorize
 from ufa_widgets.tables.rows.table import Table
 
-from .profile import Profile
-
+PERCENTILES = (0, 1, 10, 25, 50, 75, 90, 99, 100)
 # A finding must be less likely than this by chance, for an event that training made at least this likely.
 _CHANCE, _LEAST_RATE = 0.001, 0.02
 # Rows are often picked for their extreme values, so those get more room than the 2% that training gave them.
@@ -26,7 +29,47 @@ _EXTREME_RATE = 0.1
 _FAR_OUT = 10  # times the training range
 _ROWS_TO_TRUST_A_RANGE = 100
 _ROWS_FOR_DECIMAL_MARK = 20_000
-_UNKNOWN = Profile(0, 0.0)
+
+
+@dataclass(frozen=True)
+class Profile:
+    rows: int
+    missing: float  # as a share of the rows
+    percentiles: dict[int, float] = field(default_factory=dict)
+    categories: dict[str, int] = field(default_factory=dict)  # the rows in each
+    at_least: tuple[tuple[float, float], ...] = ()  # a number, and the share of the values that reach it
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> Profile:
+        rows, missing = len(table), 1 - float(table.present(name).mean())
+        if table.column(name).kind == CATEGORY:
+            found = table.categories(name)
+            return cls(
+                rows, missing, categories=dict(zip(found.labels, found.counts().tolist(), strict=True))
+            )
+        values = table.numbers(name)
+        values = values[np.isfinite(values)]
+        marks = np.percentile(values, PERCENTILES, method="nearest").tolist() if len(values) else []
+        return cls(rows, missing, dict(zip(PERCENTILES, marks, strict=False)), at_least=_shares_above(values))
+
+
+def _shares_above(values: np.ndarray) -> tuple[tuple[float, float], ...]:
+    """At round numbers near the deciles, and just above the lowest value, which many rows may share."""
+    ordered = np.sort(values)
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        return ()
+    near = [
+        *ordered[len(ordered) * np.arange(1, 10) // 10],
+        ordered[ordered.searchsorted(ordered[0], "right")],
+    ]
+    spread = near[8] - near[0] or ordered[-1] - ordered[0]
+    digits = 1 - int(np.floor(np.log10(spread)))
+    marks = sorted({round(float(value), digits) + 0.0 for value in near})
+    return tuple((mark, float(1 - ordered.searchsorted(mark) / len(ordered))) for mark in marks)
+
+
+def profiles_of(table: Table, names: Iterable[str]) -> dict[str, Profile]:
+    return {name: Profile.of(table, name) for name in names if not table.column(name).formula}
 
 
 def misfits(table: Table, profiles: Mapping[str, Profile]) -> list[str]:
@@ -36,7 +79,7 @@ def misfits(table: Table, profiles: Mapping[str, Profile]) -> list[str]:
 
 def misfits_by_column(table: Table, profiles: Mapping[str, Profile]) -> dict[str, str]:
     found = (
-        (column.name, next(_findings(table, column, profiles.get(column.name, _UNKNOWN)), ""))
+        (column.name, next(_findings(table, column, profiles.get(column.name, Profile(0, 0.0))), ""))
         for column in table.columns.values()
         if not column.formula and len(table)
     )

@@ -23,12 +23,30 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .decision import Decision
 from .exports.python import python_source
 from .exports.sql import sql_expression
 from .expression import AllOf, Compare, Expression, First, Node, Program, formula_tree, rule_test
+from .misfits import Profile, profiles_of
 from .objective import Objective
-from .profile import Profile, profiles_of
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A score that reaches a boundary is in the tier above it. `names` are the tiers', from the lowest."""
+
+    boundaries: tuple[float, ...]
+    names: tuple[str, ...] = ("cleared", "flagged")
+
+    @property
+    def cutoff(self) -> float:
+        """The lowest score that is flagged."""
+        return self.boundaries[0]
+
+    def tier(self, scores: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.boundaries, scores, side="right")
+
+    def flags(self, scores: np.ndarray) -> np.ndarray:
+        return scores >= self.cutoff
 
 
 @dataclass(frozen=True)

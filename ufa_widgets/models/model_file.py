@@ -22,9 +22,9 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.values import to_number
 from ufa_widgets.tables.rows.outcome import Outcome
 
+from .misfits import PERCENTILES, Profile
 from .model import Firing, FitRecord, Model
 from .points_model import PointsModel
-from .profile import PERCENTILES, Profile
 from .rule_model import RuleModel
 
 FORMAT = "ufa-widgets model"

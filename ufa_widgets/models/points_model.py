@@ -20,9 +20,8 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.templating import percent
 
-from .decision import Decision
 from .expression import Expression, First, Lookup, Output, Sum
-from .model import Model, labels_of
+from .model import Decision, Model, labels_of
 
 
 @dataclass(frozen=True)

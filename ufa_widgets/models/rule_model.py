@@ -17,9 +17,8 @@ from ufa_widgets.tables.rows.outcome import Label
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .decision import Decision
 from .expression import Expression, First
-from .model import Model, columns_behind, labels_of
+from .model import Decision, Model, columns_behind, labels_of
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,6 @@ from .log.storage import refuse_existing
 from .methods.editing import Editing
 from .methods.evidence import Evidence
 from .methods.exploring import Exploring
-from .methods.scoring import Scoring
 from .new_data.carry_over import carry_over
 from .new_data.changes import Changes, successor
 from .session import Session
@@ -47,7 +46,7 @@ FilePath = str | os.PathLike[str]
 EXAMPLE_AUTHOR = "Example"
 
 
-class Study(Editing, Exploring, Scoring, Evidence):
+class Study(Editing, Exploring, Evidence):
     """A table, split before anything is learned from it, and every edit that the pair has made.
 
     Parameters

@@ -9,7 +9,7 @@ import pandas as pd
 from ufa_widgets.errors import RuleError, TableError
 from ufa_widgets.study.source import choose_outcome
 from ufa_widgets.tables.reading import Reading
-from ufa_widgets.tables.reading.decoding import decode
+from ufa_widgets.tables.reading.delimited import decode
 from ufa_widgets.tables.reading.options import loose_key
 from ufa_widgets.tables.rows.outcome import Cut, Outcome, guess_target
 

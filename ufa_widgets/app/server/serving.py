@@ -23,8 +23,7 @@ from tornado.netutil import bind_sockets
 
 from ufa_widgets.errors import OptionError
 
-from .home import HOME, home
-from .token import server_token
+from .home import HOME, home, server_token
 
 _SECONDS_TO_OPEN = 30
 THEMES = ("light", "dark")

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ufa_widgets.flags.search import proportion_z
-from ufa_widgets.models.misfits import misfits_by_column
+from ufa_widgets.models.misfits import Profile, misfits_by_column
 from ufa_widgets.models.model import Model
-from ufa_widgets.models.profile import Profile
 from ufa_widgets.rules.words import labelled
 from ufa_widgets.tables.columns.values import format_number
 from ufa_widgets.tables.rows.table import Table

@@ -1,15 +1,18 @@
-"""A model's figures within each group of rows."""
+"""A model's figures within each group of rows, and among the rows that each of its rules reaches."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from ufa_widgets.flags.search import finite_range
+from ufa_widgets.models.model import Model
+from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.columns.values import format_number
 from ufa_widgets.tables.rows.sample import Sample
@@ -93,3 +96,22 @@ def _quartiles(table: Table, name: str) -> Iterator[tuple[str, np.ndarray]]:
     for low, high in zip(cuts, [*cuts[1:], np.inf], strict=True):
         ceiling = f", up to {format_number(high)}" if high < np.inf else ""
         yield f"above {format_number(low)}{ceiling}", (values > low) & (values <= high)
+
+
+@dataclass(frozen=True)
+class RuleReach:
+    """The described class among the rows that a rule covers, and among those that it alone covers."""
+
+    rule: Rule
+    covered: Share
+    alone: Share
+
+
+def reach(model: Model, rows: Sample) -> list[RuleReach]:
+    fired = model.fired(rows.table)
+    once = np.count_nonzero(fired, axis=0) == 1
+    described = rows.positive == model.describes_positive
+    return [
+        RuleReach(rule, Share.among(rows, covers, described), Share.among(rows, covers & once, described))
+        for rule, covers in zip(model.rules, fired, strict=True)
+    ]

@@ -165,7 +165,7 @@ def _forest(
 ) -> Prediction:
     from sklearn.ensemble import RandomForestClassifier  # slow to import
 
-    from ufa_widgets.estimators.forest import forest_risk, with_a_column
+    from ufa_widgets.estimators.flags import forest_risk, with_a_column
 
     sample = _MOST_ROWS_A_TREE if len(known) > _MOST_ROWS_A_TREE else None
     forest = RandomForestClassifier(

@@ -14,8 +14,7 @@ from ufa_widgets.learning.conditions.plain_style import pointing_at_outcome
 from ufa_widgets.learning.cutoffs import cutoff_for
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec
-from ufa_widgets.models.decision import Decision
-from ufa_widgets.models.model import columns_behind
+from ufa_widgets.models.model import Decision, columns_behind
 from ufa_widgets.models.points_model import PointsModel, RiskLine
 from ufa_widgets.rules.conditions import OPPOSITE, Condition, Role, Rule
 from ufa_widgets.rules.evaluator import condition_rows, firing

@@ -12,8 +12,7 @@ from ufa_widgets.errors import ConflictError, TableError
 from ufa_widgets.evaluation.cohorts.check import Check
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, calibration
-from ufa_widgets.evaluation.measures.reach import reach
-from ufa_widgets.evaluation.measures.subgroups import clear_differences, subgroups
+from ufa_widgets.evaluation.measures.subgroups import clear_differences, reach, subgroups
 from ufa_widgets.evaluation.resampling.stability import Stability, stability
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.reports.card import Card
@@ -30,8 +29,7 @@ from ufa_widgets.reports.report import (
 )
 from ufa_widgets.rules.conditions import Role, Side
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.reasons import reasons_for_item, reasons_for_rule
-from ufa_widgets.study.log.timeline import Reason, Step, Timeline
+from ufa_widgets.study.log.timeline import Reason, Step, Timeline, reasons_for_item, reasons_for_rule
 from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.source import now

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from ufa_widgets.evaluation.measures.figures import Figures
@@ -14,7 +15,7 @@ from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal
 from ufa_widgets.study.edits.change import Change
 from ufa_widgets.study.edits.options import Adopt
 from ufa_widgets.study.edits.rules import AddRule, UpdateRule
-from ufa_widgets.study.state import State
+from ufa_widgets.study.state import ExpertItem, ExpertRule, State
 from ufa_widgets.tables.columns.column import Column
 
 from .entries import Entry, Export, Follows, GiveReason, Look, Memory, Redo, Restore, Reveal, Snapshot, Undo
@@ -167,3 +168,16 @@ class Timeline:
         if not 0 <= number < len(self.steps):
             raise ValueError(f"there is no step {number}")
         return self.steps[number]
+
+
+def reasons_for_rule(timeline: Timeline, rule: ExpertRule) -> list[Reason]:
+    """Those given in this study and in the ones before it."""
+    pairs = pairwise(timeline.steps)
+    steps = (step for before, step in pairs if before.state.rule(rule.key) != step.state.rule(rule.key))
+    return [*timeline.earlier_reasons.get(rule.key, ()), *(r for step in steps for r in step.reasons)]
+
+
+def reasons_for_item(timeline: Timeline, item: ExpertItem) -> list[Reason]:
+    pairs = pairwise(timeline.steps)
+    steps = (step for before, step in pairs if item in step.state.items and item not in before.state.items)
+    return [*timeline.earlier_reasons.get(item.text, ()), *(r for step in steps for r in step.reasons)]

@@ -8,8 +8,8 @@ from ufa_widgets.rules.conditions import Condition, Side
 from ufa_widgets.study.edits.columns import numeric_column
 from ufa_widgets.study.log.timeline import Step
 from ufa_widgets.study.session import Session
-from ufa_widgets.study.solving.result import RulesResult
-from ufa_widgets.study.state import ExpertRule, State
+from ufa_widgets.study.solving.result import Result, RulesResult
+from ufa_widgets.study.state import ExpertItem, ExpertRule, State
 
 
 class StudyCore:
@@ -64,3 +64,17 @@ class StudyCore:
         A state that was revealed, named or exported gives the model that was stored then.
         """
         return self.session.result(point, "rules")
+
+    @property
+    def items(self) -> tuple[ExpertItem, ...]:
+        """The expert's items of the score, with `text`, `points`, `rejected` and `author`."""
+        return self.state.items
+
+    def solve_points(self, point: int | str | None = None) -> Result:
+        """The points score for the current state, or for a step's number or a snapshot's name.
+
+        Sliders that someone has set are its cuts. Directions, exemptions, weights and switched-off
+        variables hold, and the goal or the cost of a miss chooses the cutoff. `set_options` takes
+        `max_items` and `max_points`; with ``form="points"`` the reveal, the report and the card are of it.
+        """
+        return self.session.result(point, "points")

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ufa_widgets.checks import one_of
-from ufa_widgets.errors import TableWarning
+from ufa_widgets.errors import ConflictError, TableWarning
 from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.study.edits.carried import Settle
 from ufa_widgets.study.edits.columns import add_variable, remove_variable, set_column
+from ufa_widgets.study.edits.items import add_item, reject_item, remove_item
 from ufa_widgets.study.edits.options import set_options, set_wording
 from ufa_widgets.study.edits.outcome import set_outcome
 from ufa_widgets.study.edits.rules import (
@@ -163,6 +165,30 @@ class Editing(StudyCore):
         The former outcome is left out until ``set_column(name, use=True)`` brings it in.
         """
         warn_of_guess(self.session.edit(set_outcome, reason, target, positive, cut).outcome, positive)
+
+    def add_item(self, item: Rule | str, *, points: int | None = None, reason: str = "") -> None:
+        """Put a condition or a conjunction in the score. `points` fixes its worth; None leaves it to the fit.
+
+        Adding an item that is there already, learned or yours, changes its points.
+        """
+        self.session.edit(add_item, reason, _as_text(item), points, self.author)
+
+    def reject_item(self, item: Rule | str, *, reason: str = "") -> None:
+        """No learned item may say this, wherever it puts the threshold. The rules are not affected."""
+        self.session.edit(reject_item, reason, self._as_a_sign_of_risk(_as_text(item)), self.author)
+
+    def remove_item(self, item: Rule | str, *, reason: str = "") -> None:
+        """Take back an item that you added, fixed or rejected."""
+        self.session.edit(remove_item, reason, _as_text(item))
+
+    def _as_a_sign_of_risk(self, text: Any) -> Any:
+        """An item that takes points away says that its opposite raises the risk."""
+        with suppress(ConflictError):
+            result = self.solve_points()
+            for item, points, origin in zip(result.rules, result.points, result.origins, strict=True):
+                if str(item) == text and points < 0 and origin == "learned":
+                    return str(item.conditions[0].opposite())
+        return text
 
     def _described(self) -> str:
         describe = self.state.options.describe

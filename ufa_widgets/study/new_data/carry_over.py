@@ -21,7 +21,7 @@ from ufa_widgets.study.edits.options import SetWording, set_options
 from ufa_widgets.study.edits.rules import AddRule, add_rule
 from ufa_widgets.study.edits.thresholds import set_threshold
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.reasons import reasons_for_item, reasons_for_rule
+from ufa_widgets.study.log.timeline import reasons_for_item, reasons_for_rule
 from ufa_widgets.study.state import ExpertRule, State
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import Column

@@ -9,7 +9,7 @@ from ufa_widgets.tables.columns.cells import cell_text
 
 from .columns import Column
 from .grid import TEXT, trimmed
-from .sizes import check_shape, check_unpacked
+from .source import check_shape, check_unpacked
 from .wording import listed
 
 _TIME_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}

@@ -12,8 +12,7 @@ from ufa_widgets.errors import TableError, TableWarning
 from ufa_widgets.templating import counted
 
 from .columns import Column, name_columns
-from .decoding import decode
-from .delimited import read_delimited
+from .delimited import decode, read_delimited
 from .frame import cell_frame, typed_frame
 from .grid import Grid
 from .layout import split_header

@@ -1,4 +1,7 @@
-"""A path or an open file as bytes, and the format that those bytes show."""
+"""A path or an open file as bytes, the format that those bytes show, and the limits on what they hold.
+
+Oversized input is refused before the memory is spent.
+"""
 
 import os
 import re
@@ -11,7 +14,6 @@ from ufa_widgets import limits
 from ufa_widgets.errors import TableError
 
 from .options import ENCODING, advised
-from .sizes import check_bytes
 from .wording import cause
 
 Source = str | os.PathLike[str] | IO[Any]
@@ -35,6 +37,7 @@ _NO_TABLES = {
     "a web page or XML": rb"<\?xml|<!DOCTYPE|<!doctype|<html|<table",
     "JSON": rb'\{"|\[\{|[{[][\r\n]',
 }
+_PAST_THE_LIMIT = "which is the limit. Save a smaller part of it."
 
 
 def load(source: Source) -> tuple[bytes, str]:
@@ -83,3 +86,29 @@ def damage_reported(kind: str) -> Iterator[None]:
             "If its text is not UTF-8, set {}, for example to latin1. Otherwise save it again, or as CSV."
         )
         raise TableError(advised(finding, remedy, ENCODING)) from error
+
+
+def check_bytes(size: int, limit: int, verb: str = "holds") -> None:
+    if size > limit:
+        raise TableError(f"The file {verb} more than {limit // 1024**2:,} MB, {_PAST_THE_LIMIT}")
+
+
+def check_unpacked(size: int) -> None:
+    check_bytes(size, limits.MAX_UNPACKED_BYTES, "unpacks to")
+
+
+def check_count(count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise TableError(f"The table has more than {limit:,} {unit}, {_PAST_THE_LIMIT}")
+
+
+def check_shape(rows: int, columns: int, values: int | None = None) -> None:
+    """`values` counts the cells that the file holds: one far-away cell makes a tiny file a huge grid."""
+    if values and rows * columns > max(limits.MAX_SPARSE_CELLS, values * limits.MAX_CELLS_PER_VALUE):
+        raise TableError(
+            f"The table spreads {values:,} values over {rows:,} rows and {columns:,} columns, past the limit "
+            "on empty cells. Delete the stray cells far from the data."
+        )
+    check_count(rows, limits.MAX_ROWS, "rows")
+    check_count(columns, limits.MAX_COLUMNS, "columns")
+    check_count(rows * columns, limits.MAX_CELLS, "cells")

@@ -17,7 +17,7 @@ from ufa_widgets.tables.columns.numbers import all_narrowed
 from .columns import Column, name_columns
 from .grid import TEXT, trimmed, whole_if_possible
 from .options import SHEET, Options, advised, sheet_named
-from .sizes import check_shape
+from .source import check_shape
 from .wording import listed, quoted
 
 _READERS: dict[str, Callable[..., Any]] = {

@@ -1,9 +1,14 @@
-"""One sheet of an Excel or OpenDocument workbook, as a grid."""
+"""One sheet of a workbook, as a grid: read by openpyxl for .xlsx, and by calamine for .xls and .ods."""
 
 import datetime
+import io
 import re
+import warnings
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
+from xml.etree.ElementTree import iterparse
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -16,18 +21,21 @@ from ufa_widgets.templating import counted
 from .columns import Column
 from .grid import TEXT, Grid, flags, trimmed
 from .options import SHEET, advised, sheet_named
-from .sheets import PERCENT, UNSAVED, open_sheets
-from .sizes import check_count, check_shape, check_unpacked
+from .source import check_count, check_shape, check_unpacked
 from .wording import listed, quoted, rows_named
 
 _FEWEST_TABLE_ROWS = 5
-# A cell's kind is one of these, PERCENT, UNSAVED, or the text of its error.
+_PERCENT, _UNSAVED = "percent", "unsaved formula"
+# A cell's kind is one of these, _PERCENT, _UNSAVED, or the text of its error.
 _WORDS, _NUMBER, _DURATION = "", "number", "duration"
+Cell = tuple[int, int, Any, str]  # its row and column from 0, its value, and _PERCENT, _UNSAVED or its error
+
+_ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class Workbook:
     def __init__(self, data: bytes) -> None:
-        self._sheets = open_sheets(data)
+        self._sheets = _open_sheets(data)
         self.names = list(self._sheets.is_visible)
 
     def read(self, sheet: str | int | None, notices: list[str]) -> tuple[Grid, np.ndarray]:
@@ -49,7 +57,7 @@ class Workbook:
             others = listed([other for other in candidates if other != name], most=8)
             finding = f"Sheet {quoted(name)} was read, not {others}."
             notices.append(advised(finding, "To choose another, set {}.", SHEET))
-        if unsaved := int(np.sum(sheets[name][1] == UNSAVED)):
+        if unsaved := int(np.sum(sheets[name][1] == _UNSAVED)):
             notices.insert(
                 0,
                 f"The sheet has {counted(unsaved, 'formula')} with no saved result, read as missing. "
@@ -66,9 +74,9 @@ class Workbook:
         texts, kinds = np.full((2, height, width), "", dtype=object)
         for row, column, value, special in cells:
             text, kind = _text_and_kind(value)
-            if special == PERCENT and kind == _NUMBER:  # in decimal arithmetic, since 0.07 * 100 is not 7
-                text, kind = _text_and_kind(float(Decimal(text).scaleb(2)))[0], PERCENT
-            texts[row, column], kinds[row, column] = text, kind if special in ("", PERCENT) else special
+            if special == _PERCENT and kind == _NUMBER:  # in decimal arithmetic, since 0.07 * 100 is not 7
+                text, kind = _text_and_kind(float(Decimal(text).scaleb(2)))[0], _PERCENT
+            texts[row, column], kinds[row, column] = text, kind if special in ("", _PERCENT) else special
         columns = {str(at): trimmed(pa.array(column, TEXT)) for at, column in enumerate(texts.T)}
         return Grid.of(pa.table(columns)), kinds
 
@@ -88,10 +96,10 @@ def _text_and_kind(value: Any) -> tuple[str, str]:
 
 def describe_cells(column: Column, kinds: np.ndarray) -> None:
     """Record and report what the texts of a sheet's cells do not show."""
-    is_kind = {kind: kinds == kind for kind in (_NUMBER, PERCENT, _DURATION)}
+    is_kind = {kind: kinds == kind for kind in (_NUMBER, _PERCENT, _DURATION)}
     numbers = np.logical_or.reduce(list(is_kind.values()))
     column.stored = numbers | flags(column.cells.is_null()) if numbers.any() else np.False_
-    if is_kind[PERCENT].any():
+    if is_kind[_PERCENT].any():
         column.record(percent=True)
     if (timed := is_kind[_DURATION]).any():
         if (others := ~timed & flags(column.cells.is_valid())).sum() < timed.sum():
@@ -101,8 +109,94 @@ def describe_cells(column: Column, kinds: np.ndarray) -> None:
                 "mixes other cells with durations or times of day. Those were read as minutes, in "
                 f"{rows_named(column.row_numbers[timed])}; check that the units agree."
             )
-    if (errors := ~numbers & (kinds != _WORDS) & (kinds != UNSAVED)).any():
+    if (errors := ~numbers & (kinds != _WORDS) & (kinds != _UNSAVED)).any():
         column.tell(
             f"has {counted(errors.sum(), 'error cell')}, read as missing: "
             f"{listed(pd.unique(kinds[errors]))} in {rows_named(column.row_numbers[errors])}."
         )
+
+
+class _Xlsx:
+    def __init__(self, data: bytes) -> None:
+        import openpyxl
+
+        with warnings.catch_warnings(action="ignore"):  # of features that would be lost on saving
+            self._book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            self._formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True)
+        self.is_visible = {sheet.title: sheet.sheet_state == "visible" for sheet in self._book.worksheets}
+
+    def cells(self, name: str) -> Iterator[Cell]:
+        blanks = set()
+        for cell in _stored_cells(self._book[name]):
+            place = cell.row - 1, cell.column - 1
+            if cell.data_type == "e":
+                yield *place, "", cell.value or "#VALUE!"
+            elif cell.value is not None:
+                # A quoted or escaped percent sign is only a label: it does not scale the number.
+                shown = cell.number_format if cell.has_style else ""
+                is_percent = "%" in shown and "%" in re.sub(r'"[^"]*"|[\\_*].', "", shown)
+                # Excel writes a carriage return within text as _x000D_.
+                value = cell.value.replace("_x000D_", "\r") if cell.data_type == "s" else cell.value
+                yield *place, value, _PERCENT * is_percent
+            elif cell.data_type != "str":
+                blanks.add(place)
+        for cell in _stored_cells(self._formulas[name]) if blanks else ():
+            if cell.data_type == "f" and (place := (cell.row - 1, cell.column - 1)) in blanks:
+                yield *place, "", _UNSAVED
+
+
+def _stored_cells(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # many programs write them wrongly
+    size = 0
+    with warnings.catch_warnings(action="ignore"):
+        for row in sheet.iter_rows():
+            check_count(size := size + max(len(row), 1), limits.MAX_SHEET_CELLS, "cells in its sheets")
+            yield from (cell for cell in row if hasattr(cell, "row"))
+
+
+class _XlsOrOds:
+    def __init__(self, data: bytes) -> None:
+        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = (sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+        self.is_visible = {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
+
+    def cells(self, name: str) -> Iterator[Cell]:
+        for row, values in enumerate(self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)):
+            yield from ((row, column, value, "") for column, value in enumerate(values) if value != "")
+
+
+def _open_sheets(data: bytes) -> _Xlsx | _XlsOrOds:
+    if data.startswith(b"PK"):
+        archive = ZipFile(io.BytesIO(data))
+        check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+        if "[Content_Types].xml" in archive.namelist():
+            return _Xlsx(data)
+        if "content.xml" not in archive.namelist():
+            raise TableError(
+                "The file is an archive but no .xlsx or .ods workbook. Unpack it, or save it as .xlsx."
+            )
+        _check_repeats(archive)
+    return _XlsOrOds(data)
+
+
+def _check_repeats(archive: ZipFile) -> None:
+    """Calamine writes out every repeated cell of an .ods file, and aborts the process if memory runs out."""
+    row = height = width = values = characters = earlier_cells = 0
+    for _, element in iterparse(archive.open("content.xml")):
+        if element.tag == f"{_ODS_TABLE}table":
+            earlier_cells += height * width
+            check_shape(height, width, values)
+            row = height = width = values = 0
+        elif element.tag == f"{_ODS_TABLE}table-row":
+            rows, column = max(int(element.get(f"{_ODS_TABLE}number-rows-repeated", 1)), 1), 0
+            row += rows
+            for cell in element:
+                column += (repeats := max(int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1)), 1))
+                if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
+                    height, width, values = row, max(width, column), values + 1
+                    characters += rows * repeats * len("".join(cell.itertext()))
+            check_count(earlier_cells + height * width, limits.MAX_SHEET_CELLS, "cells in its sheets")
+            check_unpacked(characters)
+            element.clear()

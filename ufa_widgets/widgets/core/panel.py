@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets
@@ -107,3 +108,23 @@ def _widgets_in(value: Any) -> Iterator[ipywidgets.Widget]:
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _widgets_in(item)
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page of a long list. The `pager` macro draws its controls, which call `Panel.on_page`."""
+
+    items: Any
+    number: int
+    first: int
+    total: int
+
+    @classmethod
+    def of(cls, items: Any, number: int, size: int) -> Page:
+        """`items` is anything that can be sliced. A number out of range gives the nearest page."""
+        number = max(0, min(number, (len(items) - 1) // size))
+        return cls(items[number * size : (number + 1) * size], number, number * size, len(items))
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.items)

@@ -9,10 +9,8 @@ from ufa_widgets.study.views.inspection import Suspicion, summarise, suspicions
 from ufa_widgets.study.workspace import Workspace
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.outcome_form import OutcomeForm
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
-from ufa_widgets.widgets.core.typed import typed_codes
+from ufa_widgets.widgets.core.panel import Page, Panel, box
+from ufa_widgets.widgets.core.typed import OutcomeForm, typed_codes
 
 _COLUMNS = 40
 _SIGNS = {"/": "per", "*": "times", "+": "plus", "-": "minus"}

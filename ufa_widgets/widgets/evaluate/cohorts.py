@@ -21,7 +21,7 @@ from ufa_widgets.tables.reading.options import loose_key
 from ufa_widgets.tables.rows.outcome import class_counts
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
-from ufa_widgets.widgets.core.reading_form import ReadingForm
+from ufa_widgets.widgets.core.upload import ReadingForm
 
 _MOST_LABELS = 20
 

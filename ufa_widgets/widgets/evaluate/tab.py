@@ -5,8 +5,7 @@ from __future__ import annotations
 from ufa_widgets.checks import one_of
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel, set_visible
-from ufa_widgets.widgets.core.reading_form import TABLE_FILES
-from ufa_widgets.widgets.core.upload import Upload
+from ufa_widgets.widgets.core.upload import TABLE_FILES, Upload
 
 from .benchmarks import BenchmarksPanel
 from .cohorts import CohortsPanel

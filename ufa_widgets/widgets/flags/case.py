@@ -10,13 +10,12 @@ import pandas as pd
 from ufa_widgets.errors import TableError
 from ufa_widgets.models.model import Model
 from ufa_widgets.study.solving.live import LIVE_FORM
-from ufa_widgets.study.views.case import Answer, typed_case
 from ufa_widgets.study.views.flagging import FlaggedRows, Flagging, Raised
+from ufa_widgets.study.views.rows import Answer, typed_case
 from ufa_widgets.study.views.score import ScoreView
 from ufa_widgets.tables.columns.column import NUMBER, Column
 from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.panel import Page, Panel, box
 
 _FIELDS_A_PAGE, _MOST_FLAGS_LISTED = 16, 40
 

@@ -12,7 +12,7 @@ from ufa_widgets.study.study import Study
 from ufa_widgets.widgets.core.host import Host
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
-from ufa_widgets.widgets.core.renames import chosen_renames
+from ufa_widgets.widgets.core.typed import chosen_renames
 
 
 class Banner(Panel):

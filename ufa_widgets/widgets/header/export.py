@@ -16,8 +16,7 @@ from ufa_widgets.models.model_file import MODEL_CLASSES, to_json
 from ufa_widgets.study.study import Study
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
-from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
-from ufa_widgets.widgets.core.upload import Upload
+from ufa_widgets.widgets.core.upload import TABLE_FILES, ReadingForm, Upload
 
 _TO_SEND = "To send or print. They hold no data rows."
 _TO_KEEP = "To keep. It opens here again."

@@ -8,8 +8,7 @@ from ufa_widgets.study.log.timeline import Step
 from ufa_widgets.study.state import State
 from ufa_widgets.study.views.comparison import Comparison
 from ufa_widgets.widgets.core.link import Link, explain
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.panel import Page, Panel, box
 from ufa_widgets.widgets.core.typed import typed_number
 
 _ROWS = 8

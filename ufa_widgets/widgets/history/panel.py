@@ -7,8 +7,7 @@ from ufa_widgets.errors import OptionError
 from ufa_widgets.study.state import State
 from ufa_widgets.study.views.effects import Effect, effect_of
 from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.panel import Page, Panel, box
 
 from .comparison import ComparisonPanel
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.checks import one_of
-from ufa_widgets.evaluation.measures.reach import reach
-from ufa_widgets.evaluation.measures.subgroups import subgroups
+from ufa_widgets.evaluation.measures.subgroups import reach, subgroups
 from ufa_widgets.learning.spec import check_names
 from ufa_widgets.models.model_file import MODEL_CLASSES
 from ufa_widgets.study.solving.result import Result
@@ -14,8 +13,7 @@ from ufa_widgets.study.views.digest import revealed_figures
 from ufa_widgets.study.views.rows import SELECTIONS, RowBrowser
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.panel import Page, Panel, box
 
 _ROWS = 20
 _FORMS = {form: f"The {kind.title}" for form, kind in MODEL_CLASSES.items()}

@@ -21,11 +21,9 @@ from ufa_widgets.tables.reading import Reading, read_with_notices
 from ufa_widgets.tables.rows.outcome import guess_target
 from ufa_widgets.widgets.core.host import Host, Listed
 from ufa_widgets.widgets.core.link import Link, explain
-from ufa_widgets.widgets.core.outcome_form import OutcomeForm
 from ufa_widgets.widgets.core.panel import Panel
-from ufa_widgets.widgets.core.reading_form import TABLE_FILES, ReadingForm
-from ufa_widgets.widgets.core.renames import chosen_renames
-from ufa_widgets.widgets.core.upload import Upload
+from ufa_widgets.widgets.core.typed import OutcomeForm, chosen_renames
+from ufa_widgets.widgets.core.upload import TABLE_FILES, ReadingForm, Upload
 
 from .listing import Listing
 

@@ -1,4 +1,4 @@
-"""The goal, and the curve of models that other settings of it give."""
+"""Other models to choose from: the curve that other settings of the goal give, and others as good."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from ufa_widgets.checks import one_of
 from ufa_widgets.errors import OptionError
 from ufa_widgets.learning.goals import GOALS, KINDS
 from ufa_widgets.study.solving.result import Result
-from ufa_widgets.study.views.choices import trade_off_around
+from ufa_widgets.study.views.choices import alternatives_to, trade_off_around
 from ufa_widgets.widgets.core.background import Task
-from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import typed_number
+
+_SHOWN = 4
 
 
 class GoalPanel(Panel):
@@ -79,3 +81,33 @@ class GoalPanel(Panel):
         return self.link.background.task(
             "curve", key, lambda checkpoint, tick: trade_off_around(result, None, checkpoint, tick), rank=4
         )
+
+
+class AlternativesPanel(Panel):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self.is_open = False
+        self._task: Task | None = None
+        self._view = self.view("build/model/alternatives.html")
+        self.children = [self._view]
+
+    def draw(self) -> None:
+        progress, self._task = self.link.progress, None
+        result = progress.result if self.is_open else None
+        if result is not None and result.is_final and progress.is_current:
+            self._task = self.link.background.task(
+                "alternatives",
+                result,
+                lambda stop, tick: alternatives_to(result, _SHOWN, None, None, stop, tick),
+                -1,
+            )
+        failure = self._task and self._task.failure
+        self._view.show(result=result, task=self._task, error=failure and explain(failure))
+
+    def on_adopt(self, index: int) -> None:
+        if self.is_open and self._task and self._task.value:
+            self.study.adopt(self._task.value[index])
+        self.is_open = False
+
+    def on_close_alternatives(self) -> None:
+        self.is_open = False

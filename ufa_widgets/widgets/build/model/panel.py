@@ -10,7 +10,7 @@ from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError, UfaError
 from ufa_widgets.evaluation.exploring.refits import directions
 from ufa_widgets.evaluation.measures.figures import Share
-from ufa_widgets.evaluation.measures.reach import reach
+from ufa_widgets.evaluation.measures.subgroups import reach
 from ufa_widgets.evaluation.resampling.stability import stability
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.parallel import Tick
@@ -21,8 +21,7 @@ from ufa_widgets.widgets.core.background import Task
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
 
-from .alternatives import AlternativesPanel
-from .goal import GoalPanel
+from .goal import AlternativesPanel, GoalPanel
 from .verdict import VerdictPanel
 
 _REFITS = 40

@@ -16,8 +16,7 @@ from ufa_widgets.study.views.variables import sketch
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.panel import Page, Panel, box
 
 from .card import Card, rules_using
 from .histogram import sketch_path
