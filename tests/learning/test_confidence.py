@@ -178,3 +178,11 @@ def test_a_table_gives_one_model_and_a_file_keeps_its_confidence(kind, tmp_path)
 def test_a_confidence_that_is_no_share_is_refused(confidence):
     with pytest.raises(ufa.UfaError, match="confidence"):
         ufa.RuleSetClassifier(min_sensitivity=0.9, confidence=confidence).fit(*cohort(100))
+
+
+def test_a_high_floor_is_met_by_a_broad_cut_where_the_findings_fall_short():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"nodes": random.poisson(0.7, 1000), "age": random.normal(60, 10, 1000).round()})
+    y = random.random(1000) < 0.12 + 0.2 * X.nodes.clip(0, 3) + 0.003 * (X.age - 60)
+    model = ufa.RuleSetClassifier(min_sensitivity=0.93).fit(X, y)
+    assert model.predict(X)[y].mean() >= 0.93 and not model.predict(X).all()

@@ -54,6 +54,7 @@ class FitSpec:
     items: tuple[Item, ...] = ()
     adopted: Adopted | None = None
     slack: float = 1.0  # see `Aim`
+    broad_cuts: bool = False  # whether plain rules may use cuts that most rows meet
 
     def with_options(self, **changes: Any) -> FitSpec:
         return replace(self, options=replace(self.options, **changes))
@@ -86,7 +87,14 @@ class FitSpec:
             return all(self.slider(training, c.variable, c.side) for c in following)
 
         items = tuple(item for item in self.items if resolves(item.line))
-        return replace(self, lines=tuple(filter(resolves, self.lines)), items=items, adopted=None, slack=1.0)
+        return replace(
+            self,
+            lines=tuple(filter(resolves, self.lines)),
+            items=items,
+            adopted=None,
+            slack=1.0,
+            broad_cuts=False,
+        )
 
     def cut_points(self, training: Sample, for_rules: bool = True) -> CutPoints:
         """The conditions that the solver may use."""
@@ -101,7 +109,9 @@ class FitSpec:
             learnable &= pointing_at_outcome(training, cuts.conditions, positive, set(self.sliders.values()))
             if positive and self.options.edition > 1:
                 unvouched = [c for c in offered if c in learnable and not self._vouches(c, rejections)]
-                learnable -= confounded(training, unvouched, self.options.forbidden, for_rules)
+                learnable -= confounded(
+                    training, unvouched, self.options.forbidden, for_rules and not self.broad_cuts
+                )
         asked = set(map(slot, self._blanks))
         offered = [condition for condition in offered if condition in learnable or slot(condition) in asked]
         return replace(cuts, conditions=tuple(offered), only_for_blanks=frozenset(offered) - learnable)

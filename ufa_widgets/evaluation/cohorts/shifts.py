@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ufa_widgets.flags.search import proportion_z
-from ufa_widgets.models.misfits import misfits_by_column
+from ufa_widgets.models.misfits import Profile, misfits_by_column
 from ufa_widgets.models.model import Model
-from ufa_widgets.models.profile import Profile
 from ufa_widgets.rules.words import labelled
 from ufa_widgets.tables.columns.values import format_number
 from ufa_widgets.tables.rows.table import Table
@@ -99,7 +98,7 @@ def _counts(table: Table, name: str, profile: Profile) -> Iterator[tuple[str, in
         yield f"are {format_number(mark)} or more", int(np.count_nonzero(table.numbers(name) >= mark)), share
     if profile.categories:
         found = table.categories(name)
-        now = dict(zip(found.keys, np.bincount(found.codes + 1)[1:].tolist(), strict=False))
+        now = dict(zip(found.keys, found.counts().tolist(), strict=True))
         for label, rows in profile.categories.items():
             yield (
                 f"are “{label}”",

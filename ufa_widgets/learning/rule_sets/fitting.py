@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -179,6 +180,12 @@ def fit(
     """
 
     def solve(settled: FitSpec) -> RuleSetFit:
+        options = settled.options
+        if options.goals == (options.goals.floor,) and options.style == "plain" and options.edition > 1:
+            with suppress(GoalError):
+                return met_in_training(search, settled)
+            # All the findings together catch too few, and a floor alone can always be met.
+            settled = replace(settled, broad_cuts=True)
         return met_in_training(search, settled)
 
     def search(settled: FitSpec) -> RuleSetFit:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets
@@ -26,6 +27,8 @@ class Panel(ipywidgets.Box):
         super().__init__(_dom_classes=classes)
         self.link = link
         self._workers: list[Worker] = []
+        self._drawn: object = None
+        self._page = 0
 
     @property
     def study(self) -> Study:
@@ -38,6 +41,14 @@ class Panel(ipywidgets.Box):
 
     def draw(self) -> None:
         raise NotImplementedError
+
+    def has_changed(self, *situation: object) -> bool:
+        """Since it was last asked. A slow `draw` gives all that it depends on, and stops if nothing has."""
+        before, self._drawn = self._drawn, situation
+        return before != situation
+
+    def on_page(self, number: int) -> None:
+        self._page = number
 
     def look_at(self, **what: Any) -> None:
         """Show what another tab's link asked for. Most panels take no such request."""
@@ -97,3 +108,23 @@ def _widgets_in(value: Any) -> Iterator[ipywidgets.Widget]:
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _widgets_in(item)
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page of a long list. The `pager` macro draws its controls, which call `Panel.on_page`."""
+
+    items: Any
+    number: int
+    first: int
+    total: int
+
+    @classmethod
+    def of(cls, items: Any, number: int, size: int) -> Page:
+        """`items` is anything that can be sliced. A number out of range gives the nearest page."""
+        number = max(0, min(number, (len(items) - 1) // size))
+        return cls(items[number * size : (number + 1) * size], number, number * size, len(items))
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.items)

@@ -8,8 +8,7 @@ from ufa_widgets.study.log.timeline import Step
 from ufa_widgets.study.state import State
 from ufa_widgets.study.views.comparison import Comparison
 from ufa_widgets.widgets.core.link import Link, explain
-from ufa_widgets.widgets.core.paging import Page
-from ufa_widgets.widgets.core.panel import Panel, box
+from ufa_widgets.widgets.core.panel import Page, Panel, box
 from ufa_widgets.widgets.core.typed import typed_number
 
 _ROWS = 8
@@ -22,7 +21,6 @@ class ComparisonPanel(Panel):
         super().__init__(link, "ufa-column", "ufa-comparison")
         self.before: int | None = None
         self.after: int | None = None
-        self._page = 0
         self._asked: tuple[State, State] | None = None
         self._answer: tuple[object, Comparison | UfaError] | None = None
         self._comparer = self.worker("compare")
@@ -54,9 +52,6 @@ class ComparisonPanel(Panel):
 
     def on_after(self, value: str) -> None:
         self.after = int(typed_number("A step", value))
-
-    def on_page(self, number: int) -> None:
-        self._page = number
 
     def _compare(self, states: tuple[State, State], checkpoint: Checkpoint) -> None:
         try:
