@@ -125,7 +125,7 @@ def test_a_gap_scores_nothing_and_is_named():
 @pytest.mark.parametrize("goal", [{"min_sensitivity": 0.9}, {"min_specificity": 0.95}, {"max_flagged": 0.2}])
 def test_the_cutoff_is_the_best_that_meets_the_goal(goal):
     weights = np.linspace(0.5, 3, len(X)) ** 2
-    score = PointsClassifier(**goal).fit(X, Y, sample_weight=weights)
+    score = PointsClassifier(confidence=None, **goal).fit(X, Y, sample_weight=weights)
 
     def meets(cutoff):
         flagged = score.total_points(X) >= cutoff

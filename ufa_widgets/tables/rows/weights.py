@@ -36,7 +36,7 @@ def checked_weights(name: str, weights: Any, rows: int) -> np.ndarray:
 
 def as_repeats(weights: np.ndarray) -> np.ndarray:
     """Whole multiples of the smallest weight stand for that many rows. Otherwise an average row is one."""
-    multiples = weights / weights.min()
+    multiples = weights / weights[weights > 0].min()
     if multiples.max() <= _MOST_REPEATS and np.allclose(multiples, multiples.round(), rtol=1e-9):
         return multiples.round()
     return weights / weights.mean()
