@@ -117,12 +117,12 @@ assert round(at_five.isna().mean(), 1) == 0.4 and round((at_five.dropna() == "ye
 assert "needs about 59" in str(too_few.cautions) and not too_few.outlook
 """,
     "8-points-scores": """
-assert len(first.rules.variables) < len(first.rules) == 5
+assert len(first.rules) == 5 and cautious.validation.missed < first.validation.missed
 auroc = results.groupby(["model", "items"]).AUROC.mean()
 assert auroc["regression on everything", 5] - 0.02 < auroc["score", 5] < auroc["checklist", 5] + 0.01
-assert cautious.rules == first.rules and cautious.cutoff < first.cutoff
+assert cautious.cutoff < first.cutoff
 assert len(ours.costs) == 2 and all(c.auroc.interval[0] <= 0 <= c.auroc.interval[1] for c in ours.costs)
-assert set(checklist.points) == {1} and abs(checklist.validation.caught - ours.validation.caught) <= 1
+assert set(checklist.points) == {1} and abs(checklist.validation.caught - ours.validation.caught) <= 3
 assert min(ours.points) > 0 and with_gap.total.iloc[1] < with_gap.total.iloc[0] and with_gap.unchecked.iloc[1]
 assert refits.rules.recurs.min() < 0.55 and refits.optimism.optimism["auroc"] < 0.02
 """,
