@@ -251,3 +251,20 @@ def test_the_curve_other_models_and_ideas_are_one_click_each(page, study_link):
     page.reload()
     wait_for_model(page, 5)
     expect(page.locator(".ufa-tour")).to_have_count(0)
+
+
+def test_a_goal_on_a_small_table_is_borne_out_or_said_to_be_out_of_reach(page, study_link):
+    path, url = study_link
+    frame = ufa.load_dataset().frame[["mean_radius", "mean_texture", "diagnosis"]][:400]
+    ufa.Study(frame, "diagnosis", positive="malignant", path=path).set_options(
+        min_sensitivity=0.8, effort="quick"
+    )
+    open_workbench(page, url)
+    expect(page.locator(".ufa-support")).to_contain_text("can support")
+    expect(page.locator(".ufa-outlook")).to_contain_text(re.compile("80% is met.*by cross-validation"))
+    page.locator(".ufa-goal input").fill("99.9")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ufa-caution")).to_contain_text("cannot be promised")
+    expect(page.locator(".ufa-validation .ufa-tiles")).to_be_visible()
+    expect(page.locator(".ufa-outlook")).to_have_count(0)
+    expect(page.locator(".ufa-goal input")).to_have_value("99.9")

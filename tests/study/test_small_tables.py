@@ -102,7 +102,7 @@ def test_the_first_reveal_gives_a_bound_and_a_second_model_does_not():
     assert "nobody had looked at" in study.card()
     study.set_options(max_items=2)
     study.reveal_test()
-    assert "nobody had looked at" not in study.card()
+    assert "nobody had looked at" not in (card := study.card()) and "looked at 1 time before" in card
 
 
 def test_answers_change_between_refits_near_the_boundary_and_seldom_far_from_it():
@@ -118,3 +118,38 @@ def test_the_variables_supported_are_rileys():
     """n = p / ((S - 1) ln(1 - R2 / S)), with R2 at 15% of its maximum: 0.11 for half the rows as cases."""
     rows = 10 / ((0.9 - 1) * np.log(1 - 0.15 * 0.75 / 0.9))
     assert variables_supported(rows / 2 + 0.5, rows + 1) == 10
+
+
+def test_keeping_the_learned_rules_does_not_flatter_the_cross_validation():
+    study = ufa.Study(frame := ward(300), "died")
+    study.set_options(effort="quick")
+    before = study.solve()
+    for rule in before.rules:
+        study.keep_rule(rule)
+    after = study.solve()
+    assert after.training == before.training != before.validation == after.validation
+    exec(study.to_script(), script := {})  # noqa: S102
+    assert script["rebuild"](frame).solve().validation == before.validation
+
+
+def test_a_goal_that_the_test_or_a_cohort_refutes_is_not_called_met():
+    frame = ward(800).assign(day=range(800))
+    drifted = frame.assign(age=frame.age - 30, pulse=frame.pulse - 30, urea=frame.urea - 30)
+    study = with_a_goal(pd.concat([frame[:640], drifted[640:]]), 0.8, split="date", split_by="day")
+    study.set_options(form="points")
+    assert "is met" in study.card()
+    study.add_cohort("Abroad", ward(seed=5).assign(age=20, pulse=20, urea=20, day=0))
+    assert "is met" not in (card := study.card()) and "missed in the cohort Abroad" in card
+    study.remove_cohort("Abroad")
+    study.reveal_test()
+    assert "is met" not in (card := study.card()) and "missed on the test rows" in card
+
+
+def test_the_card_says_when_the_tested_model_was_edited_afterwards():
+    study = ufa.Study(ward(), "died")
+    study.set_options(form="points")
+    study.reveal_test()
+    study.use_all_rows()
+    assert "edited since" not in study.card()
+    study.set_options(forbidden=["age"])
+    assert "edited since" in study.card()

@@ -112,6 +112,11 @@ class Goal(NamedTuple):
         gap = figure - self.share if self.is_ceiling else self.share - figure
         return gap * (gap > 1e-9)
 
+    def is_within(self, figures: Any) -> bool:
+        """Whether the goal lies in the interval of its figure in `Figures`."""
+        low, high = self.figure_in(figures).interval
+        return bool(low <= self.share <= high)
+
     def as_constraint(self, positives: float, negatives: float) -> tuple[int, int, float]:
         """What a miss and a false alarm each use up, and how much there is, given the classes' masses."""
         return {
@@ -173,12 +178,16 @@ class Goals(tuple[Goal, ...]):
     def about_missed(self, figures: Any, where: str) -> Iterator[Message]:
         for goal in self.missed(figures):
             share = goal.figure_in(figures)
-            is_near = share.interval[0] <= goal.share <= share.interval[1]
-            template = "The goal of {goal} is missed {where}, at {share}." + " That may be chance." * is_near
+            template = (
+                "The goal of {goal} is missed {where}, at {share}."
+                + " That may be chance." * goal.is_within(figures)
+            )
             shown = str(share) if percent(share.value) != percent(goal.share) else f"{share.value:.2%}"
             yield Message("goal_missed", template, goal=str(goal), where=where, share=shown)
 
-    def unmet(self, claim: str, where: str, nearest: Reached, remedies: list[str]) -> GoalError:
+    def unmet(
+        self, claim: str, where: str, nearest: Reached, remedies: list[str], lead: str = "The nearest has"
+    ) -> GoalError:
         """`claim` begins the message, and `nearest` are the figures of the model that came closest."""
         met = [goal.met_by(nearest) for goal in self]
         eased = Goals(
@@ -187,7 +196,7 @@ class Goals(tuple[Goal, ...]):
         shown = " and ".join(goal.kind.reached.format(goal.percent) for goal in met)
         remedies = ["Ease the goal" + "s" * (len(self) > 1), *remedies]
         return GoalError(
-            f"{claim} {self} {where}. The nearest has {shown}. {', '.join(remedies[:-1])} or {remedies[-1]}.",
+            f"{claim} {self} {where}. {lead} {shown}. {', '.join(remedies[:-1])} or {remedies[-1]}.",
             eased.settings if all(goal.share for goal in eased) else {},
         )
 

@@ -30,6 +30,7 @@ class ExpertRule:
     author: str = ""
     role: Role = Role.FLAG
     editor: str = ""  # who last changed its text
+    was_learned: bool = False  # the solver found it on the training rows, and someone kept it
 
 
 @dataclass(frozen=True)

@@ -259,6 +259,8 @@ class Study(Editing, Exploring, Evidence):
         """After `reveal_test`, learn from every row. The test figures stay, as the earlier model's."""
         if self.state.all_rows:
             raise OptionError("The model already learns from every row.")
+        if self.state.adopted is not None:
+            raise OptionError("A chosen model cannot be learned again. Keep its rules first, with keep_rule.")
         journal = self.session.journal
         if journal.source.test_size and not revealed_figures(journal.timeline, self.session.result()):
             raise OptionError(

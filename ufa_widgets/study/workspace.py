@@ -163,6 +163,13 @@ class Plan:
     def training(self) -> Sample:
         return self.workspace.training
 
+    @property
+    def spec_for_folds(self) -> FitSpec:
+        """Without the rules that were kept from the solver: those have seen every fold's rows."""
+        kept = {rule.key for rule in self.state.rules if rule.was_learned}
+        lines = (line for key, line in zip(self.owners, self.spec.lines, strict=True) if key not in kept)
+        return replace(self.spec, lines=tuple(lines))
+
     def slider(self, name: str, side: Side) -> Condition | None:
         return self.spec.slider(self.training, name, side)
 

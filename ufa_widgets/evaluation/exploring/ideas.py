@@ -44,7 +44,7 @@ class Idea:
     def promise(self) -> Message:
         template = "With it, the model catches {cases}, with {alarms} in training."
         if self.gives_way:
-            template = "It covers {caught:,} of them, but these rules give way: {gone}. " + template
+            template = "It covers {caught:,} of them, but the model gives up: {gone}. " + template
         return Message(
             "idea",
             template,
@@ -84,7 +84,9 @@ def ideas(solution: RuleSetFit, count: int, checkpoint: Checkpoint = carry_on) -
                     found.append(rule)
                 lines += [rejection(direction(condition)) for condition in astray or rule.conditions]
     tried = filter(None, (_tried(solution, rule, left, checkpoint) for rule in found))
-    return sorted(tried, key=lambda idea: (-idea.caught, idea.false_alarms))[:count]
+    return sorted(
+        (idea for idea in tried if idea.net_caught > 0), key=lambda idea: (-idea.caught, idea.false_alarms)
+    )[:count]
 
 
 def _tried(solution: RuleSetFit, rule: Rule, left: np.ndarray, checkpoint: Checkpoint) -> Idea | None:

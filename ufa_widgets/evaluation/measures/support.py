@@ -29,7 +29,9 @@ def about_support(training: Sample) -> Message:
     room = (
         "any small model"
         if variables >= _PLENTY
-        else f"a choice among about {counted(max(variables, 1), 'variable')}"
+        else f"a choice among about {variables} variables"
+        if variables > 1
+        else "only a variable or two, named beforehand"
     )
     return Message(
         "support",
@@ -38,7 +40,7 @@ def about_support(training: Sample) -> Message:
         cases=counted(int(training.positive.sum()), "case"),
         total=len(training),
         room=room,
-        reach=counted(math.ceil(100 * 1.96 * math.sqrt(0.8 * 0.2 / cases)), "point"),
+        reach=counted(math.ceil(100 * 1.96 * math.sqrt(0.8 * 0.2 / cases)), "percentage point"),
     )
 
 

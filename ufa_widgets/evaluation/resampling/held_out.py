@@ -14,6 +14,7 @@ from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.parallel import Tick, unseen
 from ufa_widgets.learning.resampling import Prediction, Split, by_refit, held_rows, predict_held, splits
+from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.messages import Message
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.rows.folds import most_folds
@@ -27,8 +28,8 @@ _WORTH_OF_A_ROW = 0.8
 
 CROSS_VALIDATION = Message(
     "cross_validation",
-    "Cross-validation repeats the whole search without the {rows} that it predicts. It cannot repeat the "
-    "choices that people made after seeing all of them, which may flatter it.",
+    "Cross-validation repeats the whole search without the {rows} that it predicts, and learns any kept rule "
+    "afresh. It cannot repeat other choices that people made after seeing all of them, which may flatter it.",
 )
 
 
@@ -51,15 +52,20 @@ class HeldOut:
 
     @classmethod
     def of(
-        cls, fit: Fit, validation: Sample, checkpoint: Checkpoint = carry_on, tick: Tick = unseen
+        cls,
+        fit: Fit,
+        spec: FitSpec,
+        validation: Sample,
+        checkpoint: Checkpoint = carry_on,
+        tick: Tick = unseen,
     ) -> HeldOut:
-        """Without validation rows the whole search is cross-validated. If that fails, there are no rows."""
+        """Without validation rows `spec` is cross-validated. If that fails, there are no rows."""
         training = fit.training
         is_repeated = training.rarer_class < _FEW_CASES and training.split.method != "date"
         repeats = 0 if len(validation) else _REPEATS if is_repeated else 1
         found: list[HeldOut] = []
         for repeat in range(repeats):
-            parts, method = splits(training, _FOLDS, repeat), (partial(by_refit, type(fit)), fit.asked)
+            parts, method = splits(training, _FOLDS, repeat), (partial(by_refit, type(fit)), spec)
             part_done = partial(_part_of, tick, repeat, repeats)
             for made in (
                 predict_held({"own": method}, parts, 1, checkpoint, part_done).values() if parts else ()

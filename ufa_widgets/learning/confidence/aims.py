@@ -61,7 +61,11 @@ class Aim:
                 right = max(0, math.floor(100 * (right - _LEEWAY)) / 100)
             promised[goal.kind.figure] = goal.with_right(right).share
         return self.asked.unmet(
-            claim, self.where, nearest._replace(**promised), [*remedies, "lower the confidence"]
+            claim,
+            self.where,
+            nearest._replace(**promised),
+            [*remedies, "lower the confidence"],
+            "The nearest can promise",
         )
 
     @property
@@ -74,16 +78,14 @@ class Aim:
             rows = self._expectation.evidence[goal.kind.figure]
             if (most := least_share(rows, rows, self.confidence)) >= goal.right - 1e-9:
                 continue
+            needs = "No number of them can promise that nothing is ever wrong."
             if goal.right < 1:
-                needs = (
-                    f"The goal needs about {math.ceil(math.log(1 - self.confidence, goal.right) - 1e-9):,}."
-                )
-            else:
-                needs = "No number of them can promise that nothing is ever wrong."
+                enough = math.ceil(math.log(1 - self.confidence, goal.right) - 1e-9)
+                needs = f"The goal needs about {enough:,} or more."
             yield Message(
                 "too_few",
-                "The goal of {goal} cannot be promised from {only} {count:,.0f} {among}. With "
-                "{confidence:.4g}% confidence, they can promise {most} and no more. {needs}",
+                "The goal of {goal} cannot be promised from {only} {count:,.0f} {among}. Even with no error "
+                "among them, they could promise only {most}, with {confidence:.4g}% confidence. {needs}",
                 only="rows that tell as much as" if self._expectation.is_uneven else "only",
                 goal=str(goal),
                 count=rows,

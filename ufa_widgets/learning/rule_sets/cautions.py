@@ -97,9 +97,8 @@ def _why_nearly_all(solution: RuleSetFit) -> str:
     if formulation.describes_positive and formulation.assess(experts).reached.specificity <= NEARLY_NONE:
         return "Your own rules do that. Narrow one of them."
     if options.goals.floor:
-        return (
-            "No rules were found that clear more and still catch so many. Ease the goal, or raise the budget."
-        )
+        room = ", or raise the budget" * (solution.rules.complexity > options.budget - 2)
+        return f"No rules were found that clear more and still catch so many. Ease the goal{room}."
     if options.goals:
         return "The goal allows that, so the model misses as few as it can. Make the goal stricter."
     cost = solution.assessment.objective.miss_cost

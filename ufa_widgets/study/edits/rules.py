@@ -77,7 +77,7 @@ def keep_rule(plan: Plan, text: str, describe: str, author: str) -> Change:
     wanted = add_rule(plan, text, None, True, author)
     if own := _twin(plan, wanted.rule, Role.FLAG):
         return UpdateRule(own, {"required": True, "enabled": True})
-    return _describing(plan, describe, wanted)
+    return _describing(plan, describe, AddRule(replace(wanted.rule, was_learned=True)))
 
 
 def reject_rule(plan: Plan, text: str, describe: str, author: str) -> Change:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,10 +36,10 @@ from ufa_widgets.rules.conditions import Role, Side
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.log.timeline import Reason, Step, Timeline, reasons_for_item, reasons_for_rule
 from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
-from ufa_widgets.study.solving.result import Result
+from ufa_widgets.study.solving.result import CHOSEN, Result
 from ufa_widgets.study.source import now
 from ufa_widgets.study.views.contest import Contest, has_looked
-from ufa_widgets.study.views.digest import bounds_from_test, earlier_test, revealed_figures
+from ufa_widgets.study.views.digest import about_test, earlier_test, goals_borne_out, revealed_figures
 from ufa_widgets.study.views.variables import NumberProfile
 from ufa_widgets.tables.columns.column import CATEGORY, DATE
 from ufa_widgets.tables.rows.outcome import UNKNOWN
@@ -67,7 +68,7 @@ def card_of(journal: Journal, result: Result) -> Card:
         journal.title,
         result.plan.state.wording,
         figures,
-        _about_figures(journal, result),
+        _about_figures(journal, result, checks),
         result.cautions,
         now(),
     )
@@ -94,7 +95,7 @@ def report_of(
         facts=list(_facts(result, refits)),
         cautions=result.cautions,
         support=result.support,
-        about_figures=_about_figures(journal, result),
+        about_figures=_about_figures(journal, result, checks),
         is_constant=result.fit.is_constant,
         is_adopted=result.fit.is_adopted,
         options=result.fit.spec.options,
@@ -170,12 +171,22 @@ def _figures(journal: Journal, result: Result, samples: Mapping[str, Sample]) ->
     return figures
 
 
-def _about_figures(journal: Journal, result: Result) -> list[str]:
-    said = [*result.outlook, *bounds_from_test(journal.timeline, result)]
+def _about_figures(journal: Journal, result: Result, checks: Mapping[str, Check | None]) -> list[str]:
+    timeline, state = journal.timeline, result.plan.state
+    cohorts = {name: check.figures for name, check in checks.items() if check and check.figures}
+    unseen = [*filter(None, [revealed_figures(timeline, result)]), *cohorts.values()]
+    said = [*goals_borne_out(result, unseen), *about_test(timeline, result)]
+    for name, figures in cohorts.items():
+        said += state.options.goals.about_missed(figures, f"in the cohort {name}")
     if result.held_out().folds:
-        said.append(CROSS_VALIDATION)
-    if earlier_test(journal.timeline):
-        said.append(Message("all_rows", "After its test, the model was learned again from all the {rows}."))
+        said.append(CHOSEN if result.fit.is_adopted else CROSS_VALIDATION)
+    if earlier_test(timeline):
+        columns, tested = journal.source.columns, replace(timeline.reveals[-1].state, all_rows=True)
+        is_same = tested.problem(columns, tested.form) == state.problem(columns, result.form)
+        edited = "" if is_same else " It has been edited since, so that test says little of this one."
+        said.append(
+            Message("all_rows", "After its test, the model was learned again from all the {rows}." + edited)
+        )
     return said
 
 

@@ -65,6 +65,8 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
         add = call("study.add_rule", text, weight=rule.weight, required=rule.required)
         if rule.key in plan.faults:
             yield f"# No longer fits the table: {text!r}"
+        elif rule.was_learned and rule.required and rule.enabled and rule.weight is None:
+            yield call("study.keep_rule", text)
         else:
             yield add if rule.enabled else call("study.update_rule", add, enabled=False)
     yield call("study.set_options", **study_options(state, plan.workspace.columns))

@@ -75,6 +75,8 @@ class Journal:
         result = (
             recalled(plan, kept.model, kept.figures) if kept else solve(plan, checkpoint, on_better, form)
         )
+        if last is not None:
+            result.follow(last)
         if state == self.timeline.state:
             self._latest[form] = result
         return result

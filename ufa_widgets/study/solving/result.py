@@ -30,6 +30,11 @@ from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.rows.leaks import about_repeated_people
 from ufa_widgets.tables.rows.sample import Sample
 
+CHOSEN = Message(
+    "chosen",
+    "These rules were chosen from several, which cross-validation cannot repeat. Its figures are for the "
+    "rules that the solver learns by itself, and only the test {rows} can judge these.",
+)
 F = TypeVar("F", bound=Fit)
 
 
@@ -119,8 +124,18 @@ class Result(Generic[F]):
             on_progress()
 
         if self._held_out is None:
-            self._held_out = HeldOut.of(self.fit, self.plan.workspace.validation, checkpoint, tick)
+            self._held_out = HeldOut.of(
+                self.fit, self.plan.spec_for_folds, self.plan.workspace.validation, checkpoint, tick
+            )
         return self._held_out
+
+    def follow(self, earlier: Result) -> None:
+        """Spare a cross-validation after an edit that changes nothing in it, such as a new benchmark."""
+        held, plan, before = earlier._held_out, self.plan, earlier.plan
+        columns = plan.workspace.source.columns
+        is_same = plan.state.problem(columns, self.form) == before.state.problem(columns, self.form)
+        if held and held.folds and is_same and plan.training is before.training:
+            self._held_out = held
 
     @property
     def is_checked(self) -> bool:
@@ -242,7 +257,7 @@ class Result(Generic[F]):
         if options.goals:
             yield from options.goals.about_missed(self.validation, self.held_out().where)
         if self.fit.is_adopted and not len(self.plan.workspace.validation):
-            yield "A chosen model cannot be learned again, so the held-out figures are the solver's own."
+            yield CHOSEN
 
     def _cost(self, item: ExpertItem, checkpoint: Checkpoint) -> ItemCost | None:
         plan, (_, rows) = self.plan, self.plan.workspace.in_view

@@ -120,6 +120,8 @@ def _sample_named(journal: Journal, result: Result, name: str) -> Sample:
             raise OptionError(f"This model has not been checked on {name!r}. Call validate({name!r}) first.")
         return cohort_sample(workspace, stored_frame(journal, cohorts[name]))
     parts = {"training": lambda: workspace.training, "validation": lambda: workspace.validation}
+    if name == "test" and result.plan.state.all_rows:
+        raise OptionError("The model now learns from the test rows too. Leave out on=, or name a cohort.")
     if name == "test" and not revealed_figures(journal.timeline, result):
         raise OptionError("The test rows are sealed for this model. Call reveal_test() first.")
     parts["test"] = workspace.test_rows

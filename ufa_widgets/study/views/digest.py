@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ufa_widgets.errors import UfaError
 from ufa_widgets.evaluation.measures.figures import Figures
@@ -15,6 +15,7 @@ from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
 from ufa_widgets.study.log.timeline import Timeline
 from ufa_widgets.study.solving.result import Result
+from ufa_widgets.templating import counted
 
 
 def likeness(rules: RuleSet, result: Result) -> Similarity | None:
@@ -52,24 +53,44 @@ def earlier_test(timeline: Timeline) -> Figures | None:
     )
 
 
-def bounds_from_test(timeline: Timeline, result: Result) -> Iterator[Message]:
+def goals_borne_out(result: Result, unseen: Iterable[Figures]) -> list[str]:
+    """The result's outlook, unless the test rows or a cohort miss a goal by more than chance."""
+    goals = result.plan.state.options.goals
+    is_refuted = any(not goal.is_within(figures) for figures in unseen for goal in goals.missed(figures))
+    return [] if is_refuted else result.outlook
+
+
+def earlier_looks(timeline: Timeline, result: Result) -> int:
+    """The reveals of other models than this one."""
+    kept = (timeline.remembered_at.get(step.number) for step in timeline.reveals)
+    return len(timeline.earlier_reveals) + sum(
+        not (k and k.model.answers_as(result.deployable)) for k in kept
+    )
+
+
+def about_test(timeline: Timeline, result: Result) -> Iterator[Message]:
     """What the test rows show of each goal. It is a bound only if no other model was tried on them."""
     options, figures = result.plan.state.options, revealed_figures(timeline, result)
-    kept = [timeline.remembered_at.get(step.number) for step in timeline.reveals]
-    if (
-        figures is None
-        or timeline.earlier_reveals
-        or not all(k and k.model.answers_as(result.deployable) for k in kept)
-    ):
+    if figures is None:
+        return
+    yield from options.goals.about_missed(figures, Message("test", "on the test {rows}"))
+    if looks := earlier_looks(timeline, result):
+        template = "The test {rows} had been looked at {times} before, which may flatter this model."
+        yield Message("looked_before", template, times=counted(looks, "time"))
         return
     confidence = options.confidence or Options.confidence or 0
     for goal in options.goals:
-        if (share := goal.figure_in(figures)).total:
+        if (share := goal.figure_in(figures)).total and goal not in options.goals.missed(figures):
             least = least_share(Goal(goal.name, share.value).right * share.size, share.size, confidence)
             yield Message(
                 "bound",
-                "The test {rows}, which nobody had looked at, show {bound} "
-                "with {confidence:.4g}% confidence.",
+                "The test {rows}, which nobody had looked at, "
+                + (
+                    "confirm the goal"
+                    if least >= goal.right
+                    else "meet the goal, but are too few to confirm it"
+                )
+                + ": with {confidence:.4g}% confidence, they show {bound}.",
                 bound=str(goal.with_right(math.floor(1000 * least) / 1000)),
                 confidence=100 * confidence,
             )

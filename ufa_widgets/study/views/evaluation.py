@@ -83,7 +83,7 @@ def compare_models(
     # A goal sets no price on a miss. At equal prices, flagging nobody would beat most screening rules.
     priced = plan.spec.with_options(miss_cost="balanced") if plan.spec.options.goals else plan.spec
     miss_cost = priced.options.cost_of_miss(plan.training)
-    spec = plan.spec.with_options(miss_cost=miss_cost)
+    spec = (plan.spec if folds is None else plan.spec_for_folds).with_options(miss_cost=miss_cost)
 
     jobs: dict[str | int, tuple[Method, Any]] = dict(rivals(spec, plan.state.correction).items())
     same_as: dict[str | int, str] = {}

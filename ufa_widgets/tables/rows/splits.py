@@ -58,14 +58,14 @@ class SplitPlan:
     def in_words(self) -> str:
         return {
             "random": "at random, with the same share of cases in each part",
-            "group": f"by {self.by}, so that each of its values is in one part only",
+            "group": f"by “{self.by}”, so that each of its values is in one part only",
         }.get(self.method, str(self))
 
     def __str__(self) -> str:
         return {
             "random": f"at random, stratified by outcome (seed {self.random_state})",
             "group": f"by {self.by}: each of its values is in one part (seed {self.random_state})",
-            "date": f"by {self.by}: the earliest rows train and the latest test",
+            "date": f"by “{self.by}”: the earliest rows train and the latest test",
             "given": "as given, row by row",
         }[self.method]
 

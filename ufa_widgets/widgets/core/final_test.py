@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ufa_widgets.study.solving.result import Result
-from ufa_widgets.study.views.digest import bounds_from_test, earlier_test, revealed_figures
+from ufa_widgets.study.views.digest import about_test, earlier_test, goals_borne_out, revealed_figures
 
 from .panel import Panel
 
@@ -33,7 +33,8 @@ class ModelFigures(Panel):
             "reveals": reveals,
             "is_handed_over": is_handed_over,
             "is_confirming": is_confirming,
-            "bounds": list(bounds_from_test(timeline, result)),
+            "bounds": list(about_test(timeline, result)),
+            "outlook": goals_borne_out(result, filter(None, [figures])) if result.is_checked else [],
             "earlier": earlier_test(timeline) if is_handed_over else None,
         }
 
