@@ -107,6 +107,7 @@ def of_format_3(study, rules, score):
     draft, state = study.solve("first draft"), study.state
     return {
         "kinds": [step.kind for step in study.history],
+        "kept": [rule.was_learned for rule in study.rules],
         "goal": [state.options.min_sensitivity, state.options.confidence, state.all_rows],
         "draft": [list(map(str, draft.rules)), counts(draft.training), counts(draft.validation)],
         "now": [list(map(str, study.solve().rules)), counts(study.solve().training)],
