@@ -56,6 +56,6 @@ def test_balanced_rules_find_a_rare_event(public_table):
 
 
 def test_an_empty_model_of_a_rare_event_explains_itself(public_table):
-    study = ufa.Study(public_table("ozone"), "ozone_day")
+    study = ufa.Study(public_table("ozone"), "ozone_day", validation=0.2)
     study.set_options(budget=1, miss_cost=1)
     assert "cost of a miss" in study.solve().why_empty

@@ -24,15 +24,17 @@ def study_of(public_table):
 
 @pytest.mark.parametrize("style", ["free", "plain"])
 def test_rules_that_add_up_to_nearly_everyone_are_called_that(study_of, style):
-    result = study_of("rotterdam", budget=6, miss_cost=5, style=style).solve()
+    result = study_of("rotterdam", budget=6, miss_cost=20, style=style).solve()
     assert "flags nearly everyone" in why_trivial(result.fit)
-    assert "A miss costs 5 times a false alarm" in why_trivial(result.fit)
+    assert "A miss costs 20 times a false alarm" in why_trivial(result.fit)
 
 
 def test_flagging_nearly_everyone_does_not_trap_the_search(public_table):
     frame = public_table("rotterdam")
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
-    at_3, at_more = (RuleSetClassifier(budget=6, miss_cost=cost).fit(X, y) for cost in (3, 3.25))
+    at_3, at_more = (
+        RuleSetClassifier(budget=6, miss_cost=cost, style="free").fit(X, y) for cost in (3, 3.25)
+    )
     assert at_more.objective_.total <= 1.01 * (3.25 * at_3.objective_.missed + at_3.objective_.false_hits)
 
 

@@ -38,10 +38,12 @@ class Stage:
 
 _QUICK = Stage(width=6, rounds=3, perturbations=2, passes=1, program_work=2000, nodes=5)
 _NORMAL = Stage(width=6, rounds=10, perturbations=7, passes=3, program_work=2000, nodes=20)
+# Plain rules with no goal seldom use half of the budget, so their search is done sooner.
+_PLAIN = Stage(width=6, rounds=5, perturbations=5, passes=3, program_work=2000, nodes=20)
 _FURTHER = Stage(width=24, rounds=60, perturbations=300, passes=1, program_work=40_000, nodes=300)
 
 # A problem with at most this many rules, times 64-row words, gets a brief try at a proof at any effort.
-_SMALL_PROBLEM = 500_000
+_SMALL_PROBLEM, _SMALL_PLAIN_PROBLEM = 500_000, 20_000
 _BRIEF_PROOF = Allowance(words=3e8, rules=12_000, node_work=35_000, tree_work=2e6, subsets=1e8)
 _LONG_PROOF = Allowance(words=5e9, rules=60_000, node_work=250_000, tree_work=5e7, subsets=5e9)
 # A list of findings under a goal is what people sign, and a short one can be proved with this much more work.
@@ -87,6 +89,8 @@ class Engine:
         self.steering = Steering(problem.criterion, problem.formulation.goal_rate)
         self._rounded: set[Selection] = set()
         self.local_optima: dict[Selection, float] = {}
+        options = problem.formulation.options
+        self._is_light = options.style == "plain" and not options.goals and options.edition > 1
 
     def draft(self, start: Selection = ()) -> Answer:
         """The search's model alone, with no integer program and no proof."""
@@ -99,7 +103,9 @@ class Engine:
         explored, candidates = self.best, self._select(stage)
         bound = 0.0
         words = (len(problem.described) + len(problem.others)) / 64 + 4
-        if count_rules(self.search.fine) * words <= _SMALL_PROBLEM:
+        if count_rules(self.search.fine) * words <= (
+            _SMALL_PLAIN_PROBLEM if self._is_light else _SMALL_PROBLEM
+        ):
             bound, candidates = self._prove(candidates, _BRIEF_PROOF)
         if effort == "thorough" and not self._is_proved(bound):
             self._explore(_FURTHER)
@@ -121,7 +127,8 @@ class Engine:
 
     def _search_from(self, start: Selection) -> Stage:
         # "thorough" begins with all that "normal" does, so it is never worse.
-        stage = _QUICK if self.problem.formulation.options.effort == "quick" else _NORMAL
+        is_quick = self.problem.formulation.options.effort == "quick"
+        stage = _QUICK if is_quick else _PLAIN if self._is_light else _NORMAL
         if start:
             loose = self.steering.loosened(self.search.generator)
             self._settle(self.search.force(start, self.best, loose) or self.best)
