@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ[variable] = "1"
 
+# Only the tests that look at the page's slow extras pay for them.
+os.environ["UFA_WIDGETS_REST_SECONDS"] = "600"
+
 # The same examples on every run, and no failure just because the machine is busy.
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

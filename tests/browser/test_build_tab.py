@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from browsing import drag, jupyterlab, run_notebook, served
 from playwright.sync_api import expect
 from workbench_page import (
@@ -220,8 +221,16 @@ def test_from_a_table_to_a_list_of_findings_with_pickers_and_buttons(page, publi
         expect(held_out).to_be_in_viewport()
 
 
-def test_the_curve_other_models_and_ideas_are_one_click_each(page, study_link):
-    path, url = study_link
+@pytest.fixture
+def eager_link(tmp_path):
+    """Like `study_link`, on a server that starts the slow extras at once."""
+    with served(env={"UFA_WIDGETS_REST_SECONDS": "0", "UFA_WIDGETS_HOME": str(tmp_path)}) as server:
+        (tmp_path / "studies").mkdir(mode=0o700, exist_ok=True)
+        yield tmp_path / "studies" / f"cohort-{'a' * 32}.ufa", f"{server.url}&study={'a' * 32}"
+
+
+def test_the_curve_other_models_and_ideas_are_one_click_each(page, eager_link):
+    path, url = eager_link
     data = ufa.load_dataset()
     study = ufa.Study(data.frame, data.target, positive=data.positive, validation=0.2, path=path)
     study.set_options(budget=3, effort="quick")

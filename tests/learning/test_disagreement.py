@@ -60,7 +60,7 @@ def test_a_larger_budget_comes_with_the_weight_that_it_needs():
 @pytest.mark.parametrize(
     ("lines", "options", "reason"),
     [
-        (["a < 5"], {"min_specificity": 0.9}, "breaks the goal"),
+        (["a < 5"], {"min_specificity": 0.9, "confidence": None}, "breaks the goal"),
         (["a > ? [rejected]", "a > ? and ..."], {}, "rejected"),
     ],
 )

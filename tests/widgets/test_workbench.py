@@ -188,7 +188,8 @@ def awkward_table():
 @pytest.mark.parametrize(
     ("columns", "held_out"), [(None, 0.2), (None, 0), (["same", "y"], 0.2), (["flag", "y"], 0.2)]
 )
-def test_every_tab_draws_an_awkward_table(columns, held_out):
+def test_every_tab_draws_an_awkward_table(columns, held_out, monkeypatch):
+    monkeypatch.setenv("UFA_WIDGETS_REST_SECONDS", "0")
     frame = awkward_table()
     study = ufa.Study(frame[columns or frame.columns], "y", validation=held_out, test=held_out)
     if columns is None:
@@ -216,7 +217,8 @@ def test_every_tab_draws_an_awkward_table(columns, held_out):
 
 
 @pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
-def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed():
+def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed(monkeypatch):
+    monkeypatch.setenv("UFA_WIDGETS_REST_SECONDS", "0")
     data = ufa.load_dataset()
     split = np.random.default_rng(0).choice(["train", "train", "validation", "test"], len(data.frame))
     flipped = data.frame.copy()

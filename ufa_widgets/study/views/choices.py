@@ -30,12 +30,12 @@ class Choices(list[Result]):
     def to_frame(self) -> pd.DataFrame:
         """A row for each model. The figures are held out, unless they say "training".
 
-        Without validation rows, alternatives have none: cross-validation cannot repeat the choice of one.
+        Without validation rows there are none of those, as cross-validating every model would take minutes.
         """
         return pd.DataFrame(map(self._row, self))
 
     def _row(self, result: Result) -> dict[str, Any]:
-        is_unchecked = self.within is not None and not len(result.plan.workspace.validation)
+        is_unchecked = not len(result.plan.workspace.validation)
         held_out = Figures(0, 0, 0, 0) if is_unchecked else result.validation
         return {
             "goal": (dial := result.plan.state.options.goals.dial),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,8 @@ Work = Callable[[Checkpoint, Tick], Any]
 _PAUSE_SECONDS = 0.4
 # Work of this rank or more takes dozens of fits and answers no edit, so it waits for a real rest.
 LEISURE, _LEISURE_SECONDS = 6, 3
+# A busy server can make all work from this rank on wait longer.
+_DEFERRABLE, _WAIT = 4, "UFA_WIDGETS_REST_SECONDS"
 _REDRAW_SECONDS = 0.5
 
 
@@ -79,7 +82,7 @@ class Background:
                 )
             if task is None:
                 return
-            if task.rank >= LEISURE and time.monotonic() - started < _LEISURE_SECONDS:
+            if time.monotonic() - started < _rest_before(task):
                 time.sleep(_PAUSE_SECONDS)
                 continue
             self._do(task, checkpoint)
@@ -104,3 +107,8 @@ class Background:
             if not isinstance(failure, UfaError):
                 log.exception("Background work failed")
         task.is_done = True
+
+
+def _rest_before(task: Task) -> float:
+    asked = os.environ.get(_WAIT, "") if task.rank >= _DEFERRABLE else ""
+    return int(asked) if asked.isdecimal() else _LEISURE_SECONDS * (task.rank >= LEISURE)
