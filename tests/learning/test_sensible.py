@@ -150,3 +150,10 @@ def test_of_many_dropped_lines_each_has_a_price_and_the_last_have_remedies_that_
     assert [bool(one.remedies) for one in found] == [False] * 7 + [True] * 3
     study.update_rule(keys[-1], weight=found[-1].weight)
     assert study.solve().kept[-1]
+
+
+def test_a_rule_on_grades_can_be_read_on_a_bare_table():
+    frame = pd.DataFrame({"killip": ["I", "II", "III", "IV"] * 50})
+    rules = ufa.RuleSetClassifier().fit(frame, (frame.index % 4 >= 2) ^ (frame.index % 9 == 0)).rules_
+    assert str(rules) == "killip >= III"
+    assert [rules.covers(frame[row : row + 1])[0] for row in range(4)] == [False, False, True, True]

@@ -65,6 +65,15 @@ def describe_storage(name: str, series: pd.Series) -> Column:
     return Column(name, NUMBER if is_number else CATEGORY, stored, order=order)
 
 
+def describe_bare(name: str, series: pd.Series) -> Column:
+    """A column that has no recipe. Its grades are in order, so that learned rules can be read on it."""
+    column = describe_storage(name, series)
+    if column.stored != TEXT or column.order:
+        return column
+    texts = [text for text in map(cell_text, series.dropna().unique()[:_MOST_CODES_AS_TEXT]) if text]
+    return replace(column, order=_order({category_key(text): text for text in texts}, fewest=1))
+
+
 def infer_columns(frame: pd.DataFrame) -> dict[str, Column]:
     """A recipe for every column. Those that cannot help a rule are marked."""
     dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
@@ -175,11 +184,11 @@ def _other_column(name: str, series: pd.Series, read: ColumnReading | None) -> C
     return replace(column, categories=tuple(sorted(labels.values())), order=column.order or _order(labels))
 
 
-def _order(labels: dict[str, str]) -> tuple[str, ...]:
-    """Of three or more grades of a well-known scale, by their keys. A grade that no row has is kept too."""
+def _order(labels: dict[str, str], fewest: int = 3) -> tuple[str, ...]:
+    """Of grades of a well-known scale, by their keys. A grade that no row has is kept too."""
     for scale, usual in _SCALES:
         keys = [grade.lower() for grade in scale]
-        if len(labels) > 2 and set(labels) <= set(keys):
+        if len(labels) >= fewest and set(labels) <= set(keys):
             own = [keys.index(key) for key in labels]
             grades = slice(min(1, *own), max(usual, max(own) + 1))
             return tuple(map(labels.get, keys[grades], scale[grades]))

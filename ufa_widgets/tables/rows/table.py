@@ -14,7 +14,7 @@ from ufa_widgets.errors import TableError, require_columns
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import CATEGORY, DATE, YES_NO_NUMBERS, Column
 from ufa_widgets.tables.columns.formulas import work_out
-from ufa_widgets.tables.columns.inference import describe_storage, infer_columns
+from ufa_widgets.tables.columns.inference import describe_bare, describe_storage, infer_columns
 from ufa_widgets.tables.columns.numbers import column_numbers, is_single
 from ufa_widgets.tables.columns.values import category_key, factorize, format_number, to_number
 from ufa_widgets.tables.frames import as_frame, selected
@@ -63,7 +63,7 @@ class Table:
         return [c.name for c in self.columns.values() if not c.left_out and kind in (None, c.kind)]
 
     def column(self, name: str) -> Column:
-        return self.columns[name] if name in self.columns else describe_storage(name, self._series(name))
+        return self.columns[name] if name in self.columns else describe_bare(name, self._series(name))
 
     def numbers(self, name: str) -> np.ndarray:
         """The column as float64, with NaN for a gap. An ordered category gives its rank."""
