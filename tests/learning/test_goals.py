@@ -58,7 +58,7 @@ def test_a_goal_beats_a_sweep_of_the_cost_of_a_miss():
 
 def test_impossible_goals_name_the_nearest_which_can_be_met():
     X, y = cohort()
-    with pytest.raises(GoalError, match=r"at least 99%.*The nearest has.*raise the budget") as caught:
+    with pytest.raises(GoalError, match=r"at least 99%.*The nearest can promise.*raise the budget") as caught:
         RuleSetClassifier(budget=3, min_sensitivity=0.99, min_specificity=0.99).fit(X, y)
     nearest = caught.value.nearest
     reached = figures(RuleSetClassifier(budget=3, **nearest).fit(X, y).predict(X), y, np.ones(len(y)))
