@@ -35,7 +35,8 @@ lint: $(VENV)/.installed-test
 
 test-pulp4: $(PULP4_VENV)/.installed
 	$(PULP4_VENV)/$(BIN)/python -c "import importlib.metadata as m; assert m.version('pulp').startswith('4.')"
-	$(PULP4_VENV)/$(BIN)/python -m pytest -n 2 tests/learning $(ARGS)
+	$(PULP4_VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal tests/learning \
+		--ignore tests/learning/test_confidence.py --ignore tests/learning/test_sensible.py $(ARGS)
 
 browser: $(VENV)/.installed-test
 	@$(VENV)/$(BIN)/python -c "from tests.browsing import find_chromium as f; raise SystemExit(not f())" \

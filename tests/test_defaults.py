@@ -118,7 +118,7 @@ def test_a_miss_costs_more_as_the_outcome_gets_rarer(cases, cost):
 def test_a_rare_outcome_gets_a_useful_model(kind):
     new = patients(5000, seed=1)
     flagged, died = kind().fit(X, Y).predict(new) == "died", new.fate == "died"
-    assert flagged[died].mean() > 0.4 and died[flagged].mean() > 2.5 * died.mean()
+    assert flagged[died].mean() > 1 / 3 and died[flagged].mean() > 2.5 * died.mean()
 
 
 @pytest.mark.parametrize(

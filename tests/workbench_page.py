@@ -47,8 +47,8 @@ def shown_rules(page):
 def download(page, words):
     if not page.locator(".ufa-export .ufa-menu[open]").count():
         page.get_by_text("Export", exact=True).click()
-    with page.expect_download() as started:
-        page.get_by_role("button", name=words).click()
+    with page.expect_download(timeout=180_000) as started:  # a report refits 200 times
+        page.get_by_role("button", name=words).first.click()
     return started.value.path()
 
 

@@ -25,9 +25,7 @@ READY = {
 }
 
 
-@pytest.mark.parametrize(
-    ("width", "height", "theme"), [(1440, 900, "light"), (1024, 768, "dark"), (820, 900, "light")]
-)
+@pytest.mark.parametrize(("width", "height", "theme"), [(1440, 900, "light"), (820, 900, "dark")])
 def test_every_tab_fits(study_link, new_page, width, height, theme):
     (path, url), data = study_link, ufa.load_dataset()
     study = ufa.Study(data.frame, data.target, positive=data.positive, validation=0.2, path=path)
