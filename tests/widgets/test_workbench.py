@@ -339,7 +339,8 @@ def test_an_action_that_arrives_twice_is_one_step():
     on_page(study, scenario)
 
 
-def test_a_yes_no_card_sets_a_direction_and_ideas_say_what_they_do():
+def test_a_yes_no_card_sets_a_direction_and_ideas_say_what_they_do(monkeypatch):
+    monkeypatch.setenv("UFA_WIDGETS_REST_SECONDS", "0")
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(
         {"smoker": generator.choice(["yes", "no"], 3000), "age": generator.integers(20, 90, 3000)}
