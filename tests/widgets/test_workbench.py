@@ -348,6 +348,7 @@ def test_a_yes_no_card_sets_a_direction_and_ideas_say_what_they_do(monkeypatch):
     study = ufa.Study(
         frame.assign(y=generator.logistic((frame.age - 70) / 20 + (frame.smoker == "yes")) > 0), "y"
     )
+    study.set_options(max_conditions=1, budget=3)
 
     async def scenario(bench):
         await until(lambda: "With it, the model catches" in html(bench))

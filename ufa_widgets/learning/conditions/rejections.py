@@ -71,6 +71,9 @@ class Rejections:
             options = [[part] for part in parts if set(part.variables).isdisjoint(rejected.variables)]
             inside = {rule: self._rows(rule.conditions) for rule in learned}
             options += [[r for r, rows in inside.items() if _are_alike(rows, rows & theirs)]]
+            options += [
+                [r for r, rows in inside.items() if 2 * (rows & theirs).bit_count() > rows.bit_count()]
+            ]
             if found := next((rules for rules in options if self._stand_in(rules, theirs)), None):
                 yield Message(
                     "stand_in",
