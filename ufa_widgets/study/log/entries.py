@@ -102,3 +102,22 @@ class Export(Change, kind="export"):
 
     form: str
     memory: Memory
+
+
+@dataclass(frozen=True)
+class Glimpse(Change, kind="glimpse"):
+    """A look at the test rows that was no reveal. `how` says by which route."""
+
+    how: str
+
+    def summary(self) -> str:
+        return self.how
+
+
+@dataclass(frozen=True)
+class SawDifference(Change, kind="saw_difference"):
+    """Between the subgroups of the column `by`, in the rows named `on`. It is no step of the history."""
+
+    by: str
+    on: str
+    findings: list[str]

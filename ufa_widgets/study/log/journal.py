@@ -21,7 +21,7 @@ from ufa_widgets.study.source import Source, now
 from ufa_widgets.study.state import State
 from ufa_widgets.study.workspace import Plan, Workspace
 
-from .entries import Entry, Export, Memory
+from .entries import Entry, Export, Memory, SawDifference
 from .migration import first_state
 from .storage import StudyFile
 from .timeline import Timeline
@@ -96,7 +96,11 @@ class Journal:
         )
         with self._lock:
             _ = self.plan(Change.read(entry.kind, details).apply(self.timeline.state)).training
-            if self.file is None and self.place is not None and not isinstance(change, Export):
+            if (
+                self.file is None
+                and self.place is not None
+                and not isinstance(change, Export | SawDifference)
+            ):
                 self._make_file(self.place)
             if self.file is not None:
                 is_recorded = self.file.append(entry, seen, self._attached_to(change))

@@ -18,7 +18,21 @@ from ufa_widgets.study.edits.rules import AddRule, UpdateRule
 from ufa_widgets.study.state import ExpertItem, ExpertRule, State
 from ufa_widgets.tables.columns.column import Column
 
-from .entries import Entry, Export, Follows, GiveReason, Look, Memory, Redo, Restore, Reveal, Snapshot, Undo
+from .entries import (
+    Entry,
+    Export,
+    Follows,
+    GiveReason,
+    Glimpse,
+    Look,
+    Memory,
+    Redo,
+    Restore,
+    Reveal,
+    SawDifference,
+    Snapshot,
+    Undo,
+)
 
 
 class Reason(NamedTuple):
@@ -60,6 +74,7 @@ class Timeline:
         self.remembered_at: dict[int, Remembered] = {}  # by the step of a reveal, look or snapshot
         self._remembered_for: dict[State, Remembered] = {}
         self.looks: list[tuple[int, Look]] = []  # with their steps
+        self.differences_seen: list[SawDifference] = []
         self.follows: Follows | None = None
         self.earlier_reveals: list[EarlierReveal] = []
         self.earlier_reasons: dict[str, list[Reason]] = {}  # by a rule's key or an item's text
@@ -74,6 +89,10 @@ class Timeline:
     @property
     def reveals(self) -> list[Step]:
         return [step for step in self.steps if step.kind == Reveal.kind]
+
+    @property
+    def glimpses(self) -> list[Step]:
+        return [step for step in self.steps if step.kind == Glimpse.kind]
 
     @property
     def has_carried_over(self) -> bool:
@@ -104,6 +123,8 @@ class Timeline:
         if isinstance(change, GiveReason):
             step = self._step(change.step)
             self.steps[step.number] = replace(step, reason=entry.reason, reasons=step.reasons + reasons)
+        elif isinstance(change, SawDifference):
+            self.differences_seen.append(change)
         elif not isinstance(change, Export):
             state, words = (
                 self._turn_back(change)
@@ -139,7 +160,7 @@ class Timeline:
             self.looks.append((len(self.steps), change))
         if isinstance(change, Follows):
             self.follows = change
-        if isinstance(change, Snapshot | Reveal | Look):
+        if isinstance(change, Snapshot | Reveal | Look | Glimpse):
             return self.state, words
         state = self._step(change.step).state if isinstance(change, Restore) else self._after(change, author)
         if isinstance(change, Follows | CarryOver):
