@@ -28,7 +28,7 @@ from ufa_widgets.tables.rows.splits import (
     split_rows,
 )
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.tables.rows.versions import cell_hashes, likely_renames, match_rows
+from ufa_widgets.tables.rows.versions import likely_renames, match_rows
 from ufa_widgets.templating import counted
 
 from .carry_over import reveals_of, title_of
@@ -63,9 +63,7 @@ class Changes:
         shared = [name for name in old.columns if name in new.columns]
         types = {n: tuple(_TYPES[describe_storage(n, f[n]).stored] for f in (old, new)) for n in shared}
         guesses = likely_renames(old[gone], new[added])
-        origins, edited = match_rows(
-            cell_hashes(old[[*shared, *guesses]]), cell_hashes(new[[*shared, *guesses.values()]])
-        )
+        origins, edited = match_rows(old[[*shared, *guesses]], new[[*shared, *guesses.values()]])
         retyped = {name: (before, after) for name, (before, after) in types.items() if before != after}
         return cls(
             renamed, gone, added, retyped, guesses, origins, len(old) - int((origins >= 0).sum()), edited

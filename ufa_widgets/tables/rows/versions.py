@@ -7,16 +7,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ufa_widgets.tables.columns.inference import infer_columns
 from ufa_widgets.tables.columns.numbers import column_numbers
 from ufa_widgets.tables.columns.values import category_key, factorize
 
-# Two rows that differ in more than one cell are compared pair by pair, up to this many cells in all.
-_MOST_COMPARISONS = 300_000_000
+from .pairing import Identifier, Pairing
+
 _SHARE_ALIKE = 0.75
-_ODDS_AGAINST_CHANCE = 100
-_FEWEST_COLUMNS_TO_FORGIVE_ONE = 3
 _MOST_COLUMNS_TO_PAIR = 200
-_FEWEST_TWINS = 5
+_ROWS_TO_KNOW_A_COLUMN = 5000
+_FEWEST_TO_COUNT = 10
 
 
 def cell_hashes(frame: pd.DataFrame) -> np.ndarray:
@@ -55,53 +55,58 @@ def likely_renames(gone: pd.DataFrame, added: pd.DataFrame) -> dict[str, str]:
     return pairs
 
 
-def match_rows(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, int]:
-    """Each new row's place among the old or -1, and how many of the matched rows have a changed cell."""
-    origins = np.full(new.shape[1], -1)
-    # A column that was recoded throughout says nothing about which row is which.
-    steady = [index for index in range(len(old)) if pd.Series(old[index]).isin(new[index]).mean() > 0.25]
-    if not steady:
-        return origins, 0
-    is_recoded, salts = len(steady) < len(old), 2 * np.array(steady, dtype=np.uint64)[:, None] + np.uint64(1)
-    old, new = old[steady] * salts, new[steady] * salts
-    free = np.ones(old.shape[1], dtype=bool)
+def match_rows(old: pd.DataFrame, new: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """Each new row's place among the old or -1, and how many of the matched rows have a changed cell.
 
-    def pair(old_keys: np.ndarray, new_keys: np.ndarray) -> None:
-        left, right = np.flatnonzero(free), np.flatnonzero(origins < 0)
-        found = _numbered(old_keys[left]).get_indexer(_numbered(new_keys[right]))
-        origins[right[found >= 0]] = left[found[found >= 0]]
-        free[left[found[found >= 0]]] = False
+    The tables' columns correspond by position.
+    """
+    before, after = cell_hashes(old), cell_hashes(new)
+    origins = _origins(old, before, after, with_edited=True)
+    kept = origins >= 0
+    return origins, int((before[:, origins[kept]] != after[:, kept]).any(axis=0).sum())
 
-    whole_old, whole_new = old.sum(axis=0), new.sum(axis=0)
-    pair(whole_old, whole_new)
-    unchanged = 0 if is_recoded else int((origins >= 0).sum())
-    for index in range(len(old) if len(old) >= _FEWEST_COLUMNS_TO_FORGIVE_ONE else 0):
-        if free.any() and (origins < 0).any():
-            pair(whole_old - old[index], whole_new - new[index])
-    if free.sum() * (origins < 0).sum() * len(old) <= _MOST_COMPARISONS:
-        # How surprising it is for two rows to agree in each column, and how much surprise chance explains.
-        shares = (pd.Series(cells).value_counts(normalize=True).to_numpy() for cells in old)
-        surprise = -np.log([share @ share for share in shares])
-        needed = np.log(_ODDS_AGAINST_CHANCE * max(free.sum() * (origins < 0).sum(), 1))
-        for row in np.flatnonzero(free):
-            if len(waiting := np.flatnonzero(origins < 0)):
-                alike = surprise @ (new[:, waiting] == old[:, [row]])
-                origins[waiting[alike.argmax()]] = (
-                    row if alike.max() >= max(needed, surprise.sum() / 2) else -1
-                )
-    return origins, int((origins >= 0).sum()) - unchanged
+
+def rows_repeated(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
+    """For each old row, whether `new`, which has some of the same columns, repeats it beyond chance.
+
+    To repeat a row is to repeat its twins too.
+    """
+    before, origins = _repeats(old, new)
+    rows = pd.util.hash_pandas_object(pd.DataFrame(before.T), index=False)
+    return rows.isin(rows.iloc[origins[origins >= 0]]).to_numpy()
 
 
 def repeated_rows(old: pd.DataFrame, new: pd.DataFrame) -> int:
-    """How many new rows equal an old one in all of their columns; 0 if chance explains that many."""
-    salts = 2 * np.arange(new.shape[1], dtype=np.uint64)[:, None] + np.uint64(1)
-    before, after = (pd.Series((cell_hashes(f) * salts).sum(axis=0)) for f in (old[new.columns], new))
-    found = int(after.isin(before).sum())
-    # A stranger has a twin among the old rows about as often as they have one among each other.
-    by_chance = len(new) * (before.duplicated(keep=False).sum() + 1) / len(old)
-    return found if found > 2 * by_chance + _FEWEST_TWINS else 0
+    """How many new rows repeat an old one; 0 if chance explains that many."""
+    return int((_repeats(old, new)[1] >= 0).sum())
 
 
-def _numbered(keys: np.ndarray) -> pd.Index:
-    """Rows that are alike are told apart by their order."""
-    return pd.Index(keys + pd.Series(keys).groupby(keys).cumcount().to_numpy(dtype=np.uint64))
+def _repeats(old: pd.DataFrame, new: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    before = cell_hashes(old := old[new.columns])
+    return before, _origins(old, before, cell_hashes(new), with_edited=False)
+
+
+def _origins(old: pd.DataFrame, before: np.ndarray, after: np.ndarray, with_edited: bool) -> np.ndarray:
+    if not (before.size and after.size):
+        return np.full(after.shape[1], -1)
+    first_rows = old.iloc[:_ROWS_TO_KNOW_A_COLUMN]
+    counts = np.array([_is_counter(cells) for _, cells in old.items()])
+    names = counts | [column.left_out == "identifier" for column in infer_columns(first_rows).values()]
+    identifiers = [Identifier(before[i], after[i], counts[i]) for i in np.flatnonzero(names)]
+    pairing = Pairing(before[~names], after[~names], identifiers)
+    pairing.pair_equal_rows()
+    if with_edited:
+        pairing.pair_edited_rows()
+    return pairing.origins
+
+
+def _is_counter(cells: pd.Series) -> bool:
+    """Whatever its name: no value recurs, and most are one step from the next, as in 1, 2, 3 or P01, P02."""
+    cells = cells.dropna()
+    if len(cells) < _FEWEST_TO_COUNT or not cells.iloc[:_ROWS_TO_KNOW_A_COLUMN].is_unique:
+        return False
+    if cells.dtype.kind not in "iufmM":
+        digits = cells.astype(str).str.replace("[^0-9]", "", regex=True).str[-15:]
+        cells = digits[digits != ""].astype(float)
+    steps = cells.sort_values().diff().iloc[1:]
+    return len(steps) > 0 and cells.is_unique and bool((steps == steps.min()).mean() > 0.5)
