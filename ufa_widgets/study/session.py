@@ -33,12 +33,12 @@ class Session:
         self.live = Live(journal.plan, self.solve, self.catch_up if follows_a_file else None)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str], author: str, in_memory: bool = False) -> Session:
-        """`in_memory` is for a file that will not last, such as an upload."""
-        file = StudyFile(path)
+    def open(cls, path: str | os.PathLike[str], author: str, content: bytes | None = None) -> Session:
+        """With `content`, as of an upload, the study lives in memory and `path` only names it."""
+        file = StudyFile(path, content)
         journal = Journal(file.source(), file)
         journal.catch_up()
-        journal.file = None if in_memory else file
+        journal.file = file if content is None else None
         return cls(journal, author)
 
     def saved_when_edited(self, place: Path) -> Session:

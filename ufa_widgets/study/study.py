@@ -15,7 +15,7 @@ from ufa_widgets.checks import checked_text, whole_number
 from ufa_widgets.errors import ConflictError, OptionError, StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.resampling.stability import RESAMPLES
-from ufa_widgets.files import write_file
+from ufa_widgets.files import Destination, write_file
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.fit import warn_of
 from ufa_widgets.learning.forms import FORMS
@@ -304,11 +304,11 @@ class Study(Editing, Exploring, Evidence):
 
     # Hand-over
 
-    def save_copy(self, path: FilePath) -> None:
+    def save_copy(self, path: Destination) -> None:
         """Write the whole study to a new file. Later edits do not reach the copy."""
         with suppress(StorageError):  # a copy is the way out when the file is lost or damaged
             self.session.catch_up()
-        self.session.journal.write_to(path)
+        self.session.journal.copy_to(path)
 
     def to_script(self) -> str:
         """Python source whose ``rebuild(frame)`` gives a study in this state."""

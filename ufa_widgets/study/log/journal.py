@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import threading
@@ -13,6 +14,7 @@ from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.checks import checked_text
 from ufa_widgets.errors import StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.files import Destination
 from ufa_widgets.models.model_file import to_document
 from ufa_widgets.study.edits.change import Change
 from ufa_widgets.study.edits.evidence import SetCohort
@@ -23,7 +25,7 @@ from ufa_widgets.study.workspace import Plan, Workspace
 
 from .entries import Entry, Export, Memory, SawDifference
 from .migration import first_state
-from .storage import StudyFile
+from .storage import StudyFile, as_bytes
 from .timeline import Timeline
 
 
@@ -136,8 +138,17 @@ class Journal:
         return copy
 
     def write_to(self, path: str | os.PathLike[str]) -> StudyFile:
+        return StudyFile.create(path, self._as_bytes())
+
+    def copy_to(self, path: Destination) -> None:
+        if isinstance(path, io.BytesIO):
+            path.write(self._as_bytes())
+        else:
+            self.write_to(path)
+
+    def _as_bytes(self) -> bytes:
         with self._lock:
-            return StudyFile.create(path, self.source, list(self.timeline.entries), self.attachments)
+            return as_bytes(self.source, self.timeline.entries, self.attachments)
 
     def _make_file(self, place: Path) -> None:
         try:

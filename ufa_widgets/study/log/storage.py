@@ -20,7 +20,7 @@ import pandas as pd
 
 from ufa_widgets.checks import from_json
 from ufa_widgets.errors import StorageError
-from ufa_widgets.files import STUDY_SIGNATURE, draft_beside
+from ufa_widgets.files import STUDY_SIGNATURE, create_file, sweep_drafts
 from ufa_widgets.study.source import Source
 
 from .entries import Entry
@@ -28,6 +28,7 @@ from .entries import Entry
 VERSION = 3
 _APPLICATION_ID = int.from_bytes(STUDY_SIGNATURE)
 _CHUNK_BYTES = 64 * 1024**2  # SQLite limits the size of one value
+_MOST_BYTES = 2 * 10**9  # and of a database that it hands over as bytes
 _WAIT_SECONDS = 30
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -45,9 +46,10 @@ DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSErr
 class StudyFile:
     """No connection is held between calls, so any thread may use it and the file can be copied at rest."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).absolute()
-        if not self.path.is_file():
+    def __init__(self, path: str | os.PathLike[str], content: bytes | None = None) -> None:
+        """With `content`, it is read from memory and `path` only names it."""
+        self.path, self._content = Path(path).absolute() if content is None else Path(path), content
+        if content is None and not self.path.is_file():
             raise StorageError(f"There is no study file {self.path}. Check the path.")
         self._last_read: tuple[int, int] | None = None  # an entry's number and checksum
         with self._connection() as database:
@@ -55,34 +57,11 @@ class StudyFile:
             self._id = database.execute("SELECT id FROM study").fetchall()
 
     @classmethod
-    def create(
-        cls,
-        path: str | os.PathLike[str],
-        source: Source,
-        entries: Sequence[Entry],
-        attachments: Mapping[str, bytes],
-    ) -> StudyFile:
+    def create(cls, path: str | os.PathLike[str], content: bytes) -> StudyFile:
         """The file appears complete or not at all, and never replaces another."""
         path = Path(path).absolute()
-        refuse_existing(path)
-        content = {
-            "description": json.dumps(source.description()).encode(),
-            "parts": source.parts.astype(np.int8).tobytes(),
-            "table": to_parquet(source.frame),
-            **attachments,
-        }
-        with draft_beside(path) as draft:
-            draft.touch()
-            with _explained(path), closing(sqlite3.connect(draft)) as database, database:
-                database.executescript(_SCHEMA)
-                database.execute("INSERT INTO study VALUES (?)", (secrets.token_hex(16),))
-                _store(database, content)
-                database.executemany("INSERT INTO edits VALUES (NULL, ?, ?)", map(_encode, entries))
-            try:
-                os.link(draft, path)
-            except OSError:  # the name is taken after all, or the drive has no hard links
-                refuse_existing(path)
-                draft.rename(path)
+        if not create_file(path, content):
+            refuse_existing(path)
         return cls(path)
 
     def description(self) -> dict[str, Any]:
@@ -90,6 +69,8 @@ class StudyFile:
             return json.loads(_content(database, "description"))
 
     def source(self) -> Source:
+        if self._content is None:
+            sweep_drafts(self.path.parent)
         with self._connection() as database, self.damage_explained():
             if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
                 raise ValueError("SQLite's own check fails")
@@ -141,19 +122,22 @@ class StudyFile:
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        with _explained(self.path), closing(self._connect()) as database:
+            database.execute("PRAGMA trusted_schema = OFF")
+            database.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut can undo a commit
+            yield database
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._content is not None:
+            database = sqlite3.connect(":memory:")
+            if self._content:
+                database.deserialize(self._content)
+            return database
         # With mode=rw, a file that has gone missing is an error instead of a new, empty database.
         address = self.path.as_uri() + "?mode=rw"
         if not address.startswith("file:///"):  # SQLite takes a Windows share as a path, not as a host
             address = address.replace("file://", "file:////", 1)
-        with (
-            _explained(self.path),
-            closing(
-                sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
-            ) as database,
-        ):
-            database.execute("PRAGMA trusted_schema = OFF")
-            database.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut can undo a commit
-            yield database
+        return sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
 
     def _check_format(self, database: sqlite3.Connection) -> None:
         if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION_ID,):
@@ -181,8 +165,27 @@ class StudyFile:
             )
 
 
+def as_bytes(source: Source, entries: Sequence[Entry], attachments: Mapping[str, bytes]) -> bytes:
+    """A whole study file. It is put together in memory, where a kill leaves nothing behind."""
+    content = {
+        "description": json.dumps(source.description()).encode(),
+        "parts": source.parts.astype(np.int8).tobytes(),
+        "table": to_parquet(source.frame),
+        **attachments,
+    }
+    if sum(map(len, content.values())) > _MOST_BYTES:
+        raise StorageError("A study's file holds up to 2 GB, and this one needs more. Use fewer columns.")
+    with closing(sqlite3.connect(":memory:")) as database:
+        with database:
+            database.executescript(_SCHEMA)
+            database.execute("INSERT INTO study VALUES (?)", (secrets.token_hex(16),))
+            _store(database, content)
+            database.executemany("INSERT INTO edits VALUES (NULL, ?, ?)", map(_encode, entries))
+        return database.serialize()
+
+
 def refuse_existing(path: Path) -> None:
-    if path.exists():
+    if os.path.lexists(path):
         raise StorageError(
             f"{path} already exists and was not changed. Resume it with Study.open, or use a new name."
         )

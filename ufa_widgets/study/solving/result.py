@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
@@ -17,7 +15,7 @@ from ufa_widgets.evaluation.measures.figures import Estimate, Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
 from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
-from ufa_widgets.files import draft_beside
+from ufa_widgets.files import Destination, write_file, written_by
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
@@ -231,11 +229,9 @@ class Result(Generic[F]):
     def figures_on(self, rows: Sample) -> Figures:
         return Figures.of(rows, self.fit.model.flagged(rows.table))
 
-    def write_lp(self, path: str | os.PathLike[str]) -> None:
+    def write_lp(self, path: Destination) -> None:
         """Write the final integer program as an LP file, which any solver can read."""
-        with draft_beside(Path(path)) as draft:
-            self.fit.write_lp(draft)
-            draft.replace(path)
+        write_file(path, written_by(self.fit.write_lp))
 
     def _about_rows(self) -> Iterator[str]:
         if self.plan.training.split.method == "random":

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import io
 import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,10 +28,9 @@ _TO_KEEP = "To keep. It opens here again."
 _TO_RUN = "For programmers"
 
 
-def _written(write: Callable[[Path], None]) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        write(path := Path(folder, "export"))
-        return path.read_bytes()
+def _written(write: Callable[[io.BytesIO], None]) -> bytes:
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 def _model_as(form: str, write: Callable[[Any], str]) -> Callable[[Study], str]:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import io
-import tempfile
 from collections.abc import Callable, Collection
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ufa_widgets.errors import StorageError, UfaError
+from ufa_widgets.errors import UfaError
 from ufa_widgets.study.new_data.changes import Changes
 from ufa_widgets.study.session import Session
 from ufa_widgets.study.source import fingerprint, storable
@@ -183,10 +181,4 @@ class StartPanel(Panel):
 
 
 def _uploaded_study(file: io.BytesIO, author: str) -> Study:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload.ufa")
-        path.write_bytes(file.getbuffer())
-        try:
-            return Study.of(Session.open(path, author, in_memory=True))
-        except StorageError as failure:
-            raise StorageError(str(failure).replace(str(path), file.name)) from None
+    return Study.of(Session.open(file.name, author, file.getvalue()))
