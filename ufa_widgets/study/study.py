@@ -314,7 +314,10 @@ class Study(Editing, Exploring, Evidence):
         """Python source whose ``rebuild(frame)`` gives a study in this state."""
         from .hand_over.script import script_of
 
-        return script_of(self.session.journal.plan(self.state))
+        state, journal = self.state, self.session.journal
+        return script_of(
+            journal.plan(replace(state, wording=replace(state.wording, title=journal.timeline.title)))
+        )
 
     def card(self, path: FilePath | None = None) -> str:
         """One printable HTML page that is also an offline calculator, also written to `path` if given."""

@@ -28,6 +28,7 @@ class CarryOver(Change, kind="carry_over"):
     reveals: list[EarlierReveal] = field(default_factory=list)
     # Each reason's author, time and words, by a rule's key or an item's text.
     reasons: dict[str, list[tuple[str, str, str]]] = field(default_factory=dict)
+    title: str = ""  # the name that someone gave the earlier study
 
     def apply(self, state: State) -> State:
         return replace(Several("", self.edits).apply(state), pending=(*state.pending, *self.left_behind))

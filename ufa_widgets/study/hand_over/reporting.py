@@ -105,7 +105,7 @@ def report_of(
             result.similarity if result.fit.written else None,
             list(_contributions(timeline, result)),
             list(_thresholds(result)),
-            list(dict.fromkeys(step.author for step in timeline.steps)),
+            timeline.authors,
         ),
         evidence=_evidence_part(journal, result, samples, checks, refits),
         reveals=[

@@ -54,6 +54,16 @@ class GiveReason(Change, kind="reason"):
 
 
 @dataclass(frozen=True)
+class Rename(Change, kind="rename"):
+    """A name decides nothing: no undo takes it back, and it is a step only if it comes with a reason."""
+
+    title: str
+
+    def summary(self) -> str:
+        return f"Renamed the study “{self.title}”"
+
+
+@dataclass(frozen=True)
 class Snapshot(Change, kind="snapshot"):
     name: str
     memory: Memory | None = None  # also None where the state has no model

@@ -47,7 +47,7 @@ class Journal:
 
     @property
     def title(self) -> str:
-        return self.timeline.state.wording.title or self.source.about.title
+        return self.timeline.title or self.source.about.title
 
     def plan(self, state: State | None = None) -> Plan:
         """The plan for `state`, by default the current one."""

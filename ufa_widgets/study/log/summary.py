@@ -8,6 +8,7 @@ from pathlib import Path
 from ufa_widgets.checks import from_json
 from ufa_widgets.study.source import Description
 
+from .entries import Rename
 from .migration import first_state
 from .storage import StudyFile
 from .timeline import Timeline
@@ -33,12 +34,12 @@ class Summary:
             )
             for entry in file.entries_after(0):
                 timeline.append(entry)
-        state, steps = timeline.state, timeline.steps
+        state, renamed = timeline.state, [e.time for e in timeline.entries if e.kind == Rename.kind]
         return cls(
-            title=state.wording.title or source.about.title or path.stem,
+            title=timeline.title or source.about.title or path.stem,
             outcome=state.wording.predicted(state.outcome),
-            changed=steps[-1].time,
-            authors=tuple(dict.fromkeys(step.author for step in steps)),
+            changed=max([timeline.steps[-1].time, *renamed]),
+            authors=tuple(timeline.authors),
             fingerprint=source.fingerprint,
             columns=tuple(columns),
         )

@@ -13,7 +13,7 @@ from ufa_widgets.models.model_file import from_document
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal
 from ufa_widgets.study.edits.change import Change
-from ufa_widgets.study.edits.options import Adopt
+from ufa_widgets.study.edits.options import Adopt, SetWording
 from ufa_widgets.study.edits.rules import AddRule, UpdateRule
 from ufa_widgets.study.state import ExpertItem, ExpertRule, State
 from ufa_widgets.tables.columns.column import Column
@@ -27,6 +27,7 @@ from .entries import (
     Look,
     Memory,
     Redo,
+    Rename,
     Restore,
     Reveal,
     SawDifference,
@@ -76,6 +77,8 @@ class Timeline:
         self.looks: list[tuple[int, Look]] = []  # with their steps
         self.differences_seen: list[SawDifference] = []
         self.follows: Follows | None = None
+        self._name: str | None = None
+        self.changes: dict[int, Change] = {}  # by step
         self.earlier_reveals: list[EarlierReveal] = []
         self.earlier_reasons: dict[str, list[Reason]] = {}  # by a rule's key or an item's text
         # Each holds the step that would be undone or redone, and the state that doing so leads to.
@@ -85,6 +88,17 @@ class Timeline:
     @property
     def state(self) -> State:
         return self.steps[-1].state
+
+    @property
+    def title(self) -> str:
+        """What someone has named the study, if anything. Older logs have it in the wording."""
+        return self.state.wording.title if self._name is None else self._name
+
+    @property
+    def authors(self) -> list[str]:
+        """In the order of their first steps. Naming or copying a study makes nobody one."""
+        steps = (step for step in self.steps if not _only_names(self.changes.get(step.number)))
+        return list(dict.fromkeys(step.author for step in steps))
 
     @property
     def reveals(self) -> list[Step]:
@@ -125,12 +139,15 @@ class Timeline:
             self.steps[step.number] = replace(step, reason=entry.reason, reasons=step.reasons + reasons)
         elif isinstance(change, SawDifference):
             self.differences_seen.append(change)
+        elif isinstance(change, Rename) and not reasons:
+            self._name = change.title
         elif not isinstance(change, Export):
             state, words = (
                 self._turn_back(change)
                 if isinstance(change, Undo | Redo)
                 else self._follow(change, entry.author)
             )
+            self.changes[len(self.steps)] = change
             self.steps.append(
                 Step(
                     len(self.steps), entry.kind, words, entry.author, entry.time, entry.reason, state, reasons
@@ -160,13 +177,17 @@ class Timeline:
             self.looks.append((len(self.steps), change))
         if isinstance(change, Follows):
             self.follows = change
-        if isinstance(change, Snapshot | Reveal | Look | Glimpse):
+        if isinstance(change, Rename):
+            self._name = change.title
+        if isinstance(change, Snapshot | Reveal | Look | Glimpse | Rename):
             return self.state, words
         state = self._step(change.step).state if isinstance(change, Restore) else self._after(change, author)
         if isinstance(change, Follows | CarryOver):
             self.earlier_reveals += [seen for seen in change.reveals if seen not in self.earlier_reveals]
         if isinstance(change, CarryOver):
             self.earlier_reasons |= {key: [Reason(*r) for r in said] for key, said in change.reasons.items()}
+        if isinstance(change, CarryOver) and change.title and not self.title:
+            self._name = change.title
         if not isinstance(change, Follows):
             self.undoable.append((len(self.steps), self.state))
             self.redoable.clear()
@@ -189,6 +210,10 @@ class Timeline:
         if not 0 <= number < len(self.steps):
             raise ValueError(f"there is no step {number}")
         return self.steps[number]
+
+
+def _only_names(change: Change | None) -> bool:
+    return isinstance(change, Rename) or (isinstance(change, SetWording) and set(change.changes) == {"title"})
 
 
 def reasons_for_rule(timeline: Timeline, rule: ExpertRule) -> list[Reason]:

@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ufa_widgets.checks import one_of
+from ufa_widgets.checks import checked_text, one_of
 from ufa_widgets.errors import ConflictError, TableWarning
 from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.study.edits.carried import Settle
@@ -24,6 +24,7 @@ from ufa_widgets.study.edits.rules import (
     update_rule,
 )
 from ufa_widgets.study.edits.thresholds import reset_threshold, set_threshold
+from ufa_widgets.study.log.entries import Rename
 from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
 
 from .core import StudyCore
@@ -151,10 +152,15 @@ class Editing(StudyCore):
     ) -> None:
         """Give the page, the report and the card your words: a `title`; a `noun` for a row, such as
         "patient", with its `plural` if that needs more than an s; a phrase for the `outcome`; and the
-        `audience`, which says whom the model is for.
+        `audience`, which says whom the model is for. No undo or restore changes the title.
         """
-        given = {"title": title, "noun": noun, "plural": plural, "outcome": outcome, "audience": audience}
-        self.session.edit(set_wording, reason, {k: v for k, v in given.items() if v is not None})
+        given = {"noun": noun, "plural": plural, "outcome": outcome, "audience": audience}
+        words = {name: text for name, text in given.items() if text is not None}
+        rename = None if title is None else Rename(checked_text("title", title))
+        if words or rename is None:
+            self.session.edit(set_wording, reason, words)
+        if rename is not None:
+            self.session.record(rename, "" if words else reason)
 
     def mark_dealt_with(self, pending: str, *, reason: str = "") -> None:
         """Take an item off ``state.pending``, the list of what could not be carried over."""

@@ -26,7 +26,6 @@ from ufa_widgets.study.state import ExpertRule, State
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.formulas import Formula, Step
-from ufa_widgets.vocabulary import Wording
 
 Request = Callable[[Plan], Change]
 
@@ -55,7 +54,7 @@ def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> Ca
     for item, renamed_item in zip(old.timeline.state.items, before.items, strict=True):
         reasons[renamed_item.text] = reasons_for_item(old.timeline, item)
     given = {key: [(r.author, r.time, r.text) for r in thread] for key, thread in reasons.items() if thread}
-    return CarryOver(title_of(old), edits, left_behind, reveals_of(old), given)
+    return CarryOver(title_of(old), edits, left_behind, reveals_of(old), given, old.timeline.title)
 
 
 def title_of(journal: Journal) -> str:
@@ -145,8 +144,8 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
     for known in state.benchmarks:
         add = partial(add_benchmark, name=known.name, text=known.text, cutoff=known.cutoff)
         yield f"Benchmark {known.name}", add
-    if state.wording != Wording():
-        yield "Wording", lambda _: SetWording(asdict(state.wording))
+    if words := {name: text for name, text in asdict(state.wording).items() if text and name != "title"}:
+        yield "Wording", lambda _: SetWording(words)
     yield "Options", lambda plan: set_options(plan, study_options(state, plan.workspace.columns))
     for item in state.items:
         yield f"Item {item.text}", partial(same_item, item)
