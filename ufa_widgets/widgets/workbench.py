@@ -98,7 +98,7 @@ class Workbench(ipywidgets.Box):
         self._link = link = Link.to(study)
         self._panels: dict[str, Panel] = {}
         self._visible = self._only or ["build" if study and not on_start_screen else "start"]
-        self._banner, self._body = Banner(link, self._host), box(classes="ufa-body")
+        self._banner, self._body = Banner(link, self._host, self._switch_study), box(classes="ufa-body")
         self._header = None
         if study is not None and not self._only:
             self._header = Header(link, self._host, {name: name.title() for name in _TABS}, self._open_tab)

@@ -18,6 +18,7 @@ ID = re.compile("[0-9a-f]{32}")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS elsewhere (id TEXT PRIMARY KEY, path TEXT NOT NULL UNIQUE);
 CREATE TABLE IF NOT EXISTS visits (visitor TEXT, id TEXT, is_owner INTEGER, PRIMARY KEY (visitor, id));
+CREATE TABLE IF NOT EXISTS deleted (id TEXT PRIMARY KEY);
 """
 
 
@@ -43,12 +44,23 @@ def place_for(study_id: str, title: str) -> Path:
 
 
 def find(link_id: str) -> tuple[str, Path] | None:
-    """The id and the file that a link names. Older links name a file by their hash."""
-    for study_id in filter(ID.fullmatch, (link_id, hashlib.sha256(link_id.encode()).hexdigest()[:32])):
+    """The id and the file that a link names."""
+    for study_id in _ids_in(link_id):
         if path := next(studies_folder().glob(f"*{study_id}.ufa"), None):
             return study_id, path
     rows = _read("SELECT path FROM elsewhere WHERE id = ?", link_id)
     return next(((link_id, Path(path)) for (path,) in rows if Path(path).is_file()), None)
+
+
+def once_had(link_id: str) -> bool:
+    """Whether a link that finds no file did lead to one."""
+    known = "SELECT id FROM deleted UNION SELECT id FROM visits UNION SELECT id FROM elsewhere"
+    return any(_read(f"SELECT id FROM ({known}) WHERE id = ?", study_id) for study_id in _ids_in(link_id))
+
+
+def _ids_in(link_id: str) -> Iterator[str]:
+    """Older links name a file by their hash."""
+    return filter(ID.fullmatch, (link_id, hashlib.sha256(link_id.encode()).hexdigest()[:32]))
 
 
 def id_of(path: Path) -> str:
@@ -63,6 +75,11 @@ def id_of(path: Path) -> str:
 def note_visit(visitor: str, study_id: str, is_owner: bool) -> None:
     with _database() as database:
         database.execute("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)", (visitor, study_id, is_owner))
+
+
+def note_deletion(study_id: str) -> None:
+    with _database() as database:
+        database.execute("INSERT OR IGNORE INTO deleted VALUES (?)", (study_id,))
 
 
 def visited(visitor: str) -> dict[str, bool]:

@@ -20,11 +20,16 @@ from ufa_widgets.widgets.workbench import Workbench, hosted
 from . import catalogue
 from .home import VISITOR
 
+_DELETED = (
+    "This study is no longer on the server. It was deleted, or its file was moved. Anyone who still has it "
+    "open can press “Save a copy” and share the new link. Or upload an exported copy, or start a study below."
+)
+
 
 class ServerHost(Host):
     """Keeps each study in a file of its own. A visitor's list has those that they started or opened."""
 
-    waits_for_browser = True
+    waits_for_browser = keeps_files = True
 
     def __init__(self, visitor: str) -> None:
         self._visitor, self._id = visitor, ""
@@ -65,8 +70,10 @@ class ServerHost(Host):
         return sorted(listed, key=lambda item: item.summary.changed, reverse=True)
 
     def look_into(self, study_id: str) -> Study:
-        if study_id not in catalogue.visited(self._visitor) or not (found := catalogue.find(study_id)):
+        if study_id not in catalogue.visited(self._visitor):
             return super().look_into(study_id)
+        if not (found := catalogue.find(study_id)):
+            raise StorageError(_DELETED)
         return Study.open(found[1], author=self._guest)
 
     def open(self, study_id: str) -> Study:
@@ -85,6 +92,10 @@ class ServerHost(Host):
     def remove(self, study_id: str) -> None:
         if catalogue.visited(self._visitor).get(study_id) and (found := catalogue.find(study_id)):
             found[1].unlink(missing_ok=True)
+            # A write that was killed leaves pages of the study in SQLite's journal.
+            Path(f"{found[1]}-journal").unlink(missing_ok=True)
+            with suppress(StorageError):  # deleting must work on a full disk
+                catalogue.note_deletion(study_id)
         catalogue.forget(self._visitor, study_id)
         if study_id == self._id:
             self._show("")
@@ -125,6 +136,8 @@ def _study_for(query: dict[str, str], host: ServerHost) -> Study | None:
     if "study" in query:
         if found := catalogue.find(query["study"]):
             study = host.follow_link(found[0])
+        elif catalogue.once_had(query["study"]):
+            raise StorageError(_DELETED)
         elif "dataset" in query and catalogue.ID.fullmatch(query["study"]):
             return host.demo(query["dataset"], query["study"])
         else:

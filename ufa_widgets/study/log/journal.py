@@ -126,6 +126,7 @@ class Journal:
                     self.timeline.append(entry)
                 if entries:
                     self.plan()
+            self.file.is_loaded = True
             return bool(entries)
 
     def as_it_is(self) -> Journal:

@@ -39,6 +39,14 @@ CREATE TABLE content (
 );
 CREATE TABLE edits (number INTEGER PRIMARY KEY, json TEXT NOT NULL, crc32 INTEGER NOT NULL);
 """
+_REMEDIES = {
+    "SQLITE_FULL": "The disk is full: free some space and try again.",
+    "SQLITE_IOERR": "The disk may be full or failing: free some space, or save a copy elsewhere.",
+    "SQLITE_BUSY": "Another program has locked it: close that program and try again.",
+    "SQLITE_READONLY": "It is read-only: copy it to a folder that you can write to.",
+    "SQLITE_CANTOPEN": "It cannot be read: check its permissions, or save a copy elsewhere.",
+}
+_SAVE_A_COPY = "The study is still whole here, but takes no more edits. Save a copy to keep it and go on."
 # What damaged content raises while it is decoded or replayed.
 DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSError)
 
@@ -51,6 +59,7 @@ class StudyFile:
         self.path, self._content = Path(path).absolute() if content is None else Path(path), content
         if content is None and not self.path.is_file():
             raise StorageError(f"There is no study file {self.path}. Check the path.")
+        self.is_loaded = False  # whether the whole study is in memory, and so can outlive the file
         self._last_read: tuple[int, int] | None = None  # an entry's number and checksum
         with self._connection() as database:
             self._check_format(database)
@@ -62,7 +71,9 @@ class StudyFile:
         path = Path(path).absolute()
         if not create_file(path, content):
             refuse_existing(path)
-        return cls(path)
+        file = cls(path)
+        file.is_loaded = True
+        return file
 
     def description(self) -> dict[str, Any]:
         with self._connection() as database, self.damage_explained():
@@ -118,11 +129,11 @@ class StudyFile:
         except StorageError:
             raise
         except DAMAGE as failure:
-            raise _damaged(self.path, failure) from None
+            raise self._damaged(failure) from None
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        with _explained(self.path), closing(self._connect()) as database:
+        with self._explained(), closing(self._connect()) as database:
             database.execute("PRAGMA trusted_schema = OFF")
             database.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut can undo a commit
             yield database
@@ -139,9 +150,36 @@ class StudyFile:
             address = address.replace("file://", "file:////", 1)
         return sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
 
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, UnicodeDecodeError) as failure:  # SQLite's message may quote damaged bytes
+            if self._content is None and not os.path.exists(self.path):
+                remedy = _SAVE_A_COPY if self.is_loaded else "Put it back, or open a backup."
+                raise StorageError(
+                    f"The file {self.path} is gone. It was deleted or moved. {remedy}"
+                ) from None
+            code = getattr(failure, "sqlite_errorname", "")
+            remedies = (words for prefix, words in _REMEDIES.items() if code.startswith(prefix))
+            if (remedy := next(remedies, "")) and self._content is None:
+                raise StorageError(
+                    f"Cannot use {self.path} ({failure}), so the change was not saved. {remedy}"
+                ) from None
+            raise self._damaged(failure) from None
+
+    def _damaged(self, cause: object) -> StorageError:
+        if self.is_loaded:
+            return StorageError(
+                f"The file {self.path} was damaged while it was open ({cause}). {_SAVE_A_COPY}"
+            )
+        return StorageError(
+            f"{self.path} is damaged or is not a study ({cause}). It was not changed; open a backup instead."
+        )
+
     def _check_format(self, database: sqlite3.Connection) -> None:
         if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION_ID,):
-            raise _damaged(self.path, "it lacks a study's signature")
+            raise self._damaged("it lacks a study's signature")
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
             raise StorageError(
@@ -150,7 +188,7 @@ class StudyFile:
             )
         # Views and triggers are programs, and someone else's file must not run any.
         if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')").fetchone():
-            raise _damaged(self.path, "it holds more than tables")
+            raise self._damaged("it holds more than tables")
 
     def _check_identity(self, database: sqlite3.Connection) -> None:
         if database.execute("SELECT id FROM study").fetchall() != self._id:
@@ -189,31 +227,6 @@ def refuse_existing(path: Path) -> None:
         raise StorageError(
             f"{path} already exists and was not changed. Resume it with Study.open, or use a new name."
         )
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, UnicodeDecodeError) as failure:  # SQLite's message may quote damaged bytes
-        code = getattr(failure, "sqlite_errorname", "")
-        remedies = {
-            "SQLITE_FULL": "The disk is full: free some space and try again.",
-            "SQLITE_IOERR": "The disk may be full or failing: free some space, or save a copy elsewhere.",
-            "SQLITE_BUSY": "Another program has locked it: close that program and try again.",
-            "SQLITE_READONLY": "It is read-only: copy it to a folder that you can write to.",
-            "SQLITE_CANTOPEN": "It was moved or cannot be read: put it back, or save a copy elsewhere.",
-        }
-        remedy = next((words for prefix, words in remedies.items() if code.startswith(prefix)), None)
-        if remedy is None:
-            raise _damaged(path, failure) from None
-        raise StorageError(f"Cannot use {path} ({failure}), so the change was not saved. {remedy}") from None
-
-
-def _damaged(path: Path, cause: object) -> StorageError:
-    return StorageError(
-        f"{path} is damaged or is not a study ({cause}). It was not changed; open a backup instead."
-    )
 
 
 def _store(database: sqlite3.Connection, content: Mapping[str, bytes]) -> None:

@@ -24,6 +24,7 @@ class Host:
 
     # Whether the page is built only once the browser has asked for it.
     waits_for_browser = False
+    keeps_files = False
     opens_on_start_screen = False
     # The study of an earlier version of the data file.
     predecessor: Path | None = None

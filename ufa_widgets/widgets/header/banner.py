@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import io
+import re
+from collections.abc import Callable
 from typing import Any
 
 from ufa_widgets.study.edits.carried import CarryOver
@@ -16,9 +19,11 @@ from ufa_widgets.widgets.core.typed import chosen_renames
 
 
 class Banner(Panel):
-    def __init__(self, link: Link, host: Host) -> None:
+    """`begin` gets the copy that takes the place of a study whose file is lost."""
+
+    def __init__(self, link: Link, host: Host, begin: Callable[[Study], None]) -> None:
         super().__init__(link, "ufa-banner")
-        self._host = host
+        self._host, self._begin, self._is_copied = host, begin, False
         self.current = ""  # the tab on show
         self._changes: Changes | None = None
         self._accepted: set[tuple[str, str]] = set()
@@ -27,10 +32,12 @@ class Banner(Panel):
         self.children = [self._messages]
 
     def draw(self) -> None:
-        link, trouble = self.link, self.link.progress.storage_error
+        link, failure = self.link, self.link.progress.storage_error
+        trouble = explain(failure) if failure else ""
         detours = link.plan.detours() if link.has_study else []
         self._messages.show(
-            error=link.error or (explain(trouble) if trouble else ""),
+            trouble=trouble,
+            error="" if link.error == trouble else link.error,
             notice=link.notice,
             predecessor=self._host.predecessor,
             changes=self._undecided_changes(),
@@ -40,6 +47,19 @@ class Banner(Panel):
             tour=link.tour if self.current == "build" else None,
             offers_tour=self._offers_tour and self.current == "build",
         )
+
+    def on_save_copy(self) -> None:
+        if not self._host.keeps_files:
+            self.study.save_copy(content := io.BytesIO())
+            stem = re.sub(r"\W+", "-", self.study.path.stem if self.study.path else "study")[:60]
+            self._messages.download(name := f"{stem}-copy.ufa", content.getvalue())
+            self.link.notice = (
+                f"The study was downloaded as {name}. To go on, open that file with Study.open."
+            )
+        elif not self._is_copied:  # a second press makes no second copy
+            copy, self._is_copied = self._host.keep(self.study), True
+            Link.to(copy).notice = "You are now working on the copy. It has a link of its own, under Share."
+            self._begin(copy)
 
     def on_tour_stop(self, number: int) -> None:
         self.link.tour, self._offers_tour = max(number, 0), False
