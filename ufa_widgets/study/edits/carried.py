@@ -21,14 +21,36 @@ class EarlierReveal:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """A "rule" by its key (a direction is one too); an "item" by its text; the "outcome"; or by its name a
+    "low threshold", "high threshold", "column" (derived or not), "option", "benchmark" or "wording".
+    """
+
+    kind: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class SettingReason:
+    """`words` says what was set when the reason was given."""
+
+    settings: tuple[Setting, ...]
+    words: str
+    author: str
+    time: str
+    text: str
+
+
+@dataclass(frozen=True)
 class CarryOver(Change, kind="carry_over"):
     source: str
     edits: Edits = field(default_factory=list)
     left_behind: list[str] = field(default_factory=list)
     reveals: list[EarlierReveal] = field(default_factory=list)
-    # Each reason's author, time and words, by a rule's key or an item's text.
+    # Only in older logs: each reason's author, time and words, by a rule's key or an item's text.
     reasons: dict[str, list[tuple[str, str, str]]] = field(default_factory=dict)
     title: str = ""  # the name that someone gave the earlier study
+    explained: list[SettingReason] = field(default_factory=list)
 
     def apply(self, state: State) -> State:
         return replace(Several("", self.edits).apply(state), pending=(*state.pending, *self.left_behind))

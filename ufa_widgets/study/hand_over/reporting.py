@@ -33,8 +33,10 @@ from ufa_widgets.reports.report import (
     ThresholdRow,
 )
 from ufa_widgets.rules.conditions import Role, Side
+from ufa_widgets.study.edits.carried import SettingReason
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.timeline import Reason, Step, Timeline, reasons_for_item, reasons_for_rule
+from ufa_widgets.study.log.reasons import reasons_for
+from ufa_widgets.study.log.timeline import Step, Timeline
 from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
 from ufa_widgets.study.solving.result import CHOSEN, Result
 from ufa_widgets.study.source import now
@@ -203,7 +205,7 @@ def _facts(result: Result, refits: Stability | None) -> Iterator[str]:
 def _contributions(timeline: Timeline, result: Result) -> Iterator[Contribution]:
     plan = result.plan
     for rule in plan.state.rules:
-        remarks = [rule.note, plan.faults.get(rule.key, ""), *_said(reasons_for_rule(timeline, rule))]
+        remarks = [rule.note, plan.faults.get(rule.key, ""), *_said(reasons_for(timeline, "rule", rule.key))]
         status = "Set aside" if rule.key in plan.faults else "Switched off" if not rule.enabled else ""
         status = status or {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempt"}.get(rule.role, "")
         if not status and "rules" in result.fit.follows:
@@ -218,14 +220,14 @@ def _contributions(timeline: Timeline, result: Result) -> Iterator[Contribution]
             list(map(plan.state.wording.reads, filter(None, remarks))),
         )
     for item in result.items:
-        said = _said(reasons_for_item(timeline, item))
+        said = _said(reasons_for(timeline, "item", item.text))
         yield Contribution("Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", said)
     for text in plan.state.pending:
         what, _, misfit = text.partition(": ")
         yield Contribution("Not carried over", what, "from the earlier study", [misfit])
 
 
-def _said(reasons: list[Reason]) -> list[str]:
+def _said(reasons: list[SettingReason]) -> list[str]:
     return [f"{reason.author}: “{reason.text}”" for reason in reasons]
 
 

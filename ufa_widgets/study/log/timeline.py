@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from ufa_widgets.evaluation.measures.figures import Figures
@@ -15,7 +14,7 @@ from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal
 from ufa_widgets.study.edits.change import Change
 from ufa_widgets.study.edits.options import Adopt, SetWording
 from ufa_widgets.study.edits.rules import AddRule, UpdateRule
-from ufa_widgets.study.state import ExpertItem, ExpertRule, State
+from ufa_widgets.study.state import State
 from ufa_widgets.tables.columns.column import Column
 
 from .entries import (
@@ -80,7 +79,6 @@ class Timeline:
         self._name: str | None = None
         self.changes: dict[int, Change] = {}  # by step
         self.earlier_reveals: list[EarlierReveal] = []
-        self.earlier_reasons: dict[str, list[Reason]] = {}  # by a rule's key or an item's text
         # Each holds the step that would be undone or redone, and the state that doing so leads to.
         self.undoable: list[tuple[int, State]] = []
         self.redoable: list[tuple[int, State]] = []
@@ -184,8 +182,6 @@ class Timeline:
         state = self._step(change.step).state if isinstance(change, Restore) else self._after(change, author)
         if isinstance(change, Follows | CarryOver):
             self.earlier_reveals += [seen for seen in change.reveals if seen not in self.earlier_reveals]
-        if isinstance(change, CarryOver):
-            self.earlier_reasons |= {key: [Reason(*r) for r in said] for key, said in change.reasons.items()}
         if isinstance(change, CarryOver) and change.title and not self.title:
             self._name = change.title
         if not isinstance(change, Follows):
@@ -214,16 +210,3 @@ class Timeline:
 
 def _only_names(change: Change | None) -> bool:
     return isinstance(change, Rename) or (isinstance(change, SetWording) and set(change.changes) == {"title"})
-
-
-def reasons_for_rule(timeline: Timeline, rule: ExpertRule) -> list[Reason]:
-    """Those given in this study and in the ones before it."""
-    pairs = pairwise(timeline.steps)
-    steps = (step for before, step in pairs if before.state.rule(rule.key) != step.state.rule(rule.key))
-    return [*timeline.earlier_reasons.get(rule.key, ()), *(r for step in steps for r in step.reasons)]
-
-
-def reasons_for_item(timeline: Timeline, item: ExpertItem) -> list[Reason]:
-    pairs = pairwise(timeline.steps)
-    steps = (step for before, step in pairs if item in step.state.items and item not in before.state.items)
-    return [*timeline.earlier_reasons.get(item.text, ()), *(r for step in steps for r in step.reasons)]

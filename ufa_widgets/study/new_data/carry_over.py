@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
@@ -12,27 +13,28 @@ from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.conditions import Side
 from ufa_widgets.rules.syntax import with_names_changed
 from ufa_widgets.rules.words import formula_text
-from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal
+from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal, Setting, SettingReason
 from ufa_widgets.study.edits.change import Change
 from ufa_widgets.study.edits.columns import add_variable, set_column
 from ufa_widgets.study.edits.evidence import add_benchmark
-from ufa_widgets.study.edits.items import same_item
+from ufa_widgets.study.edits.items import SetItem, same_item
 from ufa_widgets.study.edits.options import SetWording, set_options
 from ufa_widgets.study.edits.rules import AddRule, add_rule
 from ufa_widgets.study.edits.thresholds import set_threshold
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.timeline import reasons_for_item, reasons_for_rule
+from ufa_widgets.study.log.reasons import every_reason, settings_in
 from ufa_widgets.study.state import ExpertRule, State
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.formulas import Formula, Step
 
 Request = Callable[[Plan], Change]
+_NOT_IN_FORCE = " (not carried over)"
 
 
 def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> CarryOver:
     """The edits that fit the journal's table, and a sentence for each that does not."""
-    edits, left_behind = [], []
+    edits, left_behind, item_texts = [], [], {}
     before = _with_names(old.timeline.state, renamed)
     bases = {renamed.get(name, name): column for name, column in old.source.columns.items()}
     state = journal.timeline.state
@@ -49,12 +51,53 @@ def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> Ca
         else:
             state = change.apply(state)
             edits.append((change.kind, change.details()))
-    left_behind += [f"Cohort {cohort.name}: add its file again." for cohort in before.cohorts]
-    reasons = {rule.key: reasons_for_rule(old.timeline, rule) for rule in before.rules}
-    for item, renamed_item in zip(old.timeline.state.items, before.items, strict=True):
-        reasons[renamed_item.text] = reasons_for_item(old.timeline, item)
-    given = {key: [(r.author, r.time, r.text) for r in thread] for key, thread in reasons.items() if thread}
-    return CarryOver(title_of(old), edits, left_behind, reveals_of(old), given, old.timeline.title)
+            if isinstance(change, SetItem):  # its conditions may be written in another order now
+                item_texts[label.removeprefix("Item ")] = change.text
+    left_behind += _not_offered(before, journal.plan(state).workspace.columns)
+    settings = settings_in(state)
+    reasons = [_in_new_terms(said, renamed, item_texts, settings) for said in every_reason(old.timeline)]
+    left_behind = list(dict.fromkeys(left_behind))
+    return CarryOver(
+        title_of(old), edits, left_behind, reveals_of(old), title=old.timeline.title, explained=reasons
+    )
+
+
+def _not_offered(state: State, columns: Container[str]) -> Iterator[str]:
+    """What no edit takes along."""
+    for name in state.options.forbidden:
+        if name not in columns:
+            yield (
+                f"Switched-off variable {name}: the new table lacks it. "
+                "If it is there under another name, switch that off."
+            )
+    if state.adopted:
+        yield (
+            f"Chosen model {' or '.join(state.adopted.rules) or 'without rules'}: it was chosen on the earlier "
+            "data. Choose a model again, or add its rules as required ones."
+        )
+    if state.all_rows:
+        yield "Learning from every row: the held-out rows are held out again. Choose it again after a reveal."
+    yield from (f"Cohort {cohort.name}: add its file again." for cohort in state.cohorts)
+    yield from state.pending
+
+
+def _in_new_terms(
+    reason: SettingReason, renamed: Mapping[str, str], item_texts: Mapping[str, str], kept: Container[Setting]
+) -> SettingReason:
+    """Its words stay as they were, with a note of what has changed since."""
+
+    def new(setting: Setting) -> Setting:
+        if setting.kind == "item":
+            text = with_names_changed(setting.name, "line", renamed)
+            return replace(setting, name=item_texts.get(text, text))
+        is_of_a_column = setting.kind in ("column", "low threshold", "high threshold")
+        return replace(setting, name=renamed.get(setting.name, setting.name)) if is_of_a_column else setting
+
+    settings, words = tuple(map(new, reason.settings)), reason.words.removesuffix(_NOT_IN_FORCE)
+    mentioned = (name for name in renamed if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words))
+    notes = "".join(f" ({name} is now {renamed[name]})" for name in mentioned if renamed[name] != name)
+    is_gone = bool(settings) and not any(setting in kept for setting in settings)
+    return replace(reason, settings=settings, words=words + notes + _NOT_IN_FORCE * is_gone)
 
 
 def title_of(journal: Journal) -> str:

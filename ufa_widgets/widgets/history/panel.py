@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import OptionError
+from ufa_widgets.study.log.reasons import carried_reasons
 from ufa_widgets.study.state import State
 from ufa_widgets.study.views.effects import Effect, effect_of
 from ufa_widgets.widgets.core.link import Link
@@ -43,6 +44,7 @@ class HistoryPanel(Panel):
         self._log.show(
             page=page,
             earlier=earlier,
+            carried={step.number: carried_reasons(timeline, step) for step in page.items},
             effects=self._effects,
             current=timeline.state,
             author=self.study.author,
