@@ -1,5 +1,7 @@
 """Every reason goes along to new data with its setting, and nothing is dropped unsaid."""
 
+import html
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,24 +73,58 @@ def test_the_history_tab_shows_them_under_the_carry_over(third):
     page = panel.children[0].children[0].children[0].value
     panel.close()
     assert "bp &lt; 30 (bp is now sbp) (sbp is now mean BP):</b> why low" in page
-    assert "lab &gt; 80 (not carried over):</b> why left behind" in page
+    assert "lab &gt; 80 (no longer in force):</b> why left behind" in page
+
+
+def test_the_report_shows_each_with_its_setting(first, third, tmp_path):
+    third.report(tmp_path / "report.html", resamples=2)
+    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
+    for step in first.history:
+        for reason in step.reasons:
+            line = next(part for part in page.split("<small>") if f": {reason.text}</small>" in part)
+            assert line.startswith("Reason, by Ada") and step.summary in line
+    assert "Ada: “why rule”" in page
+
+
+def test_only_a_setting_that_is_gone_is_said_to_be():
+    study = ufa.Study(OLD, "died")
+    study.set_column("pulse", use=False)
+    study.set_column("pulse", use=True, reason="back in use")
+    study.set_missing("lab", [0], reason="column gone")
+    study.set_threshold("bp", above=70, reason="undone")
+    study.undo()
+    study.adopt(["age > 55"], reason="chosen")
+    reasons = every_reason(study.with_new_data(OLD.drop(columns="lab")).session.journal.timeline)
+    gone = {reason.text: reason.words.endswith("(no longer in force)") for reason in reasons}
+    assert gone == {"back in use": False, "column gone": True, "undone": True, "chosen": True}
 
 
 def test_an_older_carry_over_keeps_its_reasons():
     study = ufa.Study(OLD, "died")
     key = study.add_rule("bp < 20")
-    study.session.record(CarryOver("old", reasons={key: [("Ada", "2025-01-01T00:00:00+00:00", "why")]}))
-    assert [reason.text for reason in reasons_for(study.session.journal.timeline, "rule", key)] == ["why"]
+    study.add_item("bp < 25")
+    said = [("Ada", "2025-01-01T00:00:00+00:00", "why")]
+    reasons = dict.fromkeys([key, "bp < 25", "0123456789ab", "gone > 1"], said)
+    study.session.record(CarryOver("old", left_behind=["Item gone > 1: no such column."], reasons=reasons))
+    timeline = study.with_new_data(OLD).session.journal.timeline
+    assert [reason.text for reason in reasons_for(timeline, "rule", key)] == ["why"]
+    assert [reason.words for reason in every_reason(timeline)] == [
+        "Rule bp < 20",
+        "Item bp < 25",
+        "An earlier rule (no longer in force)",
+        "Item gone > 1 (no longer in force)",
+    ]
 
 
 def test_nothing_is_dropped_unsaid(third):
     study = ufa.Study(OLD, "died")
     study.set_options(forbidden=["lab", "pulse"])
     study.adopt(["age > 55"])
-    new = study.with_new_data(OLD.drop(columns="lab"))
+    renamed = {"age": "years"}
+    new = study.with_new_data(OLD.drop(columns="lab").rename(columns=renamed), renamed=renamed)
     assert [text.partition(":")[0] for text in (*new.state.pending, *third.state.pending)] == [
         "Switched-off variable lab",
-        "Chosen model age > 55",
+        "Chosen model years > 55",
         "Rule lab > 80",
     ]
     assert new.state.options.forbidden == ("pulse",)

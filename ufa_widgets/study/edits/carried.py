@@ -22,8 +22,11 @@ class EarlierReveal:
 
 @dataclass(frozen=True)
 class Setting:
-    """A "rule" by its key (a direction is one too); an "item" by its text; the "outcome"; or by its name a
-    "low threshold", "high threshold", "column" (derived or not), "option", "benchmark" or "wording".
+    """What a reason is about.
+
+    A "rule" (a direction is one too) is named by its key, and an "item" by its text. A "low threshold",
+    "high threshold", "column" (derived or not), "option", "benchmark", "cohort" or "wording" has its own
+    name. The "outcome", the "chosen model" and learning from "all rows" need none.
     """
 
     kind: str

@@ -35,7 +35,7 @@ from ufa_widgets.reports.report import (
 from ufa_widgets.rules.conditions import Role, Side
 from ufa_widgets.study.edits.carried import SettingReason
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.reasons import reasons_for
+from ufa_widgets.study.log.reasons import reasons_at, reasons_for
 from ufa_widgets.study.log.timeline import Step, Timeline
 from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
 from ufa_widgets.study.solving.result import CHOSEN, Result
@@ -132,7 +132,8 @@ def report_of(
             if entry.details["form"] != "report"
         ],
         log=[
-            Event(step.number, step.author, step.time, step.summary, step.reasons) for step in timeline.steps
+            Event(step.number, step.author, step.time, step.summary, reasons_at(timeline, step))
+            for step in timeline.steps
         ],
         written=now(),
     )

@@ -11,13 +11,15 @@ from ufa_widgets.study.edits.change import Change, Several
 from ufa_widgets.study.edits.columns import AddVariable, RemoveVariable, SetColumn
 from ufa_widgets.study.edits.evidence import SetBenchmark
 from ufa_widgets.study.edits.items import SetItem
-from ufa_widgets.study.edits.options import SetOptions, SetWording
+from ufa_widgets.study.edits.options import Adopt, SetOptions, SetWording
 from ufa_widgets.study.edits.outcome import SetOutcome
 from ufa_widgets.study.edits.rules import AddRule, RemoveRule, UpdateRule
 from ufa_widgets.study.edits.thresholds import ResetThreshold, SetThreshold
 from ufa_widgets.study.state import State
 
-from .timeline import Step, Timeline
+from .timeline import Reason, Step, Timeline
+
+NOT_IN_FORCE = " (no longer in force)"
 
 
 def reasons_for(timeline: Timeline, kind: str, name: str | None = None) -> list[SettingReason]:
@@ -40,16 +42,31 @@ def every_reason(timeline: Timeline) -> list[SettingReason]:
     return list(dict.fromkeys(found))
 
 
+def reasons_at(timeline: Timeline, step: Step) -> list[Reason]:
+    """A step's own reasons, then those that it carried over, each after the words of its setting."""
+    carried = carried_reasons(timeline, step)
+    return [*step.reasons, *(Reason(one.author, one.time, f"{one.words}: {one.text}") for one in carried)]
+
+
 def carried_reasons(timeline: Timeline, step: Step) -> list[SettingReason]:
     """Those that came with a step, if it is a carry-over."""
     if not isinstance(change := timeline.changes.get(step.number), CarryOver):
         return []
     found = list(change.explained)
     for key, reasons in change.reasons.items():
-        rule = step.state.rule(key)
-        setting = Setting("rule" if rule else "item", key)
-        found += [SettingReason((setting,), rule.text if rule else key, *reason) for reason in reasons]
+        setting, words = _older_setting(key, change, step.state)
+        found += [SettingReason((setting,), words, *reason) for reason in reasons]
     return found
+
+
+def _older_setting(key: str, change: CarryOver, state: State) -> tuple[Setting, str]:
+    """An older log has only an item's text or a rule's key, so a rule that stayed behind has no words."""
+    if any(item.text == key for item in state.items):
+        return Setting("item", key), f"Item {key}"
+    if any(text.startswith(f"Item {key}: ") for text in change.left_behind):
+        return Setting("item", key), f"Item {key}{NOT_IN_FORCE}"
+    rule = state.rule(key)
+    return Setting("rule", key), f"Rule {rule.text}" if rule else f"An earlier rule{NOT_IN_FORCE}"
 
 
 def threshold_kind(side: Side) -> str:
@@ -59,6 +76,9 @@ def threshold_kind(side: Side) -> str:
 def settings_in(state: State) -> dict[Setting, object]:
     return {
         Setting("outcome"): state.outcome,
+        **({Setting("chosen model"): state.adopted} if state.adopted else {}),
+        **({Setting("all rows"): True} if state.all_rows else {}),
+        **{Setting("cohort", cohort.name): cohort for cohort in state.cohorts},
         **{Setting("rule", rule.key): rule for rule in state.rules},
         **{Setting("item", item.text): item for item in state.items},
         **{Setting(threshold_kind(bound.side), bound.variable): bound for bound in state.thresholds},
@@ -107,5 +127,7 @@ def _named_by(change: Change) -> Iterator[Setting]:
             yield from (Setting("wording", name) for name in change.changes)
         case SetBenchmark():
             yield Setting("benchmark", change.name)
+        case Adopt():
+            yield Setting("chosen model")
         case SetOutcome():
             yield Setting("outcome")

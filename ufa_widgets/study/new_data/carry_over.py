@@ -22,19 +22,18 @@ from ufa_widgets.study.edits.options import SetWording, set_options
 from ufa_widgets.study.edits.rules import AddRule, add_rule
 from ufa_widgets.study.edits.thresholds import set_threshold
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.reasons import every_reason, settings_in
+from ufa_widgets.study.log.reasons import NOT_IN_FORCE, every_reason, settings_in
 from ufa_widgets.study.state import ExpertRule, State
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.formulas import Formula, Step
 
 Request = Callable[[Plan], Change]
-_NOT_IN_FORCE = " (not carried over)"
 
 
 def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> CarryOver:
     """The edits that fit the journal's table, and a sentence for each that does not."""
-    edits, left_behind, item_texts = [], [], {}
+    edits, left_behind, misfits, item_texts = [], [], set(), {}
     before = _with_names(old.timeline.state, renamed)
     bases = {renamed.get(name, name): column for name, column in old.source.columns.items()}
     state = journal.timeline.state
@@ -48,15 +47,18 @@ def carry_over(old: Journal, journal: Journal, renamed: Mapping[str, str]) -> Ca
             change = request(journal.plan(state))
         except UfaError as misfit:
             left_behind.append(f"{label}: {PAGE.reads(misfit)}")
+            misfits.add(label)
         else:
             state = change.apply(state)
             edits.append((change.kind, change.details()))
             if isinstance(change, SetItem):  # its conditions may be written in another order now
                 item_texts[label.removeprefix("Item ")] = change.text
-    left_behind += _not_offered(before, journal.plan(state).workspace.columns)
-    settings = settings_in(state)
-    reasons = [_in_new_terms(said, renamed, item_texts, settings) for said in every_reason(old.timeline)]
-    left_behind = list(dict.fromkeys(left_behind))
+    columns = journal.plan(state).workspace.columns
+    left_behind = list(dict.fromkeys([*left_behind, *_not_offered(before, columns)]))
+    # A column that was set back to how it was read needs no edit, and is still as its reason wants it.
+    fitting = (name for name in columns if f"Column {name}" not in misfits)
+    kept = {*settings_in(state), *(Setting("column", name) for name in fitting)}
+    reasons = [_in_new_terms(said, renamed, item_texts, kept) for said in every_reason(old.timeline)]
     return CarryOver(
         title_of(old), edits, left_behind, reveals_of(old), title=old.timeline.title, explained=reasons
     )
@@ -72,8 +74,8 @@ def _not_offered(state: State, columns: Container[str]) -> Iterator[str]:
             )
     if state.adopted:
         yield (
-            f"Chosen model {' or '.join(state.adopted.rules) or 'without rules'}: it was chosen on the earlier "
-            "data. Choose a model again, or add its rules as required ones."
+            f"Chosen model {' or '.join(state.adopted.rules) or 'without rules'}: it was chosen on the "
+            "earlier data. Choose a model again, or add its rules as required ones."
         )
     if state.all_rows:
         yield "Learning from every row: the held-out rows are held out again. Choose it again after a reveal."
@@ -93,11 +95,11 @@ def _in_new_terms(
         is_of_a_column = setting.kind in ("column", "low threshold", "high threshold")
         return replace(setting, name=renamed.get(setting.name, setting.name)) if is_of_a_column else setting
 
-    settings, words = tuple(map(new, reason.settings)), reason.words.removesuffix(_NOT_IN_FORCE)
+    settings, words = tuple(map(new, reason.settings)), reason.words.removesuffix(NOT_IN_FORCE)
     mentioned = (name for name in renamed if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words))
     notes = "".join(f" ({name} is now {renamed[name]})" for name in mentioned if renamed[name] != name)
     is_gone = bool(settings) and not any(setting in kept for setting in settings)
-    return replace(reason, settings=settings, words=words + notes + _NOT_IN_FORCE * is_gone)
+    return replace(reason, settings=settings, words=words + notes + NOT_IN_FORCE * is_gone)
 
 
 def title_of(journal: Journal) -> str:
@@ -149,8 +151,10 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
     def text(lines: str) -> str:
         return "\n".join(with_names_changed(line, "line", renamed) for line in lines.splitlines())
 
+    adopted = state.adopted
     return replace(
         state,
+        adopted=adopted and replace(adopted, rules=tuple(map(text, adopted.rules))),
         outcome=replace(state.outcome, name=new(state.outcome.name)),
         columns=tuple(replace(c, name=new(c.name), formula=formula(c.formula)) for c in state.columns),
         thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
