@@ -128,3 +128,15 @@ def test_nothing_is_dropped_unsaid(third):
         "Rule lab > 80",
     ]
     assert new.state.options.forbidden == ("pulse",)
+
+
+def test_a_name_outlasts_undo_restore_and_a_carry_over_and_makes_no_author():
+    study = ufa.Study(OLD, "died", author="Ada")
+    study.add_rule("bp < 20")
+    study.author = "Guest"
+    study.set_wording(title="Sepsis")
+    study.author = "Ada"
+    study.undo()
+    study.restore(0)
+    for journal in (study.session.journal, study.with_new_data(OLD).session.journal):
+        assert journal.timeline.title == "Sepsis" and journal.timeline.authors == ["Ada"]

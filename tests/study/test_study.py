@@ -178,7 +178,8 @@ def test_carry_over_takes_what_fits_in_one_edit(study):
     study.add_rule("c = x")
     study.set_options(budget=5, forbidden=["b", "c"])
     new = Study(FRAME.drop(columns="c"), "y")
-    (misfit,) = new.carry_over(study)
+    misfit, switched_off = new.carry_over(study)
+    assert switched_off.startswith("Switched-off variable c: the new table lacks it.")
     assert "c = x" in misfit
     assert (new.rules, new.state.thresholds) == (study.rules[:1], study.state.thresholds)
     assert (new.state.options.budget, new.state.options.forbidden) == (5, ("b",))
