@@ -22,7 +22,9 @@ install = $(1)/$(BIN)/python -m uv pip install --quiet --compile-bytecode --pyth
 run: $(VENV)/.installed
 	$(VENV)/$(BIN)/ufa-widgets serve $(ARGS)
 
+# Compiled first: where Python may not write bytecode, every server and kernel would compile the package anew.
 test: $(VENV)/.installed-test browser
+	$(VENV)/$(BIN)/python -m compileall -q ufa_widgets
 	$(VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 test-slow: $(VENV)/.installed-test browser

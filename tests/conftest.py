@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +31,13 @@ settings.load_profile("repeatable")
 CHECKOUT = Path(__file__).resolve().parents[1]
 PUBLIC_DATA = Path(os.environ.get("UFA_DATA") or CHECKOUT.parent / "shared" / "data").resolve()
 
+# The collector would walk all the libraries and tests again and again. Served kernels are set up alike.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()
+
 
 @pytest.fixture(scope="session")
 def public_path() -> Callable[[str], Path]:
@@ -54,4 +63,7 @@ def public_table(public_path: Callable[[str], Path]) -> Callable[[str], pd.DataF
 @pytest.fixture(autouse=True)
 def _private_home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
     """No test may read or change the studies of the person who runs it."""
-    monkeypatch.setenv("UFA_WIDGETS_HOME", str(tmp_path_factory.mktemp("home")))
+    # `mktemp` would list every earlier test's folder to number this one.
+    monkeypatch.setenv(
+        "UFA_WIDGETS_HOME", tempfile.mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp())
+    )
