@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -29,6 +30,14 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 START_SECONDS = 90
 LOOPBACK_ONLY = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE ::1"
 
+# Each new window would load the address bar's own pages. Only the last such list counts, so Playwright's
+# choices that bear on these tests are repeated after them.
+UNUSED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,ThirdPartyStoragePartitioning"
+)
+
 
 def find_chromium() -> str | None:
     """The browser that CHROMIUM names, or one on PATH. None leaves the choice to Playwright."""
@@ -44,6 +53,7 @@ def launch_browser(playwright: Playwright) -> Browser:
         args=[
             "--disable-gpu",
             "--disable-quic",
+            f"--disable-features={UNUSED_FEATURES}",
             "--no-proxy-server",
             f"--host-resolver-rules={LOOPBACK_ONLY}",
         ],
@@ -104,6 +114,25 @@ class Server:
 
     def kernel_count(self) -> int:
         return len(self.kernels())
+
+    def assert_stops_quietly(self, stop: signal.Signals) -> None:
+        """On this signal it ends with all its processes, having printed nothing but its URL."""
+        if sys.platform == "win32":  # Windows ends a process without letting it clean up.
+            self.process.terminate()
+            return
+        children = self.descendants()
+        assert self.kernels()
+        self.process.send_signal(stop)
+        assert self.process.wait(15) == 0
+        assert not psutil.wait_procs(children, timeout=5)[1]
+        assert len(self.output().splitlines()) == 1, self.output()
+
+
+def has_ended(process: psutil.Process) -> bool:
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _is_kernel_parent(process: psutil.Process) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from browsing import drag
 from playwright.sync_api import expect
 
 
@@ -32,6 +33,18 @@ def add_rule(page, text):
     step = step_number(page)
     type_rule(page, text)
     wait_for_model(page, step + 1)
+
+
+def drag_and_watch(page):
+    """The first card's variable is in the opening rule, so the objective must follow its slider."""
+    tail, total = page.locator(".ufa-tail-high").first, page.locator(".ufa-total").first
+    before, step = (tail.inner_text(), total.inner_text()), step_number(page)
+    drag(page, page.locator(".ufa-slider-high").first, 0.33, release=False)
+    expect(tail).not_to_have_text(before[0], use_inner_text=True)
+    expect(total).not_to_have_text(before[1])
+    page.mouse.up()
+    expect(page.locator(".ufa-status").first).not_to_have_attribute("data-step", str(step))
+    wait_for_model(page)
 
 
 def open_tab(page, name):

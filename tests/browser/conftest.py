@@ -30,8 +30,11 @@ def browser() -> Iterator[Browser]:
 
 @pytest.fixture(scope="session")
 def demo() -> Iterator[Server]:
-    """One server for every test that neither stops it nor needs options. Each visitor is private."""
-    with served() as server:
+    """One server for every test that neither stops it nor needs options. Each visitor is private.
+
+    The sepsis table has a validation part. The default table is cross-validated after every edit.
+    """
+    with served("--dataset", "sepsis") as server:
         yield server
 
 

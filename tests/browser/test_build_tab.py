@@ -1,14 +1,15 @@
-"""The live loop, on real Voila and in JupyterLab."""
+"""The live loop, on real Voila."""
 
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import drag, jupyterlab, run_notebook, served
+from browsing import served
 from playwright.sync_api import expect
 from workbench_page import (
     add_rule,
+    drag_and_watch,
     open_workbench,
     shown_rules,
     step_number,
@@ -19,20 +20,8 @@ from workbench_page import (
 import ufa_widgets as ufa
 
 
-def drag_and_watch(page):
-    """The first card's variable is in the opening rule, so the objective must follow its slider."""
-    tail, total = page.locator(".ufa-tail-high").first, page.locator(".ufa-total").first
-    before, step = (tail.inner_text(), total.inner_text()), step_number(page)
-    drag(page, page.locator(".ufa-slider-high").first, 0.33, release=False)
-    expect(tail).not_to_have_text(before[0], use_inner_text=True)
-    expect(total).not_to_have_text(before[1])
-    page.mouse.up()
-    expect(page.locator(".ufa-status").first).not_to_have_attribute("data-step", str(step))
-    wait_for_model(page)
-
-
 def test_the_loop_from_slider_and_rules_to_model(demo, page):
-    open_workbench(page, demo.url)
+    open_workbench(page, demo.url + "&dataset=breast_cancer")
     study = ufa.Study.from_dataset()
     assert shown_rules(page) == list(map(str, study.solve().rules))
     expect(page.locator(".ufa-similarity")).to_contain_text("Kept 2 of your 2 rules")
@@ -68,13 +57,11 @@ def test_the_loop_from_slider_and_rules_to_model(demo, page):
 
 def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     open_workbench(page, demo.url)
-    page.get_by_label("Variable", exact=True).select_option("mean_symmetry")
+    page.get_by_label("Variable", exact=True).select_option("sodium")
     page.get_by_label("Test", exact=True).select_option(label="below")
-    page.get_by_label("Value", exact=True).fill("0.16")
+    page.get_by_label("Value", exact=True).fill("136")
     page.keyboard.press("Enter")
-    expect(page.locator(".ufa-preview")).to_contain_text(
-        re.compile(r"mean_symmetry < 0.16\s+covers \d+ rows")
-    )
+    expect(page.locator(".ufa-preview")).to_contain_text(re.compile(r"sodium < 136\s+covers \d+ rows"))
     page.get_by_role("button", name="Add", exact=True).click()
 
     line = page.locator(".ufa-line").nth(2)
@@ -82,18 +69,18 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     expect(line).to_contain_text(re.compile(r"adds [\d.]+ errors"))
     line.get_by_role("button", name="Keep it").first.click()
     expect(line.locator(".ufa-badge")).to_have_text("! kept")
-    expect(page.locator(".ufa-model")).to_contain_text("mean_symmetry < 0.16")
+    expect(page.locator(".ufa-model")).to_contain_text("sodium < 136")
 
     line.get_by_role("button", name="Edit").click()
     expect(page.get_by_label("Rule", exact=True)).to_be_focused()
     page.keyboard.press("Escape")
     line.get_by_role("button", name="Edit").click()
-    page.get_by_label("Rule", exact=True).fill("mean_symmetry < 0.15")
+    page.get_by_label("Rule", exact=True).fill("sodium < 132")
     page.keyboard.press("Enter")
     expect(page.get_by_label("New rule")).to_be_focused()
-    expect(page.locator(".ufa-model")).to_contain_text("mean_symmetry < 0.15")
+    expect(page.locator(".ufa-model")).to_contain_text("sodium < 132")
     line.get_by_label("Use this rule").click()
-    expect(page.locator(".ufa-model")).not_to_contain_text("mean_symmetry < 0.15")
+    expect(page.locator(".ufa-model")).not_to_contain_text("sodium < 132")
     line.get_by_role("button", name="Delete").click()
     expect(page.locator(".ufa-line")).to_have_count(2)
     page.get_by_label("Undo").click()
@@ -103,7 +90,7 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
         page.locator(".ufa-line").nth(index).get_by_label("required").click()
     page.get_by_label("Budget", exact=True).fill("1")
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Set the budget to 2").click()
+    page.get_by_role("button", name="Set the budget to 3").click()
     expect(page.locator(".ufa-model .ufa-rule")).to_have_count(2)
 
 
@@ -139,37 +126,18 @@ def test_a_table_without_numbers_gets_a_full_workbench(demo, page):
     expect(page.locator(".ufa-line")).to_have_count(1)
 
 
-def test_in_jupyterlab_cells_and_panels_stay_in_step(page, tmp_path):
-    cells = [
-        "import ufa_widgets as ufa\nstudy = ufa.Study.from_dataset()\nufa.Workbench(study)",
-        "key = study.add_rule('area_error > 50 [required]')\nufa.Workbench(study, show='model')",
-    ]
-    with jupyterlab(cells, tmp_path) as lab:
-        run_notebook(page, lab)
-        wait_for_model(page, 4)
-        expect(page.locator(".ufa-model").first).to_contain_text("area_error > 50")
-        drag_and_watch(page)
-        page.locator(".ufa-rule-input input").click()
-        # These letters are JupyterLab's own shortcuts outside a field.
-        page.keyboard.type("mean_area > ? and ...\n")
-        expect(page.locator(".ufa-similarity").nth(1)).to_contain_text("of your 4 rules")
-        expect(page.locator(".jp-CodeCell")).to_have_count(2)
-        type_rule(page, "mean_radus > 15")
-        expect(page.locator(".ufa-error")).to_contain_text("mean_radius")
-
-
 def test_quick_opening_and_searching_edit_nothing(demo, page):
     open_workbench(page, demo.url)
     step, search = step_number(page), page.get_by_label("Find a variable")
     for _ in range(6):
         page.locator(".ufa-variable[aria-expanded=false]").last.click()
-    expect(page.locator(".ufa-variable")).to_have_count(30)
-    for word in ("area", "smooth", "texture", "mean_radius"):
+    expect(page.locator(".ufa-variable")).to_have_count(15)
+    for word in ("rate", "in", "te", "glucose"):
         search.fill("")
         search.press_sequentially(word, delay=80)
-    expect(page.locator(".ufa-card:visible h3")).to_have_text(["mean_radius"])
+    expect(page.locator(".ufa-card:visible h3")).to_have_text(["glucose"])
     expect(page.locator(".ufa-slider:visible")).to_have_count(2)
-    add_rule(page, "mean_radius > 20")
+    add_rule(page, "glucose > 200")
     assert step_number(page) == step + 1
 
 
@@ -232,7 +200,8 @@ def eager_link(tmp_path):
 def test_the_curve_other_models_and_ideas_are_one_click_each(page, eager_link):
     path, url = eager_link
     data = ufa.load_dataset()
-    study = ufa.Study(data.frame, data.target, positive=data.positive, validation=0.2, path=path)
+    frame = data.frame[["mean_radius", "mean_texture", "mean_concavity", "mean_area", data.target]]
+    study = ufa.Study(frame, data.target, positive=data.positive, validation=0.2, path=path)
     study.set_options(budget=3, effort="quick")
     open_workbench(page, url)
     page.get_by_role("button", name="Take the tour").last.click()

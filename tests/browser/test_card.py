@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import served
 from playwright.sync_api import expect
 from workbench_page import open_tab, open_workbench
 
@@ -88,32 +87,32 @@ def test_a_card_prints_on_one_page(page, tmp_path, form):
     )
 
 
-def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, tmp_path):
+def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, study_link, tmp_path):
+    path, url = study_link
     old, new = (table(seed, [MARKUP, "A", "B"]) for seed in (0, 1))
-    study = ufa.Study(old, "y", positive=MARKUP, path=tmp_path / "s.ufa")
+    study = ufa.Study(old, "y", positive=MARKUP, path=path)
     study.add_rule("bp > 2.5", required=True)
     new = new[new.bp >= 1]
     new.rename(columns={"bp": "pressure"}).assign(y=np.where(new.y == "well", "N", "P")).to_csv(
         tmp_path / "B.csv", index=False
     )
-    with served(study.path) as server:
-        open_tab(open_workbench(page, server.url), "Evaluate")
-        page.locator(".ufa-sections input[type=file]").set_input_files(tmp_path / "B.csv")
-        page.get_by_label("label for a case").select_option("P")
-        page.get_by_role("button", name="Check the model on it").click()
-        expect(page.locator(".ufa-cohorts .ufa-error")).to_contain_text("'bp'")
-        page.get_by_label("Cohort’s column for bp").select_option("pressure")
-        page.get_by_role("button", name="Check the model on it").click()
-        figures = ufa.validate(study.solve().model, new, new.y).figures
-        expect(page.locator(".ufa-cohorts tbody tr").first.locator("td")).to_contain_text(
-            [str(figures.rows), str(figures.caught)]
-        )
-        expect(page.locator(".ufa-cohorts")).to_contain_text("bp: 100% are")
-        page.get_by_role("button", name="What is in use today").click()
-        page.get_by_label("Its rule or column").fill("2 of (smoker = 1, grade = high, bp > 2)")
-        page.keyboard.press("Enter")
-        expect(page.locator(".ufa-plot figcaption")).to_contain_text("2 of (")
-        page.get_by_role("button", name="Subgroups").click()
-        page.get_by_label("Column to group by").select_option("smoker")
-        expect(page.locator(".ufa-checks:visible")).to_contain_text("(missing)")
-        assert [step.kind for step in study.history[2:]] == ["set_cohort", "look", "set_benchmark"]
+    open_tab(open_workbench(page, url), "Evaluate")
+    page.locator(".ufa-sections input[type=file]").set_input_files(tmp_path / "B.csv")
+    page.get_by_label("label for a case").select_option("P")
+    page.get_by_role("button", name="Check the model on it").click()
+    expect(page.locator(".ufa-cohorts .ufa-error")).to_contain_text("'bp'")
+    page.get_by_label("Cohort’s column for bp").select_option("pressure")
+    page.get_by_role("button", name="Check the model on it").click()
+    figures = ufa.validate(study.solve().model, new, new.y).figures
+    expect(page.locator(".ufa-cohorts tbody tr").first.locator("td")).to_contain_text(
+        [str(figures.rows), str(figures.caught)]
+    )
+    expect(page.locator(".ufa-cohorts")).to_contain_text("bp: 100% are")
+    page.get_by_role("button", name="What is in use today").click()
+    page.get_by_label("Its rule or column").fill("2 of (smoker = 1, grade = high, bp > 2)")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ufa-plot figcaption")).to_contain_text("2 of (")
+    page.get_by_role("button", name="Subgroups").click()
+    page.get_by_label("Column to group by").select_option("smoker")
+    expect(page.locator(".ufa-checks:visible")).to_contain_text("(missing)")
+    assert [step.kind for step in study.history[2:]] == ["set_cohort", "look", "set_benchmark"]

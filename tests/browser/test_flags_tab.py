@@ -99,20 +99,6 @@ def test_the_expert_answers_the_score_by_keyboard(page, tab, study):
     expect(page.locator("td.ufa-because").first).to_contain_text("the cutoff is")
 
 
-def test_the_score_follows_a_slider_while_it_is_held(page, tab, study):
-    study.add_item("lactate is high")
-    own = tab.locator(".ufa-item", has_text="yours")
-    own.get_by_role("button", name="Sliders").click()
-    before = own.locator(".ufa-rule").inner_text()
-    drag(page, tab.locator(".ufa-slider-high"), 0.6, release=False)
-    expect(own.locator(".ufa-rule")).not_to_have_text(before)
-    page.mouse.up()
-    wait_until(lambda: study.state.thresholds, "the edit")
-    wait_until(
-        lambda: own.locator(".ufa-rule").inner_text() == str(study.thresholds("lactate")[1]), "its score"
-    )
-
-
 def test_a_case_gets_one_answer_from_each_model(tab, study):
     tab.get_by_label("Rows in the chart").select_option("validation")
     expect(tab.locator(".ufa-flag-chart .dot")).to_have_count(80)
@@ -138,7 +124,7 @@ def test_a_case_gets_one_answer_from_each_model(tab, study):
     expect(case.locator(".ufa-answer")).to_have_count(0)
 
 
-def test_flags_follow_a_threshold_and_the_correction(tab, study):
+def test_flags_follow_a_threshold_and_the_correction_and_the_score_a_held_slider(page, tab, study):
     study.set_threshold("lactate", above=4.55)
     expect(tab.locator(".ufa-flag", has_text="your threshold")).to_contain_text("above 4.55")
     tab.get_by_label("Guard against chance").select_option("bonferroni")
@@ -150,3 +136,15 @@ def test_flags_follow_a_threshold_and_the_correction(tab, study):
     expect(tab.locator(".ufa-points .ufa-note")).to_contain_text("no variable is available")
     study.restore(0)
     expect(tab.locator(".ufa-flag").first).to_be_visible()
+
+    study.add_item("lactate is high")
+    own = tab.locator(".ufa-item", has_text="yours")
+    own.get_by_role("button", name="Sliders").click()
+    before = own.locator(".ufa-rule").inner_text()
+    drag(page, tab.locator(".ufa-slider-high"), 0.6, release=False)
+    expect(own.locator(".ufa-rule")).not_to_have_text(before)
+    page.mouse.up()
+    wait_until(lambda: study.state.thresholds, "the edit")
+    wait_until(
+        lambda: own.locator(".ufa-rule").inner_text() == str(study.thresholds("lactate")[1]), "its score"
+    )

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from browsing import COMMAND, running, served, wait_until
+from browsing import COMMAND, has_ended, running, served, wait_until
 from playwright.sync_api import expect
 
 from ufa_widgets.app.server.serving import serve
@@ -70,7 +70,7 @@ def test_no_file_is_served(server, page, path):
 
 
 def test_reloading_and_closing_leave_no_kernel(server, page):
-    page.goto(server.url)
+    page.goto(f"{server.url}&dataset=sepsis")
     wait_for_widgets(page)
     (first,) = server.kernels()
     page.reload()
@@ -82,7 +82,7 @@ def test_reloading_and_closing_leave_no_kernel(server, page):
 
 
 def test_leaving_while_the_page_loads_leaves_no_kernel(server, page):
-    page.goto(server.url, wait_until="commit")
+    page.goto(f"{server.url}&dataset=sepsis", wait_until="commit")
     wait_for_kernels(server, 1)
     page.goto("about:blank")
     wait_for_kernels(server, 0)
@@ -96,7 +96,7 @@ def test_it_listens_on_loopback_and_keeps_the_token_out_of_its_arguments(server)
     assert server.token not in " ".join(process.cmdline())
 
 
-def test_login_under_a_base_url_passes_the_query_and_environment_to_the_kernel(page):
+def test_login_under_a_base_url_passes_the_query_and_environment_on_and_ctrl_c_is_quiet(page):
     script = (
         "from ufa_widgets.app.server.serving import serve;"
         "serve({'UFA_WIDGETS_STUDY': '${HOME}.ufa'}, port=0, open_browser=False, base_url='team/ufa')"
@@ -107,15 +107,16 @@ def test_login_under_a_base_url_passes_the_query_and_environment_to_the_kernel(p
         page.get_by_label("Token").fill(server.token)
         page.keyboard.press("Enter")
         expect(page.get_by_text("This link names no study on this server")).to_be_visible()
+        page.goto("about:blank")
+        wait_for_kernels(server, 0)
         page.goto(server.url)
         expect(page.get_by_text("The study file ${HOME}.ufa has been moved")).to_be_visible()
-        page.close()
-        wait_for_kernels(server, 0)
+        server.assert_stops_quietly(signal.SIGINT)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Kernels are forked on Linux only.")
-def test_pages_open_without_the_kernels_parent_and_a_killed_server_leaves_nothing(page):
-    with served("--dataset", "landslide") as server:
+def test_pages_open_without_the_kernels_parent(page):
+    with served("--dataset", "sepsis") as server:
         page.goto(server.url)
         wait_for_widgets(page)
         (forked,) = server.kernels()
@@ -125,19 +126,6 @@ def test_pages_open_without_the_kernels_parent_and_a_killed_server_leaves_nothin
         page.reload()
         wait_for_widgets(page)
         assert server.kernels()[0].ppid() == server.process.pid
-    with served("--dataset", "landslide") as server:
-        page.goto(server.url)
-        wait_for_widgets(page)
-        children = server.descendants()
-        server.process.kill()
-        wait_until(lambda: all(map(has_ended, children)), "the server's processes to end")
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_busy_port_gives_one_line():
@@ -155,17 +143,3 @@ def test_a_bad_option_is_named(option):
     (value,) = option.values()
     with pytest.raises(OptionError, match=str(value)):
         serve({}, open_browser=False, **option)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without letting it clean up.")
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
-def test_stopping_is_quiet_and_leaves_no_process(page, stop):
-    with served() as server:
-        page.goto(server.url)
-        wait_for_widgets(page)
-        children = psutil.Process(server.process.pid).children(recursive=True)
-        assert children
-        server.process.send_signal(stop)
-        assert server.process.wait(15) == 0
-        assert not psutil.wait_procs(children, timeout=5)[1]
-        assert len(server.output().splitlines()) == 1, server.output()

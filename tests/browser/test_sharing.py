@@ -28,12 +28,12 @@ def test_two_pages_share_a_study_and_a_third_has_its_own(demo, new_page):
     second, third = open_workbench(new_page(), link), open_workbench(new_page(), demo.url)
 
     half_typed = second.locator(".ufa-rule-input input")
-    half_typed.fill("mean_area > 7")
-    add_rule(first, "area_error > 50 [required]")
+    half_typed.fill("glucose > 7")
+    add_rule(first, "heart_rate > 130 [required]")
     wait_for_model(second, step_number(first))
-    expect(second.locator(".ufa-news")).to_contain_text("Expert <b>: Added the rule area_error > 50")
+    expect(second.locator(".ufa-news")).to_contain_text("Expert <b>: Added the rule heart_rate > 130")
     assert shown_rules(second) == shown_rules(first)
-    expect(half_typed).to_have_value("mean_area > 7")
+    expect(half_typed).to_have_value("glucose > 7")
     expect(third.locator(".ufa-line")).to_have_count(2)
 
     first.reload()

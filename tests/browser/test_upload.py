@@ -30,8 +30,9 @@ def upload(page, path):
 
 
 def start_screen(page, demo):
-    open_workbench(page, demo.url)
-    page.get_by_role("button", name="New study").click()
+    page.goto(f"{demo.url}&start=1")
+    expect(page.locator(".ufa-start")).to_be_visible()
+    expect(page.locator("#ufa-loading")).to_have_count(0)
 
 
 def test_a_semicolon_file_after_an_oversized_one(demo, page, tmp_path):
@@ -40,7 +41,8 @@ def test_a_semicolon_file_after_an_oversized_one(demo, page, tmp_path):
     frame.to_csv(tmp_path / "klinik.csv", sep=";", decimal=",", index=False, encoding="cp1252")
     with (tmp_path / "huge.csv").open("wb") as huge:
         huge.truncate(MAX_UPLOAD_BYTES + 1)
-    start_screen(page, demo)
+    open_workbench(page, demo.url)
+    page.get_by_role("button", name="New study").click()
     upload(page, tmp_path / "huge.csv")
     expect(page.locator(".ufa-error")).to_contain_text("too large")
 
