@@ -1,17 +1,16 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 import pytest
+from ipywidgets.widgets.widget import _instances as widgets
+
+import ufa_widgets as ufa
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-
-# A report's refits would be most of this test's time.
-FEW_REFITS = "import ufa_widgets; ufa_widgets.Study.report.__kwdefaults__['resamples'] = 2"
 
 
 def examples(page):
@@ -24,10 +23,16 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_a_pages_examples_run_in_order(page, tmp_path):
-    (tmp_path / "example.py").write_text("\n".join([FEW_REFITS, *examples(page)]), encoding="utf-8")
-    ran = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, check=False)
-    assert ran.returncode == 0, ran.stderr.decode(errors="replace")
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    # A report's refits would be most of this test's time.
+    monkeypatch.setitem(ufa.Study.report.__kwdefaults__, "resamples", 2)
+    monkeypatch.chdir(tmp_path)
+    Path("example.py").write_text("\n".join(examples(page)), encoding="utf-8")
+    try:
+        runpy.run_path("example.py", run_name="__main__")
+    finally:
+        for bench in [widget for widget in list(widgets.values()) if isinstance(widget, ufa.Workbench)]:
+            bench.close()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

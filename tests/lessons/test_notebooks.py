@@ -4,6 +4,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
@@ -141,14 +143,61 @@ async with asyncio.timeout(300):
 """
 
 
+# Importing is most of a short lesson, so they share a kernel. Nothing else may pass from one to the next.
+START = """
+import gc
+
+gc.set_threshold(50_000)
+import warnings, pandas, scipy.stats, sklearn  # These add filters of their own, once.
+
+get_ipython().first_filters = warnings.filters[:]
+"""
+FORGET = """
+import os, warnings
+from ipywidgets import Widget
+
+Widget.close_all()
+warnings.resetwarnings()
+warnings.filters.extend(get_ipython().first_filters)
+os.chdir({folder!r})
+%reset -f
+"""
+
+
+def run(kernel, notebook):
+    client = NotebookClient(notebook, km=kernel, timeout=600)
+    try:
+        client.execute()
+    finally:
+        if client.kc:
+            client.kc.stop_channels()
+
+
+def code(*sources):
+    return list(map(nbformat.v4.new_code_cell, sources))
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    manager = AsyncKernelManager()
+    try:
+        # The user's own kernels and start-up scripts stay out of it.
+        with pytest.MonkeyPatch.context() as patch:
+            for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR", "UFA_WIDGETS_HOME"):
+                patch.setenv(name, str(tmp_path_factory.mktemp(name)))
+            run(manager, nbformat.v4.new_notebook(cells=code(START)))
+        yield manager
+    finally:
+        if manager.has_kernel:
+            run_sync(manager.shutdown_kernel)(now=True)
+
+
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_a_lesson_runs_and_its_text_is_true(path, tmp_path, monkeypatch):
-    # The user's own kernels and start-up scripts stay out of it.
-    for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR"):
-        monkeypatch.setenv(name, str(tmp_path / name))
+def test_a_lesson_runs_and_its_text_is_true(path, kernel, tmp_path):
+    run(kernel, nbformat.v4.new_notebook(cells=code(FORGET.format(folder=str(tmp_path)))))
     lesson = nbformat.read(path, as_version=4)
-    lesson.cells += [nbformat.v4.new_code_cell(source) for source in (SETTLE, CLAIMS[path.stem])]
-    NotebookClient(lesson, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    lesson.cells += code(SETTLE, CLAIMS[path.stem])
+    run(kernel, lesson)
 
     [widgets] = lesson.metadata.widgets.values()
     states = [widget["state"] for widget in widgets["state"].values()]
