@@ -1,6 +1,7 @@
 """Every model of a small table, judged by the manual's definitions. It shares no code with the solver."""
 
 import itertools
+import operator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 CUTS = {"u": [1.5, 3.5], "v": [2.5]}
 DISTANCE_WEIGHT = 0.02
+COMPARE = {">": operator.gt, "<=": operator.le, "=": operator.eq, "!=": operator.ne}
 
 
 def random_table(generator):
@@ -59,6 +61,8 @@ class Enumeration:
 
     def __post_init__(self):
         self._rows = {}
+        self.cells = {name: column.to_numpy() for name, column in self.frame.items()}
+        self.measured = {name: column.notna().to_numpy() for name, column in self.frame.items()}
         self.w = np.ones(len(self.y)) if self.weights is None else self.weights
         self.n = self.w.sum()
         self.target = self.y if self.describe == "positive" else ~self.y
@@ -95,9 +99,7 @@ class Enumeration:
         if rule not in self._rows:
             rows = np.ones(len(self.y), bool)
             for name, op, value in rule:
-                column = self.frame[name]
-                compare = {">": column.gt, "<=": column.le, "=": column.eq, "!=": column.ne}[op]
-                rows &= (compare(value) & column.notna()).to_numpy()
+                rows &= COMPARE[op](self.cells[name], value) & self.measured[name]
             self._rows[rule] = rows
         return self._rows[rule]
 
@@ -139,7 +141,7 @@ class Enumeration:
             return False
         counts = self.w / self.unit * ~self.exempted
         covered = counts @ self.rows(rule)
-        rests = [counts @ (self.rows(rule - {c}) & self.frame[c[0]].notna().to_numpy()) for c in supplied]
+        rests = [counts @ (self.rows(rule - {c}) & self.measured[c[0]]) for c in supplied]
         return counts @ (self.rows(rule) & self.target) >= 5 and all(
             r - covered >= max(5, r / 20) for r in rests
         )

@@ -36,9 +36,16 @@ NEW = sample_of(*cohort(20_000, seed=999))
 DRAWS = [sample_of(*cohort(500, seed)) for seed in range(12)]
 
 
+def learned(form, training, **options):
+    return FORMS[form].learn(training, FitSpec(options=Options(effort="quick", **options))).model
+
+
+def reached(model, rows):
+    return Reached.on(rows, model.flagged(rows.table))
+
+
 def on_new_rows(form, training, new=NEW, **options):
-    model = FORMS[form].learn(training, FitSpec(options=Options(effort="quick", **options))).model
-    return Reached.on(new, model.flagged(new.table))
+    return reached(learned(form, training, **options), new)
 
 
 def lines_of(model):
@@ -52,13 +59,15 @@ def by_patient(X, y, patients):
 
 
 def times_held(found, goal):
-    return sum(not Options(**goal).goals.shortfall(reached) for reached in found)
+    return sum(not Options(**goal).goals.shortfall(one) for one in found)
 
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("goal", GOALS, ids=str)
-def test_a_goal_holds_on_new_rows_without_giving_up_the_other_class(form, goal):
-    found = [on_new_rows(form, draw, **goal) for draw in DRAWS]
+def test_a_goal_holds_on_training_and_new_rows_without_giving_up_the_other_class(form, goal):
+    models = [learned(form, draw, **goal) for draw in DRAWS]
+    assert times_held(map(reached, models[:3], DRAWS), goal) == 3
+    found = [reached(model, NEW) for model in models]
     sensitivity, specificity, _ = np.mean(found, axis=0)
     assert times_held(found, goal) >= 9
     assert sensitivity + specificity > 1.14 and max(sensitivity, specificity) < 0.975
@@ -120,12 +129,6 @@ def test_a_clean_rule_is_not_widened_for_safety(kind, goal):
     X, new = cohort(1500)[0], NEW.table.frame
     model = kind(**goal).fit(X, X.a >= 60)
     assert np.mean(model.predict(new) == (new.a >= 60)) > 0.97
-
-
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("goal", GOALS, ids=str)
-def test_a_goal_is_met_on_the_training_rows_too(form, goal):
-    assert times_held([on_new_rows(form, draw, draw, **goal) for draw in DRAWS[:3]], goal) == 3
 
 
 @pytest.mark.parametrize("goal", GOALS, ids=str)

@@ -55,7 +55,10 @@ def drawn(seed, form):
         pd.DataFrame({name: column(kind, random, is_new) for name, kind in zip(names, kinds, strict=True)})
         for is_new in (False, True)
     )
-    study = ufa.Study(old.assign(y=random.choice(["yes", "no"], ROWS)), "y", validation=0, test=0)
+    old["y"] = random.choice(["yes", "no"], ROWS)
+    # Without validation rows, the first export would wait for a cross-validation.
+    parts = ["train"] * ROWS + ["validation"] * 10
+    study = ufa.Study(pd.concat([old, old[:10]], ignore_index=True), "y", split=parts)
     study.set_options(effort="quick", budget=7, describe=["positive", "negative"][seed % 2])
     typed = [f"`{name.replace('`', '``')}`" for name in names]
     if seed % 3 == 0:

@@ -56,7 +56,8 @@ NEW = table(1, Größe=[*CELLS["Größe"], "unseen"])
 
 @pytest.fixture(scope="module")
 def study():
-    study = Study(table(0, y=["didn't", "did"]), "y", positive="didn't", validation=0, test=0)
+    # Without validation rows, each model's first export would wait for a cross-validation.
+    study = Study(table(0, y=["didn't", "did"]), "y", positive="didn't", validation=0.1, test=0)
     study.set_missing("BP (mm Hg)", [-9])
     study.set_missing("Größe", ["Refused"])
     study.set_column("typed", kind="number")

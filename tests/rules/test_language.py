@@ -179,9 +179,9 @@ def test_only_text_is_a_rule(rules):
 def test_a_cut_is_the_shortest_decimal_nearest_the_middle(start, width, exponent, include_high):
     ends = [start, start + width]
     low, high = (float(f"{end}e{exponent}") for end in ends)
-    inside = [Fraction(n, 10) for n in range(10 * ends[0] + include_high, 10 * ends[1] + include_high)]
-    step = next(s for s in (10**4, 1000, 100, 10, 1) if any(n % s == 0 for n in inside))
-    distances = {n: abs(2 * n - sum(ends)) for n in inside if n % step == 0}
+    tenths = range(10 * ends[0] + include_high, 10 * ends[1] + include_high)
+    step = next(s for s in (10**5, 10**4, 1000, 100, 10) if any(n % s == 0 for n in tenths))
+    distances = {Fraction(n, 10): abs(n - 5 * sum(ends)) for n in tenths if n % step == 0}
     best = [n for n in distances if distances[n] == min(distances.values())]
     (cut,) = shortest_decimal(np.array([low]), np.array([high]), include_high).tolist()
     assert Decimal(repr(cut)).scaleb(-exponent) in best

@@ -147,8 +147,9 @@ def test_optimism_is_the_bootstraps_and_groups_are_drawn_whole():
 
 def test_a_dask_cluster_gives_the_same_refits(study):
     distributed = pytest.importorskip("distributed")
+    study.set_options(effort="quick")
     alone = study.stability(6), study.trade_off(), study.alternatives(2)
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
     with (
         distributed.LocalCluster(**options) as cluster,
         distributed.Client(cluster),
