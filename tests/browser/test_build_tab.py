@@ -61,7 +61,7 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     page.get_by_label("Test", exact=True).select_option(label="below")
     page.get_by_label("Value", exact=True).fill("136")
     page.keyboard.press("Enter")
-    expect(page.locator(".ufa-preview")).to_contain_text(re.compile(r"sodium < 136\s+covers \d+ rows"))
+    expect(page.locator(".ufa-preview")).to_contain_text(re.compile(r"sodium < 136 mmol/L\s+covers \d+ rows"))
     page.get_by_role("button", name="Add", exact=True).click()
 
     line = page.locator(".ufa-line").nth(2)
@@ -135,7 +135,7 @@ def test_quick_opening_and_searching_edit_nothing(demo, page):
     for word in ("rate", "in", "te", "glucose"):
         search.fill("")
         search.press_sequentially(word, delay=80)
-    expect(page.locator(".ufa-card:visible h3")).to_have_text(["glucose"])
+    expect(page.locator(".ufa-card:visible h3")).to_have_text(["glucose (mg/dL)"])
     expect(page.locator(".ufa-slider:visible")).to_have_count(2)
     add_rule(page, "glucose > 200")
     assert step_number(page) == step + 1

@@ -17,6 +17,7 @@ from workbench_page import (
 )
 
 import ufa_widgets as ufa
+from ufa_widgets.rules.words import labelled
 
 
 def test_two_pages_share_a_study_and_a_third_has_its_own(demo, new_page):
@@ -41,7 +42,9 @@ def test_two_pages_share_a_study_and_a_third_has_its_own(demo, new_page):
     expect(first.get_by_label("Your name")).to_have_value("Expert <b>")
     wait_for_model(first)
     model = ufa.RuleSetClassifier.load(download(first, "Model as JSON"))
-    assert list(map(str, model.rules_)) == shown_rules(second)
+    columns = ufa.Study.from_dataset("sepsis").session.journal.plan().workspace.columns
+    with_units = [" and ".join(labelled(c, columns) for c in rule.conditions) for rule in model.rules_]
+    assert with_units == shown_rules(second)
 
     guest = third.get_by_label("Your name").input_value()
     third.reload()
