@@ -49,6 +49,7 @@ def background_threads():
 
 async def settled(bench):
     await until(lambda: 'data-status="solving"' not in html(bench) and not background_threads())
+    await until(lambda: not background_threads())  # A thread's last act is to ask for a redraw.
 
 
 def on_page(study, scenario):
@@ -140,7 +141,7 @@ def test_a_bad_message_shows_an_error_and_changes_nothing(message):
 
 
 def test_an_unexpected_error_in_a_handler_reaches_the_page(monkeypatch):
-    study = ufa.Study.from_dataset()
+    study = ufa.Study.from_dataset("sepsis")
     state = study.state
     monkeypatch.setattr(ufa.Study, "undo", lambda _: 1 / 0)
 
@@ -219,9 +220,9 @@ def test_every_tab_draws_an_awkward_table(columns, held_out, monkeypatch):
 @pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed(monkeypatch):
     monkeypatch.setenv("UFA_WIDGETS_REST_SECONDS", "0")
-    data = ufa.load_dataset()
-    split = np.random.default_rng(0).choice(["train", "train", "validation", "test"], len(data.frame))
-    flipped = data.frame.copy()
+    whole = ufa.load_dataset().frame[["mean_radius", "mean_texture", "diagnosis"]][:300]
+    split = np.random.default_rng(0).choice(["train", "train", "validation", "test"], len(whole))
+    flipped = whole.copy()
     flipped.loc[split == "test", "diagnosis"] = "benign"
     pages, figures = [], []
 
@@ -229,6 +230,9 @@ def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed(monkey
         for name in TABS:
             click(bench, "tab", name=name)
             await settled(bench)
+            # A tab is redrawn only while it is open, so its answer must be drawn before the next is opened.
+            for head in {"flags": ["score", "flags"], "evaluate": ["evaluate"]}.get(name, []):
+                await until(lambda head=head: f'ufa-{head}-head" data-status="done"' in html(bench))
         await until(lambda: "ufa-working" not in html(bench) and "Trying remedies" not in html(bench))
         # Apart from the clock.
         pages.append(
@@ -236,7 +240,7 @@ def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed(monkey
         )
         figures.append(bench.study.reveal_test())
 
-    for frame in (data.frame, flipped):
+    for frame in (whole, flipped):
         on_page(ufa.Study(frame, "diagnosis", split=split), scenario)
     assert pages[0] == pages[1]
     assert figures[0] != figures[1]
@@ -265,12 +269,12 @@ def test_a_slider_is_deaf_to_late_messages_once_its_variable_or_range_changes(ac
 
 
 def test_emptying_a_threshold_resets_it():
-    study = ufa.Study.from_dataset()
+    study = ufa.Study.from_dataset("sepsis")
     before = study.state
-    study.set_threshold("mean_radius", above=20)
+    study.set_threshold("heart_rate", above=120)
 
     async def scenario(bench):
-        click(bench, "type", name="mean_radius", side=1, value=" ")
+        click(bench, "type", name="heart_rate", side=1, value=" ")
         assert study.state == before
 
     on_page(study, scenario)
@@ -292,7 +296,7 @@ def test_a_rare_outcome_that_is_mostly_missed_offers_a_balanced_cost():
 
 
 def test_the_class_that_rules_describe_cannot_be_turned_round_under_them():
-    study = ufa.Study.from_dataset()
+    study = ufa.Study.from_dataset("sepsis")
 
     async def scenario(bench):
         click(bench, "choice", name="describe", value="negative")
@@ -319,7 +323,7 @@ def test_a_slider_on_tiny_values_moves_by_one_step():
 
 
 def test_an_action_that_arrives_twice_is_one_step():
-    study = ufa.Study.from_dataset()
+    study = ufa.Study.from_dataset("sepsis")
     key, steps = study.rules[0].key, len(study.history)
 
     async def scenario(bench):
@@ -328,7 +332,7 @@ def test_an_action_that_arrives_twice_is_one_step():
         for action, arguments in [
             ("reveal", {}),
             ("remove", {"key": key}),
-            ("make_rule", {"name": "mean_area", "side": 1}),
+            ("make_rule", {"name": "heart_rate", "side": 1}),
         ]:
             view = next(view for view in parts(bench, View) if hasattr(view._owner, f"on_{action}"))
             for _ in range(2):
