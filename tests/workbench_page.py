@@ -36,7 +36,7 @@ def add_rule(page, text):
 
 
 def drag_and_watch(page):
-    """The first card's variable is in the opening rule, so the objective must follow its slider."""
+    """The first card's variable is in a rule as “high”, so the objective must follow its slider."""
     tail, total = page.locator(".ufa-tail-high").first, page.locator(".ufa-total").first
     before, step = (tail.inner_text(), total.inner_text()), step_number(page)
     drag(page, page.locator(".ufa-slider-high").first, 0.33, release=False)

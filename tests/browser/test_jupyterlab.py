@@ -6,7 +6,8 @@ from workbench_page import drag_and_watch, type_rule, wait_for_model
 
 CELLS = [
     "import ufa_widgets as ufa\nstudy = ufa.Study.from_dataset('sepsis')\nufa.Workbench(study)",
-    "key = study.add_rule('heart_rate > 130 [required]')\nufa.Workbench(study, show='model')",
+    # The first card is the temperature's, so this rule follows its slider.
+    "key = study.add_rule('temperature is high [required]')\nufa.Workbench(study, show='model')",
 ]
 # The kernel starts to beat when the page's greeting reaches it.
 IS_BEATING = """async () => {
@@ -14,25 +15,36 @@ IS_BEATING = """async () => {
     const code = "import threading; assert 'heartbeat' in [thread.name for thread in threading.enumerate()]";
     return (await kernel.requestExecute({ code, stop_on_error: false }).done).content.status === "ok";
 }"""
-# The page gives up after 14 silent ticks of its own clock, so the kernel is held for 20 of them.
+# Each workbench has a clock of its own, and gives up on the kernel after 14 silent ticks.
+COUNT_TICKS = """{
+    const start = setInterval;
+    window.ticks = [];
+    window.setInterval = (action, ...rest) => {
+        if (action.name !== "tick" || rest[0] !== 250) return start(action, ...rest);
+        const clock = ticks.push(0) - 1;
+        return start(() => (action(), ticks[clock]++), ...rest);
+    };
+}"""
 HOLD_THE_KERNEL = """async () => {
-    const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
-    let wasOffline = false;
+    window.kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+    window.wasOffline = false;
     new MutationObserver(() => (wasOffline ||= !!document.querySelector(".ufa-offline")))
         .observe(document.body, { subtree: true, childList: true });
     const held = kernel.requestExecute({ code: "print('held', flush=True); threading.Event().wait()" });
     await new Promise((resolve) => (held.onIOPub = ({ content }) => content.text && resolve()));
-    for (let tick = 0; tick < 20; tick++) await new Promise((resolve) => setTimeout(resolve, 250));
-    return { wasOffline, status: kernel.status };
+    ticks.fill(0);
 }"""
+HAS_HAD_TIME_TO_GIVE_UP = "ticks.length > 0 && ticks.every((count) => count >= 20)"
 
 
-def test_cells_and_panels_stay_in_step_and_a_busy_kernel_is_told_from_a_dead_one(page, tmp_path):
+def test_cells_and_panels_stay_in_step_and_a_busy_kernel_is_told_from_a_dead_one(new_page, tmp_path):
+    page = new_page(reusable=False)
+    page.add_init_script(COUNT_TICKS)
     with jupyterlab(CELLS, tmp_path) as lab:
         run_notebook(page, lab)
         wait_for_model(page, 4)
         expect(page.locator(".ufa-saved")).to_have_text("in memory only")
-        expect(page.locator(".ufa-model").first).to_contain_text("heart_rate > 130")
+        expect(page.locator(".ufa-model").first).to_contain_text("temperature >")
         drag_and_watch(page)
         page.locator(".ufa-rule-input input").click()
         # These letters are JupyterLab's own shortcuts outside a field.
@@ -44,6 +56,8 @@ def test_cells_and_panels_stay_in_step_and_a_busy_kernel_is_told_from_a_dead_one
 
         wait_until(lambda: page.evaluate(IS_BEATING), "the kernel to beat")
         expect(page.locator(".ufa-offline")).to_have_count(0)
-        assert page.evaluate(HOLD_THE_KERNEL) == {"wasOffline": False, "status": "busy"}
+        page.evaluate(HOLD_THE_KERNEL)
+        page.wait_for_function(HAS_HAD_TIME_TO_GIVE_UP, polling=100)
+        assert page.evaluate("[wasOffline, kernel.status]") == [False, "busy"]
         lab.kernels()[0].kill()
         expect(page.locator(".ufa-offline").first).to_be_visible()
