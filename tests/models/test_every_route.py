@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import runpy
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -46,6 +47,7 @@ def column(kind, random, is_new):
     return pd.Series(words).mask(gaps)
 
 
+@cache  # Pytest would set each case up again for each database.
 def drawn(seed, form):
     """A model of an awkward table, and new rows that are more awkward still."""
     random = np.random.default_rng(seed)

@@ -79,7 +79,7 @@ def test_a_goal_that_the_cases_cannot_bear_is_never_shown_as_met():
 
 def test_every_row_is_used_only_after_a_reveal_whose_figures_stay(tmp_path):
     study = with_a_goal(frame := ward(), path=tmp_path / "s.ufa")
-    study.set_options(form="points")
+    study.set_options(form="points", max_items=2)
     with pytest.raises(ufa.UfaError, match="Reveal"):
         study.use_all_rows()
     tested = study.reveal_test()
