@@ -47,7 +47,7 @@ def column(kind, random, is_new):
     return pd.Series(words).mask(gaps)
 
 
-@cache  # Pytest would set each case up again for each database.
+@cache
 def drawn(seed, form):
     """A model of an awkward table, and new rows that are more awkward still."""
     random = np.random.default_rng(seed)
@@ -83,9 +83,8 @@ def drawn(seed, form):
     return study.solve_points().model, new
 
 
-@pytest.fixture(
-    scope="module", params=[*product(range(8), ["rules"]), *product(range(4), ["points"])], ids=str
-)
+# With a wider scope, pytest would order the tests by case and start each database anew for each.
+@pytest.fixture(params=[*product(range(8), ["rules"]), *product(range(4), ["points"])], ids=str)
 def case(request):
     model, new = drawn(*request.param)
     return model, new, model.predict(new).tolist()
