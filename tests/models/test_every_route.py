@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import runpy
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -46,6 +47,7 @@ def column(kind, random, is_new):
     return pd.Series(words).mask(gaps)
 
 
+@cache
 def drawn(seed, form):
     """A model of an awkward table, and new rows that are more awkward still."""
     random = np.random.default_rng(seed)
@@ -55,7 +57,10 @@ def drawn(seed, form):
         pd.DataFrame({name: column(kind, random, is_new) for name, kind in zip(names, kinds, strict=True)})
         for is_new in (False, True)
     )
-    study = ufa.Study(old.assign(y=random.choice(["yes", "no"], ROWS)), "y", validation=0, test=0)
+    old["y"] = random.choice(["yes", "no"], ROWS)
+    # Without validation rows, the first export would wait for a cross-validation.
+    parts = ["train"] * ROWS + ["validation"] * 10
+    study = ufa.Study(pd.concat([old, old[:10]], ignore_index=True), "y", split=parts)
     study.set_options(effort="quick", budget=7, describe=["positive", "negative"][seed % 2])
     typed = [f"`{name.replace('`', '``')}`" for name in names]
     if seed % 3 == 0:
@@ -78,9 +83,8 @@ def drawn(seed, form):
     return study.solve_points().model, new
 
 
-@pytest.fixture(
-    scope="module", params=[*product(range(8), ["rules"]), *product(range(4), ["points"])], ids=str
-)
+# With a wider scope, pytest would order the tests by case and start each database anew for each.
+@pytest.fixture(params=[*product(range(8), ["rules"]), *product(range(4), ["points"])], ids=str)
 def case(request):
     model, new = drawn(*request.param)
     return model, new, model.predict(new).tolist()
