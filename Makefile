@@ -37,7 +37,7 @@ lint: $(VENV)/.installed-test
 
 test-pulp4: $(PULP4_VENV)/.installed
 	$(PULP4_VENV)/$(BIN)/python -c "import importlib.metadata as m; assert m.version('pulp').startswith('4.')"
-	$(PULP4_VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal tests/learning \
+	$(PULP4_VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal tests/learning tests/evaluation/test_references.py \
 		--ignore tests/learning/test_confidence.py --ignore tests/learning/test_sensible.py $(ARGS)
 
 browser: $(VENV)/.installed-test
@@ -67,5 +67,5 @@ $(PULP4_VENV)/.created:
 	@touch $@
 
 $(PULP4_VENV)/.installed: pyproject.toml $(PULP4_VENV)/.created
-	$(call install,$(PULP4_VENV),-e . "pulp>=4" duckdb hypothesis pytest pytest-xdist)
+	$(call install,$(PULP4_VENV),-e . "pulp>=4" dcurves duckdb hypothesis pytest pytest-xdist)
 	@touch $@

@@ -29,6 +29,7 @@ NAMES = {
     "split_by": "column to hold out by",
     "random_state": "number that fixes the draw",
     "sample_weight": "row weight",
+    "weight_kind": "kind of weight",
     "max_items": "number of items",
     "max_points": "most points for an item",
     "edition": "edition of the search",
@@ -91,6 +92,11 @@ class Message(str):
             isinstance(value, Setting) and self.template.startswith(f"{{{name}}}")
             for name, value in self.fields.items()
         )
+
+
+def code_of(said: str) -> str:
+    """Empty for plain text."""
+    return said.code if isinstance(said, Message) else ""
 
 
 @dataclass(frozen=True)

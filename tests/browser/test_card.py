@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from evaluation.known_truth import people
 from playwright.sync_api import expect
-from workbench_page import open_tab, open_workbench
+from workbench_page import download, open_tab, open_workbench
 
 import ufa_widgets as ufa
 
@@ -116,3 +117,34 @@ def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, study_link, tmp_pa
     page.get_by_label("Column to group by").select_option("smoker")
     expect(page.locator(".ufa-checks:visible")).to_contain_text("(missing)")
     assert [step.kind for step in study.history[2:]] == ["set_cohort", "look", "set_benchmark"]
+
+
+def test_sites_matched_categories_and_new_risks_on_the_page(page, study_link, tmp_path):
+    path, url = study_link
+    here, there = (
+        people(np.random.default_rng(seed), 1500)[["age", "smoker", "ward", "case"]] for seed in (0, 1)
+    )
+    study = ufa.Study(here, "case", path=path, validation=0.2)
+    study.set_options(form="points")
+    study.add_variable("index", "age * 2")
+    study.add_benchmark("Index", "index")
+    study.remove_variable("index")
+    there.assign(smoker=there.smoker.map({"yes": "current", "no": "former"})).to_csv(
+        tmp_path / "B.csv", index=False
+    )
+    open_tab(open_workbench(page, url), "Evaluate")
+    page.get_by_role("button", name="Drop it").click()
+    page.get_by_role("button", name="Sites").click()
+    page.get_by_label("Column of sites").select_option("ward")
+    expect(page.locator(".ufa-forest tbody th")).to_have_text(["A", "B", "C", "Pooled", "A new site"])
+    assert not study.state.benchmarks
+    page.locator(".ufa-sections input[type=file]").set_input_files(tmp_path / "B.csv")
+    page.get_by_role("button", name="Check the model on it").click()
+    page.get_by_label("smoker: current").select_option(label="yes")
+    page.get_by_label("smoker: former").select_option(label="no")
+    page.get_by_role("button", name="Check the model on it").click()
+    caught = ufa.validate(study.solve_points().model, there, there.case).figures.caught
+    expect(page.locator(".ufa-cohorts tbody tr").first.locator("td")).to_contain_text(["1,500", str(caught)])
+    page.get_by_role("button", name="Use this cohort’s risks").click()
+    expect(page.locator(".ufa-cohorts")).to_contain_text("Cases found per case predicted: 1.00")
+    assert "At a site that it has not seen" in download(page, "Card").read_text(encoding="utf-8")

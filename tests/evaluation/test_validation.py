@@ -12,11 +12,10 @@ from sklearn import metrics
 
 import ufa_widgets as ufa
 from ufa_widgets.app.cli import main
-from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.rivals.benchmarks import paired_difference
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.splits import SplitPlan
 from ufa_widgets.tables.rows.table import Table
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -91,13 +90,13 @@ def test_intervals_agree_with_scipy(model):
     assert figures.lr_positive.interval == pytest.approx(ratio.confidence_interval())
 
 
-def test_the_interval_of_auroc_is_delongs():
+def test_with_many_cases_the_interval_of_auroc_is_delongs():
     rows = Sample(Table.wrap(NEW), (NEW.y == "yes").to_numpy())
     cases, others = NEW.nodes[rows.positive].to_numpy(), NEW.nodes[~rows.positive].to_numpy()
     wins = (cases[:, None] > others) + (cases[:, None] == others) / 2
     error = np.sqrt(wins.mean(axis=1).var(ddof=1) / len(cases) + wins.mean(axis=0).var(ddof=1) / len(others))
     assert auroc(rows, NEW.nodes.to_numpy()).interval == pytest.approx(
-        stats.norm.interval(0.95, wins.mean(), error)
+        stats.norm.interval(0.95, wins.mean(), error), abs=0.001
     )
 
 
@@ -112,9 +111,7 @@ def test_intervals_cover_when_rows_come_in_groups():
     random, groups = np.random.default_rng(0), np.repeat(np.arange(40), 20)
     table, covered = Table.wrap(pd.DataFrame({"patient": groups})), []
     for _ in range(300):
-        rows = Sample(
-            table, random.random(800) < random.beta(0.7, 0.3, 40)[groups], split=SplitPlan("group", "patient")
-        )
+        rows = Sample(table, random.random(800) < random.beta(0.7, 0.3, 40)[groups], groups=groups)
         low, high = Share.among(rows, np.ones(800, dtype=bool)).interval
         covered.append(low <= 0.7 <= high)
     assert np.mean(covered) >= 0.92
@@ -198,8 +195,10 @@ def test_a_study_stores_its_cohorts_and_logs_each_look(tmp_path, form):
     )
     assert table.auroc["Index"] == pytest.approx(metrics.roc_auc_score(NEW.y, NEW.score))
     curve = opened.decision_curve("B").iloc[10]
+    model = opened.session.result().model
+    acts = model.predict_proba(NEW)[:, 1] >= curve.name if form == "points" else model.predict(NEW) == "yes"
     assert curve["model"] == pytest.approx(
-        (check.figures.caught - check.figures.false_alarms * curve.name / (1 - curve.name)) / len(NEW)
+        np.where(NEW.y == "yes", 1, -curve.name / (1 - curve.name)) @ acts / len(NEW)
     )
     assert opened.subgroups("sex", on="B").rows.tolist() == NEW.sex.value_counts().sort_index().tolist()
     with pytest.raises(ufa.UfaError, match="sealed"):

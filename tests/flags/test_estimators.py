@@ -13,6 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ufa_widgets as ufa
 from ufa_widgets.flags.scores import Discriminant
+from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 
 CLASSIFIERS = [
     ufa.NUFAClassifier(),
@@ -101,7 +103,9 @@ def test_the_discriminant_is_fishers():
     positive = generator.random(2000) < 0.3
     counts = generator.poisson(np.where(positive[:, None], [5, 2], [3, 4]))
     expected = LinearDiscriminantAnalysis().fit(counts, positive).decision_function(counts)
-    assert Discriminant.fit(counts, positive).log_odds(counts) == pytest.approx(expected, abs=0.03)
+    assert Discriminant.fit(counts, Sample(Table.wrap(pd.DataFrame(counts)), positive)).log_odds(
+        counts
+    ) == pytest.approx(expected, abs=0.03)
 
 
 def test_flags_that_are_noise_give_no_confidence():

@@ -49,7 +49,8 @@ def holds(item, frame=X):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks([PointsClassifier()])
 def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+    takes_weights_for_counts = "sample_weight_equivalence" in check.func.__name__
+    check(clone(estimator).set_params(weight_kind="counts") if takes_weights_for_counts else estimator)
 
 
 def test_it_finds_a_planted_score_with_its_bands():

@@ -154,14 +154,15 @@ def test_a_correction_holds_its_level_on_a_continuous_outcome():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_weight_acts_as_repeated_rows_in_the_search(seed):
+def test_a_count_acts_as_repeated_rows_in_the_search(seed):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame(random.normal(size=(90, 3)).round(1)).mask(random.random((90, 3)) < 0.1)
     y, weights = random.random(90) < 0.2 + 0.5 * (frame[0] > 0.5), random.integers(1, 5, 90)
     rows = Sample(Table.infer(frame), y.to_numpy())
     repeated = survey(rows.take(np.repeat(np.arange(90), weights))).thresholds
+    counted = survey(replace(rows, weights=weights * 1.0, weight_kind="counts")).thresholds
+    np.testing.assert_array_equal(counted.threshold, repeated.threshold)
+    np.testing.assert_allclose(counted.rate, repeated.rate)
     weighted, scaled = (survey(replace(rows, weights=weights * unit)).thresholds for unit in (1.0, 0.013))
-    np.testing.assert_array_equal(weighted.threshold, repeated.threshold)
-    np.testing.assert_allclose(weighted.rate, repeated.rate)
     np.testing.assert_array_equal(scaled.threshold, weighted.threshold)
     np.testing.assert_allclose(scaled.z, weighted.z)

@@ -47,9 +47,12 @@ def inputs(truth, style="free", **options):
     options |= {name: getattr(truth, name) for name in shared} | truth.goals
     table = Table.infer(truth.frame)
     settled = Options(distance_weight=DISTANCE_WEIGHT, style=style, confidence=None, **options)
-    return Sample(table, truth.y, weights=truth.weights), FitSpec(
-        tuple(parse_lines(texts, table)), settled, CUTS
-    )
+    sample = Sample(table, truth.y, weights=truth.weights)
+    if truth.weights is not None and truth.unit == 1:  # every route gives the solver counts as rows
+        sample = replace(sample, weights=None).take(
+            np.repeat(np.arange(len(table)), truth.weights.astype(int))
+        )
+    return sample, FitSpec(tuple(parse_lines(texts, table)), settled, CUTS)
 
 
 def made_plain(truth):

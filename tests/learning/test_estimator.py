@@ -26,7 +26,8 @@ Y = np.where((X.age >= 40) & (X.smoker == "yes"), "ill", "well")
 
 @parametrize_with_checks([RuleSetClassifier(budget=3, max_conditions=2, effort="quick")])
 def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+    takes_weights_for_counts = "sample_weight_equivalence" in check.func.__name__
+    check(clone(estimator).set_params(weight_kind="counts") if takes_weights_for_counts else estimator)
 
 
 def test_grid_search_over_a_pipeline_with_text_and_gaps():

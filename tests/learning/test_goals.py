@@ -123,13 +123,16 @@ def test_a_rejection_leaves_the_experts_own_rule_alone():
     [{}, {"style": "plain"}, {"min_sensitivity": 0.9, "confidence": None}, {"rules": "a > ? and ..."}],
     ids=str,
 )
-def test_whole_weights_are_repeated_rows_and_their_scale_does_not_matter(options):
+def test_counts_are_repeated_rows_and_the_scale_of_other_weights_does_not_matter(options):
     X, y = cohort(300)
     counts = np.random.default_rng(2).integers(0, 4, len(y))
     rows = np.random.default_rng(3).permutation(np.repeat(np.arange(len(y)), counts))
     model = RuleSetClassifier(effort="quick", **options)
     rules, total = model.fit(X.iloc[rows], y[rows]).rules_, model.objective_.total
-    for scale in (1, 0.001, 250):
+    counted = RuleSetClassifier(effort="quick", weight_kind="counts", **options).fit(X, y, counts)
+    assert (counted.rules_, counted.objective_.total) == (rules, pytest.approx(total))
+    rules, total = model.fit(X, y, counts).rules_, model.objective_.total
+    for scale in (0.001, 250):
         model.fit(X, y, counts * scale)
         assert (model.rules_, model.objective_.total) == (rules, pytest.approx(total * scale))
 

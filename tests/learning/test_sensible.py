@@ -10,7 +10,6 @@ from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.splits import SplitPlan
 from ufa_widgets.tables.rows.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.errors.SolverWarning")
@@ -94,8 +93,11 @@ def test_noise_seldom_gives_a_score_an_item(repeats, goal):
         frame = pd.DataFrame(generator.normal(size=(150, 6)).round(1), columns=list("abcdef"))
         frame = frame.assign(g=generator.choice(["p", "q"], 150), patient_id=range(150))
         rows = np.repeat(np.arange(150), repeats)
-        split = SplitPlan(method="group", by="patient_id") if repeats > 1 else SplitPlan()
-        sample = Sample(Table.infer(frame.iloc[rows]), (generator.random(150) < 0.3)[rows], split=split)
+        sample = Sample(
+            Table.infer(frame.iloc[rows]),
+            (generator.random(150) < 0.3)[rows],
+            groups=rows if repeats > 1 else None,
+        )
         spec = FitSpec(options=Options(min_sensitivity=goal))
         with_item += bool(len(FORMS["points"].learn(sample, spec).model.rules))
     assert with_item <= 0.05 * tables

@@ -31,7 +31,7 @@ def test_identifiers_are_left_out(name, values):
 
 def test_repeated_people_are_pointed_out():
     with pytest.warns(ufa.TableWarning, match="'patient_id' repeat"):
-        ufa.Study(BASE.assign(patient_id=np.arange(200) % 50), "y")
+        ufa.Study(BASE.assign(patient_id=np.arange(200) % 50), "y", split="random")
 
 
 @pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")

@@ -126,7 +126,7 @@ def test_the_editor_names_doubtful_rules(study, text, objection, remark):
 @pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 def test_likely_problems_are_pointed_out(frame):
     frame = frame.assign(line=range(1, 401), discharge=frame.died.map({"yes": "morgue", "no": "home"}))
-    found = suspicions(ufa.Study(frame, "died").solve().plan.workspace)
+    found = suspicions(ufa.Study(frame, "died", split="random").solve().plan.workspace)
     assert {(item.kind, item.name) for item in found} == {
         ("leak", "discharge"),
         ("repeated", "patient"),

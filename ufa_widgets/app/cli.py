@@ -49,8 +49,18 @@ class_options = _together(
 rename_option = click.option(
     "--rename", metavar="OLD=NEW", multiple=True, help="A column's new name in FILE. Repeatable."
 )
-weight_option = click.option(
-    "--weight", metavar="COLUMN", help="A column that says how much each row counts."
+counting_options = _together(
+    click.option("--weight", metavar="COLUMN", help="A column that says how much each row counts."),
+    click.option(
+        "--weight-kind",
+        type=click.Choice(["sampling", "counts", "amount"]),
+        help="How many a row stands for (the default), how many identical rows it is, or a case's worth.",
+    ),
+    click.option(
+        "--groups",
+        metavar="COLUMN|none",
+        help="Rows that belong together. By default, people's ids that repeat.",
+    ),
 )
 
 
@@ -73,7 +83,8 @@ def main(context: click.Context) -> None:
 @click.argument("file", type=PATH, required=False)
 @click.option("--target", metavar="COLUMN", help="The outcome. By default, the last column with two classes.")
 @class_options
-@weight_option
+@counting_options
+@click.option("--site", metavar="COLUMN", help="The hospitals or regions, to leave each out in turn.")
 @click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
 @click.option("--study", type=PATH, help="Where to keep the study. By default FILE's name with .ufa, here.")
 @click.option("--carry-over", is_flag=True, help="If the data changed, take over the earlier study's rules.")
@@ -82,7 +93,12 @@ def main(context: click.Context) -> None:
     "--validation", type=float, metavar="SHARE", help="[default: 0.2, or 0 for a table of few cases]"
 )
 @click.option("--test", type=float, metavar="SHARE", help="Rows sealed for the final test.  [default: 0.2]")
-@click.option("--split", "method", type=click.Choice(["random", "group", "date"]), help="[default: random]")
+@click.option(
+    "--split",
+    "method",
+    type=click.Choice(["random", "group", "date"]),
+    help="[default: random, or group where there are groups]",
+)
 @click.option("--split-by", "by", metavar="COLUMN", help="The column of groups or dates.")
 @click.option(
     "--seed", "random_state", type=click.IntRange(min=0), metavar="N", help="Of the split.  [default: 0]"
@@ -140,7 +156,7 @@ def serve(
 )
 @click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
 @click.option("--confidence", metavar="SHARE|none", help="That a goal holds on new rows.  [default: 0.8]")
-@weight_option
+@counting_options
 @click.option("--points", is_flag=True, help="Fit a points score. The lines of --rules are then its items.")
 @click.option("--max-items", type=int, help="In a points score.  [default: 7]")
 @click.option("--max-points", type=int, help="For one item; 1 is a checklist.  [default: 5]")
@@ -189,8 +205,15 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 @click.argument("file", type=PATH)
 @click.option("--target", metavar="COLUMN", help="The outcome. By default the model's, if FILE has it.")
 @click.option("--positive", metavar="LABEL", help="FILE's label for a case, if it is not the model's.")
-@weight_option
+@counting_options
 @click.option("--by", metavar="COLUMN", multiple=True, help="Give figures for its groups. Repeatable.")
+@click.option(
+    "--match",
+    nargs=3,
+    metavar="COLUMN THEIRS OURS",
+    multiple=True,
+    help="What a value in FILE stands for. Repeatable.",
+)
 @click.option("--report", type=PATH, help="Also write an HTML report to this file.")
 @click.option(
     "--fail-on-shift", is_flag=True, help="Exit with status 3 if the rows are unlike the training rows."
@@ -246,7 +269,8 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
         _refuse(["dataset"], "does not go with a FILE")
         fields = ("method", "by", "validation", "test", "random_state")
         split = {field: given[field] for field in fields if given[field] is not None}
-        wanted = Wanted(given["target"], given["positive"], given["cut"], split, given["weight"])
+        roles = {role: given[role] for role in ("weight", "weight_kind", "groups", "site")}
+        wanted = Wanted(given["target"], given["positive"], given["cut"], split, roles)
         reading = {name: given[name] for name in _READING}
         return environment_for_data(
             file, reading, wanted, place, given["carry_over"], _pairs("--rename", given["rename"])

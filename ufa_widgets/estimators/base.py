@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from ufa_widgets.errors import OptionError, TableError
 from ufa_widgets.models.model import Model
 from ufa_widgets.tables.frames import as_frame, to_pandas
+from ufa_widgets.tables.rows.counting import SAMPLING, Counting
 from ufa_widgets.tables.rows.outcome import Outcome, one_a_row
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.tables.rows.weights import checked_weights
 
 
 class TableEstimator(BaseEstimator):
@@ -94,13 +94,16 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _training_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+    def _training_rows(
+        self, X: Any, y: Any, sample_weight: Any = None, weight_kind: str = SAMPLING, groups: Any = None
+    ) -> Sample:
         """The rows that have an outcome and a weight above zero."""
         frame, outcomes = self._fit_input(X, y)
-        weights = (
-            None if sample_weight is None else checked_weights("sample_weight", sample_weight, len(frame))
+        # A kind without weights is no mistake here: a loaded model keeps its own, and may be fitted again.
+        kind = SAMPLING if sample_weight is None else weight_kind
+        training = Sample.to_learn_from(
+            frame, outcomes, Counting.of(frame, sample_weight, kind, groups), self.positive
         )
-        training = Sample.to_learn_from(frame, outcomes, weights, self.positive)
         self._remember_outcome(training.outcome)
         return training
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,16 @@ from .base import TableClassifier
 M = TypeVar("M", bound=Model)
 
 
+class Witness(Protocol):
+    """A study hears what its model is used for, to keep its record true."""
+
+    on_export: Callable[[str], None]
+    on_look: Callable[[pd.DataFrame], None]
+
+
 class DeployableClassifier(TableClassifier, Generic[M]):
     _form: ClassVar[type[Model]]
+    _study: Witness | None = None
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label. A `TableWarning` names any column that is unlike the training data."""
@@ -83,15 +91,23 @@ class DeployableClassifier(TableClassifier, Generic[M]):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy does not report to the study that the original came from."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_on_export"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_study"}
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have an outcome."""
+        accuracy = super().score(X, y, sample_weight)
+        note_look(self, self._predict_input(X))
+        return accuracy
 
     def _on_export(self, form: str) -> None:
-        """A study's model has this replaced, so that the study remembers what was handed over."""
+        if self._study is not None:
+            self._study.on_export(form)
 
-    def _learn(self, X: Any, y: Any, sample_weight: Any, lines: Any, cuts: Any = "auto") -> Self:
+    def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any, lines: Any, cuts: Any = "auto") -> Self:
         given = self.get_params(deep=False)
         options = Options(**{name: given[name] for name in vars(Options()) if name in given})
-        training, form = self._training_rows(X, y, sample_weight), FORMS[self._form.form]
+        training = self._training_rows(X, y, sample_weight, given["weight_kind"], groups)
+        form = FORMS[self._form.form]
         fit = self._search(form, training, form.spec_of(lines, training.table, options, cuts))
         warn_of(fit.cautions)
         return self._adopt(cast(M, fit.deployable(self._names, hasattr(self, "feature_names_in_"))))
@@ -112,7 +128,7 @@ class DeployableClassifier(TableClassifier, Generic[M]):
     def _adopt(self, model: M) -> Self:
         assert model.record is not None
         self._fitted = model
-        self.__dict__.pop("_on_export", None)
+        self.__dict__.pop("_study", None)
         self._remember_columns(model.record.features, model.record.named_features)
         self._remember_outcome(model.outcome)
         self.exemptions_ = model.exemptions
@@ -123,8 +139,8 @@ class DeployableClassifier(TableClassifier, Generic[M]):
 E = TypeVar("E", bound=DeployableClassifier[Any])
 
 
-def as_estimator(kind: type[E], model: Model, on_export: Callable[[str], None] | None = None) -> E:
-    """A fitted estimator around a deployable model. `on_export` hears the form of each export."""
+def as_estimator(kind: type[E], model: Model, study: Witness | None = None) -> E:
+    """A fitted estimator around a deployable model."""
     assert model.record is not None
     saved = model.record.settings
     options = Options(**{name: saved[name] for name in vars(Options()) if name in saved})
@@ -132,6 +148,12 @@ def as_estimator(kind: type[E], model: Model, on_export: Callable[[str], None] |
     estimator = kind(**{name: settings[name] for name in kind().get_params() if name in settings})._adopt(
         model
     )
-    if on_export is not None:
-        estimator.__dict__["_on_export"] = on_export
+    if study is not None:
+        estimator.__dict__["_study"] = study
     return estimator
+
+
+def note_look(estimator: DeployableClassifier[Any], frame: pd.DataFrame) -> None:
+    """Its answers for these rows have been compared with their outcomes."""
+    if estimator._study is not None:
+        estimator._study.on_look(frame)

@@ -23,6 +23,7 @@ from ufa_widgets.flags.thresholds import rows_with_outcome
 from ufa_widgets.models.misfits import profiles_of, warn_of_misfits
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.rows.outcome import Outcome
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .base import TableClassifier, TableEstimator
@@ -54,14 +55,14 @@ class _FlagEstimator(TableEstimator):
         texts = [str(c._replace(variable=renamed[c.variable])) for c in conditions]
         return np.array(texts or ["no_flags"], dtype=object)
 
-    def _find_flags(self, table: Table, y: np.ndarray, outcome: Outcome | None) -> FlagFinder:
+    def _find_flags(self, rows: Sample, y: np.ndarray, outcome: Outcome | None) -> FlagFinder:
         options = SearchOptions(
             self.candidates, self.min_support, self.alpha, self.correction, self._tests_categories()
         )
-        finder = FlagFinder(table, y, options)
+        finder = FlagFinder(table := rows.table, y, options, groups=rows.groups)
         self._flags = finder.flags()
         self._columns = {f.condition.variable: table.columns[f.condition.variable] for f in self._flags}
-        self._profiles = profiles_of(table, self._columns)
+        self._profiles = profiles_of(rows, self._columns)
         self.thresholds_ = flag_table(self._flags, options.categories)
         self.sentences_ = [flag.sentence(None if outcome is None else str(outcome)) for flag in self._flags]
         return finder
@@ -101,8 +102,8 @@ class FlagTransformer(TransformerMixin, _FlagEstimator):
         tags.transformer_tags.preserves_dtype = ["float64"]
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> FlagTransformer:
-        self._find_flags(*rows_with_outcome(*self._fit_input(X, y), self.positive))
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> FlagTransformer:
+        self._find_flags(*rows_with_outcome(*self._fit_input(X, y), self.positive, groups))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -125,9 +126,9 @@ class _FlagClassifier(TableClassifier, _FlagEstimator):
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(counts, index=index, columns=["high_risk", "low_risk"])
 
-    def _fit_flags(self, X: Any, y: Any) -> FlagFinder:
-        training = self._training_rows(X, y)
-        return self._find_flags(training.table, training.positive, self._outcome)
+    def _fit_flags(self, X: Any, y: Any, groups: Any) -> tuple[Sample, FlagFinder]:
+        training = self._training_rows(X, y, groups=groups)
+        return training, self._find_flags(training, training.positive, self._outcome)
 
     def _risk(self, X: Any) -> np.ndarray:
         raise NotImplementedError
@@ -166,14 +167,14 @@ class NUFAClassifier(_FlagClassifier):
     weights: str = "equal"
     categories: bool | None = None
 
-    def fit(self, X: Any, y: Any) -> NUFAClassifier:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> NUFAClassifier:
         is_equal = one_of("weights", self.weights, ("equal", "logistic")) == "equal"
-        finder = self._fit_flags(X, y)
+        training, finder = self._fit_flags(X, y, groups)
         self._scored = self._flags if is_equal else with_bands(finder.table, self._flags)
         self._scoring = (
-            Discriminant.fit(finder.honest_counts(self._flags), finder.y).as_points(self._flags)
+            Discriminant.fit(finder.honest_counts(self._flags), training).as_points(self._flags)
             if is_equal
-            else Points.fit(raised(finder.table, self._scored), finder.y)
+            else Points.fit(raised(finder.table, self._scored), training)
         )
         self.intercept_, self.per_point_ = self._scoring.intercept, self._scoring.per_point
         listed = flag_table(self._scored, finder.options.categories).loc[:, :"risk"]
@@ -207,11 +208,11 @@ class RFUFAClassifier(_FlagClassifier):
     random_state: Any = 0
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: Any) -> RFUFAClassifier:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> RFUFAClassifier:
         sizes = {
             name: whole_number(name, getattr(self, name), 1) for name in ("n_estimators", "min_samples_leaf")
         }
-        finder = self._fit_flags(X, y)
+        _, finder = self._fit_flags(X, y, groups)
         up = raised(finder.table, self._flags)
         forest = RandomForestClassifier(random_state=self.random_state, n_jobs=self.n_jobs, **sizes)
         self.forest_ = forest.fit(with_a_column(up), finder.y)

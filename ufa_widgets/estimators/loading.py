@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
+from ufa_widgets.estimators.deployable import Witness
 from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import damage_explained, read_model
 
@@ -23,5 +23,5 @@ def load_model(path: str | PathLike[str]) -> RuleSetClassifier | PointsClassifie
         return estimator_of(model)
 
 
-def estimator_of(model: Model, on_export: Callable[[str], None] | None = None) -> Any:
-    return as_estimator(_ESTIMATORS[model.form], model, on_export)
+def estimator_of(model: Model, study: Witness | None = None) -> Any:
+    return as_estimator(_ESTIMATORS[model.form], model, study)

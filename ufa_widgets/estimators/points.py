@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ufa_widgets.estimators.deployable import note_look
 from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.points.recalibration import line_on
+from ufa_widgets.models.matching import Matches, matched_table, require_matched
 from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.tables.rows.counting import SAMPLING
+from ufa_widgets.tables.rows.labels import outcomes_of
+from ufa_widgets.tables.rows.sample import Sample
 
 from .deployable import DeployableClassifier
 
@@ -41,6 +49,9 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     confidence : float or None
         The share of the samples that one could have learned from whose model meets a goal on new rows.
         With None, the goals hold on the training rows exactly.
+    weight_kind : "sampling", "counts" or "amount"
+        What a `sample_weight` is: how many in the population the row stands for, how many identical rows it
+        is, or what catching it is worth if it is a case.
 
     Attributes
     ----------
@@ -49,7 +60,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     cutoff_ : int
         The lowest total that is flagged.
     risk_table_ : DataFrame
-        Each `total`, its `risk` by a logistic fit, and whether it is `flagged`.
+        Each `total` that can occur, its `risk` by a logistic fit, and whether it is `flagged`.
     origins_ : tuple of str
         For each item: "yours" or "learned".
     exemptions_ : RuleSet
@@ -77,6 +88,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         min_specificity: float | None = None,
         max_flagged: float | None = None,
         confidence: float | None = Options.confidence,
+        weight_kind: str = SAMPLING,
     ) -> None:
         self.max_items = max_items
         self.max_points = max_points
@@ -88,20 +100,46 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
         self.confidence = confidence
+        self.weight_kind = weight_kind
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the score. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.
 
-        A row with a `sample_weight` of 3 counts as three rows, and one of 0 is left out.
+        `groups` names a column, or has a label for each row, that says which rows belong together. By default
+        it is a column of people's ids that repeat; False says that there are none.
         """
-        return self._learn(X, y, sample_weight, self.items)
+        return self._learn(X, y, sample_weight, groups, self.items)
 
     def total_points(self, X: Any) -> np.ndarray:
         """Each row's total."""
         return self._model.score(self._table(X))
 
+    def recalibrated(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        weight_kind: str | None = None,
+        groups: Any = None,
+        categories: Matches | None = None,
+    ) -> Self:
+        """A copy with the same items and cutoff, and the risks of these rows. The arguments are `validate`'s.
+
+        With under 30 cases only the level of the risks moves, and not how steeply they rise.
+        """
+        model, table = self._model, self._model.read(self._predict_input(X))
+        table = matched_table(model, table, categories or {})
+        require_matched(table, model.profiles, categories or {})
+        counting = model.counting(table, sample_weight, weight_kind, groups)
+        rows = Sample.of(
+            table.frame, table.columns, model.outcome, outcomes_of(model.outcome, y, len(table)), counting
+        )
+        note_look(self, table.frame)
+        return copy.copy(self)._adopt(replace(model, line=line_on(model, rows)))
+
     def _adopt(self, model: PointsModel) -> Self:
-        totals = np.array(model.totals)
+        totals = np.array(model.possible_totals)
         self.items_ = pd.DataFrame(
             {
                 "item": pd.Series(list(map(str, model.rules)), dtype=str),
@@ -112,7 +150,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         self.risk_table_ = pd.DataFrame(
             {
                 "total": totals,
-                "risk": list(map(model.risk_of, model.totals)),
+                "risk": list(map(model.risk_of, model.possible_totals)),
                 "flagged": totals >= model.cutoff,
             }
         )

@@ -12,6 +12,7 @@ from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.rule_sets.fitting import fit
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.rule_model import RuleModel
+from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.sample import Sample
 
 from .deployable import DeployableClassifier
@@ -59,6 +60,9 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
     confidence : float or None
         The share of the samples that one could have learned from whose model meets a goal on new rows.
         With None, the goals hold on the training rows exactly.
+    weight_kind : "sampling", "counts" or "amount"
+        What a `sample_weight` is: how many in the population the row stands for, how many identical rows it
+        is, or what catching it is worth if it is a case.
     solver : PuLP solver
         Solves the final program; by default HiGHS. Its answer is checked.
 
@@ -108,6 +112,7 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         min_specificity: float | None = None,
         max_flagged: float | None = None,
         confidence: float | None = Options.confidence,
+        weight_kind: str = SAMPLING,
     ) -> None:
         self.budget = budget
         self.max_conditions = max_conditions
@@ -127,13 +132,15 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
         self.confidence = confidence
+        self.weight_kind = weight_kind
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> RuleSetClassifier:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> RuleSetClassifier:
         """Learn the rules. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.
 
-        A row with a `sample_weight` of 3 counts as three rows, and one of 0 is left out.
+        `groups` names a column, or has a label for each row, that says which rows belong together. By default
+        it is a column of people's ids that repeat; False says that there are none.
         """
-        return self._learn(X, y, sample_weight, self.rules, self.cuts)
+        return self._learn(X, y, sample_weight, groups, self.rules, self.cuts)
 
     def fired_rule(self, X: Any) -> np.ndarray:
         """For each row, the text of its exemption or else of the first rule that fires, or an empty text."""

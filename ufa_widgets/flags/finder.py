@@ -5,24 +5,27 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
 from ufa_widgets.tables.columns.values import COMPARE
 from ufa_widgets.tables.frames import in_batches
-from ufa_widgets.tables.rows.folds import folds
+from ufa_widgets.tables.rows.counting import taken
+from ufa_widgets.tables.rows.folds import folds, most_folds
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.tables.rows.weights import effective_size
 
 from .categories import CategoryTails
 from .corrections import Bar, largest_chance_z
 from .flag import Flag, flag_counts, raised
 from .options import Correction, SearchOptions
 from .search import GivenTail, Tails, Thresholds, search_thresholds
+from .tails import given_tail, in_groups
 
 # On a small table, five folds give a boundary that depends on how the rows fell.
 _FEWEST_FOLDS, _MOST_FOLDS, _SMALL_TABLE = 5, 10, 1000
@@ -44,8 +47,9 @@ class FlagFinder:
         options: SearchOptions,
         without: Collection[str] = (),
         repeats: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
     ) -> None:
-        self.table, self.y, self.options, self.repeats = table, y, options, repeats
+        self.table, self.y, self.options, self.repeats, self._groups = table, y, options, repeats, groups
         self.names, tested = (
             [n for n in table.usable(kind) if n not in without] for kind in (NUMBER, CATEGORY)
         )
@@ -78,8 +82,8 @@ class FlagFinder:
         if not flags or rarer < _FEWEST_FOLDS or len(self.y) > _MOST_ROWS_TO_CROSS_FIT:
             return flag_counts(raised(self.table, flags), flags)
         count = _MOST_FOLDS if len(self.y) <= _SMALL_TABLE else _FEWEST_FOLDS
-        counts = np.zeros((len(self.y), 2))
-        for number, (fitted, held) in enumerate(folds(Sample(self.table, self.y), count)):
+        counts, rows = np.zeros((len(self.y), 2)), Sample(self.table, self.y, groups=self._groups)
+        for number, (fitted, held) in enumerate(folds(rows, min(count, most_folds(rows)))):
             inner = self._flags(number, fitted, by_hand, checkpoint)
             # Where fewer rows find no flag of a kind, the real flags of that kind stand in.
             kinds = {flag.risk for flag in inner}
@@ -96,7 +100,16 @@ class FlagFinder:
             numbers = search_thresholds(
                 self.table, self.names, self.y, self.options, rows=rows, repeats=self.repeats
             )
-            self._searches[fold] = numbers.joined(self._categories.tests(self.y, rows))
+
+            def within(index: int, side: Side) -> np.ndarray:
+                category = index - len(self.names)
+                tested = (
+                    numbers.condition(index, side) if category < 0 else self._categories.conditions[category]
+                )
+                return condition_rows(self.table, cast(Condition, tested))[rows]
+
+            both = numbers.joined(self._categories.tests(self.y, rows))
+            self._searches[fold] = in_groups(both, within, *self._on(rows))
         bounds = {
             (self._place[bound.variable], bound.side): bound
             for bound in by_hand
@@ -120,14 +133,16 @@ class FlagFinder:
         return sorted(flags, key=lambda flag: -abs(flag.z))
 
     def _tail(self, bound: Condition, rows: np.ndarray | slice) -> GivenTail:
-        tail = COMPARE[bound.op](self.table.numbers(bound.variable)[rows], bound.number)
-        positive = self.y[rows][tail]
-        weights = np.ones(len(positive)) if self.repeats is None else self.repeats[rows][tail]
-        if weights.sum() < self.options.min_support:
-            return GivenTail()
-        return GivenTail(
-            bound.number, len(positive), weights @ positive / weights.sum(), effective_size(weights)
+        within = COMPARE[bound.op](self.table.numbers(bound.variable)[rows], bound.number)
+        mass = np.count_nonzero(within) if self.repeats is None else self.repeats[rows] @ within
+        return (
+            GivenTail()
+            if mass < self.options.min_support
+            else given_tail(within, bound.number, *self._on(rows))
         )
+
+    def _on(self, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        return self.y[rows], taken(self.repeats, rows), taken(self._groups, rows)
 
     def _bar(self, fold: int | None, checkpoint: Checkpoint) -> Bar:
         options = self.options

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from ufa_widgets.tables.rows.sample import Sample
+
 from .flag import Flag
 
 # Keeps the line finite when a count never varies within a class.
@@ -27,9 +29,9 @@ class Discriminant:
     per_low: float
 
     @classmethod
-    def fit(cls, counts: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None) -> Discriminant:
+    def fit(cls, counts: np.ndarray, rows: Sample) -> Discriminant:
         """Fisher's linear discriminant, in which no flag may count against its own name."""
-        mass = np.ones(len(counts)) if repeats is None else repeats
+        positive, mass = rows.positive, np.ones(len(counts)) if rows.repeats is None else rows.repeats
         means = np.array([np.average(counts[rows], 0, mass[rows]) for rows in (~positive, positive)])
         within = counts - means[positive.astype(int)]
         covariance = (within.T * mass) @ within / max(mass.sum() - 2, 1) + _RIDGE * np.eye(2)
@@ -37,8 +39,7 @@ class Discriminant:
         alone = gap / covariance.diagonal()
         options = [np.linalg.solve(covariance, gap), alone * [1, 0], alone * [0, 1], np.zeros(2)]
         weights = max((w for w in options if w[0] >= 0 >= w[1]), key=lambda w: w @ gap)
-        base_rate = np.average(positive, weights=mass)
-        return cls(float(logit(base_rate) - weights @ means.mean(axis=0)), *weights.tolist())
+        return cls(float(logit(rows.base_rate) - weights @ means.mean(axis=0)), *weights.tolist())
 
     def log_odds(self, counts: np.ndarray) -> np.ndarray:
         return self.intercept + counts @ np.array([self.per_high, self.per_low])
@@ -58,15 +59,17 @@ class Points:
     points: np.ndarray
 
     @classmethod
-    def fit(cls, up: np.ndarray, positive: np.ndarray, repeats: np.ndarray | None = None) -> Points:
+    def fit(cls, up: np.ndarray, rows: Sample) -> Points:
         """Whole points, so that the table that is printed is the model that runs."""
-        weights = _logistic_weights(up, positive, repeats)
+        weights = _logistic_weights(up, rows.positive, rows.repeats)
         per_point = float(np.abs(weights).max(initial=0)) / _MOST_POINTS or 1.0
         points = np.rint(weights / per_point).astype(np.int64)
         # Rounding shifts the scores, so the mean risk is brought back to the outcome's rate.
         scores = per_point * (up @ points)
         reach = np.abs(scores).max() + 50
-        intercept = brentq(lambda b: np.average(expit(b + scores) - positive, weights=repeats), -reach, reach)
+        intercept = brentq(
+            lambda b: np.average(expit(b + scores) - rows.positive, weights=rows.weights), -reach, reach
+        )
         return cls(float(intercept), per_point, points)
 
     def log_odds(self, up: np.ndarray) -> np.ndarray:

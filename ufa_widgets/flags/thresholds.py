@@ -10,6 +10,7 @@ import pandas as pd
 from ufa_widgets.checks import whole_number
 from ufa_widgets.errors import TableError
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.counting import Counting
 from ufa_widgets.tables.rows.outcome import (
     UNKNOWN,
     Outcome,
@@ -18,7 +19,6 @@ from ufa_widgets.tables.rows.outcome import (
     warn_of_unknown,
 )
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.table import Table
 
 from .bootstrap import threshold_intervals
 from .finder import FlagFinder
@@ -37,6 +37,7 @@ def find_thresholds(
     correction: Correction = SearchOptions.correction,
     bootstrap: int = 0,
     categories: bool = False,
+    groups: Any = None,
 ) -> pd.DataFrame:
     """Find, for each numeric variable, the low and the high tail whose outcome differs most from mid-range.
 
@@ -62,6 +63,8 @@ def find_thresholds(
     categories : bool
         Also test each category against its variable's other rows. Such a flag has the side "equals", no
         threshold, and its label in the further column `category`.
+    groups : str or one label a row
+        The rows that belong together, such as a patient's. By default, a column of people's ids that repeat.
 
     Returns
     -------
@@ -77,7 +80,8 @@ def find_thresholds(
     options = SearchOptions(candidates, min_support, alpha, correction, categories)
     resamples = whole_number("bootstrap", bootstrap or 0, 0)
     frame = as_frame(X.to_frame() if isinstance(X, pd.Series) else X)
-    finder = FlagFinder(*rows_with_outcome(frame, one_a_row(y, len(frame)), positive)[:2], options)
+    rows, values, _ = rows_with_outcome(frame, one_a_row(y, len(frame)), positive, groups)
+    finder = FlagFinder(rows.table, values, options, groups=rows.groups)
     flags = finder.flags()
     found = flag_table(flags, options.categories)
     if resamples:
@@ -87,12 +91,13 @@ def find_thresholds(
 
 
 def rows_with_outcome(
-    frame: pd.DataFrame, outcomes: pd.Series, positive: Any
-) -> tuple[Table, np.ndarray, Outcome | None]:
+    frame: pd.DataFrame, outcomes: pd.Series, positive: Any, groups: Any
+) -> tuple[Sample, np.ndarray, Outcome | None]:
     """The rows that have an outcome, and that outcome: Boolean, or float with no classes to name."""
+    counting = Counting.of(frame, groups=groups)
     if positive is not None or not is_continuous(outcomes):
-        rows = Sample.to_learn_from(frame, outcomes, None, positive)
-        return rows.table, rows.positive, rows.outcome
+        rows = Sample.to_learn_from(frame, outcomes, counting, positive)
+        return rows, rows.positive, rows.outcome
     outcome = Outcome("y" if outcomes.name is None else str(outcomes.name), "", "")
     values = outcomes.to_numpy(dtype=np.float64, na_value=np.nan)
     if np.isinf(values).any():
@@ -101,7 +106,7 @@ def rows_with_outcome(
         )
     labels = np.where(np.isnan(values), UNKNOWN, 0)
     warn_of_unknown(outcome, labels)
-    return Sample.of(frame, None, outcome, labels).table, values[labels == 0], None
+    return Sample.of(frame, None, outcome, labels, counting), values[labels == 0], None
 
 
 def _interval(finder: FlagFinder, flag: Flag, resamples: int) -> np.ndarray:

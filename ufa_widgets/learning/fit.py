@@ -14,11 +14,13 @@ from typing import Any, ClassVar, Self
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, OptionError, SolverWarning, TableWarning
 from ufa_widgets.flags.survey import survey
+from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.models.model import FitRecord, Model
 from ufa_widgets.models.objective import Objective
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
+from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING
 from ufa_widgets.tables.rows.leaks import about_leaks
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
@@ -40,7 +42,7 @@ class Fit(ABC):
     `asked` is the spec as it was given. `spec` is what the form took from it, with each "auto" settled.
     """
 
-    # The options that bear on it, and which of the expert's "rules", "items" and "adopted" model do.
+    # The options that bear on it, and which of "rules", "items", "adopted" and "recalibration" do.
     follows: ClassVar[frozenset[str]]
 
     training: Sample
@@ -56,6 +58,7 @@ class Fit(ABC):
     proven_optimal: bool = False
     lower_bound: float = 0.0
     is_adopted: bool = False
+    recalibration: Recalibration | None = None  # if the model's risks are those of another cohort
 
     @classmethod
     @abstractmethod
@@ -150,13 +153,16 @@ class Fit(ABC):
     def deployable(self, features: list[str], named: bool = True) -> Model:
         """With all that a saved model holds."""
         options = {name: value for name, value in vars(self.asked.options).items() if name in self.follows}
+        kind = self.training.weight_kind.replace(GUESSED, SAMPLING)
         record = FitRecord(
             origins=self.origins,
             objective=self.objective,
             budget=self.budget,
             proven_optimal=self.proven_optimal,
             lower_bound=self.lower_bound,
-            settings=options | self._as_typed() | {"positive": self.training.outcome.positive},
+            settings=options
+            | self._as_typed()
+            | {"positive": self.training.outcome.positive, "weight_kind": kind},
             named_features=named,
             features=features,
         )

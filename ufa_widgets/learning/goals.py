@@ -23,6 +23,10 @@ class Kind(NamedTuple):
     usual: float
     among: Message  # the rows that its figure is a share of
 
+    def unit_for(self, rows: Sample) -> str:
+        is_amount = self.figure == "sensitivity" and rows.amounts is not None
+        return f"% of the cases’ {rows.weight_name or 'amount'}" if is_amount else self.unit
+
 
 KINDS = {
     "min_sensitivity": Kind(
@@ -70,8 +74,9 @@ class Reached(NamedTuple):
 
     @classmethod
     def on(cls, rows: Sample, flagged: np.ndarray) -> Reached:
-        cases, others = rows.positive, ~rows.positive
-        return cls.of(*map(rows.mass, (cases & ~flagged, others & flagged, cases, others)))
+        cases, others, worth = rows.positive, ~rows.positive, rows.by_amount.mass
+        reached = cls.of(*map(rows.mass, (cases & ~flagged, others & flagged, cases, others)))
+        return reached._replace(sensitivity=1 - worth(cases & ~flagged) / (worth(cases) or 1))
 
 
 class Goal(NamedTuple):

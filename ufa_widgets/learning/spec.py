@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from ufa_widgets.checks import checked_number
 from ufa_widgets.errors import OptionError, RuleError, suggestion
 from ufa_widgets.flags.survey import survey
+from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.messages import Message, Setting
 from ufa_widgets.rules.conditions import Condition, Line, Role, Rule, Side, quote_name, slot
 from ufa_widgets.tables.columns.column import NUMBER
@@ -53,6 +54,7 @@ class FitSpec:
     sliders: Mapping[tuple[str, Side], Condition] = field(default_factory=dict)
     items: tuple[Item, ...] = ()
     adopted: Adopted | None = None
+    recalibration: Recalibration | None = None
     slack: float = 1.0  # see `Aim`
     broad_cuts: bool = False  # whether plain rules may use cuts that most rows meet
 
@@ -92,6 +94,7 @@ class FitSpec:
             lines=tuple(filter(resolves, self.lines)),
             items=items,
             adopted=None,
+            recalibration=None,
             slack=1.0,
             broad_cuts=False,
         )

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from ufa_widgets.tables.columns.column import CATEGORY, Column
 from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS, LIKELY_GAPS
 from ufa_widgets.tables.columns.numbers import column_numbers, number_forms
 from ufa_widgets.tables.columns.values import category_key, factorize
+from ufa_widgets.tables.rows.counting import taken
+from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 PERCENTILES = (0, 1, 10, 25, 50, 75, 90, 99, 100)
@@ -39,24 +41,43 @@ class Profile:
     categories: dict[str, int] = field(default_factory=dict)  # the rows in each
     at_least: tuple[tuple[float, float], ...] = ()  # a number, and the share of the values that reach it
 
+    # With weights or groups: the categories' shares, and the independent rows that would tell as much.
+    shares: dict[str, float] = field(default_factory=dict)
+    effective: float | None = None
+
     @classmethod
-    def of(cls, table: Table, name: str) -> Profile:
-        rows, missing = len(table), 1 - float(table.present(name).mean())
+    def of(cls, sample: Sample, name: str) -> Profile:
+        table, present = sample.table, sample.table.present(name)
+        profile, half = cls(len(table), 1 - sample.mass(present) / sample.mass()), present
         if table.column(name).kind == CATEGORY:
             found = table.categories(name)
-            return cls(
-                rows, missing, categories=dict(zip(found.labels, found.counts().tolist(), strict=True))
+            profile = replace(
+                profile, categories=dict(zip(found.labels, found.counts().tolist(), strict=True))
             )
-        values = table.numbers(name)
-        values = values[np.isfinite(values)]
-        marks = np.percentile(values, PERCENTILES, method="nearest").tolist() if len(values) else []
-        return cls(rows, missing, dict(zip(PERCENTILES, marks, strict=False)), at_least=_shares_above(values))
+            if sample.weights is not None and present.any():
+                shares = found.counts(sample.weights) / sample.mass(present)
+                profile = replace(profile, shares=dict(zip(found.labels, shares.tolist(), strict=True)))
+            half = found.codes == (found.counts().argmax() if found.keys else 0)
+        elif (finite := np.isfinite(values := table.numbers(name))).any():
+            marks = np.percentile(values[finite], PERCENTILES, method="nearest").tolist()
+            at_least = _shares_above(values[finite], taken(sample.weights, finite))
+            profile = replace(
+                profile, percentiles=dict(zip(PERCENTILES, marks, strict=True)), at_least=at_least
+            )
+            half = values >= min(at_least, key=lambda mark: abs(mark[1] - 0.5), default=(0, 0))[0]
+        if sample.weights is None and sample.groups is None:
+            return profile
+        return replace(profile, effective=sample.effective_rows(np.ones(len(table), dtype=bool), half))
+
+    @property
+    def category_shares(self) -> dict[str, float]:
+        return self.shares or {k: rows / sum(self.categories.values()) for k, rows in self.categories.items()}
 
 
-def _shares_above(values: np.ndarray) -> tuple[tuple[float, float], ...]:
+def _shares_above(values: np.ndarray, weights: np.ndarray | None) -> tuple[tuple[float, float], ...]:
     """At round numbers near the deciles, and just above the lowest value, which many rows may share."""
     ordered = np.sort(values)
-    if not len(ordered) or ordered[0] == ordered[-1]:
+    if ordered[0] == ordered[-1]:
         return ()
     near = [
         *ordered[len(ordered) * np.arange(1, 10) // 10],
@@ -65,11 +86,11 @@ def _shares_above(values: np.ndarray) -> tuple[tuple[float, float], ...]:
     spread = near[8] - near[0] or ordered[-1] - ordered[0]
     digits = 1 - int(np.floor(np.log10(spread)))
     marks = sorted({round(float(value), digits) + 0.0 for value in near})
-    return tuple((mark, float(1 - ordered.searchsorted(mark) / len(ordered))) for mark in marks)
+    return tuple((mark, float(1 - np.average(values < mark, weights=weights))) for mark in marks)
 
 
-def profiles_of(table: Table, names: Iterable[str]) -> dict[str, Profile]:
-    return {name: Profile.of(table, name) for name in names if not table.column(name).formula}
+def profiles_of(sample: Sample, names: Iterable[str]) -> dict[str, Profile]:
+    return {name: Profile.of(sample, name) for name in names if not sample.table.column(name).formula}
 
 
 def misfits(table: Table, profiles: Mapping[str, Profile]) -> list[str]:
@@ -104,16 +125,21 @@ def _findings(table: Table, column: Column, profile: Profile) -> Iterator[str]:
         yield from _out_of_range(table.numbers(column.name)[present], profile)
 
 
-def _in_text(cells: pd.Series, present: np.ndarray, column: Column) -> Iterator[str]:
+def unreadable(cells: pd.Series, present: np.ndarray, column: Column) -> tuple[list[str], int]:
+    """The texts in a column of numbers that are neither numbers nor gaps, and how many cells hold them."""
     codes, distinct = factorize(cells[~present])
     gaps = GAPS_AMONG_NUMBERS | LIKELY_GAPS | set(column.gap_keys)
     is_stray = np.isnan(column_numbers(pd.Series(distinct, dtype=object), column.decimal))
     strays = [i for i in np.flatnonzero(is_stray) if category_key(distinct[i]) not in gaps]
+    return [cell_text(distinct[i]) for i in strays], int(np.isin(codes, strays).sum())
+
+
+def _in_text(cells: pd.Series, present: np.ndarray, column: Column) -> Iterator[str]:
+    strays, count = unreadable(cells, present, column)
     if strays:
         yield (
-            f"should hold numbers, and {np.isin(codes, strays).sum():,} of its {len(cells):,} cells do "
-            f"not, such as {_examples([cell_text(distinct[i]) for i in strays])}. They count as missing. "
-            "Correct them."
+            f"should hold numbers, and {count:,} of its {len(cells):,} cells do "
+            f"not, such as {_examples(strays)}. They count as missing. Correct them."
         )
     own, other = (".", ",") if column.decimal == "." else (",", ".")
     texts = [

@@ -19,6 +19,7 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.columns.numbers import is_single
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.counting import SAMPLING, Counting
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
@@ -83,6 +84,7 @@ class Model(ABC):
     form: ClassVar[str]  # names it in files and in `Study.set_options`, and its templates
     title: ClassVar[str]  # as in "the rules"
     noun: ClassVar[str]  # for one of `rules`
+    is_graded: ClassVar[bool] = False  # whether its risks are used, and not only its answers
     has_program: ClassVar[bool] = False  # whether an integer program states how it was chosen
 
     columns: Mapping[str, Column]
@@ -119,6 +121,11 @@ class Model(ABC):
                 )
         return Table(for_recipes(frame, self.columns), self.columns)
 
+    def counting(self, table: Table, weight: Any, kind: str | None, groups: Any) -> Counting:
+        """How new rows count. Their weights are of the model's own kind, unless another is declared."""
+        own = self.record.settings.get("weight_kind") if self.record and weight is not None else None
+        return Counting.of(table.frame, weight, kind or own or SAMPLING, groups)
+
     def with_profile(self, training: Sample) -> Self:
         """With what it takes to tell whether new rows are like these."""
 
@@ -129,7 +136,7 @@ class Model(ABC):
             )
 
         firings = tuple(map(on, self.fired(training.table)))
-        return replace(self, profiles=profiles_of(training.table, self.columns), firings=firings)
+        return replace(self, profiles=profiles_of(training, self.columns), firings=firings)
 
     def exempt(self, table: Table) -> np.ndarray:
         return self.exemptions.covers(table)

@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from ufa_widgets.checks import from_json
 from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
+from ufa_widgets.models.totals import possible_totals
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import firing
 from ufa_widgets.tables.columns.column import Column
@@ -48,6 +49,7 @@ class PointsModel(Model):
     """`rules` are its items, and `points` has what each adds. A total of `cutoff` or more is flagged."""
 
     form, title, noun = "points", "points score", "item"
+    is_graded = True
 
     points: tuple[int, ...]
     line: RiskLine
@@ -73,6 +75,11 @@ class PointsModel(Model):
         """From the lowest total that its points allow to the highest."""
         return range(sum(min(p, 0) for p in self.points), sum(max(p, 0) for p in self.points) + 1)
 
+    @cached_property
+    def possible_totals(self) -> tuple[int, ...]:
+        """Those of `totals` that a row can have."""
+        return possible_totals(list(self.rules), self.points, self.columns)
+
     @property
     def is_checklist(self) -> bool:
         return set(self.points) == {1}
@@ -97,7 +104,7 @@ class PointsModel(Model):
         for item, origin in zip(self.rules, origins, strict=True):
             yield f"  {self.worth(item)}  {item}  # {origin}"
         yield "Risk by total: " + ", ".join(
-            f"{total}: {percent(self.risk_of(total))}" for total in self.totals
+            f"{total}: {percent(self.risk_of(total))}" for total in self.possible_totals
         )
 
     def _about_gaps_in_rules(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:

@@ -51,7 +51,9 @@ class RuleModel(Model):
 
     def with_rates(self, training: Sample) -> Self:
         # One more row, of average risk, keeps a small rule from claiming certainty.
-        prior = 1.0 if training.repeats is None else training.mass() / float(training.repeats.sum())
+        prior = training.mass() / (
+            len(training) if training.repeats is None else float(training.repeats.sum())
+        )
         base = training.base_rate
 
         def rate(rows: np.ndarray) -> float:

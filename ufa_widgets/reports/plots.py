@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from ufa_widgets.errors import TableError
+from ufa_widgets.evaluation.measures.calibration import Calibration
 from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.evaluation.measures.ranking import Calibration
 from ufa_widgets.templating import round_ticks
 
 from .rendering import render
@@ -32,6 +34,18 @@ class Series:
     points: Sequence[tuple[float, float]]
     bars: Sequence[tuple[Span, Span]] = ()
     is_reference: bool = False
+
+
+def curve_of(contest: Any) -> Markup:
+    """A contest's decision curve, with a word on the rows that it leaves out, or on why there is none."""
+    try:
+        curve = contest.decision_curve()
+    except TableError as fault:
+        return Markup('<p class="ufa-note">{}</p>').format(fault)
+    note = "The curve is for the {rows:,} that have every benchmark, and leaves out {gaps:,}."
+    return decision_plot(curve) + Markup('<p class="muted ufa-muted">{}</p>').format(
+        note.format(**curve.attrs) if curve.attrs["gaps"] else ""
+    )
 
 
 def decision_plot(curve: pd.DataFrame) -> Markup:

@@ -7,18 +7,22 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ufa_widgets.evaluation.cohorts.check import Check
-from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
-from ufa_widgets.evaluation.measures.ranking import Calibration
+from ufa_widgets.evaluation.measures.calibration import Calibration
+from ufa_widgets.evaluation.measures.estimates import Estimate, Share
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.resampling.sites import BySite
 from ufa_widgets.evaluation.resampling.stability import Stability
 from ufa_widgets.learning.options import Options
 from ufa_widgets.models.model import Model
+from ufa_widgets.reports.forest import forest_plot
+from ufa_widgets.reports.plots import curve_of
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.similarity import Similarity
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.vocabulary import Wording
 
 from .cohort_table import Description
-from .plots import calibration_plot, changes_plot, decision_plot, operating_plot
+from .plots import calibration_plot, changes_plot, operating_plot
 from .rendering import render
 
 
@@ -45,6 +49,7 @@ class ThresholdRow(NamedTuple):
     is_set_by_hand: bool
     beyond: Share
     middle: Share
+    reasons: Sequence[str]
 
 
 class Contribution(NamedTuple):
@@ -54,6 +59,16 @@ class Contribution(NamedTuple):
     text: str
     credit: str
     remarks: Sequence[str]
+
+
+class Subgroups(NamedTuple):
+    """By one column. `where` says in which rows."""
+
+    name: str
+    title: str
+    where: str
+    groups: Sequence[tuple[str, Figures]]
+    findings: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -74,8 +89,9 @@ class DataPart:
     without_weight: int
     split: str
     uses_all_rows: bool
-    by_group: bool
+    groups: str | None
     weight: str | None
+    weight_kind: str
     fingerprint: str
     history: Sequence[str]  # how it differs from the table of an earlier study
     notices: Sequence[str]
@@ -95,9 +111,9 @@ class EvidencePart:
     calibration: Mapping[str, Calibration]
     stability: Stability | None
     cohorts: Mapping[str, Check | None]  # None for one that this model was not checked on
+    sites: BySite | None
     contests: Mapping[str, Any]
-    subgroups_of: str
-    subgroups: Sequence[tuple[str, Sequence[tuple[str, Figures]], Sequence[str]]]  # title, groups, findings
+    subgroups: Sequence[Subgroups]
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,7 @@ class Report:
     words: Wording
     facts: Sequence[str]
     cautions: Sequence[str]
+    for_the_record: Sequence[str]
     support: str
     about_figures: Sequence[str]
     is_constant: bool
@@ -119,6 +136,7 @@ class Report:
     expert: ExpertPart
     evidence: EvidencePart
     reveals: Sequence[PastModel]
+    glimpses: Sequence[Event]  # looks at the test rows by other routes
     looks: Sequence[PastModel]
     exports: Sequence[PastModel]
     log: Sequence[Event]
@@ -134,7 +152,6 @@ class Report:
             changes_plot=changes_plot(evidence.stability.changes, self.words.rows)
             if evidence.stability
             else "",
-            decision_plots={
-                name: decision_plot(of.decision_curve()) for name, of in evidence.contests.items()
-            },
+            decision_plots={name: curve_of(of) for name, of in evidence.contests.items()},
+            forest=forest_plot(evidence.sites, self.options.goals, self.words) if evidence.sites else "",
         )

@@ -10,9 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+import pandas as pd
+
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import OptionError, StorageError, suggestion
 from ufa_widgets.messages import PAGE
+from ufa_widgets.study.log.entries import Glimpse, SawDifference
+from ufa_widgets.study.views.digest import revealed_figures
+from ufa_widgets.tables.rows.splits import TEST
+from ufa_widgets.tables.rows.versions import rows_among
 
 from .edits.change import Change
 from .log.entries import Export, Redo, Undo
@@ -81,7 +88,24 @@ class Session:
     ) -> Result:
         result = self.journal.solve(state, checkpoint, on_better, form)
         result.on_export = partial(self._remember_export, result)
+        result.on_look = partial(self.note_look, result, "Checked the model on a table")
         return result
+
+    def note_look(self, result: Result, how: str, frame: pd.DataFrame) -> None:
+        """The model's answers for `frame` were compared with outcomes, so any test rows in it are seen."""
+        workspace, timeline = result.plan.workspace, self.journal.timeline
+        if not workspace.sealed or revealed_figures(timeline, result):
+            return
+        if seen := int(np.count_nonzero(rows_among(workspace.source.frame, workspace.parts == TEST, frame))):
+            glimpse = Glimpse(f"{how} that holds {seen:,} of the test rows")
+            if not any((s.summary, s.state) == (glimpse.how, timeline.state) for s in timeline.glimpses):
+                self.record(glimpse)
+
+    def note_differences(self, by: str, on: str, findings: list[str]) -> None:
+        seen = SawDifference(by, on, list(findings))
+        if findings and seen not in self.journal.timeline.differences_seen:
+            with suppress(StorageError):  # a study that is read-only can still be looked at
+                self.record(seen)
 
     def edit(self, request: Callable[..., C], reason: str, *arguments: Any) -> C:
         # Against the state last seen first: an edit made at the same moment as another still enters the log.

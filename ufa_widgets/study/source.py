@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,22 +13,25 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.checks import from_json
+from ufa_widgets.checks import checked, from_json
 from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.evaluation.resampling.sites import sites_of
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import BOOLEAN, DATE, NUMBER, Column
+from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.inference import describe_storage, infer_columns
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.reading import Reading
+from ufa_widgets.tables.rows.counting import COUNTS, SAMPLING, Counting, WeightKind
 from ufa_widgets.tables.rows.outcome import (
     Cut,
     Outcome,
     define_outcome,
     warn_of_unknown,
 )
+from ufa_widgets.tables.rows.sample import GROUPS_THE_ROWS
 from ufa_widgets.tables.rows.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.tables.rows.weights import checked_weights
 
 from .state import State
 
@@ -46,6 +49,44 @@ class About:
     notices: tuple[str, ...] = ()  # from reading the file
 
 
+@dataclass(frozen=True)
+class Roles:
+    """The columns that say how the rows count, and where each is from."""
+
+    weight: str | None = None
+    weight_kind: str = SAMPLING
+    groups: str | None = None
+    site: str | None = None
+
+    @classmethod
+    def of(
+        cls, frame: pd.DataFrame, outcome: Outcome, weight: Any, kind: Any, groups: Any, site: Any
+    ) -> Roles:
+        """Without `groups`, a column of people's ids that repeat is taken. False says that there are none."""
+        groups = repeated_identifier(frame) if groups is None else None if groups is False else groups
+        for role, name in {"weight": weight, "groups": groups, "site": site}.items():
+            _check_role(role, name, frame, outcome)
+        if site is not None:
+            sites_of(Table.wrap(frame[[site]]), site)
+        return cls(weight, checked("weight_kind", kind, WeightKind), groups, site)
+
+    def counting(self, frame: pd.DataFrame) -> Counting:
+        return Counting.of(frame, self.weight, self.weight_kind, self.groups or False)
+
+    def longer_table(self, frame: pd.DataFrame) -> np.ndarray:
+        """The row of `frame` that each of a study's is. With counts, a study holds the longer table."""
+        places = self.counting(frame).longer_table(frame.shape[1])[0] if self.weight_kind == COUNTS else None
+        return np.arange(len(frame)) if places is None else places
+
+    def renamed(self, now_called: Callable[[str, str], str]) -> Roles:
+        """`now_called` is given a column's name and what the column does."""
+        return replace(
+            self,
+            weight=self.weight and now_called(self.weight, WEIGHTS_THE_ROWS),
+            groups=self.groups and now_called(self.groups, GROUPS_THE_ROWS),
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     frame: pd.DataFrame
@@ -57,8 +98,9 @@ class Source:
     author: str
     created: str
     reading: Reading = field(default_factory=Reading)  # of the file, where the rows came from one
-    weight: str | None = None  # the column of row weights
+    roles: Roles = Roles()  # its site is the one at the start
     settings: Mapping[str, Any] = field(default_factory=dict)  # at the start
+    known_fingerprint: str = ""
 
     @classmethod
     def create(
@@ -67,33 +109,55 @@ class Source:
         outcome: Outcome,
         plan: SplitPlan,
         given: Sequence[str] | None,
-        weight: str | None,
+        roles: Roles,
         about: About,
         author: str,
     ) -> Source:
         original = as_frame(data).reset_index(drop=True)
-        frame = storable(original)
+        frame, reading, known = storable(original), Reading.of(original), ""
+        _check_role("split", plan.by, frame, outcome)
         labels = outcome.encode(frame[outcome.name])
         warn_of_unknown(outcome, labels)
+        roles.counting(frame).counted(labels)  # raises, even for a test row
+        if roles.weight_kind == COUNTS:
+            known, places = fingerprint(frame), roles.longer_table(frame)
+            if given is not None and len(given) == len(frame) != len(places):
+                given = np.asarray(given)[places].tolist()
+            original, frame = (table.iloc[places].reset_index(drop=True) for table in (original, frame))
+            labels = labels[places]
         parts = (
             split_rows(Table.wrap(frame), labels, plan) if given is None else given_parts(given, len(frame))
         )
         columns = infer_columns(original.iloc[np.flatnonzero(parts == TRAIN)])
-        if plan.by is not None:
-            columns[plan.by] = replace(columns[plan.by], left_out="splits the rows")
-        if weight is not None:
-            weights_in(frame, weight, outcome)
-            columns[weight] = replace(columns[weight], left_out=WEIGHTS_THE_ROWS)
-        reading, settings = Reading.of(original), State(outcome).settings
-        return cls(frame, parts, plan, columns, outcome, about, author, now(), reading, weight, settings)
+        for name, why in (
+            (roles.groups, GROUPS_THE_ROWS),
+            (plan.by, "splits the rows"),
+            (roles.weight, WEIGHTS_THE_ROWS),
+        ):
+            if name is not None:
+                columns[name] = replace(columns[name], left_out=why)
+        settings = State(outcome).settings
+        return cls(
+            frame, parts, plan, columns, outcome, about, author, now(), reading, roles, settings, known
+        )
 
     @cached_property
-    def weights(self) -> np.ndarray | None:
-        return None if self.weight is None else weights_in(self.frame, self.weight, self.outcome)
+    def counting(self) -> Counting:
+        """Of its own rows, which are already as many as their counts say."""
+        counting = self.roles.counting(self.frame)
+        return replace(counting, weights=None) if counting.kind == COUNTS else counting
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.frame)
+        """Of the table as it was given."""
+        return self.known_fingerprint or fingerprint(self.frame)
+
+    @cached_property
+    def people_split_apart(self) -> str | None:
+        """The column of people whose rows a random split has put on both sides."""
+        if self.plan.method != "random" or self.roles.weight_kind == COUNTS:
+            return self.roles.groups if self.plan.method == "random" else None
+        return self.roles.groups or repeated_identifier(self.frame)
 
     @cached_property
     def test_size(self) -> int:
@@ -101,19 +165,24 @@ class Source:
 
     def description(self) -> dict[str, Any]:
         """All but the rows and their parts, as JSON data."""
-        shared = {part.name: getattr(self, part.name) for part in fields(Description)}
-        return msgspec.to_builtins(shared | {"columns": list(self.columns.values())})
+        own = vars(self.roles) | {"columns": list(self.columns.values())}
+        shared = {part.name: getattr(self, part.name) for part in fields(Description) if part.name not in own}
+        return msgspec.to_builtins(shared | own)
 
     @classmethod
     def from_description(cls, data: Mapping[str, Any], frame: pd.DataFrame, parts: np.ndarray) -> Source:
-        described = vars(from_json(data, Description))
+        read = from_json(data, Description)
+        described = {part.name: getattr(read, part.name) for part in fields(read)}
         columns = {column.name: column for column in described.pop("columns")}
         if list(columns) != list(frame.columns) or len(parts) != len(frame):
             raise ValueError("its table does not match its description")
-        stored_fingerprint = described.pop("fingerprint")
-        source = cls(frame, parts, columns=columns, **described)
-        vars(source)["fingerprint"] = stored_fingerprint
-        return source
+        roles = Roles(**{part.name: described.pop(part.name) for part in fields(Roles)})
+        if "weight_kind" not in data and described["plan"].method == "group":
+            roles = replace(roles, groups=described["plan"].by)
+        if not {roles.weight, roles.groups, roles.site} <= {None, *columns}:
+            raise ValueError("its table lacks its weights, groups or sites")
+        known = described.pop("fingerprint")
+        return cls(frame, parts, columns=columns, roles=roles, known_fingerprint=known, **described)
 
 
 @dataclass
@@ -129,14 +198,17 @@ class Description:
     fingerprint: str
     reading: Reading = field(default_factory=Reading)
     weight: str | None = None
+    weight_kind: WeightKind = "sampling"
+    groups: str | None = None
+    site: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-def weights_in(frame: pd.DataFrame, name: str, outcome: Outcome) -> np.ndarray:
-    if not isinstance(name, str) or name not in frame.columns or name == outcome.name:
+def _check_role(role: str, name: Any, frame: pd.DataFrame, outcome: Outcome) -> None:
+    if name is not None and not (isinstance(name, str) and name in frame and name != outcome.name):
+        shown = f", not {name[:100]!r}" if isinstance(name, str) else ""
         hint = suggestion(str(name)[:100], frame.columns.drop(outcome.name))
-        raise TableError(f"The weight must name a column of the table other than the outcome. {hint}")
-    return checked_weights(f"The weight {name!r}", frame[name], len(frame))
+        raise TableError(f"The {role} must name a column of the table other than the outcome{shown}. {hint}")
 
 
 def choose_outcome(frame: pd.DataFrame, target: str, positive: Any = None, cut: Cut | None = None) -> Outcome:

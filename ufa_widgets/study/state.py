@@ -10,6 +10,7 @@ from ufa_widgets.checks import checked, one_of
 from ufa_widgets.flags.options import Correction, SearchOptions
 from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.learning.options import Options, Weight
+from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.learning.spec import Adopted
 from ufa_widgets.rules.conditions import Condition, Role
 from ufa_widgets.tables.columns.column import Column
@@ -55,11 +56,27 @@ class Benchmark:
 
 @dataclass(frozen=True)
 class Cohort:
-    """Other rows to try the model on. They are stored under `key`, with the study's column names."""
+    """Other rows to try the model on. They are stored under `key`, with the study's column names.
+
+    Each of `matches` has a column, one of the cohort's values in it, and the study's value for that.
+    """
 
     name: str
     key: str
     rows: int
+    matches: tuple[tuple[str, str, str | None], ...] = ()
+
+    @property
+    def categories(self) -> dict[str, dict[str, str | None]]:
+        found: dict[str, dict[str, str | None]] = {}
+        for column, theirs, ours in self.matches:
+            found.setdefault(column, {})[theirs] = ours
+        return found
+
+    @property
+    def as_seen(self) -> str:
+        """What a look is of. Matched another way, the rows give other figures."""
+        return self.key + repr(self.matches) * bool(self.matches)
 
 
 @dataclass(frozen=True)
@@ -81,6 +98,8 @@ class State:
     items: tuple[ExpertItem, ...] = ()
     correction: Correction = SearchOptions.correction
     all_rows: bool = False  # whether the validation and test rows are learned from too
+    site: str | None = None
+    recalibration: Recalibration | None = None
 
     def problem(self, original: Mapping[str, Column], form: str = "rules") -> State:
         """Only what one form of model is learned from. `original` has the columns before any edit."""
@@ -101,6 +120,8 @@ class State:
             self.adopted if "adopted" in follows else None,
             form=form,
             all_rows=self.all_rows,
+            site=self.site,
+            recalibration=self.recalibration if "recalibration" in follows else None,
             items=tuple(replace(item, author="") for item in self.items if "items" in follows),
         )
 

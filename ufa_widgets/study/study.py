@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ufa_widgets.checks import checked_text, whole_number
 from ufa_widgets.errors import ConflictError, OptionError, StorageError
@@ -19,8 +19,13 @@ from ufa_widgets.files import Destination, write_file
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.fit import warn_of
 from ufa_widgets.learning.forms import FORMS
+from ufa_widgets.study.log.entries import Glimpse
+from ufa_widgets.study.new_data.carry_over import title_of
+from ufa_widgets.study.new_data.changes import seen_before
+from ufa_widgets.study.source import Roles
 from ufa_widgets.tables.datasets import DEFAULT_DATASET, load_dataset
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.counting import SAMPLING, taken
 from ufa_widgets.tables.rows.folds import most_folds
 from ufa_widgets.tables.rows.leaks import about_leaks, about_repeated_people
 from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
@@ -66,13 +71,21 @@ class Study(Editing, Exploring, Evidence):
         For a numeric outcome, instead of `positive`. Values above a number are positive; a text such as
         ``">= 6.5"`` or ``"< 60"`` gives another comparison.
     weight : str
-        A column that says how much each row counts, such as a loan's amount. No rule is learned from it.
+        A column that says how much each row counts. No rule is learned from it.
+    weight_kind : "sampling", "counts" or "amount"
+        What a weight is: how many in the population the row stands for, how many identical rows it is, or
+        what catching it is worth if it is a case.
+    groups : str
+        A column that says which rows belong together. By default it is `split_by`, or a column of people's
+        ids that repeat; False says that there are none.
+    site : str
+        The column of hospitals, regions or the like, for `by_site`. It is no predictor.
     validation, test : float
         Shares of the rows to hold out. The test rows stay sealed until `reveal_test`. `validation` is 0.2
         by default, or 0 where that part would hold under 100 cases; figures then come from cross-validation.
     split : "random", "group", "date" or a sequence
-        "group" and "date" use the column `split_by`. A sequence gives "train", "validation" or "test"
-        for each row.
+        By default "group" where there are `groups`, and otherwise "random". "group" and "date" use the
+        column `split_by`. A sequence gives "train", "validation" or "test" for each row.
     path : path
         A new .ufa file, written at each edit. Use `Study.open` for one that exists.
     author : str
@@ -97,31 +110,38 @@ class Study(Editing, Exploring, Evidence):
         cut: Cut | None = None,
         validation: float | None = None,
         test: float = 0.2,
-        split: str | Sequence[str] = "random",
+        split: str | Sequence[str] | None = None,
         split_by: str | None = None,
         random_state: int = 0,
         path: FilePath | None = None,
         author: str | None = None,
         title: str = "",
         weight: str | None = None,
+        weight_kind: str = SAMPLING,
+        groups: str | Literal[False] | None = None,
+        site: str | None = None,
     ) -> None:
         if path is not None:
             refuse_existing(Path(path))
         author = author_named(author)
-        method, given = (split, None) if isinstance(split, str) else ("given", split)
         about, frame = About(checked_text("title", title)), as_frame(frame)
         outcome = choose_outcome(frame, target, positive, cut)
+        method, given = (split, None) if isinstance(split, str | None) else ("given", split)
+        if method == "group" and groups is None and isinstance(split_by, str) and split_by in frame:
+            groups = split_by
+        roles = Roles.of(frame, outcome, weight, weight_kind, groups, site)
+        if method in (None, "group") and split_by is None and roles.groups:
+            method, split_by = "group", roles.groups
         if validation is None:
-            validation = validation_share(outcome.encode(frame[outcome.name]))
-        plan = SplitPlan(method, split_by, validation, test, random_state)
-        journal = Journal(Source.create(frame, outcome, plan, given, weight, about, author))
+            labels, counting = outcome.encode(frame[outcome.name]), roles.counting(frame)
+            places = roles.longer_table(frame)
+            validation = validation_share(labels[places], taken(counting.groups, places))
+        plan = SplitPlan(method or "random", split_by, validation, test, random_state)
+        journal = Journal(Source.create(frame, outcome, plan, given, roles, about, author))
         training = journal.plan().training  # raises, before a file is made, if it holds one class
         warn_of_guess(outcome, positive)
         warn_of(
-            [
-                *about_leaks(survey(training).leaks),
-                *(about_repeated_people(frame) if method == "random" else ()),
-            ]
+            [*about_leaks(survey(training).leaks), *about_repeated_people(journal.source.people_split_apart)]
         )
         if path is not None:
             journal.file = journal.write_to(path)
@@ -176,12 +196,17 @@ class Study(Editing, Exploring, Evidence):
         self.session.catch_up()
         other.session.catch_up()
         change = carry_over(other.session.journal, self.session.journal, renamed or {})
+        if seen := seen_before(other.session.journal, self.session.journal, renamed or {}):
+            origin = title_of(other.session.journal)
+            self.session.record(
+                Glimpse(f"Took over work from {origin}, which had {seen:,} of the test rows in view")
+            )
         self.session.record(change, reason)
         return change.left_behind
 
     def changes_in(self, frame: pd.DataFrame, *, renamed: Mapping[str, str] | None = None) -> Changes:
         """How `frame` differs from this study's table: in rows, columns and types. Print it to read it."""
-        return Changes.of(self.session.journal.source.frame, frame, renamed)
+        return Changes.of(self.session.journal.source, frame, renamed)
 
     def with_new_data(
         self,
@@ -315,9 +340,11 @@ class Study(Editing, Exploring, Evidence):
         from .hand_over.script import script_of
 
         state, journal = self.state, self.session.journal
-        return script_of(
-            journal.plan(replace(state, wording=replace(state.wording, title=journal.timeline.title)))
-        )
+        plan = journal.plan(replace(state, wording=replace(state.wording, title=journal.timeline.title)))
+        recalibration = None
+        with suppress(ConflictError):  # a state without a model has a script too
+            recalibration = state.recalibration and self.session.result(form="points").fit.recalibration
+        return script_of(plan, recalibration)
 
     def card(self, path: FilePath | None = None) -> str:
         """One printable HTML page that is also an offline calculator, also written to `path` if given."""

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.errors import RuleError, TableError
+from ufa_widgets.errors import RuleError, TableError, UfaError, require_columns
+from ufa_widgets.evaluation.rivals.benchmarks import marks_of
 from ufa_widgets.learning.spec import FitSpec, Item
 from ufa_widgets.models.model import columns_behind
 from ufa_widgets.rules.conditions import Condition, Line, Role, Side
 from ufa_widgets.rules.parser import parse_lines
-from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.column import CATEGORY, NUMBER, Column
+from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.splits import TEST, TRAIN, VALIDATION
@@ -25,17 +27,28 @@ from .source import Source
 from .state import ExpertRule, State
 
 SWITCHED_OFF = "left out by hand"
+IS_THE_SITE = "is the site"
 
 
 class Workspace:
     """The rows under one outcome and one set of columns. Tables are indexed by place in the file."""
 
-    def __init__(self, source: Source, outcome: Outcome, edited: tuple[Column, ...], all_rows: bool) -> None:
-        self.source, self.outcome = source, outcome
+    def __init__(
+        self,
+        source: Source,
+        outcome: Outcome,
+        edited: tuple[Column, ...],
+        all_rows: bool,
+        site: str | None,
+        edition: int,
+    ) -> None:
+        self.source, self.outcome, self._edition = source, outcome, edition
         self.parts = np.full_like(source.parts, TRAIN) if all_rows else source.parts
         self.sealed = int(np.count_nonzero(self.parts == TEST))
         columns = {**source.columns, **{column.name: column for column in edited}}
         self.target = columns.pop(outcome.name)
+        if site in columns:
+            columns[site] = replace(columns[site], kind=CATEGORY, left_out=IS_THE_SITE)
         self.columns: dict[str, Column] = {}
         for name, column in columns.items():
             # A variable derived from what is now the outcome would give the outcome away.
@@ -105,8 +118,10 @@ class Workspace:
 
     def _part(self, *parts: int) -> Sample:
         source, rows = self.source, np.flatnonzero(np.isin(self.parts, parts))
-        frame, weights = source.frame.iloc[rows], None if source.weights is None else source.weights[rows]
-        return Sample.of(frame, self.columns, self.outcome, self.labels_in(frame), weights, source.plan)
+        frame, counting = source.frame.iloc[rows], source.counting.take(rows)
+        if self._edition == 1 and counting.kind == SAMPLING:
+            counting = replace(counting, kind=GUESSED)
+        return Sample.of(frame, self.columns, self.outcome, self.labels_in(frame), counting, source.plan)
 
 
 @dataclass(frozen=True)
@@ -123,16 +138,15 @@ class Plan:
     @classmethod
     def of(cls, state: State, workspace: Workspace) -> Plan:
         columns = workspace.columns
-        switched_off = {c.name for c in state.columns if c.left_out == SWITCHED_OFF} | set(
-            state.options.forbidden
-        )
+        switched_off = {c.name for c in columns.values() if c.left_out in (SWITCHED_OFF, IS_THE_SITE)}
+        switched_off |= set(state.options.forbidden)
         spec = FitSpec(
-            options=replace(state.options, forbidden=tuple(switched_off & columns.keys())),
+            options=replace(state.options, forbidden=tuple(sorted(switched_off & columns.keys()))),
             cuts="auto" if state.grid else "thresholds",
             sliders={
                 (bound.variable, bound.side): bound
                 for bound in state.thresholds
-                if bound.variable in columns and columns[bound.variable].numeric
+                if bound.variable in columns and columns[bound.variable].kind == NUMBER
             },
         )
         lines: list[tuple[str, Line]] = []
@@ -155,13 +169,34 @@ class Plan:
             else:
                 items.append(Item(replace(line, role=Role.REJECTED) if item.rejected else line, item.points))
         spec = replace(
-            spec, lines=tuple(line for _, line in lines), items=tuple(items), adopted=state.adopted
+            spec,
+            lines=tuple(line for _, line in lines),
+            items=tuple(items),
+            adopted=state.adopted,
+            recalibration=state.recalibration,
         )
         return cls(state, workspace, spec, tuple(key for key, _ in lines), faults, item_faults)
 
     @property
     def training(self) -> Sample:
         return self.workspace.training
+
+    @cached_property
+    def benchmark_faults(self) -> dict[str, str]:
+        """By name, why a benchmark no longer fits the table."""
+        faults, outcome = {}, self.state.outcome.name
+        for known in self.state.benchmarks:
+            try:
+                require_columns([known.text] * known.is_score, self.workspace.columns, "study")
+                marks_of(self.training.table, known.text, known.is_score)
+            except UfaError as fault:
+                is_outcome = outcome in (known.text, getattr(fault.args[0], "fields", {}).get("name"))
+                faults[known.name] = (
+                    f"{outcome!r} is now the outcome."
+                    if is_outcome
+                    else getattr(fault, "message", fault.args[0])
+                )
+        return faults
 
     @property
     def spec_for_folds(self) -> FitSpec:

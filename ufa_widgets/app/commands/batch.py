@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from ufa_widgets.app.commands.inputs import roles_meant
 from ufa_widgets.errors import StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.support import about_support
@@ -15,14 +16,15 @@ from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.learning.options import Options
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import read_model, write_model
-from ufa_widgets.study.source import weights_in
+from ufa_widgets.study.source import Roles
 from ufa_widgets.tables.reading import read_table
+from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 from .console import warn
-from .inputs import column_meant, outcome_of, read_rules
+from .inputs import outcome_of, read_rules
 
 
 def fit_file(
@@ -35,8 +37,8 @@ def fit_file(
     cut: Cut | None,
     rules: Path | None,
     out: Path | None,
-    weight: str | None = None,
     form: str = "rules",
+    **roles: str | None,
 ) -> str:
     """Fit on every row, as the estimators do, and describe the model."""
     if out is not None:
@@ -44,10 +46,11 @@ def fit_file(
     text = "" if rules is None else read_rules(rules)
     frame = read_table(file, **reading)
     outcome = outcome_of(frame, target, positive, cut)
-    weight = weight and column_meant(frame, weight)
-    weights = weights_in(frame, weight, outcome) if weight else None
-    variables = frame.drop(columns=list(filter(None, [outcome.name, weight])))
-    training = Sample.to_learn_from(variables, frame[outcome.name], weights, **outcome.arguments)
+    meant, variables = roles_meant(frame, **roles), frame.drop(columns=outcome.name)
+    weight, kind = meant.get("weight"), meant.get("weight_kind", SAMPLING)
+    counting = Roles.of(frame, outcome, weight, kind, meant.get("groups"), None).counting(frame)
+    variables = variables.drop(columns=[weight] if weight else [])
+    training = Sample.to_learn_from(variables, frame[outcome.name], counting, **outcome.arguments)
     fit = FORMS[form].learn(training, FORMS[form].spec_of(text, training.table, options))
     warn_of_guess(outcome, positive)  # after the fit, so that a failure is the only line
     for caution in fit.cautions:
@@ -99,6 +102,8 @@ def _performance(fit: Fit) -> Iterator[str]:
             f"By weight: catches {_amount(totals.caught)} of {_amount(totals.caught + totals.missed)}; "
             f"false alarms: {_amount(totals.false_alarms)}"
         )
+    if amounts := figures.amounts:
+        yield f"By {figures.weight_name}: catches {_amount(amounts[0])} of {_amount(sum(amounts))}"
     if options.goals:
         shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
         yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%} on those rows.".format(*shares)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -20,6 +21,18 @@ def column_meant(frame: pd.DataFrame, name: str) -> str:
     """The column that `name` means, whatever its letter case. An unknown name is returned as it is."""
     alike = [column for column in frame.columns if loose_key(column) == loose_key(name)]
     return alike[0] if name not in frame.columns and len(alike) == 1 else name
+
+
+def roles_meant(frame: pd.DataFrame, **given: str | None) -> dict[str, Any]:
+    """The arguments for those of --weight, --weight-kind, --groups and --site that were given."""
+    meant: dict[str, Any] = {
+        role: text if role == "weight_kind" else column_meant(frame, text)
+        for role, text in given.items()
+        if text
+    }
+    if meant.get("groups", "").lower() == "none" and meant["groups"] not in frame.columns:
+        meant["groups"] = False
+    return meant
 
 
 def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cut: Cut | None) -> Outcome:

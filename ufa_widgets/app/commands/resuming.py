@@ -13,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from ufa_widgets.app.commands.inputs import roles_meant
 from ufa_widgets.app.server.home import studies_folder
 from ufa_widgets.errors import StorageError, TableError, UfaError
 from ufa_widgets.study.new_data.changes import successor
@@ -36,7 +37,7 @@ class Wanted:
     positive: str | None
     cut: Cut | None
     split: Mapping[str, Any]  # fields of SplitPlan
-    weight: str | None = None
+    roles: Mapping[str, str | None]  # as typed, by the fields of Roles
 
 
 def environment_for_study(path: Path) -> dict[str, str]:
@@ -82,7 +83,7 @@ def environment_for_data(
             warn_of_guess(study.state.outcome, wanted.positive)
         if same_data:
             predecessor = same_data[0]
-            note(f"{predecessor.path} has another outcome or split, and stays as it is.")
+            note(f"{predecessor.path} has another outcome, split or weighting, and stays as it is.")
         elif predecessor is not None:
             note(f"The data have changed since {predecessor.path} was made. That study stays as it is.")
             note(
@@ -155,8 +156,9 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
         except UfaError:
             return False
 
-    if wanted.weight is not None and column_meant(frame, wanted.weight) != source.weight:
-        return False
+    for role, name in roles_meant(frame, **wanted.roles).items():
+        if (name or None) not in (getattr(source.roles, role), *[study.state.site] * (role == "site")):
+            return False
     # The command that made a study resumes it, even after the outcome was changed on the page.
     return any(map(is_wanted, (source.outcome, study.state.outcome))) and all(
         getattr(source.plan, field) == value for field, value in wanted.split.items()
@@ -181,5 +183,6 @@ def _created(frame: pd.DataFrame, title: str, wanted: Wanted) -> Study:
     outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut)
     keywords = {"method": "split", "by": "split_by"}
     split = {keywords.get(field, field): value for field, value in wanted.split.items()}
-    split["weight"] = wanted.weight and column_meant(frame, wanted.weight)
-    return Study(frame, outcome.name, **outcome.arguments, title=title, **split)
+    return Study(
+        frame, outcome.name, **outcome.arguments, title=title, **split, **roles_meant(frame, **wanted.roles)
+    )

@@ -8,15 +8,18 @@ from typing import Any
 
 import pandas as pd
 
+from ufa_widgets.app.commands.inputs import roles_meant
 from ufa_widgets.errors import require_columns
-from ufa_widgets.evaluation.cohorts.check import Check, check, recoded
+from ufa_widgets.evaluation.cohorts.check import Check, check
 from ufa_widgets.files import write_file
 from ufa_widgets.models.exports.spreadsheet import read_for
+from ufa_widgets.models.matching import matched_table
 from ufa_widgets.models.model_file import read_model
 from ufa_widgets.reports.plots import calibration_plot
 from ufa_widgets.reports.rendering import render
 from ufa_widgets.study.source import now
 from ufa_widgets.tables.columns.inference import infer_columns
+from ufa_widgets.tables.rows.labels import recoded
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.vocabulary import Wording
 
@@ -33,6 +36,9 @@ def validate_file(
     target: str | None,
     positive: str | None,
     weight: str | None,
+    weight_kind: str | None,
+    groups: str | None,
+    match: Sequence[tuple[str, str, str]],
     by: Sequence[str],
     report: Path | None,
 ) -> Check:
@@ -52,8 +58,13 @@ def validate_file(
     elif positive is not None:
         outcomes = recoded(model.outcome, outcomes, positive)
     # Cells are still text, and a column of ages must be grouped as numbers.
-    groups = infer_columns(frame[[name for name in by if name not in table.columns]])
-    found = check(model, Table(frame, {**table.columns, **groups}), outcomes, by, weight and frame[weight])
+    grouped = infer_columns(frame[[name for name in by if name not in table.columns]])
+    matches: dict[str, dict[str, str | None]] = {}
+    for column, theirs, ours in match:
+        matches.setdefault(column, {})[theirs] = ours or None
+    table = matched_table(model, Table(frame, {**table.columns, **grouped}), matches)
+    counting = model.counting(table, weight, weight_kind, roles_meant(frame, groups=groups).get("groups"))
+    found = check(model, table, outcomes, by, counting, matches)
     if report is not None:
         plot = calibration_plot({file.name: found.calibration}) if found.calibration else ""
         html = render(

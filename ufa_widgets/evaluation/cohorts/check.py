@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,19 +10,20 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import OptionError, TableError, suggestion
-from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
-from ufa_widgets.evaluation.measures.ranking import Calibration, auroc, calibration
+from ufa_widgets.evaluation.measures.calibration import Calibration, calibration
+from ufa_widgets.evaluation.measures.estimates import Estimate, Share
+from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, groups_of, subgroup_table, subgroups
 from ufa_widgets.learning.goals import Goals
-from ufa_widgets.messages import ByAudience, Message
+from ufa_widgets.messages import Message
+from ufa_widgets.models.matching import require_matched
 from ufa_widgets.models.model import Model
-from ufa_widgets.tables.columns.cells import cell_text
-from ufa_widgets.tables.columns.column import CATEGORY, TEXT, Column
-from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome, define_outcome, one_a_row
+from ufa_widgets.tables.rows.counting import Counting
+from ufa_widgets.tables.rows.labels import outcomes_of
+from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.splits import SplitPlan
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.tables.rows.weights import checked_weights, effective_size
 from ufa_widgets.templating import counted, percent
 
 from .shifts import Shift, shifts
@@ -53,6 +54,8 @@ class Check:
     notes : list of str
     repeated : int
         For a study's cohort, how many of its rows are the study's own.
+    is_independent : bool
+        False for a cohort that repeats the study's rows, or that the risks were recalibrated on.
     """
 
     rows: int
@@ -66,6 +69,7 @@ class Check:
     calibration: Calibration | None = None
     notes: list[str] = field(default_factory=list)
     repeated: int = 0
+    is_independent: bool = True
 
     @property
     def has_profile(self) -> bool:
@@ -82,7 +86,10 @@ class Check:
             shares |= {"PPV": figures.ppv, "NPV": figures.npv, "Accuracy": figures.accuracy}
             lines += [f"  {name} {share}" for name, share in shares.items()]
             ratios = {"LR+": figures.lr_positive, "LR-": figures.lr_negative, "AUROC": self.auroc}
-            lines += [f"  {name} {ratio}" for name, ratio in ratios.items() if ratio]
+            if (risks := self.calibration) is not None:
+                ratios |= {"Cases found per case predicted": risks.ratio, "Calibration slope": risks.slope}
+            lines += [f"  {name} {ratio}" for name, ratio in ratios.items() if ratio is not None]
+            lines += filter(None, [figures.basis])
         for rule in self.by_rule.to_dict("records"):
             then, now = (
                 f"{percent(rule[f'firing_{when}'])} of rows, {percent(rule[f'precision_{when}'])} cases"
@@ -104,9 +111,10 @@ def check(
     table: Table,
     y: Any,
     by: str | Sequence[str] | None,
-    sample_weight: Any,
-    split: SplitPlan | None = None,
+    counting: Counting,
+    matches: Container[str] = (),
 ) -> Check:
+    """`matches` names the columns whose categories someone has matched with the model's."""
     if not len(table):
         raise TableError("The table has no rows. Give one with a row for each case.")
     names = [by] if isinstance(by, str) else list(by or ())
@@ -115,84 +123,47 @@ def check(
             raise OptionError(
                 f"There is no column {name!r} to group by. {suggestion(str(name), table.frame.columns)}"
             )
-    weights = None if sample_weight is None else checked_weights("sample_weight", sample_weight, len(table))
     labels = np.full(len(table), UNKNOWN) if y is None else outcomes_of(model.outcome, y, len(table))
     # Shifts are looked for in all the rows, with an outcome or without.
-    everyone = Sample(table, labels == 1, model.outcome, weights, (split or SplitPlan()).within(table.frame))
-    counts = np.ones(len(table), dtype=bool) if weights is None else weights > 0
-    known, flagged, fired = counts & (labels != UNKNOWN), model.flagged(table), model.fired(table)
+    everyone = Sample.of(table.frame, table.columns, model.outcome, np.maximum(labels, 0), counting)
+    table, known = everyone.table, (labels != UNKNOWN)[counting.counted(labels)]
+    if y is not None:
+        require_matched(table, model.profiles, matches)
+    flagged, fired = model.flagged(table), model.fired(table)
     rates = [everyone.mass(rows) / everyone.mass() for rows in fired]
-    size = len(table) if weights is None else effective_size(weights)
     result = Check(
-        rows=int(counts.sum()),
-        flagged=Share.among(everyone, counts, flagged),
+        rows=everyone.count(),
+        flagged=Share.among(everyone, np.ones(len(everyone), dtype=bool), flagged),
         figures=Figures.of(everyone, flagged, known) if known.any() else None,
         by_rule=_by_rule(model, rates, [Share.among(everyone, rows & known) for rows in fired]),
-        shifts=pd.DataFrame(shifts(model, table, rates, size), columns=Shift._fields, dtype=str),
-        notes=[NO_PROFILE] * (bool(model.columns) and not model.profiles),
+        shifts=pd.DataFrame(shifts(model, everyone, fired), columns=Shift._fields, dtype=str),
+        notes=[*[NO_PROFILE] * (bool(model.columns) and not model.profiles), *about_groups(everyone)],
     )
     if result.figures is None:
         return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
     result.notes.extend(_notes(result.figures, result.rows, model.outcome))
     goals = Goals.of(model.record.settings if model.record else {})
     result.notes.extend(goals.about_missed(result.figures, "on these rows"))
-    rows = (
-        everyone
-        if known.all()
-        else Sample.of(table.frame, table.columns, model.outcome, labels, weights, split)
-    )
+    rows = everyone if known.all() else everyone.take(np.flatnonzero(known))
     if names:
         groups = {name: subgroups(rows, flagged[known], name) for name in names}
         tables = [subgroup_table(name, groups[name]) for name in names]
         result = replace(result, subgroups=pd.concat(tables, ignore_index=True))
         result.differences.extend(text for name in names for text in clear_differences(groups[name], name))
-    if (scores := model.ranking(rows.table)) is not None and rows.rarer_class:
-        result = replace(
-            result, auroc=auroc(rows, scores), calibration=calibration(rows, model.risk(rows.table))
-        )
+    if model.is_graded and rows.rarer_class:
+        risks = model.risk(rows.table)
+        result = replace(result, auroc=auroc(rows, risks), calibration=calibration(rows, risks))
     return result
 
 
-def outcomes_of(outcome: Outcome, y: Any, rows: int) -> np.ndarray:
-    """As `Outcome.encode`, but a label that the model does not know is refused, not counted as negative."""
-    values = one_a_row(y, rows)
-    labels = _known_classes(outcome, values) if outcome.cut is None else outcome.encode(values)
-    if (labels == UNKNOWN).all():
-        raise TableError(
-            f"No row has a readable {outcome.name!r}. Leave the outcome out to check for shifts."
+def about_groups(rows: Sample) -> Iterator[Message]:
+    if rows.groups is not None:
+        yield Message(
+            "groups",
+            "Intervals and tests allow for the {rows} being in {count:,} groups{by}.",
+            count=np.count_nonzero(np.bincount(rows.groups)),
+            by=f", by {rows.groups_name}" * bool(rows.groups_name),
         )
-    return labels
-
-
-def recoded(outcome: Outcome, values: pd.Series, positive: Any) -> pd.Series:
-    """Outcomes in which `positive` marks a case, in the labels of `outcome`."""
-    if outcome.cut is not None:
-        raise TableError(f"The model predicts {outcome}, so its outcome must be a number and needs no label.")
-    labels = define_outcome(str(values.name), values, positive).encode(values)
-    return pd.Series(np.array([outcome.negative, outcome.positive, None], dtype=object)[labels], values.index)
-
-
-def _known_classes(outcome: Outcome, values: pd.Series) -> np.ndarray:
-    case, other = cell_text(outcome.positive), cell_text(outcome.negative)
-    recipe = Column("y", CATEGORY, TEXT, categories=(case, other))
-    found = Table(values.to_frame("y"), {"y": recipe}).categories("y")
-    labels = dict(zip(found.keys, found.labels, strict=True))
-    strangers = [label for key, label in labels.items() if key not in (recipe.key(case), recipe.key(other))]
-    if strangers and not (other == f"not {case}" and recipe.key(case) in labels):
-        raise TableError(
-            Message(
-                "unknown_labels",
-                "The outcome has labels that the model does not know: {labels}. "
-                "It predicts {case!r} or {other!r}. Recode the outcome, or say which label is a case{how}.",
-                labels=", ".join(map(repr, strangers[:5])),
-                case=case,
-                other=other,
-                how=ByAudience(command=" (--positive)"),
-            )
-        )
-    return np.array([*(key == recipe.key(case) for key in found.keys), outcome.of_blank], dtype=np.int8)[
-        found.codes
-    ]
 
 
 def _by_rule(model: Model, rates: list[float], precisions: list[Share]) -> pd.DataFrame:
@@ -215,7 +186,7 @@ def _flagged_by_group(rows: Sample, flagged: np.ndarray, names: list[str]) -> pd
         {
             "variable": name,
             "group": words,
-            "rows": int(group.sum()),
+            "rows": rows.count(group),
             "flagged": Share.among(rows, group, flagged).value,
         }
         for name in names

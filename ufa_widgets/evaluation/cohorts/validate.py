@@ -6,12 +6,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from ufa_widgets.estimators.base import model_and_table
+from ufa_widgets.estimators.deployable import note_look
+from ufa_widgets.evaluation.cohorts.check import check
+from ufa_widgets.models.matching import Matches, matched_table
 
-from .check import Check, check
+from .check import Check
 
 
 def validate(
-    model: Any, X: Any, y: Any = None, by: str | Sequence[str] | None = None, sample_weight: Any = None
+    model: Any,
+    X: Any,
+    y: Any = None,
+    by: str | Sequence[str] | None = None,
+    sample_weight: Any = None,
+    *,
+    weight_kind: str | None = None,
+    groups: Any = None,
+    categories: Matches | None = None,
 ) -> Check:
     """How a model does on new rows, and how they differ from its training rows. It needs no study.
 
@@ -25,10 +36,22 @@ def validate(
         In the model's own labels. Without it, this is a check for drift.
     by : str or list of str
         Columns of `X` to give subgroups for, whether or not the model uses them.
-    sample_weight : one number a row
+    sample_weight : str or one number a row
+    weight_kind : "sampling", "counts" or "amount"
+        What a weight is, as in `RuleSetClassifier`. By default, what the model's own weights were.
+    groups : str or one label a row
+        The rows that belong together, such as a patient's. By default, a column of people's ids that repeat;
+        False says that there are none.
+    categories : dict
+        For each column that is coded another way, what its values stand for: ``{"size": {"T1": "small"}}``.
 
     Returns
     -------
     A `Check`, with `figures`, `by_rule`, `subgroups` and `shifts`. Print it for a summary.
     """
-    return check(*model_and_table(model, X), y, by, sample_weight)
+    own, table = model_and_table(model, X)
+    counting, matches = own.counting(table, sample_weight, weight_kind, groups), categories or {}
+    found = check(own, matched_table(own, table, matches), y, by, counting, matches)
+    if y is not None:
+        note_look(model, table.frame)
+    return found

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.flags.search import proportion_z
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.rules.conditions import Condition

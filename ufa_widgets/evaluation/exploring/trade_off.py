@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
+from ufa_widgets.learning.goals import Reached
 from ufa_widgets.learning.parallel import Tick, run_all
 from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
 from ufa_widgets.rules.ruleset import RuleSet
@@ -40,7 +41,7 @@ def trade_off(
                 key = int(flagged.sum()), np.packbits(flagged).tobytes()
                 if name == dial or key not in by_rows:
                     by_rows[key] = {name: value}, rules
-                caught.append(training.mass(flagged & training.positive) / training.mass(training.positive))
+                caught.append(Reached.on(training, flagged).sensitivity)
 
     add(dial, _settings(dial, training))
     if dial == "miss_cost":  # a cost jumps from one model to a distant one, and a goal reaches those between

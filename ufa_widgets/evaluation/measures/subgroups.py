@@ -19,9 +19,11 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.templating import percent
 
-from .figures import Figures, Share
+from .estimates import Share, with_intervals
+from .figures import Figures
 
-_LEVEL = 0.05
+# For each of the two figures that are compared, so that together they have 5%.
+_LEVEL = 0.025
 _MOST_SUBGROUPS = 30
 _MOST_NUMBERS_AS_GROUPS = 6
 
@@ -43,7 +45,7 @@ def clear_differences(groups: list[tuple[str, Figures]], title: str) -> list[str
     """A sentence for each figure in which two groups differ beyond chance, allowing for all the pairs."""
     sentences = []
     for words, shares in (
-        ("catches {} of the cases", {name: f.sensitivity for name, f in groups}),
+        ("catches {} of the cases", {name: f.cases_caught for name, f in groups}),
         ("wrongly flags {} of the others", {name: f.specificity.complement for name, f in groups}),
     ):
         pairs = list(combinations([name for name, share in shares.items() if share.total], 2))
@@ -59,15 +61,14 @@ def clear_differences(groups: list[tuple[str, Figures]], title: str) -> list[str
 
 def subgroup_table(name: str, groups: list[tuple[str, Figures]]) -> pd.DataFrame:
     def row(group: str, figures: Figures) -> dict[str, object]:
-        cells: dict[str, object] = {"variable": name, "group": group, "rows": figures.rows, **figures.counts}
         shares = {"sensitivity": figures.sensitivity, "false_alarm_rate": figures.specificity.complement}
-        for measure, share in shares.items():
-            cells |= {
-                measure: share.value,
-                f"{measure}_low": share.interval[0],
-                f"{measure}_high": share.interval[1],
-            }
-        return cells
+        return {
+            "variable": name,
+            "group": group,
+            "rows": figures.rows,
+            **figures.counts,
+            **with_intervals(shares),
+        }
 
     table = pd.DataFrame([row(*group) for group in groups])
     table.attrs["findings"] = clear_differences(groups, name)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from ufa_widgets.messages import Message
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.weights import effective_in_groups, effective_size
 from ufa_widgets.templating import counted
 
 # Riley and others' criterion, for a model that explains 15% of what can be and shrinks by a tenth.
@@ -45,8 +45,7 @@ def about_support(training: Sample) -> Message:
 
 
 def _telling(training: Sample, rows: np.ndarray) -> float:
-    weights = np.ones(len(training)) if training.weights is None else training.weights
-    shrunk = 1.0
-    if training.groups is not None:
-        shrunk = effective_in_groups(training.positive, weights, training.groups) / effective_size(weights)
-    return max(1.0, shrunk * effective_size(weights[rows]))
+    everyone = np.ones(len(training), dtype=bool)
+    alone = replace(training, groups=None)
+    shrunk = training.effective_rows(everyone, training.positive) / alone.effective_rows(everyone, rows)
+    return max(1.0, shrunk * alone.effective_rows(rows, rows))

@@ -61,7 +61,7 @@ class HeldOut:
     ) -> HeldOut:
         """Without validation rows `spec` is cross-validated. If that fails, there are no rows."""
         training = fit.training
-        is_repeated = training.rarer_class < _FEW_CASES and training.split.method != "date"
+        is_repeated = training.rarer_class < _FEW_CASES and not training.split.is_dated
         repeats = 0 if len(validation) else _REPEATS if is_repeated else 1
         found: list[HeldOut] = []
         for repeat in range(repeats):
@@ -92,7 +92,7 @@ def _part_of(tick: Tick, repeat: int, repeats: int, done: int, total: int) -> No
 
 def cross_validation(rows: Sample, count: int) -> list[Split]:
     """In exactly the number of folds that a user asked for."""
-    count, by = whole_number("folds", count, 2), rows.split.by
+    count, by = whole_number("folds", count, 2), rows.split.by or rows.groups_name or None
     if count > most_folds(rows):
         lack = (
             f"The rarer class has {rows.rarer_class:,} rows, too few"

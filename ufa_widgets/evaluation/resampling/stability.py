@@ -112,9 +112,16 @@ def _summary(
 
 def _values(model: Model, sample: Sample, *repeats: np.ndarray | int) -> Iterator[np.ndarray]:
     """The model's figures for each way of repeating the rows."""
-    flagged, totals = model.flagged(sample.table), model.ranking(sample.table)
+    flagged, risks = model.flagged(sample.table), model.risk(sample.table) if model.is_graded else None
+    cells, worth = 2 * ~sample.positive + ~flagged, sample.by_amount.weights
     for times in repeats:
         weights = times * (np.ones(len(sample)) if sample.weights is None else sample.weights)
-        figures = Figures(*np.bincount(2 * ~sample.positive + ~flagged, weights, 4).tolist())
-        ranking = [] if totals is None else [auroc(replace(sample, weights=weights), totals).value]
+        amounts = (
+            None
+            if sample.amounts is None or worth is None
+            else tuple(np.bincount(cells, times * worth, 4)[:2])
+        )
+        figures = replace(Figures(*np.bincount(cells, weights, 4).tolist()), amounts=amounts)
+        drawn = replace(sample, weights=weights, groups=None)
+        ranking = [] if risks is None else [auroc(drawn, risks).value]
         yield np.array([*(getattr(figures, measure).value for measure in _MEASURES), *ranking])

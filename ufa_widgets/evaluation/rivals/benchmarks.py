@@ -1,16 +1,20 @@
-"""A published rule or a score beside the model, on the same rows."""
+"""A published rule or a score beside the model, on the rows that have all that it needs."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ufa_widgets.errors import RuleError, TableError
-from ufa_widgets.evaluation.measures.figures import Estimate, Figures, Share
+from ufa_widgets.evaluation.measures.estimates import Estimate, Share
+from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
+from ufa_widgets.flags.search import finite_range
+from ufa_widgets.learning.logistic import fit_many, sigmoid
 from ufa_widgets.models.model import Model
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import condition_rows
@@ -20,88 +24,87 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
 
+class Marks(NamedTuple):
+    """Each row's score, or whether the rule holds. It means nothing where `known` is False."""
+
+    values: np.ndarray
+    known: np.ndarray
+    variables: list[str]
+
+
 @dataclass(frozen=True)
 class Versus:
-    """`differences` are the model's figure less the benchmark's. AUROC needs a score."""
+    """Every figure is on the rows that have the benchmark; `gaps` counts the others.
+
+    `differences` are the model's figure less the benchmark's. AUROC needs a score.
+    """
 
     name: str
     text: str
     figures: Figures
+    own: Figures  # the model's
     differences: dict[str, Estimate]
+    gaps: int
+    risks: np.ndarray  # for all the rows, with NaN in the gaps; 0 or 1 where it only says yes or no
     cutoff: float | None = None
     auroc: Estimate | None = None
+    own_auroc: Estimate | None = None
     is_low_worse: bool = False  # then the score flags from its cutoff down
+    is_in_model: bool = False  # whether the model itself uses this score
 
 
-def marks_of(table: Table, text: str, is_score: bool) -> np.ndarray:
-    """Each row's score, with NaN where it has none; or whether the rule holds."""
+def marks_of(table: Table, text: str, is_score: bool) -> Marks:
     if is_score:
         if not (table.column(text).numeric or table.column(text).order):
             raise TableError(f"{text!r} holds categories, not scores. Write a rule on it instead.")
-        return table.numbers(text)
+        return Marks(table.numbers(text), ~np.isnan(table.numbers(text)), [text])
+    conditions: list[Condition] = []
 
     def holds(factor: Condition | Group) -> np.ndarray:
         if isinstance(factor, Condition):
+            conditions.append(factor)
             return condition_rows(table, factor)
+        conditions.extend(c for member in factor.members for rule in member for c in rule.conditions)
         return np.sum([RuleSet(member).covers(table) for member in factor.members], axis=0) >= factor.needed
 
     if not (alternatives := parse_counted(text, table)):
         raise RuleError("The benchmark is empty. Write a rule, or name a column of scores.")
-    return np.any([np.all(list(map(holds, factors)), axis=0) for factors in alternatives], axis=0)
+    values = np.any([np.all(list(map(holds, factors)), axis=0) for factors in alternatives], axis=0)
+    names = list(dict.fromkeys(name for condition in conditions for name in condition.variables))
+    # A tick box's blank is an answer, and so is a gap that the rule asks about.
+    answered = {c.variable for c in conditions if c.op == "missing" or table.column(c.variable).box}
+    present = [table.present(name) for name in names if name not in answered]
+    return Marks(values, np.all([np.ones(len(table), dtype=bool), *present], axis=0), names)
 
 
-def matching_cutoff(training: Sample, scores: np.ndarray, flagged: np.ndarray) -> float:
-    """Where the score flags about as many training rows as the model does."""
-    known = ~np.isnan(scores)
-    values, places = np.unique(scores[known], return_inverse=True)
-    if not len(values):
-        return math.inf
-    weights = None if training.weights is None else training.weights[known]
-    reaching = np.bincount(places, weights)[::-1].cumsum()[::-1]
-    return float(values[np.abs(reaching - training.mass(flagged)).argmin()])
+def rule_versus(name: str, text: str, judged: HeldOut) -> Versus:
+    marks = marks_of(judged.rows.table, text, False)
+    return _versus(name, text, judged, marks.known, marks.values)
 
 
 def score_versus(
-    name: str,
-    column: str,
-    cutoff: float | None,
-    model: Model,
-    training: Sample,
-    judged: HeldOut,
+    name: str, column: str, cutoff: float | None, model: Model, training: Sample, judged: HeldOut
 ) -> Versus:
     """The training rows settle which end of the score is worse: in a credit score it is the low end."""
-    own = marks_of(training.table, column, True)
-    scored = training.take(np.flatnonzero(~np.isnan(own)))
-    sign = -1 if scored.rarer_class and auroc(scored, own[~np.isnan(own)]).value < 0.5 else 1
-    if cutoff is None:
-        cutoff = sign * matching_cutoff(training, sign * own, model.flagged(training.table))
-    marks = sign * marks_of(judged.rows.table, column, True)
-    found = versus(name, column, judged.rows, judged.prediction.positive, judged.risks, marks, sign * cutoff)
-    return replace(found, cutoff=cutoff + 0.0, is_low_worse=sign < 0)
-
-
-def versus(
-    name: str,
-    text: str,
-    rows: Sample,
-    flagged: np.ndarray,
-    ranks: np.ndarray,
-    marks: np.ndarray,
-    cutoff: float | None,
-) -> Versus:
-    """`flagged` and `ranks` are the model's. `marks` are scores where there is a `cutoff`."""
-    theirs = marks if cutoff is None else marks >= cutoff
-    everyone = np.ones(len(rows), dtype=bool)
-    among = {"sensitivity": rows.positive, "specificity": ~rows.positive, "accuracy": everyone}
-    differences = {
-        measure: paired_difference(rows, part, flagged == rows.positive, theirs == rows.positive)
-        for measure, part in among.items()
-    }
-    if cutoff is None:
-        return Versus(name, text, Figures.of(rows, theirs), differences)
-    scores = np.where(np.isnan(marks), -np.inf, marks)  # a missing score flags nobody
-    differences["auroc"] = auroc_difference(rows, ranks, scores)
-    return Versus(name, text, Figures.of(rows, theirs), differences, cutoff, auroc(rows, scores))
+    own, has_own, _ = marks_of(training.table, column, True)
+    scored, own = training.take(np.flatnonzero(has_own)), own[has_own]
+    sign = -1 if scored.rarer_class and auroc(scored, own) < 0.5 else 1
+    marks, known, _ = marks_of(judged.rows.table, column, True)
+    used = (
+        _matching_cutoff(scored, sign * own, model.flagged(scored.table)) if cutoff is None else sign * cutoff
+    )
+    found = _versus(name, column, judged, known, sign * marks >= used)
+    rows, theirs, ours = judged.rows.take(np.flatnonzero(known)), sign * marks[known], judged.risks[known]
+    return replace(
+        found,
+        differences=found.differences | {"auroc": auroc_difference(rows, ours, theirs)},
+        risks=found.risks if cutoff is not None else _as_risks(marks, own, scored, sign),
+        cutoff=sign * used + 0.0,
+        auroc=auroc(rows, theirs),
+        own_auroc=auroc(rows, ours),
+        is_low_worse=sign < 0,
+        is_in_model=column in model.columns,
+    )
 
 
 def paired_difference(sample: Sample, rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> Estimate:
@@ -111,6 +114,13 @@ def paired_difference(sample: Sample, rows: np.ndarray, first: np.ndarray, secon
         return Estimate.unknown()
     spread = math.sqrt(a.value * (1 - a.value) * b.value * (1 - b.value))
     covariance = both.value - a.value * b.value
+    if spread and a.effective is not None:  # with weights or groups, the two shares vary together otherwise
+        of_a, of_b = rows * (first - a.value), rows * (second - b.value)
+        alone = sample.variance(of_a), sample.variance(of_b)
+        if math.isfinite(sum(alone)):
+            covariance = (
+                spread * (sum(alone) - sample.variance(of_a - of_b)) / (2 * math.sqrt(math.prod(alone)))
+            )
     covariance = max(covariance - 0.5 / a.size, 0.0) if covariance > 0 else covariance
     correlation = covariance / spread if spread else 0.0
 
@@ -123,8 +133,41 @@ def paired_difference(sample: Sample, rows: np.ndarray, first: np.ndarray, secon
     return Estimate(difference, (difference - below, difference + above))
 
 
-def net_benefit(figures: Figures, thresholds: np.ndarray) -> np.ndarray:
-    """Cases caught for each row, less the false alarms at the odds of each risk threshold."""
-    totals = figures.weighted or figures
-    rows = totals.caught + totals.missed + totals.false_alarms + totals.cleared
-    return (totals.caught - totals.false_alarms * thresholds / (1 - thresholds)) / rows
+def _versus(name: str, text: str, judged: HeldOut, known: np.ndarray, theirs: np.ndarray) -> Versus:
+    rows, ours = judged.rows, judged.prediction.positive
+    if not known.any():
+        raise TableError(f"None of them has all that {text!r} needs.")
+    among = {
+        "sensitivity": (rows.by_amount, rows.positive & known),
+        "specificity": (rows, ~rows.positive & known),
+        "accuracy": (rows, known),
+    }
+    differences = {
+        measure: paired_difference(*part, ours == rows.positive, theirs == rows.positive)
+        for measure, part in among.items()
+    }
+    figures = Figures.of(rows, theirs, known), Figures.of(rows, ours, known)
+    return Versus(name, text, *figures, differences, rows.count(~known), np.where(known, theirs, np.nan))
+
+
+def _matching_cutoff(training: Sample, scores: np.ndarray, flagged: np.ndarray) -> float:
+    """Where the score flags about as many of these rows as the model does."""
+    values, places = np.unique(scores, return_inverse=True)
+    if not len(values):
+        return math.inf
+    reaching = np.bincount(places, training.weights)[::-1].cumsum()[::-1]
+    return float(values[np.abs(reaching - training.mass(flagged)).argmin()])
+
+
+def _as_risks(marks: np.ndarray, own: np.ndarray, training: Sample, sign: int) -> np.ndarray:
+    """Probabilities stay as they are. Any other score gets a logistic fit on the training rows."""
+    if not training.rarer_class or (sign > 0 and 0 <= own.min() <= own.max() <= 1):
+        return marks
+    low, high = np.quantile(finite_range(own), [0.005, 0.995])
+    before, now = ((np.clip(values, low, high) - low) / (high - low or 1) for values in (own, marks))
+    design, weights = np.column_stack([np.ones(len(own)), before]), training.repeats
+    weights = np.ones(len(own)) if weights is None else weights
+    intercept, slope = fit_many(
+        design, weights, (weights * training.positive) @ design, np.diag([1e-6, 1e-3]), np.zeros(2)
+    ).coefficients
+    return sigmoid(intercept + math.log(training.odds_ratio) + slope * now)

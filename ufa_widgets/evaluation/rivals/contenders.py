@@ -78,7 +78,7 @@ def counted_flags(
     finder, moved = flag_finder(training, spec, correction), moved_sliders(training, spec)
     flags = finder.flags(moved)
     counts = finder.honest_counts(flags, moved, checkpoint)
-    line = Discriminant.fit(counts, training.positive, training.repeats)
+    line = Discriminant.fit(counts, training)
     return _cut(line.log_odds(counts), line.log_odds(flag_counts(raised(held, flags), flags)), training, spec)
 
 
@@ -94,7 +94,7 @@ def weighted_flags(
     )
     flags = with_bands(training.table, flags)
     known, new = raised(training.table, flags), raised(held, flags)
-    points = Points.fit(known, training.positive, training.repeats)
+    points = Points.fit(known, training)
     return _cut(points.log_odds(known), points.log_odds(new), training, spec)
 
 
@@ -163,7 +163,7 @@ def _cut(known: np.ndarray, new: np.ndarray, training: Sample, spec: FitSpec) ->
 
 def _cutoff(scores: np.ndarray, training: Sample, spec: FitSpec) -> float:
     """With the margin that the pair's own model has, so that the two can be compared."""
-    return cutoff_for(Aim(training, spec.options).goals, scores, training)[0]
+    return cutoff_for(Aim(training, spec.options).with_margin, scores, training)[0]
 
 
 def _forest(
@@ -186,4 +186,6 @@ def _forest(
     if spec.options.goals:  # a forest knows its own rows too well to be cut by them
         cutoff = _cutoff(forest.oob_decision_function_[:, 1], training, spec)
         return Prediction(forest_risk(forest, new) >= cutoff)
-    return Prediction(forest_risk(forest, new) > spec.options.break_even(training))
+    return Prediction(
+        forest_risk(forest, new) > 1 / (1 + spec.options.cost_of_miss(training) * training.odds_ratio)
+    )

@@ -16,7 +16,9 @@ def flag_finder(
     training: Sample, spec: FitSpec, correction: Correction, categories: bool = False
 ) -> FlagFinder:
     options = SearchOptions(correction=correction, categories=categories)
-    return FlagFinder(training.table, training.positive, options, spec.options.forbidden, training.repeats)
+    return FlagFinder(
+        training.table, training.positive, options, spec.options.forbidden, training.repeats, training.groups
+    )
 
 
 def moved_sliders(training: Sample, spec: FitSpec) -> list[Condition]:

@@ -18,8 +18,10 @@ from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import many_condition_rows
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.columns.identifiers import is_named_as_place
+from ufa_widgets.tables.rows.counting import taken
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.weights import clustering
 
 from .masses import as_counted, masses_of
 from .plain_style import USUAL_SHARE, marginals
@@ -40,7 +42,7 @@ class _Adjusted:
         order = np.random.default_rng(0).permutation(len(masses.positive))
         rows = np.concatenate([order[masses.positive[order] == c][:_MOST_ROWS_A_CLASS] for c in (0, 1)])
         self._table, self._rows, y = masses.table, rows, masses.positive[rows]
-        self._groups = None if training.groups is None else training.groups[masses.places][rows]
+        self._groups = taken(masses.groups, rows)
         names = [name for name in survey(as_counted(training)).strengths if name not in forbidden]
         self.leading_number = next((n for n in names if masses.table.column(n).kind == NUMBER), None)
         # A line for each term, and the number of the variable that it belongs to.
@@ -49,8 +51,7 @@ class _Adjusted:
             if self._owners[-1] < _ALLOWED_FOR and not self._like(terms := self._terms(name)).any():
                 self._design = np.vstack([self._design, terms])
                 self._owners = np.append(self._owners, np.full(len(terms), self._owners[-1] + 1))
-        weights = np.ones(len(rows)) if masses.weights is None else masses.weights[rows]
-        design, weights = self._design, weights / masses.design_effect
+        design, weights = self._design, np.ones(len(rows)) if masses.told is None else masses.told[rows]
         precision, start = np.diag(np.maximum(self._owners > 0, 1e-6)), np.zeros(len(design))
         self._fitted = fit_many(design.T, weights, design @ (weights * y), precision, start).coefficients
         risks = sigmoid(self._fitted @ design)
@@ -119,15 +120,6 @@ def confounded(
             doubtful += [c for c in run if covered[c] > usual or _is_no_finding(masses.table, c)]
     anywhere_else = {c for c in doubtful if c.op == "not in" and is_named_as_place(c.variable)}
     return adjusted.unclear(doubtful) | anywhere_else
-
-
-def clustering(scores: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """For each line of the rows' scores, how many times their groups raise the variance of its sum."""
-    if groups is None:
-        return np.ones(len(scores))
-    scores = scores - scores.mean(axis=1, keepdims=True)
-    together = np.array([(np.bincount(groups, line) ** 2).sum() for line in scores])
-    return np.maximum(together / np.maximum((scores**2).sum(axis=1), 1e-12), 1)
 
 
 def _is_no_finding(table: Table, condition: Condition) -> bool:

@@ -7,48 +7,61 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.weights import common_unit
+from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.weights import common_unit, worth_by_class
 
 from .bitsets import int_to_rows, to_int
 
-# Weights are counts of rows if they are whole multiples of one unit, and add up to few enough of them.
+# The first edition takes weights for counts if they add up to at most this many of one unit.
 _FEW_ROWS, _MOST_ROWS, _MOST_REPEATS = 20_000, 250_000, 10
-# Amounts are rounded to multiples of this, so that their sums are exact in any order, on any processor.
+# Masses are rounded to multiples of this, so that their sums are exact in any order, on any processor.
 _GRAIN = 2.0**-28
 _FEWEST_DRAWS, _DRAWS_A_ROW = 1024, 4
 
 
 class Masses:
-    """A sample as the solver sees it: without rows of weight 0, and with a row repeated for each count.
+    """A sample as the solver sees it, with each case weighing as its amount if it has one.
 
-    Other weights are amounts. They are divided by their mean, so that one row is of the order of 1. Either
-    way a mass of 1 stands for a weight of `unit`, and scaling all weights changes nothing else.
+    Weights are divided by their mean, so that one row is about 1. A mass of 1 stands for a weight of
+    `unit`, and scaling all weights changes nothing else.
     """
 
     def __init__(self, sample: Sample) -> None:
-        self.table, self.positive = sample.table, sample.positive
+        self.table, self.positive, self.groups = sample.table, sample.positive, sample.groups
         self.weights: np.ndarray | None = None
         self.unit: float = 1
-        self.places: np.ndarray | slice = slice(None)  # of its rows in the sample
-        if (weights := sample.weights) is None:
+        # For the others and for the cases, how many rows' worth of evidence a mass of 1 is.
+        self.worth = np.ones(2)
+        self._kind = sample.weight_kind if sample.weight_kind == GUESSED else SAMPLING
+        if (weights := sample.by_amount.weights) is None:
             return
-        rows = np.flatnonzero(weights)
-        most = max(_FEW_ROWS, len(rows), min(_MOST_ROWS, _MOST_REPEATS * len(rows)))
-        if unit := common_unit(weights[rows], most):
-            self.unit, rows = unit, np.repeat(rows, np.rint(weights[rows] / unit).astype(int))
-        else:
-            self.unit = float(weights[rows].mean())
-            self.weights = np.maximum(np.round(weights[rows] / self.unit / _GRAIN), 1) * _GRAIN
-        if not np.array_equal(rows, np.arange(len(weights))):
-            self.table, self.positive, self.places = sample.table.take(rows), sample.positive[rows], rows
+        most = max(_FEW_ROWS, len(weights), min(_MOST_ROWS, _MOST_REPEATS * len(weights)))
+        if self._kind == GUESSED and (unit := common_unit(weights, most)):
+            longer = sample.take(np.repeat(np.arange(len(weights)), np.rint(weights / unit).astype(int)))
+            self.unit, self.table, self.positive, self.groups = (
+                unit,
+                longer.table,
+                longer.positive,
+                longer.groups,
+            )
+            return
+        self.unit = float(weights.mean())
+        if np.ptp(weights):
+            self.weights = _in_grains(weights / self.unit)
+            self.worth = (
+                np.full(2, 1 / np.mean(self.weights**2))
+                if self._kind == GUESSED
+                else worth_by_class(self.weights, self.positive)
+            )
 
-    def split_by(self, rows: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> Masses:
-        """Each of these rows twice: as a case for its share of its mass, and as none for the rest."""
-        masses = np.append(shares, 1 - shares) * np.tile(weights, 2)
-        split = Masses(Sample(self.table.take(np.tile(rows, 2)), np.repeat([True, False], len(rows))))
-        split.weights = np.maximum(np.round(masses / _GRAIN), 1) * _GRAIN
-        split.unit, split.design_effect = self.unit, self.design_effect
+    def twice(self, table: Table, as_cases: np.ndarray, as_others: np.ndarray) -> Masses:
+        """Each row of `table` twice: with one mass as a case, and with another as none."""
+        rows = np.tile(np.arange(len(table)), 2)
+        split = Masses(Sample(table.take(rows), np.repeat([True, False], len(table))))
+        split.weights = _in_grains(np.append(as_cases, as_others))
+        split.unit, split.worth = self.unit, self.worth
         return split
 
     def of(self, rows: np.ndarray) -> float:
@@ -58,16 +71,25 @@ class Masses:
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample(self.table, self.positive, weights=self.weights)
+        return Sample(
+            self.table, self.positive, weights=self.weights, weight_kind=self._kind, groups=self.groups
+        )
 
     @cached_property
     def total(self) -> float:
         return self.of(np.ones(len(self.positive), dtype=bool))
 
     @cached_property
-    def design_effect(self) -> float:
-        """How many times unequal amounts raise the variance of a count (Kish's factor)."""
-        return 1.0 if self.weights is None else float(np.mean(self.weights**2))
+    def told(self) -> np.ndarray | None:
+        """The masses as evidence. None where every row tells as much."""
+        if self.weights is None:
+            return None
+        told = self.weights * self.worth[self.positive.astype(int)]
+        return None if np.allclose(told, 1, rtol=0, atol=1e-6) else told
+
+
+def _in_grains(masses: np.ndarray) -> np.ndarray:
+    return np.maximum(np.round(masses / _GRAIN), 1) * _GRAIN
 
 
 _masses: WeakKeyDictionary[Sample, Masses] = WeakKeyDictionary()
@@ -78,8 +100,10 @@ def masses_of(sample: Sample) -> Masses:
 
 
 def as_counted(sample: Sample) -> Sample:
-    """The rows on which thresholds are searched, so that a row of weight 3 acts as three rows there too."""
-    return sample if sample.weights is None else masses_of(sample).sample
+    """The rows on which thresholds are searched. The first edition repeats a row for its weight."""
+    return (
+        masses_of(sample).sample if sample.weight_kind == GUESSED and sample.weights is not None else sample
+    )
 
 
 class ClassRows:

@@ -114,8 +114,12 @@ def pointing_at_outcome(
         if masses.table.column(name).box:
             all_others, all_described = masses.total * (1 - rate), masses.total * rate
         measured = all_others + all_described
-        z = proportion_z(described, rows, all_described - described, measured - rows)
-        z /= math.sqrt(masses.design_effect)
+        worth = masses.worth[classes]
+        inside, outside = (
+            worth[:, None] * part
+            for part in ([others, described], [all_others - others, all_described - described])
+        )
+        z = proportion_z(inside[1], inside.sum(axis=0), outside[1], outside.sum(axis=0))
         raises = (z > 1e-9) & (described > rate * rows + 1e-9)
         if own[0].is_bound:
             above = np.array([condition.side is Side.ABOVE for condition in own])
@@ -134,7 +138,8 @@ def pointing_at_outcome(
 def noise_cost(least_loss: float, miss: float, false_alarm: float) -> float:
     """What a condition must gain, given the loss that the best single condition leaves.
 
-    That loss is a sum of errors of two sizes, so its variance is about itself times their mean size.
+    That loss is a sum of errors of two sizes, so its variance is about itself times their mean size. With
+    weights, an error is as large as a typical row of its class.
     """
     mean_error = (miss + false_alarm) / 2
     return _COST_IN_DEVIATIONS * math.sqrt(max(least_loss, min(miss, false_alarm)) * mean_error)

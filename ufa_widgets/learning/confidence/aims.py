@@ -8,13 +8,15 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
 from scipy.special import betaincinv
 
+from ufa_widgets.errors import ConflictError
 from ufa_widgets.learning.conditions.masses import masses_of
 from ufa_widgets.learning.goals import Goal, GoalError, Goals, Reached
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec
-from ufa_widgets.messages import Message
+from ufa_widgets.messages import Message, Setting
 from ufa_widgets.tables.rows.sample import Sample
 
 from .expectation import expectation
@@ -37,20 +39,38 @@ class Aim:
     """The rows that a fit counts, and the goals that it holds them to.
 
     Without a goal or a `confidence`, those are the training rows and the user's own goals.
+
+    A cap on flags counts rows, while cases may count by amount. Then every row, a case too, is also one of
+    the others on `masses`, where it costs a review. So `goals` has the cap as a floor on specificity.
     """
 
     def __init__(self, training: Sample, options: Options, slack: float = 1.0) -> None:
         """`slack` is the share of the errors that the goals leave which the fit may use."""
         self.asked, self.confidence = options.goals, options.confidence or 0.0
         self.is_expected = bool(self.asked and self.confidence)
-        self.masses, self.goals = masses_of(training), self.asked
+        self._counts_reviews = training.amounts is not None and options.max_flagged is not None
+        if self._counts_reviews and options.min_specificity is not None:
+            template = "With amounts, {cap} and {floor} both limit the reviews. Keep one of them."
+            raise ConflictError(
+                Message("two_limits", template, cap=Setting("max_flagged"), floor=Setting("min_specificity"))
+            )
+        self.masses, self.with_margin = masses_of(training), self.asked
         if self.is_expected:
-            self._expectation = expectation(training, options.forbidden)
-            self.masses = self._expectation.masses
-            self.goals = Goals(goal.with_right(self._aimed(goal, goal.right, slack)) for goal in self.asked)
+            self._expectation = found = expectation(training, options.forbidden)
+            self.masses = found.with_reviews if self._counts_reviews else found.masses
+            self.with_margin = Goals(g.with_right(self._aimed(g, g.right, slack)) for g in self.asked)
+        elif self._counts_reviews:
+            worth = training.positive * (1 if self.masses.weights is None else self.masses.weights)
+            self.masses = self.masses.twice(training.table, worth, np.ones(len(training)))
+        self.goals = Goals(
+            Goal("min_specificity", goal.right) if goal.is_ceiling and self._counts_reviews else goal
+            for goal in self.with_margin
+        )
 
     def unmet(self, claim: str, nearest: Reached, remedies: list[str]) -> GoalError:
         """`nearest` are the figures, on `masses`, of the model that came closest."""
+        if self._counts_reviews:
+            nearest = nearest._replace(flagged=1 - nearest.specificity)
         if not self.is_expected:
             return self.asked.unmet(claim, "on the training rows", nearest, remedies)
         promised = {}

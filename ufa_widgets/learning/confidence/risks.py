@@ -28,6 +28,9 @@ def held_out_risks(rows: Sample, names: Sequence[str], units: np.ndarray) -> np.
     Rows with the same number in `units` are held out together.
     """
     features, y = _features(rows.table, names[:_MOST_VARIABLES]), rows.positive.astype(float)
+    if rows.amounts is not None and (rows.amounts > 0).all():  # or large amounts would get the others' risk
+        sizes = np.log(rows.amounts)
+        features = np.column_stack([features, (sizes - sizes.mean()) / (sizes.std() or 1)])
     weights = np.ones(len(y)) if rows.weights is None else rows.weights / rows.weights.mean()
     units, usual = np.unique(units, return_inverse=True)[1], float(logit(rows.base_rate))
     if units.max() < 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
@@ -38,13 +39,17 @@ class ScoreFit(Fit):
             "max_items",
             "max_points",
             "items",
+            "recalibration",
             *GOALS,
         }
     )
 
     def __init__(self, training: Sample, asked: FitSpec, model: PointsModel) -> None:
         self.training, self.asked, self.spec = training, asked, for_a_score(asked)
-        self.model: PointsModel = model
+        self.recalibration = new if (new := asked.recalibration) and new.suits(model) else None
+        self.model: PointsModel = (
+            replace(model, line=self.recalibration.line) if self.recalibration else model
+        )
         self.aim = Aim(training, asked.options)
         self.given, self.budget = RuleSet(given_items(training, asked)), asked.options.max_items
         self.origins = tuple("yours" if item in self.given else "learned" for item in model.rules)
@@ -132,6 +137,13 @@ class ScoreFit(Fit):
         for item in self.given:
             if not rule_rows(self.training.table, item).any():
                 yield covers_nothing("item", item)
+        if self.asked.recalibration and not self.recalibration:
+            yield Message(
+                "recalibration_set_aside",
+                "The score has changed since its risks were fitted to the cohort {name}, so those are "
+                "set aside. Recalibrate it again.",
+                name=self.asked.recalibration.cohort,
+            )
 
     def _as_typed(self) -> dict[str, Any]:
         items = {item.line.source: item.points for item in self.spec.items}

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError
+from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.masses import masses_of
 from ufa_widgets.learning.conditions.plain_style import pointing_at_outcome
 from ufa_widgets.learning.confidence.aims import Aim
@@ -35,14 +38,25 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     given = given_items(training, spec)
     check_size(given, spec.options)
     exemptions = exemptions_of(training, spec)
-    all_rows, exempt_risk = _rows_to_learn_from(training, exemptions)
-    rows = _thinned(all_rows, spec.options.max_items)
+    by_rows = training if training.amounts is None else replace(training, amounts=None)
+    rows = _thinned(_as_evidence(training, exemptions), spec.options.max_items)
     met, most = firing(rows.table, list(given)), spec.options.max_points
     signs = [_sign(rows, holds, points, most) for holds, points in zip(met, given.values(), strict=True)]
     # A category that only exempt rows have, or that thinning has lost, can tell nothing here.
     offers = [offer for offer in _offers(training, spec, given) if _is_found(rows.table, offer.condition)]
-    tried = spec.splits(training) if spec.options.edition > 1 else None
-    chosen = ItemSearch(rows, offers, met, signs, spec.options.max_items, most == 1).run(checkpoint, tried)
+    search = partial(ItemSearch, offers=offers, max_items=spec.options.max_items, is_checklist=most == 1)
+    alone, chosen = search(rows, given=met, signs=signs), []
+    # Amounts say which cases matter, and are no evidence that anything tells cases apart.
+    tested = alone
+    if training.amounts is not None:
+        plain = _as_evidence(by_rows, exemptions)
+        tested = search(plain, given=firing(plain.table, []), signs=[])
+    if given or tested.beats_chance(spec.splits(training) if spec.options.edition > 1 else None):
+        if rows.groups is not None and spec.options.edition > 1:
+            told = np.ones(len(rows)) if rows.weights is None else rows.weights
+            rows = replace(rows, weights=told / survey(training).clustering)
+            alone = search(rows, given=met, signs=signs)
+        chosen = alone.run(checkpoint)
     items = [*given, *(Rule((offer.condition,)) for offer in chosen)]
     ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=True)]
     bounds = np.sort(np.array(ends + [(0, offer.sign * most) for offer in chosen], dtype=int).reshape(-1, 2))
@@ -64,7 +78,7 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
         exemptions=exemptions,
         points=tuple(points[order].tolist()),
         decision=Decision((0,)),
-        line=RiskLine(*Totals(all_rows, firing(all_rows.table, items)).risk_line(points), exempt_risk),
+        line=_risk_line(by_rows, exemptions, items, points),
     )
     return replace(model, decision=Decision((_cutoff(model, training, spec.options, aim),)))
 
@@ -73,9 +87,11 @@ def _cutoff(model: PointsModel, training: Sample, options: Options, aim: Aim) ->
     """Under a goal, the best total that meets it on the aim's rows. Otherwise, where flagging pays."""
     totals, table = model.totals, training.table
     if not (goals := options.goals):
-        break_even = options.break_even(training)
-        return next((total for total in totals if model.risk_of(total) > break_even + 1e-12), totals.stop)
-    if aim.is_expected:
+        line, break_even = model.line, options.break_even(training)
+        if training.amounts is not None:
+            line = _risk_line(training, model.exemptions, list(model.rules), np.array(model.points))
+        return next((total for total in totals if line.at(total) > break_even + 1e-12), totals.stop)
+    if aim.is_expected or training.amounts is not None:
         goals, training, table = aim.goals, aim.masses.sample, aim.masses.table
     cutoff, reached = cutoff_for(goals, model.score(table), training, model.exempt(table), totals.stop)
     if goals.shortfall(reached):
@@ -84,21 +100,27 @@ def _cutoff(model: PointsModel, training: Sample, options: Options, aim: Aim) ->
     return int(cutoff)
 
 
-def _rows_to_learn_from(training: Sample, exemptions: RuleSet) -> tuple[Sample, float]:
-    """Those that are not exempt, weighing as many rows as they tell. Then the smoothed rate of the others."""
+def _as_evidence(training: Sample, exemptions: RuleSet) -> Sample:
+    """The rows that are not exempt, weighing as many rows as they tell."""
     masses = masses_of(training)
-    exempt = exemptions.covers(masses.table)
-    rate = (masses.of(exempt & masses.positive) + training.base_rate) / (masses.of(exempt) + 1)
-    weights = None if masses.weights is None else masses.weights / masses.design_effect
-    rows = Sample(masses.table, masses.positive, weights=weights, split=training.split)
-    if exempt.any():
+    rows = Sample(masses.table, masses.positive, weights=masses.told, groups=masses.groups)
+    if (exempt := exemptions.covers(masses.table)).any():
         rows = rows.take(np.flatnonzero(~exempt))
         if not rows.rarer_class:
             raise ConflictError(
                 "The rows that are not exempt hold one class or none, so no score can be fitted. "
                 "Narrow or remove an exemption."
             )
-    return rows, rate
+    return rows
+
+
+def _risk_line(training: Sample, exemptions: RuleSet, items: list[Rule], points: np.ndarray) -> RiskLine:
+    """Fitted to the evidence, and then moved to the population's share of cases."""
+    masses, rows = masses_of(training), _as_evidence(training, exemptions)
+    intercept, slope = Totals(rows, firing(rows.table, items)).risk_line(points)
+    exempt = exemptions.covers(masses.table)
+    rate = (masses.of(exempt & masses.positive) + training.base_rate) / (masses.of(exempt) + 1)
+    return RiskLine(intercept + math.log(masses.worth[0] / masses.worth[1]), slope, rate)
 
 
 def _thinned(rows: Sample, max_items: int) -> Sample:

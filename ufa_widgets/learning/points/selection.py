@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
-from ufa_widgets.learning.conditions.confounding import clustering
 from ufa_widgets.learning.conditions.steps import digits
 from ufa_widgets.learning.logistic import fit_many, pooled, sigmoid
 from ufa_widgets.rules.conditions import Condition, Level
 from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.weights import clustering
 
 from .bins import blocks
 
@@ -73,9 +73,8 @@ class ItemSearch:
         self._hits = self._by_outcome[:, 1] * self._signs
         self._met = cache(lambda place: condition_rows(rows.table, conditions[place]))
 
-    def run(self, checkpoint: Checkpoint, tried: Mapping[str, int] | None) -> list[Offer]:
-        """`tried` counts each variable's splits, offered or not. The first edition goes without."""
-        if not self._offers or not (len(self._given) or self._beats_chance(tried)):
+    def run(self, checkpoint: Checkpoint) -> list[Offer]:
+        if not self._offers:
             return []
         _, design, mass, hits = self._pools(())
         start = np.zeros(design.shape[1])
@@ -89,8 +88,13 @@ class ItemSearch:
             score = better
         return [self._offers[place] for place in score.chosen]
 
-    def _beats_chance(self, tried: Mapping[str, int] | None) -> bool:
-        """By likelihood-ratio tests: whether one variable does, or all together by Fisher's method."""
+    def beats_chance(self, tried: Mapping[str, int] | None) -> bool:
+        """By likelihood-ratio tests: whether one variable does, or all together by Fisher's method.
+
+        `tried` counts each variable's splits, offered or not. The first edition goes without.
+        """
+        if not self._offers:
+            return False
         rows = self._rows
         classes = np.array([rows.mass(~rows.positive), rows.mass(rows.positive)])
         found = np.stack([self._by_outcome, np.maximum(classes - self._by_outcome, 0)], axis=1)
@@ -101,10 +105,13 @@ class ItemSearch:
             places.setdefault(offer.condition.variable, []).append(place)
         best = [max(own, key=gains.round(9).__getitem__) for own in places.values()]
         gains = gains[best].clip(0)
-        if tried and rows.groups is not None:
-            errors = (rows.positive - rows.base_rate) * (1 if rows.weights is None else rows.weights)
+        if tried and (rows.groups is not None or rows.weights is not None):
+            weights = np.ones(len(rows)) if rows.weights is None else rows.weights
             met = np.array(list(map(self._met, best)))
-            gains /= clustering((met - met.mean(axis=1, keepdims=True)) * errors, rows.groups)
+            scores = (met - met.mean(axis=1, keepdims=True)) * (rows.positive - rows.base_rate)
+            # A few heavy rows beyond a cut tell less than their weight.
+            unevenness = (scores**2 @ weights**2) / np.maximum(scores**2 @ weights, 1e-300)
+            gains /= clustering(scores * weights, rows.groups) * np.maximum(unevenness, 1)
         tests = tried or {name: len(own) for name, own in places.items()}
         chances = np.array(
             [

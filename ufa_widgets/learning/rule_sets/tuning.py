@@ -108,7 +108,8 @@ def _path(
     problem = Problem.of(training, spec, checkpoint)
     formulation = problem.formulation
     miss, false_alarm = formulation.error_prices
-    at_stake = np.where(held.positive, miss, false_alarm) * (1 if held.weights is None else held.weights)
+    weights = held.by_amount.weights
+    at_stake = np.where(held.positive, miss, false_alarm) * (1 if weights is None else weights)
     try:
         engine = Engine(problem)
     except ConflictError:  # a required template may have no completion on fewer rows

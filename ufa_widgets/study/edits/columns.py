@@ -12,6 +12,7 @@ from msgspec import Meta
 from ufa_widgets.checks import checked, checked_text, one_of
 from ufa_widgets.errors import OptionError, TableError, suggestion
 from ufa_widgets.limits import MAX_CATEGORIES
+from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.rules.parser import parse_formula
 from ufa_widgets.rules.words import formula_text
 from ufa_widgets.study.state import State
@@ -42,6 +43,12 @@ class SetColumn(Change, kind="set_column"):
 def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
     workspace = plan.workspace
     column = workspace.target if variable == workspace.target.name else column_named(plan, variable)
+    if variable == plan.state.site:
+        if wanted.get("use") or wanted.get("kind") == NUMBER:
+            how = ByAudience("set_site(None)", page="Evaluate, under Sites")
+            template = "{name!r} is the site, and so no predictor. To use it, first take that back ({how})."
+            raise TableError(Message("is_the_site", template, name=variable, how=how))
+        column = plan.state.column(variable) or workspace.source.columns[variable]
     changes: dict[str, Any] = {
         name: checked_text(name, wanted[name]) for name in ("label", "unit") if name in wanted
     }
@@ -78,8 +85,8 @@ class AddVariable(Change, kind="add_variable"):
 
 def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
     name = checked_text("name", name)
-    if not name or name in plan.workspace.columns or name in plan.workspace.source.columns:
-        taken = plan.workspace.columns.get(name)
+    if not name or plan.state.column(name) or name in plan.workspace.source.columns:
+        taken = plan.state.column(name)
         meaning = f" by {formula_text(taken.formula)}" if taken and taken.formula else ""
         problem = f"{name!r} is taken{meaning}" if name else "this one is empty"
         raise OptionError(f"A derived variable needs a name of its own, and {problem}. Choose another name.")
@@ -90,6 +97,7 @@ def add_variable(plan: Plan, name: str, formula: str) -> AddVariable:
 @dataclass(frozen=True)
 class RemoveVariable(Change, kind="remove_variable"):
     name: str
+    has_thresholds: bool = False
 
     def apply(self, state: State) -> State:
         return replace(
@@ -99,11 +107,11 @@ class RemoveVariable(Change, kind="remove_variable"):
         )
 
     def summary(self) -> str:
-        return f"Deleted the derived variable {self.name}"
+        return f"Deleted the derived variable {self.name}" + ", and its thresholds" * self.has_thresholds
 
 
 def remove_variable(plan: Plan, name: str) -> RemoveVariable:
-    if not column_named(plan, name).formula:
+    if not (plan.state.column(name) or column_named(plan, name)).formula:
         raise TableError(f"{name!r} is a column of the table, not a derived variable. Leave it out instead.")
     users = [column.name for column in plan.state.columns if name in column.sources]
     texts = [rule.text for rule in plan.state.rules if rule.key not in plan.faults]
@@ -111,7 +119,7 @@ def remove_variable(plan: Plan, name: str) -> RemoveVariable:
     users += [text for text in texts if any(name in line.variables for line in plan.workspace.parse(text))]
     if users:
         raise TableError(f"{name!r} is still used by {users[0]!r}. Delete that first.")
-    return RemoveVariable(name)
+    return RemoveVariable(name, any(bound.variable == name for bound in plan.state.thresholds))
 
 
 def column_named(plan: Plan, variable: str) -> Column:

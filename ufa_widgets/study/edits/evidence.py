@@ -1,4 +1,4 @@
-"""Benchmarks and cohorts."""
+"""Benchmarks, cohorts, sites and recalibration."""
 
 from __future__ import annotations
 
@@ -7,9 +7,15 @@ from typing import Any, ClassVar
 
 from ufa_widgets.checks import checked_number, checked_text
 from ufa_widgets.errors import OptionError
+from ufa_widgets.evaluation.measures.net_benefit import EVERYONE, MODEL, NOBODY
 from ufa_widgets.evaluation.rivals.benchmarks import marks_of
+from ufa_widgets.learning.points.recalibration import Recalibration
+from ufa_widgets.study.edits.change import Several
+from ufa_widgets.study.edits.columns import SetColumn
+from ufa_widgets.study.source import Roles
 from ufa_widgets.study.state import Benchmark, Cohort, State
-from ufa_widgets.study.workspace import Plan
+from ufa_widgets.study.workspace import SWITCHED_OFF, Plan
+from ufa_widgets.tables.rows.counting import SAMPLING
 
 from .change import Change
 
@@ -29,10 +35,29 @@ class SetBenchmark(Change, kind="set_benchmark"):
         return f"Added the benchmark “{self.name}”: {self.benchmark.text}"
 
 
-def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> SetBenchmark:
-    name, table = checked_text("name", name), plan.training.table
+def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> Change:
+    """A derived score is switched off in the same step, or the model would be compared with its own item."""
+    change = _checked_benchmark(plan, checked_text("name", name), text, cutoff)
+    column = plan.workspace.columns.get(text.strip())
+    if column is None or not column.formula or column.left_out:
+        return change
+    switch = SetColumn(column, {"left_out": SWITCHED_OFF})
+    return Several.of(f"{change.summary()}, which is now no predictor", [change, switch])
+
+
+def same_benchmark(known: Benchmark, plan: Plan) -> SetBenchmark:
+    """One of another study, if it fits this one."""
+    return _checked_benchmark(plan, known.name, known.text, known.cutoff)
+
+
+def _checked_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> SetBenchmark:
+    table = plan.training.table
     if not name or not isinstance(text, str) or not text.strip():
         raise OptionError("A benchmark needs a name, and a rule or the name of a column of scores.")
+    if name.casefold() in (MODEL, f"the {MODEL}", EVERYONE, NOBODY):
+        raise OptionError(f"{name!r} is what the comparison calls one of its own lines. Choose another name.")
+    if any(known.name == name for known in plan.state.benchmarks):
+        raise OptionError(f"There is a benchmark {name!r} already. Choose another name, or remove that one.")
     is_score = text.strip() in table.columns
     if cutoff is not None and not is_score:
         raise OptionError("A cutoff goes with a column of scores. A rule flags the rows that it holds for.")
@@ -47,10 +72,44 @@ class SetCohort(Change, kind="set_cohort"):
     is_exclusive: ClassVar[bool] = True
     name: str
     cohort: Cohort | None
+    is_new: bool = True
 
     def apply(self, state: State) -> State:
         by_name = {known.name: known for known in state.cohorts} | {self.name: self.cohort}
         return replace(state, cohorts=tuple(filter(None, by_name.values())))
 
     def summary(self) -> str:
-        return f"{'Added' if self.cohort else 'Removed'} the cohort “{self.name}”"
+        pairs = self.cohort.matches if self.cohort else ()
+        read = ", ".join(f"{column} {theirs} as {ours or 'missing'}" for column, theirs, ours in pairs)
+        verb = "Removed" if self.cohort is None else "Added" if self.is_new else "Matched"
+        return f"{verb} the cohort “{self.name}”" + f", reading {read}" * bool(read)
+
+
+@dataclass(frozen=True)
+class SetSite(Change, kind="set_site"):
+    column: str | None
+
+    def apply(self, state: State) -> State:
+        return replace(state, site=self.column)
+
+    def summary(self) -> str:
+        return f"Named {self.column} as the site" if self.column else "Took back the site"
+
+
+def set_site(plan: Plan, column: str | None) -> SetSite:
+    source = plan.workspace.source
+    Roles.of(source.frame, plan.state.outcome, None, SAMPLING, False, column)
+    return SetSite(column)
+
+
+@dataclass(frozen=True)
+class Recalibrate(Change, kind="recalibrate"):
+    recalibration: Recalibration | None
+
+    def apply(self, state: State) -> State:
+        return replace(state, recalibration=self.recalibration)
+
+    def summary(self) -> str:
+        if self.recalibration is None:
+            return "Went back to the risks of the training rows"
+        return f"Recalibrated the score’s risks on the cohort “{self.recalibration.cohort}”"

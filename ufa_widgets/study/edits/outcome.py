@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ufa_widgets.errors import TableError
-from ufa_widgets.study.source import choose_outcome
+from ufa_widgets.study.source import WEIGHTS_THE_ROWS, choose_outcome
 from ufa_widgets.study.state import State
-from ufa_widgets.study.workspace import Plan
+from ufa_widgets.study.workspace import IS_THE_SITE, Plan
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.outcome import Cut, Outcome
+from ufa_widgets.tables.rows.sample import GROUPS_THE_ROWS
 from ufa_widgets.tables.rows.splits import TEST
 
 from .change import Change
@@ -43,8 +44,13 @@ class SetOutcome(Change, Outcome, kind="set_outcome"):
 
 def set_outcome(plan: Plan, target: str, positive: Any, cut: Cut | None) -> SetOutcome:
     source, former = plan.workspace.source, plan.workspace.target
-    if target == source.weight:
-        raise TableError(f"{target!r} weights the rows, so it cannot be the outcome. Choose another column.")
+    roles = {
+        source.roles.weight: WEIGHTS_THE_ROWS,
+        source.roles.groups: GROUPS_THE_ROWS,
+        plan.state.site: IS_THE_SITE,
+    }
+    if isinstance(target, str) and target in roles:
+        raise TableError(f"{target!r} {roles[target]}, so it cannot be the outcome. Choose another column.")
     unsealed = source.frame.iloc[np.flatnonzero(source.parts != TEST)]
     outcome = choose_outcome(unsealed, target, positive, cut)
     return SetOutcome(**asdict(outcome), former=None if former.name == outcome.name else former)

@@ -80,4 +80,6 @@ class ResetThreshold(Change, kind="reset_threshold"):
 
 def reset_threshold(plan: Plan, variable: str, side: str | None) -> ResetThreshold:
     sides = (None, *(s.preposition for s in Side))
-    return ResetThreshold(numeric_column(plan, variable).name, one_of("side", side, sides))
+    if not any(bound.variable == variable for bound in plan.state.thresholds):
+        numeric_column(plan, variable)
+    return ResetThreshold(variable, one_of("side", side, sides))

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, TableError
-from ufa_widgets.evaluation.cohorts.check import Check
+from ufa_widgets.evaluation.measures.calibration import calibration
 from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.evaluation.measures.ranking import auroc, calibration
+from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, reach, subgroups
-from ufa_widgets.evaluation.resampling.held_out import CROSS_VALIDATION, HeldOut
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.evaluation.resampling.stability import Stability, stability
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.parallel import Tick, unseen
-from ufa_widgets.messages import Message
 from ufa_widgets.reports.card import Card
 from ufa_widgets.reports.cohort_table import cohort_table
 from ufa_widgets.reports.report import (
@@ -30,18 +28,23 @@ from ufa_widgets.reports.report import (
     ExpertPart,
     PastModel,
     Report,
+    Subgroups,
     ThresholdRow,
 )
 from ufa_widgets.rules.conditions import Role, Side
 from ufa_widgets.study.edits.carried import SettingReason
+from ufa_widgets.study.hand_over.findings import Findings, about_differences
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.log.reasons import reasons_at, reasons_for
+from ufa_widgets.study.log.reasons import reasons_at, reasons_for, threshold_kind
 from ufa_widgets.study.log.timeline import Step, Timeline
-from ufa_widgets.study.new_data.cohorts import checked_on, cohort_sample, stored_frame
-from ufa_widgets.study.solving.result import CHOSEN, Result
+from ufa_widgets.study.new_data.cohorts import CohortRows
+from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.source import now
-from ufa_widgets.study.views.contest import Contest, has_looked
-from ufa_widgets.study.views.digest import about_test, earlier_test, goals_borne_out, revealed_figures
+from ufa_widgets.study.state import Cohort
+from ufa_widgets.study.views.contest import Contest
+from ufa_widgets.study.views.differences import groups_in
+from ufa_widgets.study.views.digest import earlier_test, revealed_figures
+from ufa_widgets.study.views.open_rows import cohort_called, name_of, open_rows, rows_named
 from ufa_widgets.study.views.variables import NumberProfile
 from ufa_widgets.tables.columns.column import CATEGORY, DATE
 from ufa_widgets.tables.rows.outcome import UNKNOWN
@@ -59,19 +62,18 @@ _ORIGINS = {
 }
 
 
-def card_of(journal: Journal, result: Result) -> Card:
-    checks = {name: None if c and c.repeated else c for name, c in _checks(journal, result).items()}
-    samples = _samples(journal, result, checks)
-    figures = {
-        name: found for name, found in _figures(journal, result, samples).items() if name != "Training"
-    }
+def card_of(journal: Journal, result: Result, checkpoint: Checkpoint = carry_on) -> Card:
+    findings = Findings.of(journal, result, None, checkpoint)
+    independent = [cohort for cohort, check in findings.checks.items() if check and check.is_independent]
+    figures = _figures(findings, independent)
+    del figures["Training"]
     return Card(
         result.deployable,
         journal.title,
         result.plan.state.wording,
         figures,
-        _about_figures(journal, result, checks),
-        result.cautions,
+        findings.about_figures,
+        findings.cautions,
         now(),
     )
 
@@ -84,32 +86,34 @@ def report_of(
     checkpoint: Checkpoint = carry_on,
     tick: Tick = unseen,
 ) -> Report:
-    plan, timeline, checks = result.plan, journal.timeline, _checks(journal, result)
-    result.held_out(checkpoint)
-    samples, refits = _samples(journal, result, checks), None
+    plan, timeline, findings = result.plan, journal.timeline, Findings.of(journal, result, n_jobs, checkpoint)
+    names, refits = _names_of_rows(findings), None
+    judged = {title: rows_named(journal, result, name) for title, name in names.items()}
     with suppress(TableError):  # too few cases to redraw
         if len(plan.training) <= _MOST_ROWS_TO_REFIT:
             refits = stability(result.fit, resamples, n_jobs, checkpoint, tick)
+    evidence = _evidence_part(findings, names, judged, refits)
     return Report(
         model=result.deployable,
         columns=plan.workspace.columns,
         words=plan.state.wording,
         facts=list(_facts(result, refits)),
-        cautions=result.cautions,
+        cautions=list(dict.fromkeys([*findings.cautions, *_about_subgroups(findings, evidence)])),
+        for_the_record=list(findings.for_the_record),
         support=result.support,
-        about_figures=_about_figures(journal, result, checks),
+        about_figures=findings.about_figures,
         is_constant=result.fit.is_constant,
         is_adopted=result.fit.is_adopted,
         options=result.fit.spec.options,
         has_grid=plan.state.grid,
-        data=_data_part(journal, result, samples),
+        data=_data_part(findings, names, judged),
         expert=ExpertPart(
             result.similarity if result.fit.written else None,
             list(_contributions(timeline, result)),
-            list(_thresholds(result)),
+            list(_thresholds(timeline, result)),
             timeline.authors,
         ),
-        evidence=_evidence_part(journal, result, samples, checks, refits),
+        evidence=evidence,
         reveals=[
             *(
                 PastModel(Event(0, seen.author, seen.time, "On earlier data"), list(seen.rules), seen.figures)
@@ -117,6 +121,7 @@ def report_of(
             ),
             *(_revealed(journal, step, result) for step in timeline.reveals),
         ],
+        glimpses=[Event(s.number, s.author, s.time, s.summary) for s in timeline.glimpses],
         looks=[
             _stored(timeline, timeline.steps[step], "cohort", look.cohort) for step, look in timeline.looks
         ],
@@ -139,58 +144,31 @@ def report_of(
     )
 
 
-def _checks(journal: Journal, result: Result) -> dict[str, Check | None]:
-    """Writing a report is no way to look at a cohort off the record."""
-    model, workspace = result.deployable, result.plan.workspace
-    return {
-        cohort.name: checked_on(model, workspace, stored_frame(journal, cohort))
-        if has_looked(journal.timeline, model, cohort)
-        else None
-        for cohort in result.plan.state.cohorts
-    }
-
-
-def _samples(journal: Journal, result: Result, checks: Mapping[str, Check | None]) -> dict[str, Sample]:
-    """The sets of rows whose outcomes may be shown for this model."""
-    workspace = result.plan.workspace
-    samples = {"Training": workspace.training, "Validation": workspace.validation}
+def _names_of_rows(findings: Findings) -> dict[str, str]:
+    """The sets of rows whose outcomes may be shown for this model: by its title, each one's name."""
+    journal, result, names = findings.journal, findings.result, {"Training": "training"}
+    if result.validation.rows:
+        names[_FOLDED if result.held_out().folds else "Validation"] = "validation"
     if revealed_figures(journal.timeline, result):
-        samples["Test"] = workspace.test_rows()
-    for cohort in result.plan.state.cohorts:
-        if (check := checks[cohort.name]) and check.figures:
-            samples[f"Cohort {cohort.name}"] = cohort_sample(workspace, stored_frame(journal, cohort))
-    return {name: rows for name, rows in samples.items() if len(rows)}
+        names["Test"] = "test"
+    cohorts = (cohort for cohort, check in findings.checks.items() if check and check.figures)
+    return names | {f"Cohort {cohort.name}": name_of(cohort) for cohort in cohorts}
 
 
-def _figures(journal: Journal, result: Result, samples: Mapping[str, Sample]) -> dict[str, Figures]:
-    figures = {"Training": result.training} | (
-        {_FOLDED: result.validation} if result.held_out().folds else {}
-    )
-    figures |= {name: result.figures_on(rows) for name, rows in samples.items() if name != "Training"}
-    if test := revealed_figures(journal.timeline, result):
-        figures["Test"] = test
-    if earlier := earlier_test(journal.timeline):
-        figures["Test, of the earlier model"] = earlier
-    return figures
-
-
-def _about_figures(journal: Journal, result: Result, checks: Mapping[str, Check | None]) -> list[str]:
-    timeline, state = journal.timeline, result.plan.state
-    cohorts = {name: check.figures for name, check in checks.items() if check and check.figures}
-    unseen = [*filter(None, [revealed_figures(timeline, result)]), *cohorts.values()]
-    said = [*goals_borne_out(result, unseen), *about_test(timeline, result)]
-    for name, figures in cohorts.items():
-        said += state.options.goals.about_missed(figures, f"in the cohort {name}")
-    if result.held_out().folds:
-        said.append(CHOSEN if result.fit.is_adopted else CROSS_VALIDATION)
-    if earlier_test(timeline):
-        columns, tested = journal.source.columns, replace(timeline.reveals[-1].state, all_rows=True)
-        is_same = tested.problem(columns, tested.form) == state.problem(columns, result.form)
-        edited = "" if is_same else " It has been edited since, so that test says little of this one."
-        said.append(
-            Message("all_rows", "After its test, the model was learned again from all the {rows}." + edited)
-        )
-    return said
+def _figures(findings: Findings, cohorts: Container[Cohort]) -> dict[str, Figures]:
+    timeline, result = findings.journal.timeline, findings.result
+    figures = {
+        "Training": result.training,
+        _FOLDED if result.held_out().folds else "Validation": result.validation,
+        "Test": revealed_figures(timeline, result),
+        **{
+            f"Cohort {c.name}": check.figures
+            for c, check in findings.checks.items()
+            if check and c in cohorts
+        },
+        "Test, of the earlier model": earlier_test(timeline),
+    }
+    return {title: found for title, found in figures.items() if found and found.rows}
 
 
 def _facts(result: Result, refits: Stability | None) -> Iterator[str]:
@@ -223,6 +201,9 @@ def _contributions(timeline: Timeline, result: Result) -> Iterator[Contribution]
     for item in result.items:
         said = _said(reasons_for(timeline, "item", item.text))
         yield Contribution("Rejected item" if item.rejected else "Item", item.text, f"by {item.author}", said)
+    for column in plan.state.columns:
+        if said := _said(reasons_for(timeline, "column", column.name)):
+            yield Contribution("Left out" if column.left_out else "Column", column.name, "", said)
     for text in plan.state.pending:
         what, _, misfit = text.partition(": ")
         yield Contribution("Not carried over", what, "from the earlier study", [misfit])
@@ -232,14 +213,15 @@ def _said(reasons: list[SettingReason]) -> list[str]:
     return [f"{reason.author}: “{reason.text}”" for reason in reasons]
 
 
-def _thresholds(result: Result) -> Iterator[ThresholdRow]:
+def _thresholds(timeline: Timeline, result: Result) -> Iterator[ThresholdRow]:
     plan = result.plan
     for name in dict.fromkeys([*result.rules.variables, *(name for name, _ in plan.spec.sliders)]):
         if name in survey(plan.training).place:
             profile, title = NumberProfile(plan.training, name), plan.workspace.columns[name].title
             for bound in filter(None, (plan.slider(name, side) for side in Side)):
                 tail, is_set = profile.tail(bound), (name, bound.side) in plan.spec.sliders
-                yield ThresholdRow(title, bound, is_set, tail.share, profile.baseline)
+                said = _said(reasons_for(timeline, threshold_kind(bound.side), name))
+                yield ThresholdRow(title, bound, is_set, tail.share, profile.baseline, said)
 
 
 def _stored(timeline: Timeline, step: Step, part: str, name: str) -> PastModel:
@@ -260,7 +242,8 @@ def _revealed(journal: Journal, step: Step, current: Result) -> PastModel:
     return PastModel(event, list(map(str, result.rules)), figures, recomputed=True)
 
 
-def _data_part(journal: Journal, result: Result, samples: Mapping[str, Sample]) -> DataPart:
+def _data_part(findings: Findings, sets: Mapping[str, str], judged: Mapping[str, HeldOut]) -> DataPart:
+    journal, result = findings.journal, findings.result
     plan, source, follows = result.plan, journal.source, journal.timeline.follows
     workspace, forbidden = plan.workspace, plan.spec.options.forbidden
     left_out: dict[str, list[str]] = {}
@@ -270,60 +253,78 @@ def _data_part(journal: Journal, result: Result, samples: Mapping[str, Sample]) 
     names = dict.fromkeys(
         [*result.deployable.columns, *list(survey(plan.training).strengths)[:_MOST_DESCRIBED]]
     )
-    known = workspace.labels_in(source.frame) != UNKNOWN
+    labels = workspace.labels_in(source.frame)
+    described = {title: one.rows for title, one in judged.items() if title != _FOLDED}
+    # A column that is coded another way would be described as missing.
+    unmatched = {
+        title: {found.name for found in CohortRows.of(journal, workspace, cohort).mismatches(names)}
+        for title in described
+        if (cohort := cohort_called(result, sets[title]))
+    }
     return DataPart(
         title=journal.title,
         story=source.about.story,
         columns=len(source.columns),
         rows=dict(zip(PART_NAMES, np.bincount(source.parts, minlength=3).tolist(), strict=True)),
-        without_outcome=int((~known).sum()),
-        without_weight=0 if source.weights is None else int((known & (source.weights == 0)).sum()),
+        without_outcome=int((labels == UNKNOWN).sum()),
+        without_weight=int(((labels != UNKNOWN) & ~source.counting.counted(labels)).sum()),
         split=source.plan.in_words,
         uses_all_rows=plan.state.all_rows,
-        by_group=source.plan.method == "group",
-        weight=source.weight,
+        groups=source.roles.groups,
+        weight=source.roles.weight,
+        weight_kind=source.roles.weight_kind,
         fingerprint=source.fingerprint,
         history=follows.changes if follows else (),
         notices=source.about.notices,
         variables=len(workspace.columns) - sum(map(len, left_out.values())),
         left_out=left_out,
         changed_columns=[column for column in plan.state.columns if column.formula or column.missing],
-        sets={name: len(rows) for name, rows in samples.items()},
-        descriptions=list(cohort_table({name: rows.table for name, rows in samples.items()}, list(names))),
+        sets={title: rows.count() for title, rows in described.items()},
+        descriptions=list(cohort_table(described, list(names), unmatched)),
     )
 
 
 def _evidence_part(
-    journal: Journal,
-    result: Result,
-    samples: Mapping[str, Sample],
-    checks: Mapping[str, Check | None],
-    refits: Stability | None,
+    findings: Findings, names: Mapping[str, str], every: Mapping[str, HeldOut], refits: Stability | None
 ) -> EvidencePart:
-    model, workspace = result.deployable, result.plan.workspace
-    figures = _figures(journal, result, samples)
-    judged = {name: HeldOut.by(model, rows) for name, rows in samples.items()}
-    if result.held_out().folds:
-        judged = {"Training": judged["Training"], _FOLDED: result.held_out()} | judged
-    judged = {name: one for name, one in judged.items() if one.rows.rarer_class}
-    graded = judged if model.ranking(workspace.training.table) is not None else {}
-    held_out = [one for name, one in judged.items() if name in ("Validation", _FOLDED, "Test")]
+    journal, result = findings.journal, findings.result
+    workspace, noun = result.plan.workspace, result.plan.state.wording.rows
+    judged = {title: one for title, one in every.items() if one.rows.rarer_class}
+    graded = judged if result.deployable.is_graded else {}
+    held_out = [one for title, one in judged.items() if names[title] in ("validation", "test")]
     grouped = Sample.joined([one.rows for one in held_out or [judged["Training"]]])
     flagged = np.concatenate([one.prediction.positive for one in held_out or [judged["Training"]]])
-    groups: list[tuple[str, list[tuple[str, Figures]], list[str]]] = []
+    groups, places = [], open_rows(journal, result)
     for name in _worth_subgroups(result):
         found, column = subgroups(grouped, flagged, name), workspace.columns[name]
-        groups.append((column.title, found, clear_differences(found, column.label or name)))
+        where = f"the {'held-out' if held_out else 'training'} {noun}"
+        groups.append(
+            Subgroups(name, column.title, where, found, clear_differences(found, column.label or name))
+        )
+    for name, on in findings.differences:
+        seen = Subgroups(
+            name, workspace.columns[name].title, places.get(on, on), *groups_in(journal, result, name, on)
+        )
+        groups += [seen] * all((one.name, one.groups) != (name, seen.groups) for one in groups)
+    contests = {title: Contest.on(journal, result, names[title]) for title in judged if title != "Training"}
     return EvidencePart(
-        figures=figures,
-        auroc={name: auroc(one.rows, one.risks) for name, one in graded.items()},
-        calibration={name: calibration(one.rows, one.risks) for name, one in graded.items()},
+        figures=_figures(findings, findings.checks),
+        auroc={title: auroc(one.rows, one.risks) for title, one in graded.items()},
+        calibration={title: calibration(one.rows, one.risks) for title, one in graded.items()},
         stability=refits,
-        cohorts=checks,
-        contests={name: Contest.of(result, one) for name, one in judged.items() if name != "Training"},
-        subgroups_of=f"{'held-out' if held_out else 'training'} {result.plan.state.wording.rows}",
+        cohorts={cohort.name: check for cohort, check in findings.checks.items()},
+        sites=findings.sites,
+        contests=contests,
         subgroups=groups,
     )
+
+
+def _about_subgroups(findings: Findings, evidence: EvidencePart) -> Iterator[str]:
+    """Those that the report itself has found."""
+    seen = {name for (name, _), sentences in findings.differences.items() if sentences}
+    for one in evidence.subgroups:
+        if one.name not in seen:
+            yield from about_differences(one.where, one.findings)
 
 
 def _worth_subgroups(result: Result) -> list[str]:

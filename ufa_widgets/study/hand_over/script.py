@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
+import numpy as np
+
 from ufa_widgets.errors import UfaError
+from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.reports.script import Code, call, script
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.rules.words import formula_text
@@ -14,12 +17,14 @@ from ufa_widgets.study.edits.items import same_item
 from ufa_widgets.study.edits.outcome import WAS_THE_OUTCOME
 from ufa_widgets.study.new_data.carry_over import column_settings, study_options
 from ufa_widgets.study.workspace import Plan
-from ufa_widgets.tables.rows.splits import PART_NAMES
+from ufa_widgets.tables.rows.splits import PART_NAMES, split_rows
+from ufa_widgets.tables.rows.table import Table
 
 _SOLVERS = {"rules": "solve", "points": "solve_points"}
 
 
-def script_of(plan: Plan) -> str:
+def script_of(plan: Plan, recalibration: Recalibration | None) -> str:
+    """`recalibration` is the one in force, if any. A split that no seed gives is written out row by row."""
     source = plan.workspace.source
     split = source.plan
     settings: dict[str, Any] = {
@@ -27,17 +32,26 @@ def script_of(plan: Plan) -> str:
         "test": split.test,
         "random_state": split.random_state,
     }
-    if split.by is not None:
-        settings |= {"split": split.method, "split_by": split.by}
-    if split.method == "given":
-        digits = "".join(map(str, source.parts.tolist()))
-        settings["split"] = Code(f"[{PART_NAMES!r}[int(digit)] for digit in {digits!r}]")
-    if source.weight is not None:
-        settings["weight"] = source.weight
-    start = call("ufa.Study", Code("frame"), source.outcome.name, **source.outcome.arguments, **settings)
-    return script(
-        source.reading.options, source.fingerprint, start, _edits_as_code(plan), _SOLVERS[plan.state.form]
+    roles, labels = source.roles, source.outcome.encode(source.frame[source.outcome.name])
+    is_drawn = split.method != "given" and np.array_equal(
+        split_rows(Table.wrap(source.frame), labels, split), source.parts
     )
+    digits = "".join(map(str, source.parts.tolist()))
+    settings["split"] = (
+        split.method if is_drawn else Code(f"[{PART_NAMES!r}[int(digit)] for digit in {digits!r}]")
+    )
+    if split.by is not None and (is_drawn or split.is_dated):
+        settings["split_by"] = split.by
+    settings["groups"] = roles.groups or False
+    if roles.weight is not None:
+        settings |= {"weight": roles.weight, "weight_kind": roles.weight_kind}
+    edits = list(_edits_as_code(plan))
+    if recalibration is not None:
+        edits.append(call("study.recalibrate", recalibration.cohort, risks=astuple(recalibration.line)))
+    if split.by not in (None, settings.get("split_by"), roles.groups):
+        edits.insert(0, call("study.set_column", split.by, use=False))
+    start = call("ufa.Study", Code("frame"), source.outcome.name, **source.outcome.arguments, **settings)
+    return script(source.reading.options, source.fingerprint, start, edits, _SOLVERS[plan.state.form])
 
 
 def _edits_as_code(plan: Plan) -> Iterator[str]:
@@ -57,6 +71,8 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
                 yield call("study.set_missing", column.name, codes)
             if changed:
                 yield call("study.set_column", column.name, **changed)
+    if state.site is not None:
+        yield call("study.set_site", state.site)
     for bound in plan.spec.sliders.values():
         side = {bound.side.preposition: bound.value}
         yield call("study.set_threshold", bound.variable, **side, inclusive=bound.is_inclusive)
@@ -74,7 +90,12 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
     if words := {name: text for name, text in asdict(state.wording).items() if text}:
         yield call("study.set_wording", **words)
     for known in state.benchmarks:
+        if known.name in plan.benchmark_faults:
+            yield f"# No longer fits the table: {known.text!r}"
+            continue
         yield call("study.add_benchmark", known.name, known.text, cutoff=known.cutoff)
+        if (score := state.column(known.text)) and score.formula and not score.left_out:
+            yield call("study.set_column", score.name, use=True)
     if state.all_rows:
         yield from ["study.reveal_test()"] * bool(source.test_size) + ["study.use_all_rows()"]
     if state.adopted:

@@ -7,6 +7,7 @@ import json
 import os
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -54,7 +55,12 @@ class Journal:
         state = state or self.timeline.state
         plan = self._plan
         if plan is None or plan.state != state:
-            plan = Plan.of(state, self._workspace(state.outcome, state.columns, state.all_rows))
+            plan = Plan.of(
+                state,
+                self._workspace(
+                    state.outcome, state.columns, state.all_rows, state.site, state.options.edition
+                ),
+            )
             if state == self.timeline.state:
                 self._plan = plan
         return plan
@@ -166,5 +172,8 @@ class Journal:
     def _new_timeline(self) -> Timeline:
         source = self.source
         return Timeline(
-            first_state(source.outcome, source.settings), source.columns, source.author, source.created
+            replace(first_state(source.outcome, source.settings), site=source.roles.site),
+            source.columns,
+            source.author,
+            source.created,
         )

@@ -103,6 +103,11 @@ class Timeline:
         return [step for step in self.steps if step.kind == Reveal.kind]
 
     @property
+    def test_looks(self) -> list[Step]:
+        """By whatever route."""
+        return [step for step in self.steps if step.kind in (Reveal.kind, Glimpse.kind)]
+
+    @property
     def glimpses(self) -> list[Step]:
         return [step for step in self.steps if step.kind == Glimpse.kind]
 

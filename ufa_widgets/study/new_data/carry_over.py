@@ -16,7 +16,7 @@ from ufa_widgets.rules.words import formula_text
 from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal, Setting, SettingReason
 from ufa_widgets.study.edits.change import Change
 from ufa_widgets.study.edits.columns import add_variable, set_column
-from ufa_widgets.study.edits.evidence import add_benchmark
+from ufa_widgets.study.edits.evidence import same_benchmark, set_site
 from ufa_widgets.study.edits.items import SetItem, same_item
 from ufa_widgets.study.edits.options import SetWording, set_options
 from ufa_widgets.study.edits.rules import AddRule, add_rule
@@ -80,6 +80,8 @@ def _not_offered(state: State, columns: Container[str]) -> Iterator[str]:
     if state.all_rows:
         yield "Learning from every row: the held-out rows are held out again. Choose it again after a reveal."
     yield from (f"Cohort {cohort.name}: add its file again." for cohort in state.cohorts)
+    if state.recalibration:
+        yield f"Risks from the cohort {state.recalibration.cohort}: recalibrate the score on it again."
     yield from state.pending
 
 
@@ -107,9 +109,9 @@ def title_of(journal: Journal) -> str:
 
 
 def reveals_of(journal: Journal) -> list[EarlierReveal]:
-    """Its own and those that it inherited. Format 1 stored no model with a reveal."""
+    """Its own looks and those that it inherited. Only a reveal has a model, and none in format 1."""
     timeline = journal.timeline
-    stored = ((step, timeline.remembered_at.get(step.number)) for step in timeline.reveals)
+    stored = ((step, timeline.remembered_at.get(step.number)) for step in timeline.test_looks)
     return timeline.earlier_reveals + [
         EarlierReveal(
             step.author,
@@ -156,6 +158,7 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
         state,
         adopted=adopted and replace(adopted, rules=tuple(map(text, adopted.rules))),
         outcome=replace(state.outcome, name=new(state.outcome.name)),
+        site=state.site and new(state.site),
         columns=tuple(replace(c, name=new(c.name), formula=formula(c.formula)) for c in state.columns),
         thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
         rules=tuple(replace(rule, text=text(rule.text)) for rule in state.rules),
@@ -175,6 +178,8 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
             )
         if wanted := column_settings(column, bases.get(name)):
             yield f"Column {name}", partial(set_column, variable=name, wanted=wanted)
+    if state.site:
+        yield f"Site {state.site}", partial(set_site, column=state.site)
     for bound in state.thresholds:
         below, above = (bound.value, None) if bound.side is Side.BELOW else (None, bound.value)
         move = partial(
@@ -189,7 +194,7 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
         yield f"Rule {rule.text}", partial(_same_rule, rule)
 
     for known in state.benchmarks:
-        add = partial(add_benchmark, name=known.name, text=known.text, cutoff=known.cutoff)
+        add = partial(same_benchmark, known)
         yield f"Benchmark {known.name}", add
     if words := {name: text for name, text in asdict(state.wording).items() if text and name != "title"}:
         yield "Wording", lambda _: SetWording(words)

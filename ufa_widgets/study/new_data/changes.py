@@ -12,10 +12,12 @@ import pandas as pd
 from ufa_widgets.errors import TableError, require_columns
 from ufa_widgets.study.log.entries import Follows
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.source import Source, choose_outcome, storable
+from ufa_widgets.study.source import Roles, Source, choose_outcome, storable
 from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.inference import describe_storage
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.counting import COUNTS
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.splits import (
     PART_NAMES,
@@ -51,8 +53,16 @@ class Changes:
     rows_edited: int
 
     @classmethod
-    def of(cls, old: pd.DataFrame, new: Any, renamed: Mapping[str, str] | None = None) -> Changes:
+    def of(cls, source: Source, new: Any, renamed: Mapping[str, str] | None = None) -> Changes:
+        """A table of counts is compared as the longer table."""
         new, renamed = storable(as_frame(new)), dict(renamed or {})
+        counts = renamed.get(name := source.roles.weight or "", name)
+        if source.roles.weight_kind == COUNTS and counts in new:
+            new = new.iloc[Roles(counts, COUNTS).longer_table(new)].reset_index(drop=True)
+        return cls.between(source.frame, new, renamed)
+
+    @classmethod
+    def between(cls, old: pd.DataFrame, new: pd.DataFrame, renamed: dict[str, str]) -> Changes:
         require_columns(renamed, old.columns, "study")
         require_columns(renamed.values(), new.columns, "new table")
         old = old.rename(columns=renamed)
@@ -105,15 +115,33 @@ def successor(old: Journal, data: Any, changes: Changes, title: str, author: str
     was = old.timeline.state.outcome
     outcome = choose_outcome(frame, now_called(was.name, "is the outcome"), **was.arguments)
     plan = replace(source.plan, by=source.plan.by and now_called(source.plan.by, "splits the rows"))
-    weight = source.weight and now_called(source.weight, "weights the rows")
-    parts = _parts(storable(frame), outcome, plan, source.parts, changes.origins)
+    roles = replace(source.roles.renamed(now_called), site=None)  # the site is carried over as an edit
+    if roles.groups is None and plan.method == "random" and roles.weight_kind != COUNTS:
+        roles = replace(
+            roles, groups=repeated_identifier(frame) if not repeated_identifier(source.frame) else None
+        )
+    rows = storable(frame).iloc[roles.longer_table(frame)]
+    if len(rows) != len(changes.origins):
+        raise TableError(f"The counts are now in {roles.weight!r}. Say so, as a column that was renamed.")
+    if roles.groups and not source.roles.groups:  # the same people have come back
+        plan = replace(plan, method="group", by=roles.groups)
+    parts = _parts(rows, outcome, plan, source.parts, changes.origins, roles.groups)
     about = replace(source.about, title=title or source.about.title, notices=())
-    new = Source.create(frame, outcome, plan, np.array(PART_NAMES)[parts].tolist(), weight, about, author)
+    new = Source.create(frame, outcome, plan, np.array(PART_NAMES)[parts].tolist(), roles, about, author)
     journal = Journal(replace(new, columns=_with_old_names(new.columns, source.columns)))
     journal.record(
         Follows(title_of(old), list(changes.sentences()), changes.renamed, reveals_of(old)), author, ""
     )
     return journal
+
+
+def seen_before(old: Journal, new: Journal, renamed: Mapping[str, str]) -> int:
+    """How many of the new study's test rows the old one learned from, or showed as validation rows."""
+    origins = Changes.between(old.source.frame, new.source.frame, dict(renamed)).origins[
+        new.source.parts == TEST
+    ]
+    was_open = any(step.state.all_rows for step in old.timeline.steps) | (old.source.parts != TEST)
+    return int(np.count_nonzero(was_open[origins[origins >= 0]]))
 
 
 def _with_old_names(columns: Mapping[str, Column], old: Mapping[str, Column]) -> dict[str, Column]:
@@ -124,19 +152,24 @@ def _with_old_names(columns: Mapping[str, Column], old: Mapping[str, Column]) ->
 
 
 def _parts(
-    frame: pd.DataFrame, outcome: Outcome, plan: SplitPlan, old_parts: np.ndarray, origins: np.ndarray
+    frame: pd.DataFrame,
+    outcome: Outcome,
+    plan: SplitPlan,
+    old_parts: np.ndarray,
+    origins: np.ndarray,
+    people: str | None,
 ) -> np.ndarray:
     parts = np.where(origins >= 0, old_parts[origins], -1).astype(np.int8)
     table = Table.wrap(frame)
     if plan.by is not None and (parts < 0).all():
         return split_rows(table, outcome.encode(frame[outcome.name]), plan)
-    if plan.by is not None and plan.method == "date":
+    if plan.by is not None and plan.is_dated:
         dates, known = date_ranks(table, plan.by), parts.copy()
         parts[known < 0] = TRAIN
         for part in (VALIDATION, TEST):
             parts[(known < 0) & (dates >= dates[known == part].min(initial=np.inf))] = part
-    elif plan.by is not None:
-        groups = group_codes(table, plan.by)
+    elif groups_name := plan.by or (people if plan.method == "given" else None):
+        groups = group_codes(table, groups_name)
         of_group = np.full(groups.max() + 1, -1, dtype=np.int8)
         of_group[groups[parts >= 0]] = parts[parts >= 0]
         of_group[of_group < 0] = _drawn(np.zeros(np.count_nonzero(of_group < 0)), plan)

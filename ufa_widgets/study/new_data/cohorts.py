@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import OptionError, TableError, require_columns, suggestion
-from ufa_widgets.evaluation.cohorts.check import Check, check, outcomes_of, recoded
-from ufa_widgets.models.model import Model
+from ufa_widgets.evaluation.cohorts.check import Check, check
+from ufa_widgets.learning.points.recalibration import Recalibration
+from ufa_widgets.messages import Message
+from ufa_widgets.models.matching import Matches, Mismatch, check_matches, matched, mismatches
+from ufa_widgets.models.misfits import profiles_of
+from ufa_widgets.models.model import Model, columns_behind
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.log.storage import from_parquet
-from ufa_widgets.study.source import storable
+from ufa_widgets.study.source import fingerprint, storable
 from ufa_widgets.study.state import Cohort, State
 from ufa_widgets.study.workspace import Workspace
+from ufa_widgets.tables.columns.cells import cell_text
+from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.counting import SAMPLING, Counting
+from ufa_widgets.tables.rows.labels import outcomes_of, recoded
 from ufa_widgets.tables.rows.outcome import UNKNOWN
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.versions import repeated_rows
-from ufa_widgets.tables.rows.weights import checked_weights
+
+_FEWEST_GROUPS = 10
 
 
 def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], positive: Any) -> pd.DataFrame:
-    """The columns that the study knows, under its names."""
+    """The columns that the study knows, under its names, and any of people's ids that repeat."""
     frame, outcome = as_frame(data), workspace.outcome
     require_columns(columns, workspace.source.columns, "study")
     require_columns(columns.values(), frame.columns, "cohort")
@@ -34,9 +44,11 @@ def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], po
     frame = for_recipes(
         frame, {found[c.name]: c for c in (*workspace.columns.values(), workspace.target) if c.name in found}
     )
-    frame = pd.DataFrame({own: frame[theirs] for own, theirs in found.items() if theirs in frame.columns})
-    if frame.columns.empty:
+    if frame.columns.intersection(found.values()).empty:
         raise TableError("The cohort has none of the study's columns. Say which of its columns are which.")
+    if (people := repeated_identifier(frame)) and people not in found.values():
+        found.setdefault(people, people)
+    frame = pd.DataFrame({own: frame[theirs] for own, theirs in found.items() if theirs in frame.columns})
     if positive is not None and outcome.name in frame.columns:
         frame[outcome.name] = recoded(outcome, frame[outcome.name], positive)
     return storable(frame)
@@ -54,35 +66,85 @@ def stored_frame(journal: Journal, cohort: Cohort) -> pd.DataFrame:
     return from_parquet(journal.attachments[cohort.key], cohort.rows)
 
 
-def checked_on(
-    model: Model, workspace: Workspace, frame: pd.DataFrame, by: str | Sequence[str] | None = None
-) -> Check:
-    found = check(
-        model,
-        model.read(frame),
-        _outcomes(workspace, frame),
-        by,
-        _weights(workspace, frame),
-        workspace.source.plan,
-    )
-    if found.figures is None:
-        found.notes.append(
-            f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked."
-        )
-    if repeated := repeated_rows(workspace.source.frame, frame):
-        found.notes.append(
-            f"{repeated:,} of its {len(frame):,} rows are also in the study’s own table, so this is no "
-            "independent check, and the card leaves it out. Add the cohort again without those rows."
-        )
-    return replace(found, repeated=repeated)
+def with_matches(cohort: Cohort, matches: Matches, workspace: Workspace, frame: pd.DataFrame) -> Cohort:
+    """The new matches join the earlier ones, and take the place of any for the same value."""
+    matched(frame, matches, workspace.columns)  # raises unless they name its columns
+    if workspace.outcome.name in matches:
+        raise OptionError("The outcome's labels are matched by naming the one for a case, as positive.")
+    known = [name for name in matches if name in workspace.columns]
+    check_matches(matches, workspace.columns, profiles_of(workspace.training, known))
+    pairs = {(column, theirs): ours for column, theirs, ours in cohort.matches} | {
+        (column, cell_text(theirs)): None if ours is None else cell_text(ours)
+        for column, values in matches.items()
+        for theirs, ours in values.items()
+    }
+    return replace(cohort, matches=tuple((*pair, ours) for pair, ours in pairs.items()))
 
 
-def cohort_sample(workspace: Workspace, frame: pd.DataFrame) -> Sample:
-    """Its rows that have an outcome."""
-    if (outcomes := _outcomes(workspace, frame)) is None:
-        raise TableError(f"This cohort has no column {workspace.outcome.name!r}. Add it again with outcomes.")
-    labels, weights = outcomes_of(workspace.outcome, outcomes, len(frame)), _weights(workspace, frame)
-    return Sample.of(frame, workspace.columns, workspace.outcome, labels, weights, workspace.source.plan)
+@dataclass(frozen=True)
+class CohortRows:
+    """A cohort's rows, as a study in one state reads them. `stored` are those before any matching."""
+
+    workspace: Workspace
+    cohort: Cohort
+    stored: pd.DataFrame
+
+    @classmethod
+    def of(cls, journal: Journal, workspace: Workspace, cohort: Cohort) -> CohortRows:
+        return cls(workspace, cohort, stored_frame(journal, cohort))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return matched(self.stored, self.cohort.categories, self.workspace.columns)
+
+    @cached_property
+    def counting(self) -> Counting:
+        roles, frame = self.workspace.source.roles, self.frame
+        weighted = (roles.weight, roles.weight_kind) if roles.weight in frame.columns else (None, SAMPLING)
+        # A cohort may well be one of the study's groups, such as a hospital.
+        has_groups = roles.groups in frame.columns and frame[roles.groups].nunique() >= _FEWEST_GROUPS
+        return Counting.of(frame, *weighted, roles.groups if has_groups else None)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """Its rows that have an outcome."""
+        workspace, frame = self.workspace, self.frame
+        if (outcomes := _outcomes(workspace, frame)) is None:
+            raise TableError(
+                f"This cohort has no column {workspace.outcome.name!r}. Add it again with outcomes."
+            )
+        labels = outcomes_of(workspace.outcome, outcomes, len(frame))
+        return Sample.of(frame, workspace.columns, workspace.outcome, labels, self.counting)
+
+    def mismatches(self, names: Iterable[str]) -> list[Mismatch]:
+        """Among these variables and those that they are derived from."""
+        training = self.workspace.training
+        profiles = profiles_of(training, columns_behind(training.table, names))
+        return mismatches(Table(self.frame, self.workspace.columns), profiles, self.cohort.categories)
+
+    def check(
+        self, model: Model, recalibration: Recalibration | None, by: str | Sequence[str] | None = None
+    ) -> Check:
+        workspace, frame, source = self.workspace, self.frame, self.workspace.source
+        outcomes = _outcomes(workspace, frame)
+        found = check(model, model.read(frame), outcomes, by, self.counting, self.cohort.categories)
+        notes = found.notes
+        if found.figures is None:
+            notes.append(f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked.")
+        if (weight := source.roles.weight) and weight not in frame.columns:
+            template = (
+                "The cohort has no column of weights {name!r}, so each of its {rows} counts once, "
+                "and its shares may not be comparable with the study’s."
+            )
+            notes.append(Message("no_weights", template, name=weight))
+        if repeated := repeated_rows(source.frame, frame[frame.columns.intersection(source.frame.columns)]):
+            notes.append(
+                f"{repeated:,} of its {len(frame):,} rows are also in the study’s own table, so this is no "
+                "independent check, and the card leaves it out. Add the cohort again without those rows."
+            )
+        if is_fitted := recalibration is not None and recalibration.fingerprint == fingerprint(self.stored):
+            notes.append("The score’s risks were fitted to this cohort, so it is no independent check.")
+        return replace(found, repeated=repeated, is_independent=not (repeated or is_fitted))
 
 
 def _outcomes(workspace: Workspace, frame: pd.DataFrame) -> pd.Series | None:
@@ -91,8 +153,3 @@ def _outcomes(workspace: Workspace, frame: pd.DataFrame) -> pd.Series | None:
     return (
         frame[name].where(workspace.labels_in(frame) != UNKNOWN) if workspace.target.missing else frame[name]
     )
-
-
-def _weights(workspace: Workspace, frame: pd.DataFrame) -> np.ndarray | None:
-    name = workspace.source.weight
-    return checked_weights(f"The weight {name!r}", frame[name], len(frame)) if name in frame.columns else None

@@ -8,21 +8,28 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
 
+import pandas as pd
+
 from ufa_widgets.checkpoints import Checkpoint, carry_on
+from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.exploring.complementarity import Complementarity
 from ufa_widgets.evaluation.exploring.disagreement import Disagreement, explain
-from ufa_widgets.evaluation.measures.figures import Estimate, Figures
+from ufa_widgets.evaluation.measures.estimates import Estimate
+from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
 from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
+from ufa_widgets.evaluation.resampling.sites import BySite, by_site
 from ufa_widgets.files import Destination, write_file, written_by
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.forms import FORMS
+from ufa_widgets.learning.parallel import Tick, unseen
 from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
 from ufa_widgets.messages import Message
 from ufa_widgets.models.model import Model, columns_behind
 from ufa_widgets.rules.similarity import Similarity
 from ufa_widgets.study.edits.items import SetItem
+from ufa_widgets.study.edits.set_aside import set_aside
 from ufa_widgets.study.state import ExpertItem
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.rows.leaks import about_repeated_people
@@ -69,6 +76,8 @@ class Result(Generic[F]):
         self._held_out: HeldOut | None = None
         self.share_checked = 0.0  # how far cross-validation has come
         self.on_export: Callable[[str], None] = lambda form: None
+        self.on_look: Callable[[pd.DataFrame], None] = lambda frame: None
+        self.sites: BySite | None = None  # once `by_site` has worked them out
 
     def __repr__(self) -> str:
         lines = [*self.fit.in_lines(), *self.fit.about_search(), *self.outlook, *self.cautions]
@@ -79,7 +88,7 @@ class Result(Generic[F]):
         """A fitted estimator, to predict with, save or export. The study remembers each export."""
         from ufa_widgets.estimators.loading import estimator_of  # scikit-learn is slow to import
 
-        return estimator_of(self.deployable, lambda form: self.on_export(form))
+        return estimator_of(self.deployable, self)
 
     @cached_property
     def deployable(self) -> Model:
@@ -132,8 +141,19 @@ class Result(Generic[F]):
         held, plan, before = earlier._held_out, self.plan, earlier.plan
         columns = plan.workspace.source.columns
         is_same = plan.state.problem(columns, self.form) == before.state.problem(columns, self.form)
-        if held and held.folds and is_same and plan.training is before.training:
-            self._held_out = held
+        if is_same and plan.training is before.training:
+            self._held_out, self.sites = held if held and held.folds else self._held_out, earlier.sites
+
+    def by_site(
+        self, n_jobs: int | None = None, checkpoint: Checkpoint = carry_on, tick: Tick = unseen
+    ) -> BySite:
+        """Each site's training and validation rows, predicted by a model of the other sites'."""
+        if (site := self.plan.state.site) is None:
+            raise OptionError("This study has no sites. Name their column with set_site().")
+        if self.sites is None:
+            rows, spec = self.plan.workspace.unsealed, self.plan.spec_for_folds
+            self.sites = by_site(type(self.fit), rows, site, spec, n_jobs, checkpoint, tick)
+        return self.sites
 
     @property
     def is_checked(self) -> bool:
@@ -183,7 +203,8 @@ class Result(Generic[F]):
     @cached_property
     def early_cautions(self) -> list[str]:
         """Those that need no held-out figures."""
-        return [*self._about_rows(), *self._set_aside(), *self.fit.cautions]
+        people, unused = self.plan.workspace.source.people_split_apart, set_aside(self.plan)
+        return [*about_repeated_people(people), *self._set_aside(), *unused, *self.fit.cautions]
 
     @cached_property
     def complementarity(self) -> Complementarity:
@@ -233,10 +254,6 @@ class Result(Generic[F]):
         """Write the final integer program as an LP file, which any solver can read."""
         write_file(path, written_by(self.fit.write_lp))
 
-    def _about_rows(self) -> Iterator[str]:
-        if self.plan.training.split.method == "random":
-            yield from about_repeated_people(self.plan.workspace.source.frame)
-
     def _set_aside(self) -> Iterator[str]:
         plan, template = self.plan, "The {noun} '{text}' is set aside. {fault}"
         for rule in plan.state.problem(plan.workspace.source.columns, self.form).rules:
@@ -261,7 +278,7 @@ class Result(Generic[F]):
         if (other := self.fit.refit(plan.training, without.spec, checkpoint)) is None:
             return None
         ours, theirs = self.figures_on(rows), Figures.of(rows, other.flagged(rows.table))
-        ranking = auroc_difference(rows, self.fit.model.score(rows.table), other.score(rows.table))
+        ranking = auroc_difference(rows, self.fit.model.risk(rows.table), other.risk(rows.table))
         return ItemCost(item, ranking, ours.missed - theirs.missed, ours.false_alarms - theirs.false_alarms)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,8 @@ def _free_rules(result: Result, checkpoint: Checkpoint) -> Remedy | None:
     training = result.plan.training
     balanced = (1 - training.base_rate) / training.base_rate
     miss_cost = balanced if options.goals else options.cost_of_miss(training)
-    costs = np.where(rows.positive, miss_cost, 1.0) * (1.0 if rows.weights is None else rows.weights)
+    weights = rows.by_amount.weights
+    costs = np.where(rows.positive, miss_cost, 1.0) * (1.0 if weights is None else weights)
     for button, changes, free in _tried(result, {"Allow any rules": {"style": "free"}}, checkpoint):
         if len(free.held_out(checkpoint).rows) != len(rows):  # some fold had no model
             continue
@@ -90,9 +91,9 @@ def _free_rules(result: Result, checkpoint: Checkpoint) -> Remedy | None:
             costs * (one.held_out(checkpoint).prediction.positive != rows.positive) for one in (result, free)
         )
         gains = before - after
-        if gains.sum() > _CLEAR_Z * math.sqrt(gains @ gains) and len(missed_goals(free)) <= len(
-            missed_goals(result)
-        ):
+        if gains.sum() > _CLEAR_Z * math.sqrt(replace(rows, weights=None).variance(gains)) and len(
+            missed_goals(free)
+        ) <= len(missed_goals(result)):
             return Remedy(button, _promise(free), changes)
     return None
 

@@ -13,7 +13,8 @@ from ufa_widgets.learning.options import Options
 from ufa_widgets.messages import Message
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
-from ufa_widgets.study.log.timeline import Timeline
+from ufa_widgets.study.log.entries import Glimpse
+from ufa_widgets.study.log.timeline import Step, Timeline
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.templating import counted
 
@@ -61,11 +62,16 @@ def goals_borne_out(result: Result, unseen: Iterable[Figures]) -> list[str]:
 
 
 def earlier_looks(timeline: Timeline, result: Result) -> int:
-    """The reveals of other models than this one."""
-    kept = (timeline.remembered_at.get(step.number) for step in timeline.reveals)
-    return len(timeline.earlier_reveals) + sum(
-        not (k and k.model.answers_as(result.deployable)) for k in kept
-    )
+    """The looks at the test rows that were with other models than this one."""
+    columns = result.plan.workspace.source.columns
+
+    def is_of_this_model(step: Step) -> bool:
+        if (kept := timeline.remembered_at.get(step.number)) is not None:
+            return kept.model.answers_as(result.deployable)
+        problems = (state.problem(columns, result.form) for state in (step.state, result.plan.state))
+        return step.kind == Glimpse.kind and step.state.form == result.form and len(set(problems)) == 1
+
+    return len(timeline.earlier_reveals) + sum(not is_of_this_model(step) for step in timeline.test_looks)
 
 
 def about_test(timeline: Timeline, result: Result) -> Iterator[Message]:

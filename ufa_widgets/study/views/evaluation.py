@@ -10,6 +10,7 @@ import pandas as pd
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import OptionError
+from ufa_widgets.evaluation.measures.estimates import with_intervals
 from ufa_widgets.evaluation.measures.figures import MEASURES, Figures
 from ufa_widgets.evaluation.resampling.held_out import cross_validation
 from ufa_widgets.evaluation.rivals.contenders import (
@@ -122,11 +123,7 @@ def as_table(evaluation: Evaluation) -> pd.DataFrame:
     """One row a model: each measure with its 95% interval, the counts, the cost and the size."""
 
     def cells(score: Score) -> dict[str, float]:
-        row: dict[str, float] = {}
-        for measure in MEASURES:
-            share = getattr(score.figures, measure)
-            row[measure] = share.value
-            row[f"{measure}_low"], row[f"{measure}_high"] = share.interval
+        row = with_intervals({measure: getattr(score.figures, measure) for measure in MEASURES})
         return row | score.figures.counts | {"cost": score.cost, "conditions": score.conditions}
 
     models = evaluation.models

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
-from ufa_widgets.evaluation.measures.figures import Figures, Share
+from ufa_widgets.evaluation.measures.estimates import Share
+from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.rivals.slider_flags import flag_finder, log_odds_cut, moved_sliders
 from ufa_widgets.flags.finder import FlagFinder
 from ufa_widgets.flags.flag import Flag, flag_counts, raised
@@ -31,6 +32,7 @@ class CheckedFlag:
     flag: Flag
     title: str
     by_hand: bool
+    baseline: float  # their share at middling values
     training: Share
     validation: Share
 
@@ -87,12 +89,10 @@ class Flagging:
 
     def __init__(self, plan: Plan, finder: FlagFinder, checkpoint: Checkpoint = carry_on) -> None:
         self.plan, self.correction, self.searched = plan, finder.options.correction, len(finder.names)
-        moved, positive = moved_sliders(plan.training, plan.spec), plan.training.positive
+        moved = moved_sliders(plan.training, plan.spec)
         self._flags = flags = finder.flags(moved, checkpoint)
         self.training, self.validation = map(self._flagged, (plan.training, plan.workspace.validation))
-        self.discriminant = Discriminant.fit(
-            finder.honest_counts(flags, moved, checkpoint), positive, finder.repeats
-        )
+        self.discriminant = Discriminant.fit(finder.honest_counts(flags, moved, checkpoint), plan.training)
         self.miss_cost = plan.spec.options.cost_of_miss(plan.training)
         self.cut = log_odds_cut(self.miss_cost)
         by_hand = {bound for bound in plan.spec.sliders.values() if bound.variable in finder.names}
@@ -154,7 +154,8 @@ class Flagging:
         flag = self._flags[index]
         title = self.plan.workspace.columns[flag.condition.variable].title
         shares = (Share.among(p.rows, p.up[:, index]) for p in (self.training, self.validation))
-        return CheckedFlag(flag, title, by_hand, *shares)
+        cases = flag.baseline_rate * self.plan.training.odds_ratio
+        return CheckedFlag(flag, title, by_hand, cases / (cases + 1 - flag.baseline_rate), *shares)
 
     def _bands(self, training: np.ndarray, validation: np.ndarray) -> list[Band]:
         """Bands of equal width. The two at the ends take in the few rows beyond them."""

@@ -13,7 +13,6 @@ from ufa_widgets.flags.survey import survey
 from ufa_widgets.study.workspace import Workspace
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import DATE, NUMBER, Column
-from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.values import format_number
 from ufa_widgets.tables.rows.outcome import class_counts, guess_positive, is_continuous
 from ufa_widgets.tables.rows.table import Table
@@ -83,7 +82,7 @@ def suspicions(workspace: Workspace) -> list[Suspicion]:
     training, target = workspace.training, workspace.target
     table = training.table
     found = [Suspicion("leak", name) for name in survey(training).leaks]
-    if training.split.method == "random" and (people := repeated_identifier(table.frame)):
+    if people := workspace.source.people_split_apart:
         found.append(Suspicion("repeated", people))
     if workspace.outcome.cut is not None:
         found += _odd_codes(target.name, Table(table.frame, {target.name: target}).numbers(target.name))

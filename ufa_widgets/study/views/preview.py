@@ -8,7 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from ufa_widgets.errors import UfaError, suggestion
-from ufa_widgets.evaluation.measures.figures import Figures, Share
+from ufa_widgets.evaluation.measures.estimates import Share
+from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.learning.rule_sets.problem.formulation import Assessment, Formulation
 from ufa_widgets.messages import Message
 from ufa_widgets.models.rule_model import RuleModel

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ufa_widgets.evaluation.exploring.telling_gaps import risky_gaps, telling_gap
-from ufa_widgets.evaluation.measures.figures import Share
-from ufa_widgets.evaluation.measures.ranking import auroc, risk_bands
+from ufa_widgets.evaluation.measures.calibration import risk_bands
+from ufa_widgets.evaluation.measures.estimates import Share
+from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.learning.points.fitting import ScoreFit
+from ufa_widgets.messages import code_of
 from ufa_widgets.rules.conditions import Condition, Rule, Side
+from ufa_widgets.study.edits.set_aside import SET_ASIDE
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import ExpertItem
 from ufa_widgets.study.workspace import Plan
@@ -51,7 +54,7 @@ class ScoreView:
         self.part, self.is_checked = plan.workspace.in_view[0], result.is_checked
         self.lines = [self._line(*item) for item in zip(result.rules, result.points, strict=True)]
         self.similarity = result.similarity if len(result.fit.written) else None
-        self.cautions = result.early_cautions
+        self.cautions = [said for said in result.early_cautions if code_of(said) != SET_ASIDE]
         self.unused_gaps = _unused_gaps(result)
         counted = [
             (rows, self.model.score(rows.table), ~self.model.exempt(rows.table)) for rows in parts.values()

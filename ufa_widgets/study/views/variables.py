@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.flags.options import Correction, SearchOptions
-from ufa_widgets.flags.search import GivenTail, finite_range
+from ufa_widgets.flags.search import finite_range
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.conditions.steps import snapped
 from ufa_widgets.rules.conditions import Condition, Side
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.columns.values import COMPARE
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.splits import SplitPlan
 
 _BINS = 24
 _STEPS = 100  # a slider has between this many and ten times as many
@@ -36,7 +35,7 @@ class NumberProfile:
 
     def __init__(self, training: Sample, name: str, step: float | None = None) -> None:
         self._survey = survey(training)
-        self._rows = replace(training, split=SplitPlan())  # the search's test knows no groups
+        self._rows = training
         self._values = values = training.table.numbers(name)
         present = ~np.isnan(values)
         finite = finite_range(values[present]) if present.any() else np.zeros(1)
@@ -62,13 +61,17 @@ class NumberProfile:
         self.centres, bars = edges[:-1] + width / 2, edges[1:-1].searchsorted(values[present], "right")
         self.rows = np.bincount(bars, minlength=len(self.centres))
         self.positives = np.bincount(bars[training.positive[present]], minlength=len(self.centres))
+        weights = np.ones(len(bars)) if training.weights is None else training.weights[present]
+        self._masses = [
+            np.bincount(bars, w, len(self.centres)) for w in (weights, weights * training.positive[present])
+        ]
 
     @property
     def rate_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """The outcome rate over each bar and, at half weight, its neighbours."""
-        rows, hits = (np.convolve(counts, [0.5, 1, 0.5])[1:-1] for counts in (self.rows, self.positives))
+        rows, mass, hits = (np.convolve(counts, [0.5, 1, 0.5])[1:-1] for counts in (self.rows, *self._masses))
         enough = (rows >= _FEWEST_FOR_RATE) & (self.rows > 0)
-        return self.centres[enough], hits[enough] / rows[enough]
+        return self.centres[enough], hits[enough] / mass[enough]
 
     def snap(self, value: float) -> float:
         """The nearest position of a slider."""
@@ -82,23 +85,18 @@ class NumberProfile:
 
     def tail(self, bound: Condition, correction: Correction = SearchOptions.correction) -> Tail:
         share = Share.among(self._rows, COMPARE[bound.op](self._values, bound.number))
-        if not self._survey.is_flag(
-            bound, GivenTail(bound.number, share.total, share.value, share.size), correction
-        ):
+        if not self._survey.is_flag(bound, correction):
             return Tail(bound, share, "none")
         return Tail(bound, share, "high" if share.value > self.baseline.value else "low")
 
 
 def category_rates(training: Sample, name: str) -> list[tuple[str, Share]]:
     """Each category's positives: in the column's order, or else the most common category first."""
-    found, weights = training.table.categories(name), training.weights
+    found = training.table.categories(name)
     rows, hits = found.counts(), found.counts(training.positive)
     shares = [Share(int(count), int(total)) for count, total in zip(hits, rows, strict=True)]
-    if weights is not None:
-        for share, rate in zip(
-            shares, found.counts(weights * training.positive) / found.counts(weights), strict=True
-        ):
-            share.weighted = rate
+    if training.weights is not None or training.groups is not None:
+        shares = [Share.among(training, found.codes == code) for code in range(len(rows))]
     is_ordered = training.table.column(name).order
     codes = (
         training.table.in_order(name, range(len(rows))) if is_ordered else np.argsort(-rows, kind="stable")

@@ -15,9 +15,9 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 def most_folds(sample: Sample) -> int:
     """How many folds the rows allow."""
-    if sample.split.by is None:
+    if sample.groups is None and not sample.split.is_dated:
         return sample.rarer_class
-    return len(np.unique(_blocks(sample))) - (sample.split.method == "date")
+    return len(np.unique(_blocks(sample))) - sample.split.is_dated
 
 
 def folds(sample: Sample, count: int, seed: int = 0) -> list[Fold]:
@@ -25,7 +25,7 @@ def folds(sample: Sample, count: int, seed: int = 0) -> list[Fold]:
 
     A fold with one class to learn from is left out: the earliest rows may lack a rare outcome.
     """
-    divide = {"group": _by_group, "date": _by_date}.get(sample.split.method, _by_class)
+    divide = _by_date if sample.split.is_dated else _by_class if sample.groups is None else _by_group
     return [
         (fitted, held)
         for fitted, held in divide(sample, count, seed)
@@ -68,5 +68,9 @@ def _by_date(sample: Sample, count: int, _seed: int) -> Iterable[Fold]:
 
 def _blocks(sample: Sample) -> np.ndarray:
     """Each row's group or date, numbered from 0."""
-    values = sample.groups if sample.groups is not None else date_ranks(sample.table, sample.split.by or "")
+    values = (
+        date_ranks(sample.table, sample.split.by or "")
+        if sample.split.is_dated
+        else np.asarray(sample.groups)
+    )
     return np.unique(values, return_inverse=True)[1]

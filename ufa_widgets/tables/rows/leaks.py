@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.tables.columns.column import CATEGORY, NUMBER
-from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.frames import in_batches
 
 from .table import Table
@@ -49,8 +47,8 @@ def about_leaks(names: Sequence[str]) -> Iterator[Message]:
         )
 
 
-def about_repeated_people(frame: pd.DataFrame) -> Iterator[Message]:
-    if name := repeated_identifier(frame):
+def about_repeated_people(name: str | None) -> Iterator[Message]:
+    if name:
         yield Message(
             "repeated_people",
             "Values of {name!r} repeat, so a random split puts one person's rows on both sides and "

@@ -42,7 +42,7 @@ class SplitPlan:
             raise OptionError(f"random_state must be a whole number from 0 up, not {self.random_state!r}.")
         if self.method not in (*METHODS, "given"):
             raise OptionError(f"split must be 'random', 'group' or 'date', not {self.method!r}.")
-        if (self.method in ("group", "date")) != (self.by is not None):
+        if self.method != "given" and (self.method != "random") != (self.by is not None):
             raise OptionError(
                 Message("split_by", "A split by group or date and {by} go together.", by=Setting("split_by"))
             )
@@ -50,9 +50,10 @@ class SplitPlan:
         for name, plain in (("validation", float), ("test", float), ("random_state", int)):
             object.__setattr__(self, name, plain(getattr(self, name)))
 
-    def within(self, frame: pd.DataFrame) -> SplitPlan:
-        """As far as it applies to these rows: a cohort may lack the column of groups."""
-        return self if self.by is None or self.by in frame.columns else SplitPlan()
+    @property
+    def is_dated(self) -> bool:
+        """Parts that were given may name the column of dates too, which folds then follow."""
+        return self.by is not None and self.method != "group"
 
     @property
     def in_words(self) -> str:
@@ -70,9 +71,10 @@ class SplitPlan:
         }[self.method]
 
 
-def validation_share(labels: np.ndarray) -> float:
+def validation_share(labels: np.ndarray, groups: np.ndarray | None) -> float:
     """By default. A part with few cases says little, and its rows are better learned from."""
-    others, cases = SplitPlan.validation * np.bincount(labels[labels >= 0], minlength=2)
+    units = np.arange(len(labels)) if groups is None else groups
+    others, cases = (SplitPlan.validation * len(np.unique(units[labels == label])) for label in (0, 1))
     return SplitPlan.validation if cases >= _FEWEST_CASES and others >= _FEWEST_CASES / 2 else 0.0
 
 
@@ -105,7 +107,13 @@ def given_parts(names: Sequence[str], rows: int) -> np.ndarray:
 
 def group_codes(table: Table, name: str) -> np.ndarray:
     """A number for each group. A row without a group is a group of its own."""
-    codes = table.categories(name).codes.copy()
+    cells = table.frame[name]
+    # Plain numbers need no cleaning, and there may be a million of them.
+    codes = (
+        pd.factorize(cells, sort=True)[0]
+        if cells.dtype.kind in "iuf"
+        else table.categories(name).codes.copy()
+    )
     gaps = codes < 0
     codes[gaps] = codes.max(initial=-1) + 1 + np.arange(gaps.sum())
     return codes

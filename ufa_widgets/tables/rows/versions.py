@@ -17,6 +17,7 @@ _SHARE_ALIKE = 0.75
 _MOST_COLUMNS_TO_PAIR = 200
 _ROWS_TO_KNOW_A_COLUMN = 5000
 _FEWEST_TO_COUNT = 10
+_COLUMNS_AT_A_GLANCE = 6
 
 
 def cell_hashes(frame: pd.DataFrame) -> np.ndarray:
@@ -74,6 +75,19 @@ def rows_repeated(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
     before, origins = _repeats(old, new)
     rows = pd.util.hash_pandas_object(pd.DataFrame(before.T), index=False)
     return rows.isin(rows.iloc[origins[origins >= 0]]).to_numpy()
+
+
+def rows_among(old: pd.DataFrame, wanted: np.ndarray, new: pd.DataFrame) -> np.ndarray:
+    """For each of the `wanted` old rows, whether `new` repeats it. Most strangers are told at a glance."""
+    shared = new.columns.intersection(old.columns)
+    numbers = [name for name in shared if {old[name].dtype.kind, new[name].dtype.kind} <= set("iuf")]
+    telling = old[numbers].head(_ROWS_TO_KNOW_A_COLUMN).nunique().nlargest(_COLUMNS_AT_A_GLANCE).index
+    suspects = new[telling]
+    for name in telling:
+        suspects = suspects[suspects[name].isin(old[name][wanted])]
+    if shared.empty or not len(suspects):
+        return np.zeros(np.count_nonzero(wanted), dtype=bool)
+    return rows_repeated(old, new[shared])[wanted]
 
 
 def repeated_rows(old: pd.DataFrame, new: pd.DataFrame) -> int:

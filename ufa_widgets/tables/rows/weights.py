@@ -1,37 +1,10 @@
-"""What row weights mean: counts of identical rows where they can be, and otherwise amounts."""
+"""How much weighted or grouped rows tell."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
-
-from ufa_widgets.errors import TableError
-from ufa_widgets.tables.columns.numbers import column_numbers
-from ufa_widgets.tables.frames import to_pandas
 
 _MOST_REPEATS = 1e6
-
-
-def checked_weights(name: str, weights: Any, rows: int) -> np.ndarray:
-    """One number for each row, from 0 up. A single number stands for every row."""
-    weights = to_pandas(weights)
-    given = weights if isinstance(weights, pd.Series) else np.asarray(weights)
-    if given.ndim and given.shape != (rows,):
-        raise TableError(
-            f"{name} has the shape {given.shape}, and there are {rows:,} rows. Give one weight a row."
-        )
-    values = column_numbers(pd.Series(given if given.ndim else np.full(rows, given)))
-    for faulty, problem in ((~np.isfinite(values), "missing or no finite number"), (values < 0, "negative")):
-        if faulty.any():
-            raise TableError(
-                f"{name} is {problem} in {np.count_nonzero(faulty):,} of {rows:,} rows, first in row "
-                f"{faulty.argmax() + 1:,}. Give each row a weight from 0 up; 0 leaves it out."
-            )
-    if not values.any():
-        raise TableError(f"{name} is zero in every row. Give some rows a weight above zero.")
-    return values
 
 
 def as_repeats(weights: np.ndarray) -> np.ndarray:
@@ -60,15 +33,38 @@ def effective_size(weights: np.ndarray) -> float:
     return float(1 / (shares @ shares))
 
 
-def effective_in_groups(hits: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> float:
-    """From how much the groups differ, after Korn and Graubard. At worst, a group counts as one row."""
-    from scipy.special import ndtri, stdtrit  # slow to import, and only a split by group needs it
+def worth_by_class(weights: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """For the others and for the cases, how many rows' worth of evidence a weight of 1 is."""
+    masses, squares = (np.bincount(positive, weights**power, 2) for power in (1, 2))
+    return np.divide(masses, squares, out=np.full(2, 1 / weights.mean()), where=squares > 0)
 
-    share = min(1.0, float(weights @ hits / weights.sum()))
-    sizes = np.bincount(groups, weights)
-    count, least, most = np.count_nonzero(sizes), effective_size(sizes), effective_size(weights)
-    if count < 2 or not 0 < share < 1:
-        return least
-    residuals = np.bincount(groups, weights * (hits - share)) / sizes.sum()
-    variance = count / (count - 1) * (residuals @ residuals) * (stdtrit(count - 1, 0.975) / ndtri(0.975)) ** 2
-    return float(np.clip(share * (1 - share) / max(variance, 1e-300), least, most))
+
+def variance_in_groups(scores: np.ndarray, groups: np.ndarray) -> float:
+    """Of a sum of scores that add up to 0. With few groups it is widened, as Student's t would."""
+    from scipy.special import ndtri, stdtrit  # slow to import, and only groups need it
+
+    sums, count = np.bincount(groups, scores), np.count_nonzero(np.bincount(groups))
+    if count < 2:
+        return np.inf
+    return float(count / (count - 1) * (sums @ sums) * (stdtrit(count - 1, 0.975) / ndtri(0.975)) ** 2)
+
+
+def design_effect(hits: np.ndarray, weights: np.ndarray, groups: np.ndarray, squares: np.ndarray) -> float:
+    """How many times groups raise the variance of a share, after Korn and Graubard.
+
+    `squares` are the rows' parts in a variance. At worst, a group counts as one row.
+    """
+    errors, sizes = hits - weights @ hits / weights.sum(), np.bincount(groups, weights)
+    worst = max(1.0, float(sizes @ sizes / squares.sum()))
+    if hits.all() or not hits.any():
+        return worst
+    return float(np.clip(variance_in_groups(weights * errors, groups) / (squares @ errors**2), 1, worst))
+
+
+def clustering(scores: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """For each line of the rows' scores, how many times their groups raise the variance of its sum."""
+    if groups is None:
+        return np.ones(len(scores))
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    together = np.array([(np.bincount(groups, line) ** 2).sum() for line in scores])
+    return np.maximum(together / np.maximum((scores**2).sum(axis=1), 1e-12), 1)

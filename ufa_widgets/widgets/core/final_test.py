@@ -20,7 +20,7 @@ class ModelFigures(Panel):
     def test_situation(self) -> tuple[int, bool, bool]:
         """The looks so far, whether this form is handed over, and whether a reveal is being confirmed."""
         timeline = self.link.journal.timeline
-        reveals = len(timeline.reveals) + len(timeline.earlier_reveals)
+        reveals = len(timeline.test_looks) + len(timeline.earlier_reveals)
         return reveals, timeline.state.form == self.FORM, self._is_confirming
 
     def final_test(self, result: Result) -> dict[str, Any]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ufa_widgets.evaluation.resampling.held_out import HeldOut
-from ufa_widgets.reports.plots import decision_plot
+from ufa_widgets.reports.plots import curve_of
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.contest import Contest
 from ufa_widgets.widgets.core.link import Link
@@ -18,12 +17,9 @@ class BenchmarksPanel(HeldRowsPanel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "evaluate/benchmarks.html")
 
-    def figures(self, result: Result, judged: HeldOut) -> dict[str, Any]:
-        contest = Contest.of(result, judged)
-        return {
-            "contest": contest,
-            "plot": decision_plot(contest.decision_curve()) if judged.rows.rarer_class else "",
-        }
+    def figures(self, result: Result, on: str) -> dict[str, Any]:
+        contest = Contest.on(self.link.journal, result, on)
+        return {"contest": contest, "plot": curve_of(contest) if contest.rows.rarer_class else ""}
 
     def on_add_benchmark(self, name: str, text: str, cutoff: str) -> None:
         number = typed_number("The cutoff", cutoff, self.link.decimal) if cutoff.strip() else None

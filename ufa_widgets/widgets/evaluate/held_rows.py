@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ufa_widgets.errors import UfaError
-from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.reports.rendering import shared_parts
 from ufa_widgets.study.solving.result import Result
-from ufa_widgets.study.views.contest import open_rows, rows_named
+from ufa_widgets.study.views.open_rows import open_rows
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
 
@@ -21,7 +20,7 @@ class HeldRowsPanel(Panel):
         self._view = self.view(template)
         self.children = [box(self._view, classes="ufa-scroll")]
 
-    def figures(self, result: Result, judged: HeldOut) -> dict[str, Any]:
+    def figures(self, result: Result, on: str) -> dict[str, Any]:
         raise NotImplementedError
 
     def draw(self) -> None:
@@ -32,10 +31,10 @@ class HeldRowsPanel(Panel):
         context: dict[str, Any] = {"result": result, "parts": shared_parts(), "fault": ""}
         if result is not None:
             names = open_rows(journal, result)
-            chosen = self._rows if self._rows in names else names[0]
+            chosen = self._rows if self._rows in names else next(iter(names))
             context |= {"names": names, "chosen": chosen}
             try:
-                context |= self.figures(result, rows_named(journal, result, chosen))
+                context |= self.figures(result, chosen)
             except UfaError as fault:
                 context["fault"] = explain(fault)
         self._view.show(**context)

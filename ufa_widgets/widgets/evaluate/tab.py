@@ -1,11 +1,14 @@
-"""The Evaluate tab: rival models, other cohorts, benchmarks and subgroups, one at a time."""
+"""The Evaluate tab: rival models, other cohorts, benchmarks, subgroups and sites, one at a time."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from ufa_widgets.checks import one_of
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel, set_visible
 from ufa_widgets.widgets.core.upload import TABLE_FILES, Upload
+from ufa_widgets.widgets.evaluate.sites import SitesPanel
 
 from .benchmarks import BenchmarksPanel
 from .cohorts import CohortsPanel
@@ -17,6 +20,7 @@ _SECTIONS = {
     "cohorts": "Other cohorts",
     "benchmarks": "What is in use today",
     "subgroups": "Subgroups",
+    "sites": "Sites",
 }
 
 
@@ -25,15 +29,21 @@ class EvaluateTab(Panel):
         super().__init__(link, "ufa-sections")
         self._section, self._upload = "models", Upload()
         self._menu, self._cohorts = self.view("evaluate/sections.html"), CohortsPanel(link)
-        panels = EvaluatePanel(link), self._cohorts, BenchmarksPanel(link), SubgroupsPanel(link)
+        self._sites = SitesPanel(link)
+        panels = EvaluatePanel(link), self._cohorts, BenchmarksPanel(link), SubgroupsPanel(link), self._sites
         self._panels: dict[str, Panel] = dict(zip(_SECTIONS, panels, strict=True))
         self.children = [self._menu, *panels]
 
     def draw(self) -> None:
-        self._menu.show(sections=_SECTIONS, current=self._section, limit=Upload.LIMIT, accepted=TABLE_FILES)
+        hidden = None if self._section == "sites" or self._sites.columns else "sites"
+        sections = {name: title for name, title in _SECTIONS.items() if name != hidden}
+        self._menu.show(sections=sections, current=self._section, limit=Upload.LIMIT, accepted=TABLE_FILES)
         for name, panel in self._panels.items():
             set_visible(panel, name == self._section)
         self._panels[self._section].draw()
+
+    def look_at(self, **what: Any) -> None:
+        self._section = what.get("section", self._section)
 
     def on_section(self, name: str) -> None:
         self._section = one_of("The section", name, tuple(_SECTIONS))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ufa_widgets.study.edits.carried import CarryOver
+from ufa_widgets.study.edits.set_aside import set_aside
 from ufa_widgets.study.edits.words import changes_in_words
 from ufa_widgets.study.log.migration import newer_defaults
 from ufa_widgets.study.new_data.changes import Changes
@@ -42,6 +43,7 @@ class Banner(Panel):
             predecessor=self._host.predecessor,
             changes=self._undecided_changes(),
             pending=link.plan.state.pending if link.has_study else (),
+            set_aside=list(set_aside(link.plan)) if link.has_study else [],
             newer=changes_in_words(self._newer_defaults()),
             detours=[pair for pair in detours if pair not in self._accepted],
             tour=link.tour if self.current == "build" else None,
@@ -85,6 +87,11 @@ class Banner(Panel):
     def on_dealt_with(self, text: str) -> None:
         if text in self.study.state.pending:
             self.study.mark_dealt_with(text)
+
+    def on_drop_setting(self, text: str) -> None:
+        session = self.study.session
+        if change := set_aside(session.journal.plan(session.state)).get(text):
+            session.record(change)
 
     def on_carry_over(self, **fields: str) -> None:
         if (changes := self._undecided_changes()) and self._host.predecessor:

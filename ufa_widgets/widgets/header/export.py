@@ -12,10 +12,13 @@ from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import UfaError
 from ufa_widgets.evaluation.resampling.stability import RESAMPLES
+from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.messages import PAGE
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import MODEL_CLASSES, to_json
-from ufa_widgets.study.hand_over.reporting import report_of
+from ufa_widgets.reports.card import Card
+from ufa_widgets.reports.report import Report
+from ufa_widgets.study.hand_over.reporting import card_of, report_of
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.study import Study
 from ufa_widgets.widgets.core.background import Task
@@ -76,7 +79,7 @@ class ExportMenu(Panel):
     def draw(self) -> None:
         if (report := self._report) and report.is_done:
             self._report = None
-            self._download("report.html", report.value)
+            self._download(f"{report.key}.html", report.value)
         self._menu.show(
             exports=EXPORTS,
             report=self._report,
@@ -89,21 +92,27 @@ class ExportMenu(Panel):
         )
 
     def on_export(self, name: str) -> None:
-        if name != "report.html":
-            self._download(name, EXPORTS[one_of("The export", name, tuple(EXPORTS))][2](self.study))
+        one_of("The export", name, tuple(EXPORTS))
+        is_slow = name == "report.html" or (name == "card.html" and self.study.state.site is not None)
+        if not is_slow:
+            self._download(name, EXPORTS[name][2](self.study))
         elif self._report is None:
-            self._start_report(self.study.session.result())
+            self._start_paper(name.removesuffix(".html"), self.study.session.result())
 
     def on_cancel_report(self) -> None:
         self._reporter.cancel()
         self._report = None
 
-    def _start_report(self, result: Result) -> None:
+    def _start_paper(self, paper: str, result: Result) -> None:
         """It takes many refits, so the page stays free. It is of the study as it is now, whatever follows."""
         journal = self.link.journal.as_it_is()
-        self._report = task = Task(
-            result, lambda stop, tick: report_of(journal, result, RESAMPLES, None, stop, tick), 0
-        )
+
+        def write(checkpoint: Checkpoint, tick: Tick) -> Card | Report:
+            if paper == "card":
+                return card_of(journal, result, checkpoint)
+            return report_of(journal, result, RESAMPLES, None, checkpoint, tick)
+
+        self._report = task = Task(paper, write, 0)
 
         def tick(done: int, total: int) -> None:
             task.share_done = done / total
@@ -112,7 +121,7 @@ class ExportMenu(Panel):
         def job(checkpoint: Checkpoint) -> None:
             try:
                 task.value, task.is_done = task.work(checkpoint, tick).to_html(), True
-                result.on_export("report")
+                result.on_export(paper)
             except Exception:
                 self._report = None if self._report is task else self._report
                 raise

@@ -37,7 +37,7 @@ class Header(Panel):
         is_news = last.number and last.author not in (self.study.author, EXAMPLE_AUTHOR)
         self._title.show(
             title=link.journal.title,
-            weight=plan.workspace.source.weight,
+            roles=plan.workspace.source.roles,
             outcome=plan.state.outcome,
             rows=len(plan.training.table),
             tabs=self._tabs,

@@ -16,6 +16,7 @@ from ufa_widgets.study.study import Study, author_named
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.datasets import DATASETS
 from ufa_widgets.tables.reading import Reading, read_with_notices
+from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.outcome import guess_target
 from ufa_widgets.widgets.core.host import Host, Listed
 from ufa_widgets.widgets.core.link import Link, explain
@@ -43,6 +44,7 @@ class StartPanel(Panel):
         self._frame: pd.DataFrame | None = None
         self._form: OutcomeForm | None = None
         self._notices: list[str] = []
+        self._weight = ""
         self._refusal, self._split, self._received = "", "random", 1.0
         self._view = self.view("start/start.html")
         self.children = [self._listing, self._view]
@@ -71,6 +73,7 @@ class StartPanel(Panel):
             numeric=[] if frame is None else list(frame.select_dtypes("number").columns),
             form=self._form,
             split=self._split,
+            weight=self._weight,
         )
         self._listing.draw()
 
@@ -108,14 +111,25 @@ class StartPanel(Panel):
     def on_pick_split(self, value: str) -> None:
         self._split = value
 
+    def on_pick_weight(self, value: str) -> None:
+        self._weight = value
+
     def on_start(
-        self, target: str, split: str, positive: str = "", cut: str = "", split_by: str = "", weight: str = ""
+        self,
+        target: str,
+        split: str,
+        positive: str = "",
+        cut: str = "",
+        split_by: str = "",
+        weight: str = "",
+        weight_kind: str = SAMPLING,
     ) -> None:
         if self._frame is not None and self._reading is not None:
             outcome = OutcomeForm.arguments(positive, cut, Reading.of(self._frame).decimal)
             title = self._reading.name[:200]
             author = self.study.author if self.link.has_study else None
             options: dict[str, Any] = {"split": split, "split_by": split_by or None, "weight": weight or None}
+            options["weight_kind"] = weight_kind if weight else SAMPLING
             study = Study(self._frame, target, **outcome, **options, title=title, author=author)
             self._start(study)
 
@@ -164,7 +178,7 @@ class StartPanel(Panel):
     def _read(self, reading: ReadingForm) -> None:
         """A refusal stays beside the options that can settle it."""
         self._frame, self._form, self._notices, self._refusal = None, None, [], ""
-        self._same, self._earlier = [], None
+        self._same, self._earlier, self._weight = [], None, ""
         try:
             frame, notices = read_with_notices(reading.file, **reading.options())
             if (options := reading.options(Reading.of(frame).decimal)) != reading.options():

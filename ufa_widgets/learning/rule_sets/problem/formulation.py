@@ -161,7 +161,8 @@ class Formulation:
         least = losses.min(initial=min(miss * positives, false_alarm * negatives))
         if options.max_flagged is not None and not options.goals.floor:
             least = min(least, options.max_flagged * self.masses.total)  # no more than these can be caught
-        return noise_cost(least * self.masses.design_effect, miss, false_alarm)
+        of_other, of_case = (survey(self.sample).clustering if options.edition > 1 else 1) / self.masses.worth
+        return noise_cost(least, float(miss * of_case), float(false_alarm * of_other))
 
     def never_fires(self, line: Line) -> bool:
         flags = line.role == Role.FLAG and self.describes_positive

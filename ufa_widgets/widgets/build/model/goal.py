@@ -39,6 +39,7 @@ class GoalPanel(Panel):
         self._view.show(
             dial=dial,
             kinds=KINDS,
+            training=plan.training,
             goals=options.goals,
             miss_cost=round(options.cost_of_miss(plan.training), 2),
             curve=curve,

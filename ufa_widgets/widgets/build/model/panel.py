@@ -9,13 +9,15 @@ from typing import Any
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import ConflictError, UfaError
 from ufa_widgets.evaluation.exploring.refits import directions
-from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.evaluation.measures.subgroups import reach
 from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.evaluation.resampling.stability import stability
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.parallel import Tick
+from ufa_widgets.messages import code_of
 from ufa_widgets.rules.conditions import Rule
+from ufa_widgets.study.edits.set_aside import SET_ASIDE
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.study.views.preview import Rescored, rescore
 from ufa_widgets.widgets.core.background import LEISURE, Task
@@ -170,12 +172,8 @@ class ModelPanel(Panel):
 
 def _without_a_place(result: Result) -> list[str]:
     """The cautions that no other part of the tab shows beside its remedy."""
-    shown = ("trivial", "rule_set_aside")
-    return (
-        [said for said in result.early_cautions if getattr(said, "code", "") not in shown]
-        if result.is_final
-        else []
-    )
+    shown = ("trivial", "rule_set_aside", SET_ASIDE)
+    return [said for said in result.early_cautions if code_of(said) not in shown] if result.is_final else []
 
 
 def _balancing_helps(result: Result, checkpoint: Checkpoint, _tick: Tick) -> bool:

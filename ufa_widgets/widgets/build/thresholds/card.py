@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ufa_widgets.evaluation.exploring.telling_gaps import telling_gap
-from ufa_widgets.evaluation.measures.figures import Share
+from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.learning.conditions.steps import step_of
 from ufa_widgets.rules.conditions import Condition, Role, Side
 from ufa_widgets.study.edits.rules import direction_lines

@@ -138,7 +138,7 @@ class ThresholdsPanel(Panel):
         def work(checkpoint: Checkpoint, _tick: Tick) -> np.ndarray:
             return threshold_intervals(training.table.numbers(name), training.positive, checkpoint=checkpoint)
 
-        # The bootstrap draws rows of equal weight.
-        if training.weights is not None:
+        # The bootstrap draws single rows of equal weight.
+        if training.repeats is not None or training.groups is not None:
             return None
         return self.link.background.task(f"intervals {slot}", (training, name), work, rank=1).value
