@@ -67,5 +67,5 @@ $(PULP4_VENV)/.created:
 	@touch $@
 
 $(PULP4_VENV)/.installed: pyproject.toml $(PULP4_VENV)/.created
-	$(call install,$(PULP4_VENV),-e . "pulp>=4" dcurves duckdb hypothesis pytest pytest-xdist)
+	$(call install,$(PULP4_VENV),-e . "pulp>=4" dcurves duckdb hypothesis pytest pytest-xdist scikit-survival)
 	@touch $@

@@ -52,7 +52,7 @@ def test_the_page_a_study_the_command_and_the_estimator_give_one_model(kind, for
     page = ufa.Workbench()
     start, content = page._panel("start"), FRAME.to_csv(index=False).encode()
     start.on_upload("ward.csv", len(content), 0, content)
-    start.on_start(start._form.target, "random", start._form.positive)
+    start.on_start(start._form.target, "random", positive=start._form.positive)
     try:
         on_page = page.study.session.result(form=form)
     finally:

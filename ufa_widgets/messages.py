@@ -30,6 +30,8 @@ NAMES = {
     "random_state": "number that fixes the draw",
     "sample_weight": "row weight",
     "weight_kind": "kind of weight",
+    "time": "column of follow-up",
+    "time_unit": "unit of the follow-up",
     "max_items": "number of items",
     "max_points": "most points for an item",
     "edition": "edition of the search",

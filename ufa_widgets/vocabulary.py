@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
 from .messages import Audience, Message
 from .templating import amount
@@ -30,8 +32,14 @@ class Wording:
     def a_row(self) -> str:
         return f"{'an' if self.row[0].lower() in 'aeio' else 'a'} {self.row}"
 
-    def predicted(self, outcome: object) -> str:
+    def predicted(self, outcome: Any) -> str:
+        if self.outcome and (follow_up := getattr(outcome, "follow_up", None)) and not self.names_a_time:
+            return f"{self.outcome} {follow_up}"
         return self.outcome or str(outcome)
+
+    @property
+    def names_a_time(self) -> bool:
+        return bool(re.search(r"(?i)\b(within|hours?|days?|weeks?|months?|years?)\b", self.outcome))
 
     def reads(self, message: object) -> str:
         """A message or an error, for the page and with this study's noun."""
@@ -44,6 +52,7 @@ class Wording:
 # Shown where a term stands, and listed under "Words".
 GLOSSARY = {
     "case": "A row that has the outcome.",
+    "censored": "Last seen without the outcome before the horizon, so neither a case nor a non-case.",
     "flag": "To predict the outcome for a row.",
     "miss": "A case that the model does not flag.",
     "false alarm": "A row that is flagged and is no case.",

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from evaluation.known_truth import followed
 from playwright.sync_api import expect
 from workbench_page import (
     add_rule,
+    download,
     open_studies,
     open_tab,
     open_workbench,
@@ -140,3 +142,36 @@ def test_a_changed_file_continues_the_study_and_the_same_file_offers_it(demo, pa
     expect(page.locator(".ufa-pending")).to_contain_text("sugar > 70")
     page.get_by_role("button", name="Dealt with").click()
     expect(page.locator(".ufa-pending")).to_have_count(0)
+
+
+def test_a_table_with_follow_up_becomes_a_card(page, demo, tmp_path):
+    frame = followed(np.random.default_rng(0), 3000, competing=True)[["age", "marker", "days", "event"]]
+    frame.assign(event=frame.event.map({0: "censored", 1: "relapse", 2: "other"})).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    open_studies(open_workbench(page, demo.url))
+    upload(page, tmp_path / "t.csv")
+    start = page.locator(".ufa-start")
+    start.get_by_label("Outcome", exact=True).select_option("days")
+    start.get_by_role("button", name="Predict event within a set time").click()
+    expect(start).to_contain_text("days looks like how long each row was followed. Is it?")
+    start.get_by_label("Positive class").select_option("relapse")
+    expect(start.get_by_label("What other means")).to_have_value("competing")
+    expect(start.get_by_label("Horizon")).to_have_value("3 years")
+    start.get_by_label("Horizon").fill("20 years")
+    start.get_by_role("button", name="Start modelling").click()
+    expect(page.locator(".ufa-error:visible")).to_contain_text("support a horizon of up to")
+    start.get_by_label("Horizon").fill("5 years")
+    start.get_by_role("button", name="Start modelling").click()
+    expect(page.locator(".ufa-title")).to_contain_text("event = relapse within 5 years")
+    open_tab(page, "Data")
+    page.get_by_label("Horizon").fill("2 years")
+    page.get_by_role("button", name="Use this outcome").click()
+    wait_for_model(page, 1)
+    open_tab(page, "Rows")
+    page.get_by_role("button", name="censored").click()
+    expect(page.locator(".ufa-rows .ufa-sheet")).to_contain_text("censored at")
+    open_tab(page, "Evaluate")
+    page.get_by_role("button", name="Time", exact=True).click()
+    expect(page.locator(".ufa-curves")).to_contain_text("Cumulative incidence within 2 years")
+    assert "event = relapse within 2 years" in download(page, "Card").read_text(encoding="utf-8")

@@ -152,6 +152,50 @@ def one_fit(design, rng):
     }
 
 
+def followed(rng, count, competing=False):
+    """`true` is the outcome at 1,826 days. Half of the rows are censored before it is known."""
+    frame = people(rng, count)
+    hazard = np.exp(-11.3 + 0.03 * frame.age + 0.35 * frame.marker + 0.6 * (frame.smoker == "yes"))
+    event, rival = rng.exponential(1 / hazard), rng.exponential(9000 if competing else 1e12, count)
+    ends = np.ceil([rng.uniform(0, 2900 if competing else 3100, count), event, rival]) + [[0.5], [0], [0]]
+    true = (event <= 1826) & (ends[1] <= ends[2])
+    return frame.assign(days=np.floor(ends.min(axis=0)), event=ends.argmin(axis=0), true=true.astype(int))
+
+
+@cache
+def timed_score_and_truth(competing):
+    own, many = (
+        followed(np.random.default_rng(seed), rows, competing) for seed, rows in ((1, 3000), (2, 500_000))
+    )
+    model = ufa.PointsClassifier(horizon=1826, miss_cost=2, competing=2 if competing else None)
+    model.fit(own[VARIABLES], own.event, time=own.days)
+    flagged, risk = model.predict(many[VARIABLES]) == 1, model.predict_proba(many[VARIABLES])[:, 1]
+    return model, {
+        "risk": many.true.mean(),
+        "sensitivity": flagged[many.true == 1].mean(),
+        "specificity": 1 - flagged[many.true == 0].mean(),
+        "ppv": many.true[flagged].mean(),
+        "auroc": roc_auc_score(many.true, risk),
+        "risk of the flagged": many.true[flagged].mean(),
+    }
+
+
+def one_censored_check(rng, competing):
+    (model, true), frame = timed_score_and_truth(competing), followed(rng, 1000, competing)
+    check = ufa.validate(model, frame, frame.event)
+    own = {
+        "risk": check.risk,
+        "auroc": check.auroc,
+        "risk of the flagged": check.over_time().by_answer["flagged"].risks[-1],
+    }
+    found = {"censored": check.figures.censored / len(frame)}
+    for name, value in true.items():
+        estimate = own[name] if name in own else getattr(check.figures, name)
+        found[f"{name}: error"] = estimate.value - value
+        found[f"{name}: covers"] = estimate.interval[0] <= value <= estimate.interval[1]
+    return found
+
+
 def shares(trial, design, runs, seed=0):
     rng = np.random.default_rng([seed, DESIGNS.index(design)])
     return pd.DataFrame([trial(design, rng) for _ in range(runs)]).mean()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from evaluation.known_truth import people
+from evaluation.known_truth import VARIABLES, followed, people
 
 import ufa_widgets as ufa
 
@@ -26,3 +26,58 @@ def test_decision_curves_equal_those_of_dcurves(form):
     theirs = dcurves.dca(data, "case", ["model", "today", "old"], thresholds=list(curve.index))
     for own, name in {"model": "model", "today": "today", "old": "old", "flag everyone": "all"}.items():
         assert curve[own].to_numpy() == pytest.approx(theirs[theirs.model == name].net_benefit, abs=1e-12)
+
+
+@pytest.fixture(scope="module")
+def timed():
+    here, there = (
+        followed(np.random.default_rng(seed), 1500)[[*VARIABLES, "days", "event"]] for seed in (0, 1)
+    )
+    # The libraries differ over ties between an event and a censoring, so there are none.
+    there["days"] += np.linspace(0.1, 0.9, 1500)
+    study = ufa.Study(here, "event", time="days", horizon=1826)
+    study.set_options(form="points")
+    return (
+        study,
+        study.add_cohort("there", there),
+        there.assign(risk=study.solve_points().model.predict_proba(there)[:, 1]),
+    )
+
+
+def test_risks_and_their_variance_equal_those_of_lifelines(timed):
+    from lifelines import KaplanMeierFitter
+
+    study, check, there = timed
+    curve = KaplanMeierFitter().fit(there.days, there.event)
+    assert check.risk == pytest.approx(1 - curve.predict(1826))
+    assert check.risk.interval == pytest.approx(
+        1 - curve.confidence_interval_.loc[:1826].iloc[-1][::-1], abs=0.002
+    )
+    cleared = there[study.solve_points().model.predict(there) == 0]
+    own = study.curves("there").query("answer == 'cleared'")
+    assert own.risk.to_numpy() == pytest.approx(
+        1 - KaplanMeierFitter().fit(cleared.days, cleared.event).predict(own.time)
+    )
+
+
+def test_auroc_and_the_brier_score_equal_those_of_scikit_survival(timed):
+    from sksurv import metrics, util
+
+    _, check, there = timed
+    y = util.Surv.from_arrays(there.event == 1, there.days)
+    assert check.auroc == pytest.approx(
+        metrics.cumulative_dynamic_auc(y, y, there.risk, [1826])[0][0], abs=1e-6
+    )
+    assert check.calibration.brier == pytest.approx(
+        metrics.brier_score(y, y, 1 - there.risk, [1826])[1][0], abs=1e-6
+    )
+
+
+def test_the_decision_curve_at_a_horizon_equals_that_of_dcurves(timed):
+    study, _, there = timed
+    curve = study.decision_curve("there")
+    theirs = dcurves.dca(
+        there, "event", ["risk"], thresholds=list(curve.index), time=1826, time_to_outcome_col="days"
+    )
+    for own, name in {"model": "risk", "flag everyone": "all"}.items():
+        assert curve[own].to_numpy() == pytest.approx(theirs[theirs.model == name].net_benefit, abs=1e-9)

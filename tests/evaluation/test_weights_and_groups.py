@@ -74,7 +74,10 @@ def test_the_card_says_what_each_share_is_of():
     study = ufa.Study(frame[:900], "case", weight="amount")
     study.add_cohort("bare", frame[900:].drop(columns="amount"))
     card = text_of(study.card())
-    assert "Shares are weighted by amount" in card and "bare: The cohort has no column of weights" in card
+    assert (
+        "Shares are weighted by amount" in card
+        and "bare: The model was learned with weights (amount)" in card
+    )
     study = ufa.Study(frame, "case", weight="amount", weight_kind="amount")
     cases = study.solve().validation.cases_caught.value
     assert f"is of the cases’ amount; by number, {cases:.0%} of the cases" in text_of(study.card())
@@ -150,3 +153,37 @@ def test_bad_weights_groups_and_sites_name_the_column_and_the_remedy(changed, gi
     with pytest.raises(ufa.UfaError, match=words):
         ufa.Study(table(600).assign(**changed), "case", path=tmp_path / "s.ufa", **given)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_counts_new_rows_as_its_own_counted_or_says_that_it_cannot():
+    frame, new = table(300, visits=3), table(300, seed=1, visits=3)
+    for rows in (frame, new):
+        rows["amount"] = np.where(rows.case == 1, 1, 5.5)
+    model = ufa.PointsClassifier().fit(frame.drop(columns="case"), frame.case, "amount", "who")
+    assert "amount" not in "".join(model.items_.item)
+    told, found = (
+        ufa.validate(model, new, new.case, **given)
+        for given in ({"sample_weight": "amount", "groups": "who"}, {})
+    )
+    assert found.figures.ppv.interval == told.figures.ppv.interval and found.shifts.empty
+    notes = " ".join(ufa.validate(model, new[VARIABLES], new.case).notes)
+    assert "learned with weights (amount)" in notes and "no column 'who'" in notes
+
+
+def test_an_amount_is_a_predictor_unless_only_cases_have_one():
+    frame = table(3000).drop(columns="who")
+    for amounts, is_used in ((frame.amount**3, True), (frame.amount * frame.case, False)):
+        study = ufa.Study(frame.assign(amount=amounts), "case", weight="amount", weight_kind="amount")
+        study.set_options(max_flagged=0.1, form="points")
+        assert ("amount" in study.solve_points().rules.variables) == is_used
+    assert "ranks the amount at stake" in study.card() and "Risk by total" not in study.card()
+
+
+def test_new_visits_of_the_studys_own_patients_are_no_other_cohort():
+    frame = table(200, visits=6).drop(columns="amount")
+    study = ufa.Study(frame[::2], "case", groups="who")
+    assert study.add_cohort("others", table(200, seed=1, visits=3)).is_independent
+    assert "still sealed" in study.report(resamples=1)
+    again = frame[1::2].assign(marker=frame.marker + 0.01)
+    assert study.add_cohort("again", again).repeated == 600
+    assert "Cohort again" not in study.card() and "still sealed" not in study.report(resamples=1)

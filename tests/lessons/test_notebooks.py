@@ -99,23 +99,23 @@ assert set(bare.rules) == set(ufa.RuleSet.parse(REGULATION)) and "budget to 2" i
 assert loans.X.income.notna().all() and decisions.to_numpy().tolist() == [["yes", "yes"], ["no", "yes"]]
 """,
     "7-screening-rule": """
-assert (len(rotterdam), len(gbsg)) == (2982, 686) and outcomes.loc["censored"].tolist() == [22, 63]
+assert (len(rotterdam), len(gbsg)) == (2982, 686) and censored == [22, 63]
 assert slipping["own cases caught"].min() >= 0.9 > slipping["new cases caught"].max()
 assert (holding["new cases caught"] >= 0.9).sum() >= 8
 assert 0.4 < holding["new others cleared"].mean() / slipping["new others cleared"].mean() < 0.6
-assert {"nodes >= 2", "age >= 72"} < set(map(str, first.rules))
-assert "That may be chance" in str(first) and first.validation.sensitivity.total == 128
+assert {"size >= medium", "age >= 70"} < set(map(str, first.rules))
+assert first.outlook
 assert without_relapse[True] > 5 * without_relapse[False]
-assert list(map(str, final.rules)) == ["nodes >= 2", "size >= medium", "pgr < 50"]
+assert "size >= medium" in map(str, final.rules) and "age >=" not in str(final.rules)
 for rows in (final.validation, test):
     assert rows.sensitivity.value >= 0.9 and 0.2 < rows.specificity.value < 0.3
-assert abroad.figures.missed == 0 and round(abroad.flagged.value, 2) == 0.95 and gbsg.nodes.min() == 1
+assert abroad.figures.missed <= 3 and round(abroad.flagged.value, 2) == 0.91 and gbsg.nodes.min() == 1
 assert {"nodes", "size"} < set(abroad.shifts.variable)
 assert "Positive lymph nodes" in card and "German trial" in card
 at_home, away = contest.xs("any positive node", level=1)[["sensitivity", "specificity"]].to_numpy()
 assert at_home[0] < 0.75 and at_home[1] > 0.5 and away.tolist() == [1, 0]
-assert 0.97 < bounds["worst"] < bounds["best"]
-assert round(at_five.isna().mean(), 1) == 0.4 and round((at_five.dropna() == "yes").mean(), 2) == 0.7
+assert [round(risk, 2) for risk in (*risks[730], *risks[1826])] == [0.25, 0.26, 0.51, 0.7]
+assert round(1 - len(not_censored) / len(german), 1) == 0.4
 assert "needs about 59" in str(too_few.cautions) and not too_few.outlook
 """,
     "8-points-scores": """

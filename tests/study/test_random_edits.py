@@ -11,7 +11,7 @@ from evaluation.known_truth import people
 import ufa_widgets as ufa
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-NUMBERS, NAMES = ["age", "marker", "load"], ["age", "marker", "smoker", "ward", "load", "twin"]
+NUMBERS, NAMES = ["age", "marker", "load"], ["age", "marker", "smoker", "ward", "load", "twin", "days"]
 RULES = [
     "age >= 70",
     "marker > ? and ...",
@@ -41,12 +41,14 @@ ROLES = [
     {"weight": "worth", "weight_kind": "amount"},
     {"weight": "worth", "weight_kind": "counts"},
     {"groups": "who"},
+    {"time": "days", "horizon": 500, "groups": "who"},
     {"site": "ward", "groups": "who", "weight": "worth"},
 ]
 
 
 def table(rng, first=0):
     frame = people(rng, 150, 2)
+    frame["days"] = rng.integers(1, np.where(frame.case, 800, 2000))
     worth = np.ceil(frame.amount).clip(1, 3)
     return frame.assign(
         worth=worth, who=frame.who + first, twin=frame.marker + rng.random(300).round(3)
@@ -78,7 +80,15 @@ def random_edit(study, rng):
             lambda: study.add_variable("load", "age * marker"),
             lambda: study.remove_variable("load"),
             lambda: study.set_outcome(
-                **one([{"target": "smoker"}, {"target": "case"}, {"target": "marker", "cut": 3}])
+                **one(
+                    [
+                        {"target": "smoker"},
+                        {"target": "case"},
+                        {"target": "marker", "cut": 3},
+                        {"target": "case", "time": "days", "horizon": 400},
+                        {"target": "case", "time": False},
+                    ]
+                )
             ),
             lambda: study.set_wording(noun="patient", title="Trial"),
             lambda: study.add_item(one(RULES[:4]), points=one([None, 2])),
@@ -99,6 +109,7 @@ def random_edit(study, rng):
             lambda: study.snapshot(one("AB")),
             lambda: study.restore(int(rng.integers(len(study.history)))),
             lambda: (study.reveal_test(), rng.random() < 0.4 and study.use_all_rows()),
+            lambda: study.set_horizon(one([300, "2 years", 5000])),
             study.undo,
             study.redo,
         ]
@@ -140,12 +151,12 @@ def check_random_edits(seed, folder):
         assert "Approved by" in study.card() and "Summary" in study.report(resamples=1)
 
 
-@pytest.mark.parametrize("seed", [*range(11), 130])
+@pytest.mark.parametrize("seed", range(14))
 def test_random_edits(seed, tmp_path):
     check_random_edits(seed, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(12, 300))
+@pytest.mark.parametrize("seed", range(14, 300))
 def test_many_random_edits(seed, tmp_path):
     check_random_edits(seed, tmp_path)

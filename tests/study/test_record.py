@@ -161,7 +161,7 @@ def test_recalibrating_mends_the_risks_and_uses_the_cohort_up(study):
     assert after.predict_proba(there) == pytest.approx(
         before.recalibrated(there, there.case).predict_proba(there)
     )
-    assert "Cohort there" not in study.card() and "risks are those of the cohort there" in study.card()
+    assert "in the cohort there" in study.card() and "there gave the score its risks" in study.card()
     study.set_options(max_items=1)
     assert any("Recalibrate it again" in said for said in study.solve_points().cautions)
 
@@ -183,3 +183,9 @@ def test_reasons_for_a_threshold_and_a_column_stand_beside_them_after_a_carry_ov
     report = study.with_new_data(pd.concat([table(), table(200, seed=1)])).report(resamples=1)
     section = report[report.index("<h2>5.") : report.index("<h2>6.")]
     assert "as the guideline" in section and "known too late" in section
+
+
+def test_a_benchmark_that_has_become_the_outcome_is_set_aside(study):
+    study.add_benchmark("Age", "age")
+    study.set_outcome("age", cut=50)
+    assert study.benchmarks().attrs["faults"] == {"Age": "'age' is now the outcome."}

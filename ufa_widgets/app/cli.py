@@ -14,6 +14,7 @@ from .commands.console import OneLineGroup, note, one_line
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False)
+_TIMING = ("time", "start", "horizon", "competing", "time_unit")
 _READING = ("decimal", "missing", "sheet", "separator", "encoding", "header_row", "dayfirst")
 
 
@@ -49,6 +50,24 @@ class_options = _together(
 rename_option = click.option(
     "--rename", metavar="OLD=NEW", multiple=True, help="A column's new name in FILE. Repeatable."
 )
+time_options = _together(
+    click.option(
+        "--time", metavar="COLUMN|none", help="How long each row was followed, or the date of its end."
+    ),
+    click.option("--start", metavar="COLUMN", help="The date on which its follow-up began."),
+    click.option("--horizon", metavar="TIME", help="By when the outcome counts: a number, or '5 years'."),
+    click.option(
+        "--competing",
+        metavar="LABEL|none",
+        multiple=True,
+        help="An outcome that rules the event out. Repeatable.",
+    ),
+)
+time_unit_option = click.option(
+    "--time-unit",
+    type=click.Choice(["hours", "days", "weeks", "months", "years"]),
+    help="If its name does not say.",
+)
 counting_options = _together(
     click.option("--weight", metavar="COLUMN", help="A column that says how much each row counts."),
     click.option(
@@ -83,6 +102,8 @@ def main(context: click.Context) -> None:
 @click.argument("file", type=PATH, required=False)
 @click.option("--target", metavar="COLUMN", help="The outcome. By default, the last column with two classes.")
 @class_options
+@time_options
+@time_unit_option
 @counting_options
 @click.option("--site", metavar="COLUMN", help="The hospitals or regions, to leave each out in turn.")
 @click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
@@ -131,6 +152,8 @@ def serve(
 @click.argument("file", type=PATH)
 @click.option("--target", metavar="COLUMN", required=True, help="The outcome.")
 @class_options
+@time_options
+@time_unit_option
 @click.option("--rules", type=PATH, help="A text file of the expert's rules, one a line.")
 @click.option("--budget", metavar="N|auto", help="Conditions in the model.  [default: 12]")
 @click.option("--max-conditions", type=int, help="In one learned rule.  [default: 5]")
@@ -180,6 +203,7 @@ def fit(file: Path, points: bool, **given: Any) -> None:
         if name in chosen:
             chosen[name] = _number_or_word(chosen[name], number)
     reading = {name: given.pop(name) for name in _READING}
+    given["timing"] = {name: given.pop(name) for name in _TIMING}
     click.echo(fit_file(file, reading, Options(**chosen), form="points" if points else "rules", **given))
 
 
@@ -205,6 +229,7 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 @click.argument("file", type=PATH)
 @click.option("--target", metavar="COLUMN", help="The outcome. By default the model's, if FILE has it.")
 @click.option("--positive", metavar="LABEL", help="FILE's label for a case, if it is not the model's.")
+@time_options
 @counting_options
 @click.option("--by", metavar="COLUMN", multiple=True, help="Give figures for its groups. Repeatable.")
 @click.option(
@@ -227,6 +252,7 @@ def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None
     from .commands.validating import validate_file
 
     reading = {name: given.pop(name) for name in _READING}
+    given["timing"] = {name: given.pop(name, None) for name in _TIMING}
     found = validate_file(model, file, reading, _pairs("--rename", given.pop("rename")), **given)
     click.echo(
         "\n".join(one_line(line) if not line.isprintable() else line for line in repr(found).split("\n"))
@@ -270,7 +296,14 @@ def _environment(given: dict[str, Any]) -> dict[str, str]:
         fields = ("method", "by", "validation", "test", "random_state")
         split = {field: given[field] for field in fields if given[field] is not None}
         roles = {role: given[role] for role in ("weight", "weight_kind", "groups", "site")}
-        wanted = Wanted(given["target"], given["positive"], given["cut"], split, roles)
+        wanted = Wanted(
+            given["target"],
+            given["positive"],
+            given["cut"],
+            split,
+            roles,
+            {name: given[name] for name in _TIMING},
+        )
         reading = {name: given[name] for name in _READING}
         return environment_for_data(
             file, reading, wanted, place, given["carry_over"], _pairs("--rename", given["rename"])

@@ -95,14 +95,25 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         return tags
 
     def _training_rows(
-        self, X: Any, y: Any, sample_weight: Any = None, weight_kind: str = SAMPLING, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        weight_kind: str = SAMPLING,
+        groups: Any = None,
+        **timing: Any,
     ) -> Sample:
         """The rows that have an outcome and a weight above zero."""
         frame, outcomes = self._fit_input(X, y)
         # A kind without weights is no mistake here: a loaded model keeps its own, and may be fitted again.
         kind = SAMPLING if sample_weight is None else weight_kind
         training = Sample.to_learn_from(
-            frame, outcomes, Counting.of(frame, sample_weight, kind, groups), self.positive
+            frame,
+            outcomes,
+            Counting.of(frame, sample_weight, kind, groups),
+            self.positive,
+            hides_weight=isinstance(sample_weight, str),
+            **timing,
         )
         self._remember_outcome(training.outcome)
         return training

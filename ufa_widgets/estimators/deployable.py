@@ -18,6 +18,8 @@ from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.misfits import warn_of_misfits
 from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import damage_explained, read_model, write_model
+from ufa_widgets.models.new_rows import Timing, new_sample
+from ufa_widgets.tables.rows.counting import Counting
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
@@ -93,20 +95,29 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         """A copy does not report to the study that the original came from."""
         return {name: value for name, value in super().__getstate__().items() if name != "_study"}
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the rows that have an outcome."""
-        accuracy = super().score(X, y, sample_weight)
-        note_look(self, self._predict_input(X))
+    def score(self, X: Any, y: Any, sample_weight: Any = None, time: Any = None) -> float:
+        """The accuracy on the rows that have an outcome. With a horizon, `time` is as in `validate`."""
+        frame, model = self._predict_input(X), self._model
+        if model.outcome.follow_up is None:
+            accuracy = super().score(X, y, sample_weight)
+        else:
+            counting = Counting.of(frame, sample_weight, groups=False)
+            rows, _ = new_sample(model, model.read(frame), y, counting, Timing(time))
+            accuracy = rows.mass(model.flagged(rows.table) == rows.positive) / rows.mass()
+        note_look(self, frame)
         return accuracy
 
     def _on_export(self, form: str) -> None:
         if self._study is not None:
             self._study.on_export(form)
 
-    def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any, lines: Any, cuts: Any = "auto") -> Self:
+    def _learn(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, time: Any, lines: Any, cuts: Any = "auto"
+    ) -> Self:
         given = self.get_params(deep=False)
         options = Options(**{name: given[name] for name in vars(Options()) if name in given})
-        training = self._training_rows(X, y, sample_weight, given["weight_kind"], groups)
+        timing = {name: given[name] for name in ("horizon", "competing", "time_unit")}
+        training = self._training_rows(X, y, sample_weight, given["weight_kind"], groups, time=time, **timing)
         form = FORMS[self._form.form]
         fit = self._search(form, training, form.spec_of(lines, training.table, options, cuts))
         warn_of(fit.cautions)

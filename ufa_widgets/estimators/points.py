@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.estimators.deployable import note_look
+from ufa_widgets.learning.fit import warn_of
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.points.recalibration import line_on
 from ufa_widgets.models.matching import Matches, matched_table, require_matched
+from ufa_widgets.models.new_rows import Timing, new_sample
 from ufa_widgets.models.points_model import PointsModel
 from ufa_widgets.tables.rows.counting import SAMPLING
-from ufa_widgets.tables.rows.labels import outcomes_of
-from ufa_widgets.tables.rows.sample import Sample
 
 from .deployable import DeployableClassifier
 
@@ -52,6 +52,12 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     weight_kind : "sampling", "counts" or "amount"
         What a `sample_weight` is: how many in the population the row stands for, how many identical rows it
         is, or what catching it is worth if it is a case.
+    horizon : float or str
+        With `fit`'s `time`: the outcome is the event by then. It is in the unit of `time`, or "5 years".
+    competing : label or list
+        The outcomes that rule the event out, such as death from another cause. The rest are censored.
+    time_unit : "hours", "days", "weeks", "months" or "years"
+        That of `time`, where its name does not say.
 
     Attributes
     ----------
@@ -89,6 +95,9 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         max_flagged: float | None = None,
         confidence: float | None = Options.confidence,
         weight_kind: str = SAMPLING,
+        horizon: float | str | None = None,
+        competing: Any = None,
+        time_unit: str | None = None,
     ) -> None:
         self.max_items = max_items
         self.max_points = max_points
@@ -101,14 +110,19 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         self.max_flagged = max_flagged
         self.confidence = confidence
         self.weight_kind = weight_kind
+        self.horizon = horizon
+        self.competing = competing
+        self.time_unit = time_unit
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Learn the score. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.
 
         `groups` names a column, or has a label for each row, that says which rows belong together. By default
         it is a column of people's ids that repeat; False says that there are none.
+        `time` likewise says how long each row was followed, or is a pair of a start and an end. False says
+        that no column is follow-up.
         """
-        return self._learn(X, y, sample_weight, groups, self.items)
+        return self._learn(X, y, sample_weight, groups, time, self.items)
 
     def total_points(self, X: Any) -> np.ndarray:
         """Each row's total."""
@@ -123,6 +137,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         weight_kind: str | None = None,
         groups: Any = None,
         categories: Matches | None = None,
+        time: Any = None,
     ) -> Self:
         """A copy with the same items and cutoff, and the risks of these rows. The arguments are `validate`'s.
 
@@ -132,9 +147,8 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         table = matched_table(model, table, categories or {})
         require_matched(table, model.profiles, categories or {})
         counting = model.counting(table, sample_weight, weight_kind, groups)
-        rows = Sample.of(
-            table.frame, table.columns, model.outcome, outcomes_of(model.outcome, y, len(table)), counting
-        )
+        rows, _ = new_sample(model, table, y, counting, Timing(time))
+        warn_of(counting.unlike(table.frame, model.settings))
         note_look(self, table.frame)
         return copy.copy(self)._adopt(replace(model, line=line_on(model, rows)))
 

@@ -63,6 +63,12 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
     weight_kind : "sampling", "counts" or "amount"
         What a `sample_weight` is: how many in the population the row stands for, how many identical rows it
         is, or what catching it is worth if it is a case.
+    horizon : float or str
+        With `fit`'s `time`: the outcome is the event by then. It is in the unit of `time`, or "5 years".
+    competing : label or list
+        The outcomes that rule the event out, such as death from another cause. The rest are censored.
+    time_unit : "hours", "days", "weeks", "months" or "years"
+        That of `time`, where its name does not say.
     solver : PuLP solver
         Solves the final program; by default HiGHS. Its answer is checked.
 
@@ -113,6 +119,9 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         max_flagged: float | None = None,
         confidence: float | None = Options.confidence,
         weight_kind: str = SAMPLING,
+        horizon: float | str | None = None,
+        competing: Any = None,
+        time_unit: str | None = None,
     ) -> None:
         self.budget = budget
         self.max_conditions = max_conditions
@@ -133,14 +142,21 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         self.max_flagged = max_flagged
         self.confidence = confidence
         self.weight_kind = weight_kind
+        self.horizon = horizon
+        self.competing = competing
+        self.time_unit = time_unit
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> RuleSetClassifier:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> RuleSetClassifier:
         """Learn the rules. `X` is a pandas, Polars or Arrow frame or an array, and may have text and gaps.
 
         `groups` names a column, or has a label for each row, that says which rows belong together. By default
         it is a column of people's ids that repeat; False says that there are none.
+        `time` likewise says how long each row was followed, or is a pair of a start and an end. False says
+        that no column is follow-up.
         """
-        return self._learn(X, y, sample_weight, groups, self.rules, self.cuts)
+        return self._learn(X, y, sample_weight, groups, time, self.rules, self.cuts)
 
     def fired_rule(self, X: Any) -> np.ndarray:
         """For each row, the text of its exemption or else of the first rule that fires, or an empty text."""

@@ -15,15 +15,15 @@ from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, OptionError, SolverWarning, TableWarning
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.learning.points.recalibration import Recalibration
-from ufa_widgets.messages import ByAudience, Message
+from ufa_widgets.messages import ByAudience, Message, code_of
 from ufa_widgets.models.model import FitRecord, Model
 from ufa_widgets.models.objective import Objective
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
-from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING
 from ufa_widgets.tables.rows.leaks import about_leaks
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.timelike import about_ignored_follow_up
 
 from .confidence.aims import Aim
 from .options import Options
@@ -130,6 +130,7 @@ class Fit(ABC):
         leaks = [name for name in survey(self.training).leaks if name not in self.spec.options.forbidden]
         learned = [r for r, origin in zip(self.model.rules, self.origins, strict=True) if origin != "yours"]
         return [
+            *about_ignored_follow_up(self.training.table.columns, self.training.outcome),
             *about_leaks(leaks),
             *self._about_lines(),
             *self.spec.rejections(self.training).about_stand_ins(learned),
@@ -153,7 +154,7 @@ class Fit(ABC):
     def deployable(self, features: list[str], named: bool = True) -> Model:
         """With all that a saved model holds."""
         options = {name: value for name, value in vars(self.asked.options).items() if name in self.follows}
-        kind = self.training.weight_kind.replace(GUESSED, SAMPLING)
+        asked = self.training.outcome.arguments
         record = FitRecord(
             origins=self.origins,
             objective=self.objective,
@@ -162,7 +163,10 @@ class Fit(ABC):
             lower_bound=self.lower_bound,
             settings=options
             | self._as_typed()
-            | {"positive": self.training.outcome.positive, "weight_kind": kind},
+            | {"positive": self.training.outcome.positive}
+            | self.training.counted_by
+            | ({"risks_from": self.recalibration.cohort} if self.recalibration else {})
+            | {name: asked[name] for name in ("horizon", "competing", "time_unit") if name in asked},
             named_features=named,
             features=features,
         )
@@ -176,5 +180,11 @@ def covers_nothing(noun: str, rule: object) -> Message:
 
 def warn_of(cautions: Iterable[str]) -> None:
     for caution in cautions:
-        is_about_table = getattr(caution, "code", "") in ("leak", "repeated_people")
+        is_about_table = code_of(caution) in (
+            "leak",
+            "repeated_people",
+            "follow_up_ignored",
+            "no_weights",
+            "no_groups",
+        )
         warnings.warn(caution, TableWarning if is_about_table else SolverWarning, stacklevel=4)

@@ -33,6 +33,7 @@ class Prediction(NamedTuple):
     positive: np.ndarray
     conditions: float = math.nan
     risks: np.ndarray | None = None
+    whole: Prediction | None = None  # with the censored rows too
 
     @classmethod
     def by(cls, model: Model, rows: Table) -> Prediction:
@@ -46,6 +47,15 @@ class Prediction(NamedTuple):
             float(np.mean([part.conditions for part in parts])),
             np.concatenate(risks) if risks else None,
         )
+
+    def of_known(self, rows: Sample) -> Prediction:
+        """From that for `rows.everyone`."""
+        risks = None if self.risks is None else rows.of_known(self.risks)
+        return Prediction(rows.of_known(self.positive), self.conditions, risks, self)
+
+    @property
+    def everyone(self) -> Prediction:
+        return self.whole or self
 
 
 # It takes the rows to learn from, the table to predict, its own spec and a checkpoint. None is no model.
@@ -61,8 +71,9 @@ def splits(rows: Sample, count: int, repeat: int = 0) -> list[Split]:
     kept = _splits.setdefault(rows, {}) if rows.table.frame.size <= _MOST_CELLS_KEPT else {}
     if (count, repeat) not in kept:
         possible = min(count, most_folds(rows))
-        found = folds(rows, possible, rows.split.random_state + repeat) if possible > 1 else ()
-        kept[count, repeat] = [Split(rows.take(fitted), rows.take(held)) for fitted, held in found]
+        everyone = rows.everyone
+        found = folds(everyone, possible, rows.split.random_state + repeat) if possible > 1 else ()
+        kept[count, repeat] = [Split(*(everyone.take(part).known() for part in fold)) for fold in found]
     return kept[count, repeat]
 
 
@@ -80,11 +91,17 @@ def predict_held(
 ) -> dict[Key, Prediction]:
     """Each method's predictions for all the held rows. One that finds no model on some part is left out."""
     calls = [
-        (method, (fitted, held.table, spec)) for method, spec in methods.values() for fitted, held in parts
+        (method, (fitted, held.everyone.table, spec))
+        for method, spec in methods.values()
+        for fitted, held in parts
     ]
     made = iter(run_all(calls, n_jobs, checkpoint, tick))
     by_key = {key: list(islice(made, len(parts))) for key in methods}
-    return {key: Prediction.joined(list(filter(None, own))) for key, own in by_key.items() if all(own)}
+    joined = {key: Prediction.joined(list(filter(None, own))) for key, own in by_key.items() if all(own)}
+    if all(held.times is None for _, held in parts):
+        return joined
+    rows = held_rows(parts)
+    return {key: made.of_known(rows) for key, made in joined.items()}
 
 
 def by_refit(

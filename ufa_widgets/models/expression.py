@@ -92,6 +92,7 @@ class Program(Struct, frozen=True):
     columns: Mapping[str, Column]
     formulas: dict[str, Expression]
     outputs: dict[str, Expression]
+    within: str = ""  # as in "within 5 years"
 
 
 def rule_test(rule: Rule, columns: Mapping[str, Column]) -> AllOf:

@@ -86,7 +86,7 @@ def require_matched(table: Table, profiles: Mapping[str, Profile], settled: Cont
 
 def refuse_first(found: Iterable[Mismatch]) -> None:
     for name, theirs, ours in found:
-        example = {name: {theirs[0]: ours[0] if ours else 1}}
+        example = {name: {theirs[0]: "OURS" if ours else 1}}
         raise TableError(
             Message(
                 "unmatched",

@@ -19,7 +19,7 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.columns.numbers import is_single
 from ufa_widgets.tables.frames import as_frame
-from ufa_widgets.tables.rows.counting import SAMPLING, Counting
+from ufa_widgets.tables.rows.counting import AMOUNT, Counting
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
@@ -121,22 +121,29 @@ class Model(ABC):
                 )
         return Table(for_recipes(frame, self.columns), self.columns)
 
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.record.settings if self.record else {}
+
+    @property
+    def ranks_amounts(self) -> bool:
+        """Whether it was chosen to catch the most of some amount, so that its score is no plain risk."""
+        return self.settings.get("weight_kind") == AMOUNT
+
     def counting(self, table: Table, weight: Any, kind: str | None, groups: Any) -> Counting:
-        """How new rows count. Their weights are of the model's own kind, unless another is declared."""
-        own = self.record.settings.get("weight_kind") if self.record and weight is not None else None
-        return Counting.of(table.frame, weight, kind or own or SAMPLING, groups)
+        """How new rows count: by default, as its own did."""
+        return Counting.like(table.frame, self.settings, weight, kind, groups)
 
     def with_profile(self, training: Sample) -> Self:
         """With what it takes to tell whether new rows are like these."""
 
-        def on(rows: np.ndarray) -> Firing:
-            mass = training.mass(rows)
-            return Firing(
-                mass / training.mass(), training.mass(rows & training.positive) / mass if mass else None
-            )
+        def on(covered: np.ndarray) -> Firing:
+            mass = training.mass(known := training.of_known(covered))
+            rate = training.everyone.mass(covered) / training.everyone.mass()
+            return Firing(rate, training.mass(known & training.positive) / mass if mass else None)
 
-        firings = tuple(map(on, self.fired(training.table)))
-        return replace(self, profiles=profiles_of(training, self.columns), firings=firings)
+        firings = tuple(map(on, self.fired(training.everyone.table)))
+        return replace(self, profiles=profiles_of(training.everyone, self.columns), firings=firings)
 
     def exempt(self, table: Table) -> np.ndarray:
         return self.exemptions.covers(table)
@@ -208,7 +215,9 @@ class Model(ABC):
         if exemptions:
             outputs["exemption"] = First(tuple((test, test.text) for test in exemptions), None)
         formulas = {name: formula_tree(column) for name, column in self.columns.items() if column.formula}
-        return Program(self.columns, formulas, {"prediction": prediction, **outputs})
+        return Program(
+            self.columns, formulas, {"prediction": prediction, **outputs}, str(self.outcome.follow_up or "")
+        )
 
     def to_sql(self, dialect: str | None = None) -> str:
         """One expression for the predicted label."""

@@ -62,7 +62,8 @@ def to_document(model: Model) -> dict[str, Any]:
         profiles=dict(model.profiles),
         firings=model.firings,
     )
-    return msgspec.to_builtins(vars(document) | model.own_fields() | vars(model.record))
+    in_words = {"predicts": str(model.outcome)} if model.outcome.follow_up else {}
+    return msgspec.to_builtins(vars(document) | in_words | model.own_fields() | vars(model.record))
 
 
 def from_document(data: dict[str, Any]) -> Model:

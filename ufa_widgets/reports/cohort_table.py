@@ -69,7 +69,7 @@ def _told_apart(values: np.ndarray) -> list[str]:
         ]
         if len(set(shown)) == len(set(values)):
             break
-    return [f"{value:{',' * bool(max(map(abs, shown)) >= 10_000)}.15g}" for value in shown]
+    return [f"{value:{'' if all(1800 <= one <= 2200 for one in shown) else ','}.15g}" for value in shown]
 
 
 def _share(rows: Sample | None, name: str, key: str) -> tuple[str, float]:

@@ -18,8 +18,8 @@ from ufa_widgets.templating import round_ticks
 from .rendering import render
 
 # Okabe and Ito's colour-blind safe palette. Dashes tell the series apart in black and white.
-_COLOURS = ("#d55e00", "#3b8fc7", "#009e73", "#cc79a7", "#e69f00")
-_DASHES = ("", "6 3", "2 2", "8 2 2 2", "4 4")
+COLOURS = ("#d55e00", "#3b8fc7", "#009e73", "#cc79a7", "#e69f00")
+DASHES = ("", "6 3", "2 2", "8 2 2 2", "4 4")
 _GREY = "#8a8f98"
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 350, 10, 200
 
@@ -42,9 +42,11 @@ def curve_of(contest: Any) -> Markup:
         curve = contest.decision_curve()
     except TableError as fault:
         return Markup('<p class="ufa-note">{}</p>').format(fault)
-    note = "The curve is for the {rows:,} that have every benchmark, and leaves out {gaps:,}."
+    note = "The curve leaves out the {gaps:,} of {all:,} that lack a benchmark."
     return decision_plot(curve) + Markup('<p class="muted ufa-muted">{}</p>').format(
-        note.format(**curve.attrs) if curve.attrs["gaps"] else ""
+        note.format(**curve.attrs, all=curve.attrs["rows"] + curve.attrs["gaps"])
+        if curve.attrs["gaps"]
+        else ""
     )
 
 
@@ -113,8 +115,8 @@ def _plot(title: str, series: Sequence[Series], across: Span, up: Span, x_name: 
     drawn = [
         {
             "name": one.name,
-            "colour": _GREY if one.is_reference else _COLOURS[place % len(_COLOURS)],
-            "dashes": _DASHES[place % len(_DASHES)] if not one.bars else "",
+            "colour": _GREY if one.is_reference else COLOURS[place % len(COLOURS)],
+            "dashes": DASHES[place % len(DASHES)] if not one.bars else "",
             "points": [(x(a), y(b)) for a, b in one.points if one.bars or b >= up[0]],
             "bars": [(x(h[0]), x(h[1]), y(v[0]), y(v[1])) for h, v in one.bars],
         }

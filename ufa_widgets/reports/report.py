@@ -10,10 +10,12 @@ from ufa_widgets.evaluation.cohorts.check import Check
 from ufa_widgets.evaluation.measures.calibration import Calibration
 from ufa_widgets.evaluation.measures.estimates import Estimate, Share
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.incidence import Curves
 from ufa_widgets.evaluation.resampling.sites import BySite
 from ufa_widgets.evaluation.resampling.stability import Stability
 from ufa_widgets.learning.options import Options
 from ufa_widgets.models.model import Model
+from ufa_widgets.reports.curves import curves_plot
 from ufa_widgets.reports.forest import forest_plot
 from ufa_widgets.reports.plots import curve_of
 from ufa_widgets.rules.conditions import Condition
@@ -112,6 +114,7 @@ class EvidencePart:
     stability: Stability | None
     cohorts: Mapping[str, Check | None]  # None for one that this model was not checked on
     sites: BySite | None
+    curves: Mapping[str, Curves]
     contests: Mapping[str, Any]
     subgroups: Sequence[Subgroups]
 
@@ -153,5 +156,6 @@ class Report:
             if evidence.stability
             else "",
             decision_plots={name: curve_of(of) for name, of in evidence.contests.items()},
+            curve_plots={name: curves_plot(of, self.words) for name, of in evidence.curves.items()},
             forest=forest_plot(evidence.sites, self.options.goals, self.words) if evidence.sites else "",
         )

@@ -18,6 +18,7 @@ from ufa_widgets.errors import OptionError, StorageError, suggestion
 from ufa_widgets.messages import PAGE
 from ufa_widgets.study.log.entries import Glimpse, SawDifference
 from ufa_widgets.study.views.digest import revealed_figures
+from ufa_widgets.tables.rows.people import same_people
 from ufa_widgets.tables.rows.splits import TEST
 from ufa_widgets.tables.rows.versions import rows_among
 
@@ -96,7 +97,11 @@ class Session:
         workspace, timeline = result.plan.workspace, self.journal.timeline
         if not workspace.sealed or revealed_figures(timeline, result):
             return
-        if seen := int(np.count_nonzero(rows_among(workspace.source.frame, workspace.parts == TEST, frame))):
+        source, is_test = workspace.source, workspace.parts == TEST
+        returning = same_people(source.frame, frame, source.roles.groups) & is_test
+        if seen := max(
+            np.count_nonzero(rows) for rows in (rows_among(source.frame, is_test, frame), returning)
+        ):
             glimpse = Glimpse(f"{how} that holds {seen:,} of the test rows")
             if not any((s.summary, s.state) == (glimpse.how, timeline.state) for s in timeline.glimpses):
                 self.record(glimpse)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.checks import checked, from_json
-from ufa_widgets.errors import TableError, suggestion
+from ufa_widgets.errors import OptionError, TableError, suggestion
 from ufa_widgets.evaluation.resampling.sites import sites_of
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import BOOLEAN, DATE, NUMBER, Column
@@ -22,11 +22,11 @@ from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.inference import describe_storage, infer_columns
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.reading import Reading
-from ufa_widgets.tables.rows.counting import COUNTS, SAMPLING, Counting, WeightKind
+from ufa_widgets.tables.rows.asking import outcome_asked
+from ufa_widgets.tables.rows.counting import COUNTS, SAMPLING, WEIGHTS_THE_ROWS, Counting, WeightKind
 from ufa_widgets.tables.rows.outcome import (
     Cut,
     Outcome,
-    define_outcome,
     warn_of_unknown,
 )
 from ufa_widgets.tables.rows.sample import GROUPS_THE_ROWS
@@ -34,8 +34,6 @@ from ufa_widgets.tables.rows.splits import TEST, TRAIN, SplitPlan, given_parts, 
 from ufa_widgets.tables.rows.table import Table
 
 from .state import State
-
-WEIGHTS_THE_ROWS = "weights the rows"
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,8 @@ class Roles:
         groups = repeated_identifier(frame) if groups is None else None if groups is False else groups
         for role, name in {"weight": weight, "groups": groups, "site": site}.items():
             _check_role(role, name, frame, outcome)
+        if site is not None and site == weight:
+            raise TableError(f"{site!r} {WEIGHTS_THE_ROWS}, so it cannot be the site. Name another column.")
         if site is not None:
             sites_of(Table.wrap(frame[[site]]), site)
         return cls(weight, checked("weight_kind", kind, WeightKind), groups, site)
@@ -118,7 +118,8 @@ class Source:
         _check_role("split", plan.by, frame, outcome)
         labels = outcome.encode(frame[outcome.name])
         warn_of_unknown(outcome, labels)
-        roles.counting(frame).counted(labels)  # raises, even for a test row
+        (counting := roles.counting(frame)).counted(labels)  # raises, even for a test row
+        is_predictor = counting.is_known_beforehand(labels)
         if roles.weight_kind == COUNTS:
             known, places = fingerprint(frame), roles.longer_table(frame)
             if given is not None and len(given) == len(frame) != len(places):
@@ -132,7 +133,7 @@ class Source:
         for name, why in (
             (roles.groups, GROUPS_THE_ROWS),
             (plan.by, "splits the rows"),
-            (roles.weight, WEIGHTS_THE_ROWS),
+            (None if is_predictor else roles.weight, WEIGHTS_THE_ROWS),
         ):
             if name is not None:
                 columns[name] = replace(columns[name], left_out=why)
@@ -211,15 +212,20 @@ def _check_role(role: str, name: Any, frame: pd.DataFrame, outcome: Outcome) -> 
         raise TableError(f"The {role} must name a column of the table other than the outcome{shown}. {hint}")
 
 
-def choose_outcome(frame: pd.DataFrame, target: str, positive: Any = None, cut: Cut | None = None) -> Outcome:
-    target = str(target)
+def choose_outcome(
+    frame: pd.DataFrame, target: str, positive: Any = None, cut: Cut | None = None, **timing: Any
+) -> Outcome:
+    target, time = str(target), timing.get("time")
     if target not in frame.columns:
         raise TableError(
             f"The target {target!r} is not a column of the table. {suggestion(target, frame.columns)}"
         )
     if frame.shape[1] < 2:
         raise TableError(f"The table has no column besides {target!r}. Add the variables to predict it from.")
-    return define_outcome(target, frame[target], positive, cut)
+    names = time if isinstance(time, tuple | list) else [time]
+    if time is not None and time is not False and not all(isinstance(name, str) for name in names):
+        raise OptionError("time must name a column of the table, or two: the start and the end.")
+    return outcome_asked(frame, frame[target], positive, cut, **timing)
 
 
 def storable(frame: pd.DataFrame) -> pd.DataFrame:

@@ -100,6 +100,7 @@ class State:
     all_rows: bool = False  # whether the validation and test rows are learned from too
     site: str | None = None
     recalibration: Recalibration | None = None
+    not_follow_up: tuple[str, ...] = ()  # columns that look like it, and that someone has said are not
 
     def problem(self, original: Mapping[str, Column], form: str = "rules") -> State:
         """Only what one form of model is learned from. `original` has the columns before any edit."""
@@ -121,6 +122,7 @@ class State:
             form=form,
             all_rows=self.all_rows,
             site=self.site,
+            not_follow_up=self.not_follow_up,
             recalibration=self.recalibration if "recalibration" in follows else None,
             items=tuple(replace(item, author="") for item in self.items if "items" in follows),
         )

@@ -11,6 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from ufa_widgets.checks import checked_text, whole_number
 from ufa_widgets.errors import ConflictError, OptionError, StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
@@ -25,10 +27,11 @@ from ufa_widgets.study.new_data.changes import seen_before
 from ufa_widgets.study.source import Roles
 from ufa_widgets.tables.datasets import DEFAULT_DATASET, load_dataset
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.reading.record import Reading
 from ufa_widgets.tables.rows.counting import SAMPLING, taken
 from ufa_widgets.tables.rows.folds import most_folds
 from ufa_widgets.tables.rows.leaks import about_leaks, about_repeated_people
-from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
+from ufa_widgets.tables.rows.outcome import COMPETING, UNKNOWN, Cut, Outcome, warn_of_guess
 from ufa_widgets.tables.rows.splits import SplitPlan, validation_share
 
 from .edits.outcome import UseAllRows
@@ -71,7 +74,8 @@ class Study(Editing, Exploring, Evidence):
         For a numeric outcome, instead of `positive`. Values above a number are positive; a text such as
         ``">= 6.5"`` or ``"< 60"`` gives another comparison.
     weight : str
-        A column that says how much each row counts. No rule is learned from it.
+        A column that says how much each row counts. No rule is learned from it, unless it is an amount that
+        non-cases have too.
     weight_kind : "sampling", "counts" or "amount"
         What a weight is: how many in the population the row stands for, how many identical rows it is, or
         what catching it is worth if it is a case.
@@ -80,6 +84,15 @@ class Study(Editing, Exploring, Evidence):
         ids that repeat; False says that there are none.
     site : str
         The column of hospitals, regions or the like, for `by_site`. It is no predictor.
+    time : str or a pair of str
+        The column that says how long each row was followed, or those of its start and its end. Without it, a
+        column that looks like follow-up is no predictor; False says that there is none.
+    horizon : float or str
+        With `time`: the outcome is the event by then. It is in the unit of `time`, or such as "5 years".
+    competing : label or list
+        The outcomes that rule the event out, such as death from another cause. The rest are censored.
+    time_unit : "hours", "days", "weeks", "months" or "years"
+        That of `time`, where its name does not say.
     validation, test : float
         Shares of the rows to hold out. The test rows stay sealed until `reveal_test`. `validation` is 0.2
         by default, or 0 where that part would hold under 100 cases; figures then come from cross-validation.
@@ -120,12 +133,18 @@ class Study(Editing, Exploring, Evidence):
         weight_kind: str = SAMPLING,
         groups: str | Literal[False] | None = None,
         site: str | None = None,
+        time: str | tuple[str, str] | Literal[False] | None = None,
+        horizon: float | str | None = None,
+        competing: Any = None,
+        time_unit: str | None = None,
     ) -> None:
         if path is not None:
             refuse_existing(Path(path))
         author = author_named(author)
         about, frame = About(checked_text("title", title)), as_frame(frame)
-        outcome = choose_outcome(frame, target, positive, cut)
+        outcome = choose_outcome(
+            frame, target, positive, cut, time=time, horizon=horizon, competing=competing, time_unit=time_unit
+        )
         method, given = (split, None) if isinstance(split, str | None) else ("given", split)
         if method == "group" and groups is None and isinstance(split_by, str) and split_by in frame:
             groups = split_by
@@ -133,9 +152,7 @@ class Study(Editing, Exploring, Evidence):
         if method in (None, "group") and split_by is None and roles.groups:
             method, split_by = "group", roles.groups
         if validation is None:
-            labels, counting = outcome.encode(frame[outcome.name]), roles.counting(frame)
-            places = roles.longer_table(frame)
-            validation = validation_share(labels[places], taken(counting.groups, places))
+            validation = _validation_share(frame, outcome, roles)
         plan = SplitPlan(method or "random", split_by, validation, test, random_state)
         journal = Journal(Source.create(frame, outcome, plan, given, roles, about, author))
         training = journal.plan().training  # raises, before a file is made, if it holds one class
@@ -143,9 +160,11 @@ class Study(Editing, Exploring, Evidence):
         warn_of(
             [*about_leaks(survey(training).leaks), *about_repeated_people(journal.source.people_split_apart)]
         )
+        self.session = Session(journal, author)
+        self._settle_follow_up(time)
         if path is not None:
             journal.file = journal.write_to(path)
-        self.session = Session(journal, author)
+            self.session = Session(journal, author)
 
     @classmethod
     def of(cls, session: Session) -> Study:
@@ -165,7 +184,7 @@ class Study(Editing, Exploring, Evidence):
     ) -> Study:
         """A study of built-in data, with its opening rules and options."""
         data = load_dataset(name)
-        study = cls(data.frame, data.target, positive=data.positive, author=EXAMPLE_AUTHOR)
+        study = cls(data.frame, data.target, positive=data.positive, **data.follow_up, author=EXAMPLE_AUTHOR)
         source = study.session.journal.source
         columns = {name: replace(c, unit=data.units.get(name, "")) for name, c in source.columns.items()}
         about = About(data.title, data.story, data.suggested_rules, data.true_rules)
@@ -374,6 +393,18 @@ class Study(Editing, Exploring, Evidence):
             write_file(path, html.encode())
         result.on_export("report")
         return html
+
+
+def _validation_share(frame: pd.DataFrame, outcome: Outcome, roles: Roles) -> float:
+    labels, counting = outcome.encode(frame[outcome.name]), roles.counting(frame)
+    if outcome.follow_up is not None:
+        times = counting.timed(frame, outcome, labels, None, Reading.of(frame).decimal).times
+        is_early = np.asarray(times) < outcome.follow_up.horizon
+        labels = np.select(
+            [labels == UNKNOWN, ~is_early | (labels == COMPETING), labels == 1], [UNKNOWN, 0, 1], UNKNOWN
+        )
+    places = roles.longer_table(frame)
+    return validation_share(labels[places], taken(counting.groups, places))
 
 
 def author_named(name: str | None) -> str:

@@ -17,11 +17,18 @@ from ufa_widgets.models.model import columns_behind
 from ufa_widgets.rules.conditions import Condition, Line, Role, Side
 from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.tables.columns.column import CATEGORY, NUMBER, Column
-from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING
+from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING, Counting
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
-from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.sample import Sample, require_both_classes, require_followed
 from ufa_widgets.tables.rows.splits import TEST, TRAIN, VALIDATION
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.tables.rows.timelike import (
+    LOOKS_LIKE_FOLLOW_UP,
+    Timelike,
+    is_named_as_time,
+    kept_from_rules,
+    timelike_columns,
+)
 
 from .source import Source
 from .state import ExpertRule, State
@@ -40,6 +47,7 @@ class Workspace:
         edited: tuple[Column, ...],
         all_rows: bool,
         site: str | None,
+        not_follow_up: tuple[str, ...],
         edition: int,
     ) -> None:
         self.source, self.outcome, self._edition = source, outcome, edition
@@ -47,6 +55,8 @@ class Workspace:
         self.sealed = int(np.count_nonzero(self.parts == TEST))
         columns = {**source.columns, **{column.name: column for column in edited}}
         self.target = columns.pop(outcome.name)
+        for name in outcome.follow_up.columns if outcome.follow_up else ():
+            del columns[name]
         if site in columns:
             columns[site] = replace(columns[site], kind=CATEGORY, left_out=IS_THE_SITE)
         self.columns: dict[str, Column] = {}
@@ -54,11 +64,26 @@ class Workspace:
             # A variable derived from what is now the outcome would give the outcome away.
             if all(origin in self.columns for origin in column.sources):
                 self.columns[name] = column
+        self.timelike: list[Timelike] = []
+        if edition > 1 and any(is_named_as_time(name, outcome.name) for name in self.columns):
+            frame = source.frame.iloc[np.flatnonzero(source.parts == TRAIN)]
+            self.timelike = timelike_columns(Table(frame, self.columns), outcome, self.labels_in(frame))
+        self.in_doubt = [one.time for one in self.timelike if one.time not in not_follow_up]
+        if self.in_doubt:
+            self.columns = kept_from_rules(self.columns, self.in_doubt)
         self._parsed: dict[str, list[Line]] = {}
 
     @cached_property
     def training(self) -> Sample:
         training = self._part(TRAIN)
+        if self.outcome.follow_up is not None:
+            parts = {
+                "training rows": training,
+                "validation rows": self.validation,
+                "test rows": self._part(TEST),
+            }
+            require_followed(parts)
+            require_both_classes(training)
         if training.positive.all() or not training.positive.any():
             raise TableError(
                 f"The training rows hold only one class of {self.outcome.name!r}. "
@@ -84,7 +109,9 @@ class Workspace:
     def without_outcome(self) -> int:
         """How many training and validation rows are left out for want of an outcome."""
         return (
-            int(np.count_nonzero(self.parts != TEST)) - len(self.training.table) - len(self.validation.table)
+            int(np.count_nonzero(self.parts != TEST))
+            - len(self.training.everyone)
+            - len(self.validation.everyone)
         )
 
     def test_rows(self) -> Sample:
@@ -99,11 +126,16 @@ class Workspace:
                 self._parsed[text] = parse_lines(text, self.training.table)
             except RuleError as fault:
                 # The parser sees no outcome, and would suggest some other column in its place.
-                if fault.code == "no_variable" and fault.fields["name"] == self.outcome.name:
-                    message = f"{self.outcome.name!r} is the outcome, so a rule cannot use it."
+                if fault.code == "no_variable" and (role := self.role_of(name := fault.fields["name"])):
+                    message = f"{name!r} is {role}, so a rule cannot use it."
                     raise RuleError(message, fault.text, fault.position) from None
                 raise
         return self._parsed[text]
+
+    def role_of(self, name: str) -> str:
+        """Why a column of the table is not among `columns`, or else an empty text."""
+        timers = self.outcome.follow_up.columns if self.outcome.follow_up else []
+        return "the outcome" if name == self.outcome.name else "the outcome’s follow-up" * (name in timers)
 
     def labels_in(self, frame: pd.DataFrame) -> np.ndarray:
         """The rows' outcomes, as `Outcome.encode` gives them, but for the missing codes."""
@@ -116,9 +148,18 @@ class Workspace:
         )
         return np.where(filled & ~known, UNKNOWN, labels)
 
+    @cached_property
+    def _counting(self) -> Counting:
+        source = self.source
+        if self.outcome.follow_up is None:
+            return source.counting
+        return source.counting.timed(
+            source.frame, self.outcome, self.labels_in(source.frame), None, source.reading.decimal
+        )
+
     def _part(self, *parts: int) -> Sample:
         source, rows = self.source, np.flatnonzero(np.isin(self.parts, parts))
-        frame, counting = source.frame.iloc[rows], source.counting.take(rows)
+        frame, counting = source.frame.iloc[rows], self._counting.take(rows)
         if self._edition == 1 and counting.kind == SAMPLING:
             counting = replace(counting, kind=GUESSED)
         return Sample.of(frame, self.columns, self.outcome, self.labels_in(frame), counting, source.plan)
@@ -138,7 +179,11 @@ class Plan:
     @classmethod
     def of(cls, state: State, workspace: Workspace) -> Plan:
         columns = workspace.columns
-        switched_off = {c.name for c in columns.values() if c.left_out in (SWITCHED_OFF, IS_THE_SITE)}
+        switched_off = {
+            c.name
+            for c in columns.values()
+            if c.left_out in (SWITCHED_OFF, IS_THE_SITE, LOOKS_LIKE_FOLLOW_UP)
+        }
         switched_off |= set(state.options.forbidden)
         spec = FitSpec(
             options=replace(state.options, forbidden=tuple(sorted(switched_off & columns.keys()))),
@@ -184,18 +229,15 @@ class Plan:
     @cached_property
     def benchmark_faults(self) -> dict[str, str]:
         """By name, why a benchmark no longer fits the table."""
-        faults, outcome = {}, self.state.outcome.name
+        faults = {}
         for known in self.state.benchmarks:
             try:
                 require_columns([known.text] * known.is_score, self.workspace.columns, "study")
                 marks_of(self.training.table, known.text, known.is_score)
             except UfaError as fault:
-                is_outcome = outcome in (known.text, getattr(fault.args[0], "fields", {}).get("name"))
-                faults[known.name] = (
-                    f"{outcome!r} is now the outcome."
-                    if is_outcome
-                    else getattr(fault, "message", fault.args[0])
-                )
+                name = known.text if known.is_score else fault.fields.get("name", "")
+                role = self.workspace.role_of(name)
+                faults[known.name] = f"{name!r} is now {role}." if role else fault.message
         return faults
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from ufa_widgets.app.commands.inputs import roles_meant
+from ufa_widgets.app.commands.inputs import roles_meant, timing_meant
 from ufa_widgets.errors import StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.support import about_support
@@ -37,6 +37,7 @@ def fit_file(
     cut: Cut | None,
     rules: Path | None,
     out: Path | None,
+    timing: Mapping[str, Any],
     form: str = "rules",
     **roles: str | None,
 ) -> str:
@@ -45,12 +46,12 @@ def fit_file(
         check_destination(out, [file, *filter(None, [rules])], "--out")
     text = "" if rules is None else read_rules(rules)
     frame = read_table(file, **reading)
-    outcome = outcome_of(frame, target, positive, cut)
+    outcome = outcome_of(frame, target, positive, cut, timing)
     meant, variables = roles_meant(frame, **roles), frame.drop(columns=outcome.name)
     weight, kind = meant.get("weight"), meant.get("weight_kind", SAMPLING)
     counting = Roles.of(frame, outcome, weight, kind, meant.get("groups"), None).counting(frame)
-    variables = variables.drop(columns=[weight] if weight else [])
-    training = Sample.to_learn_from(variables, frame[outcome.name], counting, **outcome.arguments)
+    asked = timing_meant(frame, **timing) | outcome.arguments
+    training = Sample.to_learn_from(variables, frame[outcome.name], counting, hides_weight=True, **asked)
     fit = FORMS[form].learn(training, FORMS[form].spec_of(text, training.table, options))
     warn_of_guess(outcome, positive)  # after the fit, so that a failure is the only line
     for caution in fit.cautions:
@@ -97,7 +98,9 @@ def _performance(fit: Fit) -> Iterator[str]:
         f"On {figures.rows} training rows: catches {figures.caught} of {figures.caught + figures.missed} "
         f"with {model.outcome}; false alarms: {figures.false_alarms}"
     )
-    if totals := figures.weighted:
+    if figures.censored:
+        yield f"{figures.censored:,} more were censored before then. Shares and risks allow for them."
+    if figures.is_by_weight and (totals := figures.weighted):
         yield (
             f"By weight: catches {_amount(totals.caught)} of {_amount(totals.caught + totals.missed)}; "
             f"false alarms: {_amount(totals.false_alarms)}"
@@ -106,7 +109,10 @@ def _performance(fit: Fit) -> Iterator[str]:
         yield f"By {figures.weight_name}: catches {_amount(amounts[0])} of {_amount(sum(amounts))}"
     if options.goals:
         shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
-        yield "Sensitivity {:.1%}, specificity {:.1%}, flagged {:.1%} on those rows.".format(*shares)
+        by = " by amount" * bool(amounts)
+        yield f"Sensitivity{by} " + "{:.1%}, specificity {:.1%}, flagged {:.1%} on those rows.".format(
+            *shares
+        )
 
 
 def _left_out(table: Table) -> Iterator[str]:
@@ -116,4 +122,4 @@ def _left_out(table: Table) -> Iterator[str]:
 
 
 def _amount(value: float) -> str:
-    return f"{value:.2f}".rstrip("0").removesuffix(".")
+    return f"{value:,.2f}".rstrip("0").removesuffix(".")

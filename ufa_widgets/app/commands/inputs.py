@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ufa_widgets.errors import RuleError, TableError
+from ufa_widgets.errors import OptionError, RuleError, TableError
 from ufa_widgets.study.source import choose_outcome
 from ufa_widgets.tables.reading import Reading
 from ufa_widgets.tables.reading.delimited import decode
@@ -35,7 +36,24 @@ def roles_meant(frame: pd.DataFrame, **given: str | None) -> dict[str, Any]:
     return meant
 
 
-def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cut: Cut | None) -> Outcome:
+def timing_meant(
+    frame: pd.DataFrame, time: str | None, start: str | None, competing: Sequence[str], **rest: str | None
+) -> dict[str, Any]:
+    """The arguments for those of --time, --start, --horizon, --competing and --time-unit that were given."""
+    meant: dict[str, Any] = {name: value for name, value in rest.items() if value is not None}
+    if start is not None and time is None:
+        raise OptionError("--start needs --time, the column of the dates on which follow-up ended.")
+    if time is not None:
+        end = False if time.lower() == "none" and time not in frame.columns else column_meant(frame, time)
+        meant["time"] = end if start is None else (column_meant(frame, start), end)
+    if competing:
+        meant["competing"] = [label for label in competing if label.lower() != "none"]
+    return meant
+
+
+def outcome_of(
+    frame: pd.DataFrame, target: str | None, positive: str | None, cut: Cut | None, timing: Mapping[str, Any]
+) -> Outcome:
     if target is None:  # whoever says how to split the outcome in two means the last column
         target = guess_target(frame) if (positive, cut) == (None, None) else frame.columns[-1]
     if target is None:
@@ -44,7 +62,7 @@ def outcome_of(frame: pd.DataFrame, target: str | None, positive: str | None, cu
         )
     if isinstance(cut, str) and Reading.of(frame).decimal == ",":
         cut = cut.replace(",", ".")
-    return choose_outcome(frame, column_meant(frame, target), positive, cut)
+    return choose_outcome(frame, column_meant(frame, target), positive, cut, **timing_meant(frame, **timing))
 
 
 def read_rules(path: Path) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from ufa_widgets.app.commands.inputs import roles_meant
+from ufa_widgets.app.commands.inputs import roles_meant, timing_meant
 from ufa_widgets.app.server.home import studies_folder
 from ufa_widgets.errors import StorageError, TableError, UfaError
 from ufa_widgets.study.new_data.changes import successor
@@ -38,6 +38,7 @@ class Wanted:
     cut: Cut | None
     split: Mapping[str, Any]  # fields of SplitPlan
     roles: Mapping[str, str | None]  # as typed, by the fields of Roles
+    timing: Mapping[str, Any]  # as typed
 
 
 def environment_for_study(path: Path) -> dict[str, str]:
@@ -60,7 +61,9 @@ def environment_for_data(
     if wanted.split.get("by"):
         wanted = replace(wanted, split={**wanted.split, "by": column_meant(frame, wanted.split["by"])})
     if wanted.target is not None:
-        outcome_of(frame, wanted.target, wanted.positive, wanted.cut)  # a wrong name is the only line said
+        outcome_of(
+            frame, wanted.target, wanted.positive, wanted.cut, wanted.timing
+        )  # a wrong name is the only line said
     cells = fingerprint(storable(frame))
     same_data = [study for study in earlier if study.fingerprint == cells]
     predecessor = next((study for study in earlier if study not in same_data), None)
@@ -149,10 +152,11 @@ def _matches(study: Study, frame: pd.DataFrame, wanted: Wanted) -> bool:
     def is_wanted(outcome: Outcome) -> bool:
         if wanted.target is not None and column_meant(frame, wanted.target) != outcome.name:
             return False
-        if (wanted.positive, wanted.cut) == (None, None):
+        if (wanted.positive, wanted.cut, wanted.timing["horizon"]) == (None, None, None):
             return True
         try:
-            return outcome_of(frame, outcome.name, wanted.positive, wanted.cut) == outcome
+            found = outcome_of(frame, outcome.name, wanted.positive, wanted.cut, wanted.timing)
+            return found == (outcome if found.follow_up else replace(outcome, follow_up=None))
         except UfaError:
             return False
 
@@ -180,9 +184,8 @@ def _continued(
 
 
 def _created(frame: pd.DataFrame, title: str, wanted: Wanted) -> Study:
-    outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut)
+    outcome = outcome_of(frame, wanted.target, wanted.positive, wanted.cut, wanted.timing)
+    asked = timing_meant(frame, **wanted.timing) | outcome.arguments
     keywords = {"method": "split", "by": "split_by"}
     split = {keywords.get(field, field): value for field, value in wanted.split.items()}
-    return Study(
-        frame, outcome.name, **outcome.arguments, title=title, **split, **roles_meant(frame, **wanted.roles)
-    )
+    return Study(frame, outcome.name, **asked, title=title, **split, **roles_meant(frame, **wanted.roles))

@@ -7,18 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
-from ufa_widgets.app.commands.inputs import roles_meant
+from ufa_widgets.app.commands.inputs import roles_meant, timing_meant
 from ufa_widgets.errors import require_columns
 from ufa_widgets.evaluation.cohorts.check import Check, check
 from ufa_widgets.files import write_file
 from ufa_widgets.models.exports.spreadsheet import read_for
 from ufa_widgets.models.matching import matched_table
 from ufa_widgets.models.model_file import read_model
+from ufa_widgets.models.new_rows import Timing
+from ufa_widgets.reports.curves import curves_plot
 from ufa_widgets.reports.plots import calibration_plot
 from ufa_widgets.reports.rendering import render
 from ufa_widgets.study.source import now
 from ufa_widgets.tables.columns.inference import infer_columns
+from ufa_widgets.tables.reading.reader import read_with_notices
 from ufa_widgets.tables.rows.labels import recoded
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.vocabulary import Wording
@@ -41,14 +45,23 @@ def validate_file(
     match: Sequence[tuple[str, str, str]],
     by: Sequence[str],
     report: Path | None,
+    timing: Mapping[str, Any],
 ) -> Check:
     if report is not None:
         check_destination(report, [model_file, file], "--report")
     model = read_model(model_file)
-    table, cells = read_for(
-        model, file, reading, [*filter(None, [target or model.outcome.name, weight]), *by], renamed
-    )
-    frame = table.frame
+    named = [*filter(None, [target or model.outcome.name, weight]), *by]
+    table, cells = read_for(model, file, reading, named, renamed)
+    frame, timed = table.frame, Timing(**timing_meant(table.frame, **timing))
+    own = model.outcome.follow_up.columns if model.outcome.follow_up else []
+    if timers := [
+        name for name in ([timing["start"], timing["time"]] if timed.time else own) if name in frame
+    ]:
+        # Follow-up is no input of the model, so its dates and numbers are judged by their whole column.
+        typed = read_with_notices(file, **reading)[0]
+        frame = frame.assign(
+            **{name: typed[renamed.get(name, name)].set_axis(frame.index) for name in timers}
+        )
     for notice in cells.notices:
         warn(notice)
     require_columns(filter(None, (target, weight, *by)), [*frame.columns, *table.columns], "file")
@@ -64,9 +77,10 @@ def validate_file(
         matches.setdefault(column, {})[theirs] = ours or None
     table = matched_table(model, Table(frame, {**table.columns, **grouped}), matches)
     counting = model.counting(table, weight, weight_kind, roles_meant(frame, groups=groups).get("groups"))
-    found = check(model, table, outcomes, by, counting, matches)
+    found = check(model, table, outcomes, by, counting, matches, timed)
     if report is not None:
-        plot = calibration_plot({file.name: found.calibration}) if found.calibration else ""
+        plot = calibration_plot({file.name: found.calibration}) if found.calibration else Markup()
+        plot += curves_plot(found.over_time(), Wording()) if found.over_time else ""
         html = render(
             "check.html",
             model=model,

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,15 @@ from ufa_widgets.errors import OptionError, TableError, suggestion
 from ufa_widgets.evaluation.measures.calibration import Calibration, calibration
 from ufa_widgets.evaluation.measures.estimates import Estimate, Share
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.incidence import Curves, curves_by_flag, risk_at_horizon
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, groups_of, subgroup_table, subgroups
 from ufa_widgets.learning.goals import Goals
 from ufa_widgets.messages import Message
 from ufa_widgets.models.matching import require_matched
 from ufa_widgets.models.model import Model
+from ufa_widgets.models.new_rows import Timing, new_sample
 from ufa_widgets.tables.rows.counting import Counting
-from ufa_widgets.tables.rows.labels import outcomes_of
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
@@ -51,6 +53,9 @@ class Check:
         A `variable` and a `finding` for each way in which the rows are unlike the training rows.
     auroc, calibration
         For a points score with outcomes; otherwise None.
+    risk : Estimate or None
+        Under follow-up, the observed risk at the horizon. `curves()` gives it over time, by the model's
+        answer.
     notes : list of str
     repeated : int
         For a study's cohort, how many of its rows are the study's own.
@@ -70,6 +75,14 @@ class Check:
     notes: list[str] = field(default_factory=list)
     repeated: int = 0
     is_independent: bool = True
+    risk: Estimate | None = None
+    over_time: Callable[[], Curves] | None = None
+
+    def curves(self) -> pd.DataFrame:
+        """The risk over time among the flagged and the cleared, with 95% bands and the rows at risk."""
+        if self.over_time is None:
+            raise OptionError("These rows have no follow-up. Give their outcomes, time= and horizon=.")
+        return self.over_time().to_frame()
 
     @property
     def has_profile(self) -> bool:
@@ -82,6 +95,10 @@ class Check:
                 f"Caught {figures.caught:,} of {figures.sensitivity.total:,} cases, "
                 f"with {counted(figures.false_alarms, 'false alarm')}."
             )
+            if self.risk is not None:
+                lines.append(
+                    "  Observed risk {:.1%} ({:.1%} to {:.1%})".format(self.risk, *self.risk.interval)
+                )
             shares = {"Sensitivity": figures.sensitivity, "Specificity": figures.specificity}
             shares |= {"PPV": figures.ppv, "NPV": figures.npv, "Accuracy": figures.accuracy}
             lines += [f"  {name} {share}" for name, share in shares.items()]
@@ -113,6 +130,7 @@ def check(
     by: str | Sequence[str] | None,
     counting: Counting,
     matches: Container[str] = (),
+    timing: Timing | None = None,
 ) -> Check:
     """`matches` names the columns whose categories someone has matched with the model's."""
     if not len(table):
@@ -123,36 +141,64 @@ def check(
             raise OptionError(
                 f"There is no column {name!r} to group by. {suggestion(str(name), table.frame.columns)}"
             )
-    labels = np.full(len(table), UNKNOWN) if y is None else outcomes_of(model.outcome, y, len(table))
     # Shifts are looked for in all the rows, with an outcome or without.
-    everyone = Sample.of(table.frame, table.columns, model.outcome, np.maximum(labels, 0), counting)
-    table, known = everyone.table, (labels != UNKNOWN)[counting.counted(labels)]
+    labels = np.full(len(table), UNKNOWN)
     if y is not None:
-        require_matched(table, model.profiles, matches)
-    flagged, fired = model.flagged(table), model.fired(table)
-    rates = [everyone.mass(rows) / everyone.mass() for rows in fired]
+        rows, labels = new_sample(model, table, y, counting, timing or Timing())
+    is_whole = y is not None and not (labels == UNKNOWN).any()
+    everyone = (
+        rows.everyone
+        if is_whole
+        else Sample.of(table.frame, table.columns, model.outcome, np.maximum(labels, 0), counting)
+    )
+    if y is not None:
+        require_matched(everyone.table, model.profiles, matches)
+    flagged, fired = model.flagged(everyone.table), model.fired(everyone.table)
+    rates = [everyone.mass(covered) / everyone.mass() for covered in fired]
     result = Check(
         rows=everyone.count(),
         flagged=Share.among(everyone, np.ones(len(everyone), dtype=bool), flagged),
-        figures=Figures.of(everyone, flagged, known) if known.any() else None,
-        by_rule=_by_rule(model, rates, [Share.among(everyone, rows & known) for rows in fired]),
+        figures=None,
+        by_rule=_by_rule(model, rates, [Share(0, 0)] * len(rates)),
         shifts=pd.DataFrame(shifts(model, everyone, fired), columns=Shift._fields, dtype=str),
-        notes=[*[NO_PROFILE] * (bool(model.columns) and not model.profiles), *about_groups(everyone)],
+        notes=[
+            *[NO_PROFILE] * (bool(model.columns) and not model.profiles),
+            *about_groups(everyone),
+            *counting.unlike(table.frame, model.settings),
+        ],
     )
-    if result.figures is None:
+    if y is None or not len(rows):
         return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
-    result.notes.extend(_notes(result.figures, result.rows, model.outcome))
-    goals = Goals.of(model.record.settings if model.record else {})
-    result.notes.extend(goals.about_missed(result.figures, "on these rows"))
-    rows = everyone if known.all() else everyone.take(np.flatnonzero(known))
+    if not is_whole:
+        flagged, fired = model.flagged(rows.everyone.table), model.fired(rows.everyone.table)
+    if rows.times is not None:
+        result = replace(result, risk=risk_at_horizon(rows), over_time=partial(curves_by_flag, rows, flagged))
+    flagged = rows.of_known(flagged)
+    figures, precisions = Figures.of(rows, flagged), [Share.among(rows, rows.of_known(one)) for one in fired]
+    result = replace(result, figures=figures, by_rule=_by_rule(model, rates, precisions))
+    result.notes.extend(_notes(figures, result.rows, rows.outcome))
+    goals = Goals.of(model.settings)
+    result.notes.extend(goals.about_missed(figures, "on these rows"))
     if names:
-        groups = {name: subgroups(rows, flagged[known], name) for name in names}
+        groups = {name: subgroups(rows, flagged, name) for name in names}
         tables = [subgroup_table(name, groups[name]) for name in names]
         result = replace(result, subgroups=pd.concat(tables, ignore_index=True))
         result.differences.extend(text for name in names for text in clear_differences(groups[name], name))
+    own, asked = model.outcome.follow_up, rows.outcome.follow_up
+    if is_other_horizon := bool(own and asked and own.horizon != asked.horizon):
+        result.notes.append(f"These figures are for the outcome {asked}. The model was made for it {own}.")
+    if cohort := model.settings.get("risks_from"):
+        template = (
+            "The score’s risks were fitted to the cohort {name}, whose own {rows} are no check of them."
+        )
+        result.notes.append(Message("risks_from", template, name=cohort))
     if model.is_graded and rows.rarer_class:
         risks = model.risk(rows.table)
-        result = replace(result, auroc=auroc(rows, risks), calibration=calibration(rows, risks))
+        result = replace(
+            result,
+            auroc=auroc(rows, risks),
+            calibration=None if is_other_horizon else calibration(rows, risks),
+        )
     return result
 
 
@@ -195,8 +241,8 @@ def _flagged_by_group(rows: Sample, flagged: np.ndarray, names: list[str]) -> pd
 
 
 def _notes(figures: Figures, rows: int, outcome: Outcome) -> Iterator[str]:
-    if figures.rows < rows:
-        yield f"Counted for the shifts only: {counted(rows - figures.rows, 'row')} with no outcome."
+    if figures.all_rows < rows:
+        yield f"Counted for the shifts only: {counted(rows - figures.all_rows, 'row')} with no outcome."
     for share, measure, is_case in (
         (figures.sensitivity, "sensitivity", True),
         (figures.specificity, "specificity", False),

@@ -9,6 +9,7 @@ from ufa_widgets.estimators.base import model_and_table
 from ufa_widgets.estimators.deployable import note_look
 from ufa_widgets.evaluation.cohorts.check import check
 from ufa_widgets.models.matching import Matches, matched_table
+from ufa_widgets.models.new_rows import Timing
 
 from .check import Check
 
@@ -23,6 +24,9 @@ def validate(
     weight_kind: str | None = None,
     groups: Any = None,
     categories: Matches | None = None,
+    time: Any = None,
+    horizon: float | str | None = None,
+    competing: Any = None,
 ) -> Check:
     """How a model does on new rows, and how they differ from its training rows. It needs no study.
 
@@ -37,6 +41,7 @@ def validate(
     by : str or list of str
         Columns of `X` to give subgroups for, whether or not the model uses them.
     sample_weight : str or one number a row
+        By default the model's own column of weights, if `X` has it; False says that there are none.
     weight_kind : "sampling", "counts" or "amount"
         What a weight is, as in `RuleSetClassifier`. By default, what the model's own weights were.
     groups : str or one label a row
@@ -44,6 +49,9 @@ def validate(
         False says that there are none.
     categories : dict
         For each column that is coded another way, what its values stand for: ``{"size": {"T1": "small"}}``.
+    time, horizon, competing
+        The rows' follow-up, as in `Study`. By default they are the model's own, and its column is sought in
+        `X`.
 
     Returns
     -------
@@ -51,7 +59,9 @@ def validate(
     """
     own, table = model_and_table(model, X)
     counting, matches = own.counting(table, sample_weight, weight_kind, groups), categories or {}
-    found = check(own, matched_table(own, table, matches), y, by, counting, matches)
+    found = check(
+        own, matched_table(own, table, matches), y, by, counting, matches, Timing(time, horizon, competing)
+    )
     if y is not None:
         note_look(model, table.frame)
     return found

@@ -45,6 +45,9 @@ class Figures:
     have a `value` and a 95% `interval`. Sampling weights bear on them all, and `weighted` holds their totals.
     With amounts, `sensitivity` alone is by amount: `amounts` has what is caught and missed, and
     `cases_caught` the share of the cases. `basis` says which it is.
+
+    Under follow-up, the counts are of the rows whose outcome is known, and the shares allow for the
+    `censored`.
     """
 
     caught: int
@@ -57,11 +60,13 @@ class Figures:
     tilts: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
     amounts: tuple[float, float] | None = field(default=None, repr=False)
     weight_name: str = field(default="", compare=False, repr=False)
+    censored: int | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, sample: Sample, predicted: np.ndarray, rows: np.ndarray | None = None) -> Figures:
         """On the whole sample, or on the rows with True."""
         positive = sample.positive
+        censored = None if sample.times is None else (len(sample.everyone) - len(sample)) * (rows is None)
         rows = np.ones(len(sample), dtype=bool) if rows is None else rows
         cells = (2 * ~positive + ~predicted)[rows]
 
@@ -71,7 +76,7 @@ class Figures:
         caught, missed, false_alarms, cleared = map(
             round, totals(sample.weights if sample.has_counts else None)
         )
-        found = cls(caught, missed, false_alarms, cleared, weight_name=sample.weight_name)
+        found = cls(caught, missed, false_alarms, cleared, weight_name=sample.weight_name, censored=censored)
         if sample.weights is None and sample.groups is None and sample.amounts is None:
             return found
         cases = Share.among(sample, rows & positive, predicted)
@@ -116,6 +121,7 @@ class Figures:
             {name: tilt for name, tilt in zip(_CELLS, tilts, strict=True) if tilt != 1},
             first.amounts and tuple(mean(lambda f: f.amounts)),
             first.weight_name,
+            first.censored,
         )
 
     @property
@@ -125,6 +131,16 @@ class Figures:
     @property
     def rows(self) -> int:
         return sum(self.counts.values())
+
+    @property
+    def all_rows(self) -> int:
+        """With the censored."""
+        return self.rows + (self.censored or 0)
+
+    @property
+    def is_by_weight(self) -> bool:
+        """Whether the user's own weights bear on the shares."""
+        return bool(self.weighted and not self.amounts and (self.censored is None or self.weight_name))
 
     @property
     def sensitivity(self) -> Share:
@@ -175,13 +191,23 @@ class Figures:
     @property
     def basis(self) -> str:
         """What the shares are shares of, unless they are all of rows."""
+        if self.censored is None or not self.weighted:
+            return self._about_weights
+        template = (
+            "Shares allow for {some}{rows} whose follow-up ended before the horizon. Counts leave those out."
+        )
+        some = f"the {self.censored:,} " * (self.censored > 1)
+        return Message.joined("basis", [Message("by_follow_up", template, some=some), self._about_weights])
+
+    @property
+    def _about_weights(self) -> str:
         if self.amounts:
             template = (
                 "The share caught is of {whole}; by number, {cases} of the cases are caught. "
                 "Other shares are of {rows}."
             )
             return Message("by_amount", template, whole=self.to_catch, cases=percent(self.cases_caught.value))
-        if self.weighted:
+        if self.is_by_weight:
             template = "Shares are weighted{by}, to stand for the population. Counts are of {rows}."
             return Message("by_weight", template, by=f" by {self.weight_name}" * bool(self.weight_name))
         return ""

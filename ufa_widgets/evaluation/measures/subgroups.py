@@ -25,12 +25,23 @@ from .figures import Figures
 # For each of the two figures that are compared, so that together they have 5%.
 _LEVEL = 0.025
 _MOST_SUBGROUPS = 30
+_FEW_ROWS = 30
 _MOST_NUMBERS_AS_GROUPS = 6
 
 
 def subgroups(rows: Sample, predicted: np.ndarray, name: str) -> list[tuple[str, Figures]]:
     """By category, or by quartile for a variable with many numbers. Rows with a gap are a group too."""
-    return [(words, Figures.of(rows, predicted, group)) for words, group in groups_of(rows.table, name)]
+    groups = groups_of((everyone := rows.everyone).table, name)
+    if rows.whole is None:
+        return [(words, Figures.of(rows, predicted, group)) for words, group in groups]
+    # Censoring may differ from group to group, so each has its own weights.
+    found, bare = [], everyone.bare
+    for words, group in groups:
+        if (own := bare.take(np.flatnonzero(group))).reaches_horizon:
+            found.append((words, Figures.of(own.known(), predicted[rows.of_known(group)])))
+        else:
+            found.append((f"{words} (followed too briefly)", Figures(0, 0, 0, 0, censored=len(own))))
+    return found
 
 
 def groups_of(table: Table, name: str) -> list[tuple[str, np.ndarray]]:
@@ -53,19 +64,19 @@ def clear_differences(groups: list[tuple[str, Figures]], title: str) -> list[str
         if pairs and p_values[pair := min(pairs, key=p_values.__getitem__)] < _LEVEL / len(pairs):
             low, high = sorted(pair, key=lambda name: shares[name].value)
             sentences.append(
-                f"The model {words.format(percent(shares[high].value))} where {title} is {high}, "
-                f"and {percent(shares[low].value)} where it is {low}."
+                f"The model {words.format(_said(shares[high]))} where {title} is {high}, "
+                f"and {_said(shares[low])} where it is {low}."
             )
     return sentences
 
 
 def subgroup_table(name: str, groups: list[tuple[str, Figures]]) -> pd.DataFrame:
     def row(group: str, figures: Figures) -> dict[str, object]:
-        shares = {"sensitivity": figures.sensitivity, "false_alarm_rate": figures.specificity.complement}
+        shares = {"sensitivity": figures.cases_caught, "false_alarm_rate": figures.specificity.complement}
         return {
             "variable": name,
             "group": group,
-            "rows": figures.rows,
+            "rows": figures.all_rows,
             **figures.counts,
             **with_intervals(shares),
         }
@@ -73,6 +84,10 @@ def subgroup_table(name: str, groups: list[tuple[str, Figures]]) -> pd.DataFrame
     table = pd.DataFrame([row(*group) for group in groups])
     table.attrs["findings"] = clear_differences(groups, name)
     return table
+
+
+def _said(share: Share) -> str:
+    return percent(share.value) + f" ({share.count} of {share.total})" * (share.total < _FEW_ROWS)
 
 
 def _p_of_difference(a: Share, b: Share) -> float:

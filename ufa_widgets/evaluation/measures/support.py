@@ -38,7 +38,7 @@ def about_support(training: Sample) -> Message:
         "{cases} among {total:,} training {rows} can support {room}, and show the share of cases caught to "
         "within about {reach}.",
         cases=counted(int(training.positive.sum()), "case"),
-        total=len(training),
+        total=len(training.everyone),
         room=room,
         reach=counted(math.ceil(100 * 1.96 * math.sqrt(0.8 * 0.2 / cases)), "percentage point"),
     )

@@ -47,7 +47,7 @@ class HeldOut:
 
     @classmethod
     def by(cls, model: Model, rows: Sample) -> HeldOut:
-        prediction = Prediction.by(model, rows.table)
+        prediction = Prediction.by(model, rows.everyone.table).of_known(rows)
         return cls(rows, prediction, Figures.of(rows, prediction.positive))
 
     @classmethod
@@ -80,6 +80,10 @@ class HeldOut:
     def risks(self) -> np.ndarray:
         assert self.prediction.risks is not None
         return self.prediction.risks
+
+    @property
+    def flagged_of_everyone(self) -> np.ndarray:
+        return self.prediction.everyone.positive
 
     @property
     def where(self) -> Message:

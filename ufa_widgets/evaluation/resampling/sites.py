@@ -54,12 +54,15 @@ class Pooled(NamedTuple):
 
 @dataclass(frozen=True)
 class BySite:
-    """`without_model` names the sites for which the others gave no model."""
+    """`without_model` names the sites for which the others gave no model, and `followed_briefly` those
+    whose follow-up does not reach the horizon.
+    """
 
     column: str
     sites: list[Site]
     pooled: dict[str, Pooled]
     without_model: list[str]
+    followed_briefly: list[str]
 
     @property
     def total(self) -> dict[str, int]:
@@ -91,23 +94,30 @@ class BySite:
             caught, cleared = (" to ".join(map(percent, ends)) for ends in ranges)
             yield Message(
                 "new_site",
-                "At a site that it has not seen, expect it to catch {caught} of the cases and to clear "
-                "{cleared} of the others, judging by each {column} left out in turn.",
+                "At a site that it has not seen, expect it to catch {caught} of {whole} and to clear "
+                "{cleared} of the others, judging by the {count} sites, each left out in turn.",
                 caught=caught,
+                whole=self.sites[0].figures.to_catch,
                 cleared=cleared,
-                column=self.column,
+                count=len(self.sites),
             )
 
     def to_frame(self) -> pd.DataFrame:
         rows = [
-            {"rows": site.figures.rows, **site.figures.counts, **with_intervals(site.estimates)}
+            {"rows": site.figures.all_rows, **site.figures.counts, **with_intervals(site.estimates)}
             for site in self.sites
         ]
         means = with_intervals({name: pooled.mean for name, pooled in self.pooled.items()})
-        rows.append({"rows": sum(self.total.values()), **self.total, **means})
-        table = pd.DataFrame(rows, index=pd.Index([*(site.name for site in self.sites), POOLED], name="site"))
+        rows.append({"rows": sum(row["rows"] for row in rows), **self.total, **means})
+        table = pd.DataFrame(
+            rows,
+            index=pd.Index(
+                [*(s.name + " (a site)" * (s.name == POOLED) for s in self.sites), POOLED], name="site"
+            ),
+        )
         table.attrs["new_site"] = {name: pooled.new_site for name, pooled in self.pooled.items()}
         table.attrs["without_model"] = self.without_model
+        table.attrs["followed_briefly"] = self.followed_briefly
         return table
 
 
@@ -136,16 +146,30 @@ def by_site(
     checkpoint: Checkpoint = carry_on,
     tick: Tick = unseen,
 ) -> BySite:
+    rows = rows.everyone
     found = sites_of(rows.table, column)
     codes = rows.table.in_order(column, range(len(found.keys)))
+    brief = [
+        code
+        for code in codes
+        if rows.censored.any() and not rows.take(np.flatnonzero(found.codes == code)).reaches_horizon
+    ]
+    codes = [code for code in codes if code not in brief]
     calls = [(_left_out, (form, rows, found.codes == code, spec)) for code in codes]
     made = dict(zip(codes, run_all(calls, n_jobs, checkpoint, tick), strict=True))
     sites = [Site(found.labels[code], *figures) for code, figures in made.items() if figures]
     if not sites:
-        raise TableError(f"With any one of {column!r} left out, the others give no model. Ease the goal.")
+        raise TableError(
+            f"With any one of {column!r} left out, the others lack a class or cannot meet the goal. "
+            "Name another column, or ease the goal."
+        )
     pooled = {name: _pooled(name, sites) for name in sites[0].estimates}
     return BySite(
-        column, sites, pooled, [found.labels[code] for code, figures in made.items() if not figures]
+        column,
+        sites,
+        pooled,
+        [found.labels[code] for code, figures in made.items() if not figures],
+        [found.labels[code] for code in brief],
     )
 
 
@@ -154,9 +178,9 @@ def _left_out(
 ) -> tuple[Figures, dict[str, Share | Estimate], dict[str, float]] | None:
     # Someone who was seen at two sites must not be learned from at one and predicted at the other.
     is_known = is_here if rows.groups is None else np.isin(rows.groups, rows.groups[is_here])
-    if (model := form.refit(rows.take(np.flatnonzero(~is_known)), spec, checkpoint)) is None:
+    if (model := form.refit(rows.take(np.flatnonzero(~is_known)).known(), spec, checkpoint)) is None:
         return None
-    here = rows.take(np.flatnonzero(is_here))
+    here = rows.take(np.flatnonzero(is_here)).known()
     figures = Figures.of(here, model.flagged(here.table))
     estimates: dict[str, Share | Estimate] = {name: getattr(figures, name) for name in _SHARES}
     sizes = {name: getattr(figures, name).size for name in _SHARES}

@@ -45,7 +45,7 @@ class Versus:
     own: Figures  # the model's
     differences: dict[str, Estimate]
     gaps: int
-    risks: np.ndarray  # for all the rows, with NaN in the gaps; 0 or 1 where it only says yes or no
+    risks: np.ndarray  # for everyone, with NaN in the gaps; 0 or 1 where it only says yes or no
     cutoff: float | None = None
     auroc: Estimate | None = None
     own_auroc: Estimate | None = None
@@ -78,7 +78,7 @@ def marks_of(table: Table, text: str, is_score: bool) -> Marks:
 
 
 def rule_versus(name: str, text: str, judged: HeldOut) -> Versus:
-    marks = marks_of(judged.rows.table, text, False)
+    marks = marks_of(judged.rows.everyone.table, text, False)
     return _versus(name, text, judged, marks.known, marks.values)
 
 
@@ -89,12 +89,14 @@ def score_versus(
     own, has_own, _ = marks_of(training.table, column, True)
     scored, own = training.take(np.flatnonzero(has_own)), own[has_own]
     sign = -1 if scored.rarer_class and auroc(scored, own) < 0.5 else 1
-    marks, known, _ = marks_of(judged.rows.table, column, True)
+    marks, known, _ = marks_of(judged.rows.everyone.table, column, True)
     used = (
         _matching_cutoff(scored, sign * own, model.flagged(scored.table)) if cutoff is None else sign * cutoff
     )
     found = _versus(name, column, judged, known, sign * marks >= used)
-    rows, theirs, ours = judged.rows.take(np.flatnonzero(known)), sign * marks[known], judged.risks[known]
+    known = judged.rows.of_known(known)
+    rows, ours = judged.rows.take(np.flatnonzero(known)), judged.risks[known]
+    theirs = sign * judged.rows.of_known(marks)[known]
     return replace(
         found,
         differences=found.differences | {"auroc": auroc_difference(rows, ours, theirs)},
@@ -134,7 +136,9 @@ def paired_difference(sample: Sample, rows: np.ndarray, first: np.ndarray, secon
 
 
 def _versus(name: str, text: str, judged: HeldOut, known: np.ndarray, theirs: np.ndarray) -> Versus:
-    rows, ours = judged.rows, judged.prediction.positive
+    """`known` and `theirs` are for everyone, the censored too."""
+    rows, ours, risks = judged.rows, judged.prediction.positive, np.where(known, theirs, np.nan)
+    gaps, known, theirs = rows.everyone.count(~known), rows.of_known(known), rows.of_known(theirs)
     if not known.any():
         raise TableError(f"None of them has all that {text!r} needs.")
     among = {
@@ -147,7 +151,7 @@ def _versus(name: str, text: str, judged: HeldOut, known: np.ndarray, theirs: np
         for measure, part in among.items()
     }
     figures = Figures.of(rows, theirs, known), Figures.of(rows, ours, known)
-    return Versus(name, text, *figures, differences, rows.count(~known), np.where(known, theirs, np.nan))
+    return Versus(name, text, *figures, differences, gaps, risks)
 
 
 def _matching_cutoff(training: Sample, scores: np.ndarray, flagged: np.ndarray) -> float:

@@ -40,7 +40,17 @@ def python_source(program: tree.Program) -> str:
     source = files("ufa_widgets.tables.columns").joinpath("cells.py").read_text(encoding="utf-8")
     _, _, after_docstring = source.split('"""', 2)
     cells = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
-    return "\n\n\n".join([_OPENING, *functions, cells, _READERS]) + "\n"
+    return (
+        "\n\n\n".join(
+            [
+                _OPENING + f"\n# It predicts the outcome {program.within}." * bool(program.within),
+                *functions,
+                cells,
+                _READERS,
+            ]
+        )
+        + "\n"
+    )
 
 
 def _function(name: str, output: tree.Expression, program: tree.Program) -> str:

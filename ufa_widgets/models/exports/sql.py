@@ -29,7 +29,8 @@ def sql_expression(program: tree.Program, dialect: str | None) -> str:
             "than the model does: see the comment at its top, and clean the other cells before using it."
         )
         warnings.warn(message, TableWarning, stacklevel=4)
-    comment = "\n   ".join(map(_harmless, printer.expectations()))
+    within = [f"It predicts the outcome {program.within}."] * bool(program.within)
+    comment = "\n   ".join(map(_harmless, [*within, *printer.expectations()]))
     return f"/* {comment} */\n{_translated(printer.prediction(), printer.dialect)}"
 
 

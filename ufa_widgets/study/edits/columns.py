@@ -15,6 +15,7 @@ from ufa_widgets.limits import MAX_CATEGORIES
 from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.rules.parser import parse_formula
 from ufa_widgets.rules.words import formula_text
+from ufa_widgets.study.edits.change import Several
 from ufa_widgets.study.state import State
 from ufa_widgets.study.workspace import SWITCHED_OFF, Plan
 from ufa_widgets.tables.columns.cells import cell_text
@@ -40,15 +41,40 @@ class SetColumn(Change, kind="set_column"):
         return f"Changed the column {self.column.name} ({changes_in_words(self.changes)})"
 
 
-def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
+@dataclass(frozen=True)
+class NotFollowUp(Change, kind="not_follow_up"):
+    names: list[str]
+
+    def apply(self, state: State) -> State:
+        return replace(state, not_follow_up=tuple(dict.fromkeys([*state.not_follow_up, *self.names])))
+
+    def summary(self) -> str:
+        return f"Said that {', '.join(self.names)} is not the outcome’s follow-up"
+
+
+def set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> Change:
+    """To use a column that looks like follow-up is to say that it is none."""
+    if not (wanted.get("use") and variable in plan.workspace.in_doubt):
+        return _set_column(plan, variable, wanted)
+    said, column = NotFollowUp([variable]), _as_edited(plan, variable)
+    rest = {name: value for name, value in wanted.items() if name != "use" or column.left_out == SWITCHED_OFF}
+    return Several.of(said.summary(), [said, _set_column(plan, variable, rest)]) if rest else said
+
+
+def _as_edited(plan: Plan, variable: str) -> Column:
+    """Before the site or the outcome has left it out."""
+    return plan.state.column(variable) or plan.workspace.source.columns[variable]
+
+
+def _set_column(plan: Plan, variable: str, wanted: Mapping[str, Any]) -> SetColumn:
     workspace = plan.workspace
-    column = workspace.target if variable == workspace.target.name else column_named(plan, variable)
-    if variable == plan.state.site:
-        if wanted.get("use") or wanted.get("kind") == NUMBER:
-            how = ByAudience("set_site(None)", page="Evaluate, under Sites")
-            template = "{name!r} is the site, and so no predictor. To use it, first take that back ({how})."
-            raise TableError(Message("is_the_site", template, name=variable, how=how))
-        column = plan.state.column(variable) or workspace.source.columns[variable]
+    if variable != workspace.target.name:
+        column_named(plan, variable)
+    column = _as_edited(plan, variable)
+    if variable == plan.state.site and (wanted.get("use") or wanted.get("kind") == NUMBER):
+        how = ByAudience("set_site(None)", page="Evaluate, under Sites")
+        template = "{name!r} is the site, and so no predictor. To use it, first take that back ({how})."
+        raise TableError(Message("is_the_site", template, name=variable, how=how))
     changes: dict[str, Any] = {
         name: checked_text(name, wanted[name]) for name in ("label", "unit") if name in wanted
     }
@@ -124,6 +150,8 @@ def remove_variable(plan: Plan, name: str) -> RemoveVariable:
 
 def column_named(plan: Plan, variable: str) -> Column:
     columns = plan.workspace.columns
+    if isinstance(variable, str) and (role := plan.workspace.role_of(variable)):
+        raise TableError(f"{variable!r} is {role}, and so no variable. Choose another column.")
     if not isinstance(variable, str) or variable not in columns:
         raise TableError(f"There is no variable {variable!r}. {suggestion(str(variable), columns)}")
     return columns[variable]

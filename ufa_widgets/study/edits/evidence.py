@@ -11,11 +11,10 @@ from ufa_widgets.evaluation.measures.net_benefit import EVERYONE, MODEL, NOBODY
 from ufa_widgets.evaluation.rivals.benchmarks import marks_of
 from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.study.edits.change import Several
-from ufa_widgets.study.edits.columns import SetColumn
+from ufa_widgets.study.edits.columns import SetColumn, column_named
 from ufa_widgets.study.source import Roles
 from ufa_widgets.study.state import Benchmark, Cohort, State
 from ufa_widgets.study.workspace import SWITCHED_OFF, Plan
-from ufa_widgets.tables.rows.counting import SAMPLING
 
 from .change import Change
 
@@ -98,7 +97,9 @@ class SetSite(Change, kind="set_site"):
 
 def set_site(plan: Plan, column: str | None) -> SetSite:
     source = plan.workspace.source
-    Roles.of(source.frame, plan.state.outcome, None, SAMPLING, False, column)
+    if column is not None:
+        column_named(plan, column)
+    Roles.of(source.frame, plan.state.outcome, source.roles.weight, source.roles.weight_kind, False, column)
     return SetSite(column)
 
 

@@ -21,8 +21,8 @@ def set_aside(plan: Plan) -> dict[str, Change]:
         return Message(SET_ASIDE, "{what} is set aside. {why}", what=what, why=why)
 
     def lost(name: str) -> str:
-        if name == state.outcome.name:
-            return f"{name!r} is now the outcome."
+        if role := plan.workspace.role_of(name):
+            return f"{name!r} is now {role}."
         return f"{name!r} now holds categories." if name in columns else f"There is no variable {name!r} now."
 
     found: dict[str, Change] = {}

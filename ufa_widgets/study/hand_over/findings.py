@@ -84,14 +84,14 @@ class Findings:
                 )
             )
         if new := result.fit.recalibration:
-            template = "The risks are those of the cohort {name}, which is therefore no independent check."
+            template = "The cohort {name} gave the score its risks, so it is no independent check."
             said.append(Message("recalibrated", template, name=new.cohort))
         for cohort, check in self.checks.items():
             notes = check.notes if check and check.figures else []
             said += (
                 Message("in_cohort", "{name}: {note}", name=cohort.name, note=note)
                 for note in notes
-                if code_of(note) == "no_weights"
+                if code_of(note) in ("no_weights", "no_groups")
             )
         return said
 
@@ -103,7 +103,11 @@ class Findings:
         if pending := result.plan.state.pending:
             yield f"{counted(len(pending), 'setting')} of an earlier study could not be carried over."
         if reveals := len(timeline.reveals) + len(timeline.earlier_reveals):
-            yield Message("reveals", "The test {rows} were revealed {times}.", times=counted(reveals, "time"))
+            yield Message(
+                "reveals",
+                "The test {rows} were revealed {times}.",
+                times=f"{reveals} times" if reveals > 1 else "once",
+            )
         for step in timeline.glimpses:
             yield f"Step {step.number}, by {step.author}: {step.summary}."
         for name, looks in Counter(look.cohort for _, look in timeline.looks).items():

@@ -12,6 +12,7 @@ from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, TableError
 from ufa_widgets.evaluation.measures.calibration import calibration
 from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.incidence import curves_by_flag
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, reach, subgroups
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
@@ -64,8 +65,8 @@ _ORIGINS = {
 
 def card_of(journal: Journal, result: Result, checkpoint: Checkpoint = carry_on) -> Card:
     findings = Findings.of(journal, result, None, checkpoint)
-    independent = [cohort for cohort, check in findings.checks.items() if check and check.is_independent]
-    figures = _figures(findings, independent)
+    others = [cohort for cohort, check in findings.checks.items() if check and not check.repeated]
+    figures = _figures(findings, others)
     del figures["Training"]
     return Card(
         result.deployable,
@@ -254,7 +255,7 @@ def _data_part(findings: Findings, sets: Mapping[str, str], judged: Mapping[str,
         [*result.deployable.columns, *list(survey(plan.training).strengths)[:_MOST_DESCRIBED]]
     )
     labels = workspace.labels_in(source.frame)
-    described = {title: one.rows for title, one in judged.items() if title != _FOLDED}
+    described = {title: one.rows.everyone for title, one in judged.items() if title != _FOLDED}
     # A column that is coded another way would be described as missing.
     unmatched = {
         title: {found.name for found in CohortRows.of(journal, workspace, cohort).mismatches(names)}
@@ -314,6 +315,11 @@ def _evidence_part(
         stability=refits,
         cohorts={cohort.name: check for cohort, check in findings.checks.items()},
         sites=findings.sites,
+        curves={
+            title: curves_by_flag(one.rows, one.flagged_of_everyone)
+            for title, one in judged.items()
+            if one.rows.times is not None and (title != "Training" or len(judged) == 1)
+        },
         contests=contests,
         subgroups=groups,
     )

@@ -17,6 +17,7 @@ from ufa_widgets.study.edits.items import same_item
 from ufa_widgets.study.edits.outcome import WAS_THE_OUTCOME
 from ufa_widgets.study.new_data.carry_over import column_settings, study_options
 from ufa_widgets.study.workspace import Plan
+from ufa_widgets.tables.rows.asking import arguments_for
 from ufa_widgets.tables.rows.splits import PART_NAMES, split_rows
 from ufa_widgets.tables.rows.table import Table
 
@@ -50,7 +51,7 @@ def script_of(plan: Plan, recalibration: Recalibration | None) -> str:
         edits.append(call("study.recalibrate", recalibration.cohort, risks=astuple(recalibration.line)))
     if split.by not in (None, settings.get("split_by"), roles.groups):
         edits.insert(0, call("study.set_column", split.by, use=False))
-    start = call("ufa.Study", Code("frame"), source.outcome.name, **source.outcome.arguments, **settings)
+    start = call("ufa.Study", Code("frame"), source.outcome.name, **arguments_for(source.outcome), **settings)
     return script(source.reading.options, source.fingerprint, start, edits, _SOLVERS[plan.state.form])
 
 
@@ -58,7 +59,9 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
     state, source = plan.state, plan.workspace.source
     bases, columns = dict(source.columns), list(state.columns)
     if state.outcome != source.outcome:
-        yield call("study.set_outcome", state.outcome.name, **state.outcome.arguments)
+        yield call("study.set_outcome", state.outcome.name, **arguments_for(state.outcome))
+    for name in _not_follow_up(plan):
+        yield call("study.set_column", name, use=True)
     if (first := source.outcome.name) != state.outcome.name:
         columns += [] if state.column(first) else [bases[first]]
         bases[first] = replace(bases[first], left_out=WAS_THE_OUTCOME)
@@ -100,6 +103,10 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
         yield from ["study.reveal_test()"] * bool(source.test_size) + ["study.use_all_rows()"]
     if state.adopted:
         yield call("study.adopt", list(state.adopted.rules))
+
+
+def _not_follow_up(plan: Plan) -> list[str]:
+    return [one.time for one in plan.workspace.timelike if one.time in plan.state.not_follow_up]
 
 
 def _items_as_code(plan: Plan) -> Iterator[str]:

@@ -58,7 +58,12 @@ class Journal:
             plan = Plan.of(
                 state,
                 self._workspace(
-                    state.outcome, state.columns, state.all_rows, state.site, state.options.edition
+                    state.outcome,
+                    state.columns,
+                    state.all_rows,
+                    state.site,
+                    state.not_follow_up,
+                    state.options.edition,
                 ),
             )
             if state == self.timeline.state:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import warnings
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from ufa_widgets.checks import checked_text, one_of
 from ufa_widgets.errors import ConflictError, TableWarning
+from ufa_widgets.learning.fit import warn_of
 from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.study.edits.carried import Settle
-from ufa_widgets.study.edits.columns import add_variable, remove_variable, set_column
+from ufa_widgets.study.edits.columns import NotFollowUp, add_variable, remove_variable, set_column
 from ufa_widgets.study.edits.items import add_item, reject_item, remove_item
 from ufa_widgets.study.edits.options import set_options, set_wording
-from ufa_widgets.study.edits.outcome import set_outcome
+from ufa_widgets.study.edits.outcome import set_horizon, set_outcome
 from ufa_widgets.study.edits.rules import (
     add_rule,
     keep_rule,
@@ -26,6 +27,7 @@ from ufa_widgets.study.edits.rules import (
 from ufa_widgets.study.edits.thresholds import reset_threshold, set_threshold
 from ufa_widgets.study.log.entries import Rename
 from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
+from ufa_widgets.tables.rows.timelike import about_ignored_follow_up
 
 from .core import StudyCore
 
@@ -167,13 +169,35 @@ class Editing(StudyCore):
         self.session.record(Settle(one_of("pending", pending, self.state.pending or ("",))), reason)
 
     def set_outcome(
-        self, target: str, *, positive: Any = None, cut: Cut | None = None, reason: str = ""
+        self,
+        target: str,
+        *,
+        positive: Any = None,
+        cut: Cut | None = None,
+        time: str | tuple[str, str] | Literal[False] | None = None,
+        horizon: float | str | None = None,
+        competing: Any = None,
+        time_unit: str | None = None,
+        reason: str = "",
     ) -> None:
-        """Predict another column or class. The split stays as it is, so the test rows stay sealed.
-
-        The former outcome is left out until ``set_column(name, use=True)`` brings it in.
+        """Predict another column or class, with the arguments of `Study`. The split stays as it is, so the
+        test rows stay sealed. The former outcome is left out until ``set_column(name, use=True)``.
         """
-        warn_of_guess(self.session.edit(set_outcome, reason, target, positive, cut).outcome, positive)
+        timing = {"time": time, "horizon": horizon, "competing": competing, "time_unit": time_unit}
+        asked = {"positive": positive, "cut": cut, **timing}
+        warn_of_guess(self.session.edit(set_outcome, reason, target, asked).outcome, positive)
+        self._settle_follow_up(time)
+
+    def set_horizon(self, horizon: float | str, *, reason: str = "") -> None:
+        """Predict the event within another time: a number in the follow-up's unit, or "3 years"."""
+        self.session.edit(set_horizon, reason, horizon)
+
+    def _settle_follow_up(self, time: Any) -> None:
+        workspace = self.session.journal.plan().workspace
+        if time is False and workspace.in_doubt and workspace.outcome.cut is None:
+            self.session.record(NotFollowUp(workspace.in_doubt))
+        else:
+            warn_of(about_ignored_follow_up(workspace.columns, workspace.outcome))
 
     def add_item(self, item: Rule | str, *, points: int | None = None, reason: str = "") -> None:
         """Put a condition or a conjunction in the score. `points` fixes its worth; None leaves it to the fit.

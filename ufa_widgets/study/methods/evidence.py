@@ -12,6 +12,7 @@ from msgspec import Meta
 from ufa_widgets.checks import Finite, checked, checked_text
 from ufa_widgets.errors import OptionError, suggestion
 from ufa_widgets.evaluation.cohorts.check import Check
+from ufa_widgets.evaluation.measures.incidence import curves_by_flag
 from ufa_widgets.evaluation.measures.subgroups import subgroup_table
 from ufa_widgets.learning.points.recalibration import Recalibration, line_on
 from ufa_widgets.models.matching import Matches
@@ -30,7 +31,7 @@ from ufa_widgets.study.source import fingerprint
 from ufa_widgets.study.state import Cohort
 from ufa_widgets.study.views.contest import Contest
 from ufa_widgets.study.views.differences import groups_in
-from ufa_widgets.study.views.open_rows import name_of
+from ufa_widgets.study.views.open_rows import name_of, rows_named
 
 from .core import StudyCore
 
@@ -117,7 +118,7 @@ class Evidence(StudyCore):
             rows = CohortRows.of(
                 self.session.journal, result.plan.workspace, cohort_named(self.state, cohort)
             )
-            line, known = line_on(model, rows.sample), fingerprint(rows.stored)
+            line, known = line_on(model, rows.sample), fingerprint(rows.frame)
         else:
             line, known = RiskLine(*checked("risks", risks, _Risks)), ""
         recalibration = Recalibration(
@@ -165,6 +166,13 @@ class Evidence(StudyCore):
     def decision_curve(self, on: str = "validation") -> pd.DataFrame:
         """The net benefit of the model, of each benchmark and of flagging everyone, by risk threshold."""
         return self._contest(on).decision_curve()
+
+    def curves(self, on: str = "validation") -> pd.DataFrame:
+        """Under follow-up: the risk over time among the flagged and the cleared, with 95% bands and the rows
+        at risk. It is one less Kaplan and Meier's curve or, with a competing event, the cumulative incidence.
+        """
+        judged = rows_named(self.session.journal, self.session.result(), on)
+        return curves_by_flag(judged.rows, judged.flagged_of_everyone).to_frame()
 
     def subgroups(self, by: str, on: str = "validation") -> pd.DataFrame:
         """Counts, sensitivity and false-alarm rate in each group of any column, even one that is left out.

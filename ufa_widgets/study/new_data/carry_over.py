@@ -15,7 +15,7 @@ from ufa_widgets.rules.syntax import with_names_changed
 from ufa_widgets.rules.words import formula_text
 from ufa_widgets.study.edits.carried import CarryOver, EarlierReveal, Setting, SettingReason
 from ufa_widgets.study.edits.change import Change
-from ufa_widgets.study.edits.columns import add_variable, set_column
+from ufa_widgets.study.edits.columns import NotFollowUp, add_variable, set_column
 from ufa_widgets.study.edits.evidence import same_benchmark, set_site
 from ufa_widgets.study.edits.items import SetItem, same_item
 from ufa_widgets.study.edits.options import SetWording, set_options
@@ -159,6 +159,7 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
         adopted=adopted and replace(adopted, rules=tuple(map(text, adopted.rules))),
         outcome=replace(state.outcome, name=new(state.outcome.name)),
         site=state.site and new(state.site),
+        not_follow_up=tuple(map(new, state.not_follow_up)),
         columns=tuple(replace(c, name=new(c.name), formula=formula(c.formula)) for c in state.columns),
         thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
         rules=tuple(replace(rule, text=text(rule.text)) for rule in state.rules),
@@ -169,6 +170,8 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
 
 
 def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, Request]]:
+    if state.not_follow_up:
+        yield "Follow-up", lambda _: NotFollowUp(list(state.not_follow_up))
     for column in state.columns:
         name = column.name
         if column.formula:

@@ -17,6 +17,7 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.inference import describe_storage
 from ufa_widgets.tables.frames import as_frame
+from ufa_widgets.tables.rows.asking import arguments_for
 from ufa_widgets.tables.rows.counting import COUNTS
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.splits import (
@@ -113,7 +114,10 @@ def successor(old: Journal, data: Any, changes: Changes, title: str, author: str
         return found
 
     was = old.timeline.state.outcome
-    outcome = choose_outcome(frame, now_called(was.name, "is the outcome"), **was.arguments)
+    asked = arguments_for(was)
+    if was.follow_up is not None:
+        asked["time"] = [now_called(name, "is the outcome’s follow-up") for name in was.follow_up.columns]
+    outcome = choose_outcome(frame, now_called(was.name, "is the outcome"), **asked)
     plan = replace(source.plan, by=source.plan.by and now_called(source.plan.by, "splits the rows"))
     roles = replace(source.roles.renamed(now_called), site=None)  # the site is carried over as an edit
     if roles.groups is None and plan.method == "random" and roles.weight_kind != COUNTS:

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import OptionError, TableError, require_columns, suggestion
 from ufa_widgets.evaluation.cohorts.check import Check, check
 from ufa_widgets.learning.points.recalibration import Recalibration
-from ufa_widgets.messages import Message
 from ufa_widgets.models.matching import Matches, Mismatch, check_matches, matched, mismatches
 from ufa_widgets.models.misfits import profiles_of
 from ufa_widgets.models.model import Model, columns_behind
+from ufa_widgets.models.new_rows import Timing, sample_of
 from ufa_widgets.study.log.journal import Journal
 from ufa_widgets.study.log.storage import from_parquet
 from ufa_widgets.study.source import fingerprint, storable
@@ -25,14 +26,13 @@ from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.frames import as_frame
-from ufa_widgets.tables.rows.counting import SAMPLING, Counting
-from ufa_widgets.tables.rows.labels import outcomes_of, recoded
+from ufa_widgets.tables.rows.counting import Counting
+from ufa_widgets.tables.rows.labels import recoded
 from ufa_widgets.tables.rows.outcome import UNKNOWN
+from ufa_widgets.tables.rows.people import same_people
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.versions import repeated_rows
-
-_FEWEST_GROUPS = 10
 
 
 def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], positive: Any) -> pd.DataFrame:
@@ -49,6 +49,13 @@ def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], po
     if (people := repeated_identifier(frame)) and people not in found.values():
         found.setdefault(people, people)
     frame = pd.DataFrame({own: frame[theirs] for own, theirs in found.items() if theirs in frame.columns})
+    if (
+        (follow_up := outcome.follow_up)
+        and not follow_up.start
+        and columns.get(name := follow_up.time, name) != name
+    ):
+        # The cohort's own name for the column may state another unit.
+        frame[name] = follow_up.times_in(as_frame(data), np.zeros(len(frame), dtype=bool), columns[name])
     if positive is not None and outcome.name in frame.columns:
         frame[outcome.name] = recoded(outcome, frame[outcome.name], positive)
     return storable(frame)
@@ -99,11 +106,7 @@ class CohortRows:
 
     @cached_property
     def counting(self) -> Counting:
-        roles, frame = self.workspace.source.roles, self.frame
-        weighted = (roles.weight, roles.weight_kind) if roles.weight in frame.columns else (None, SAMPLING)
-        # A cohort may well be one of the study's groups, such as a hospital.
-        has_groups = roles.groups in frame.columns and frame[roles.groups].nunique() >= _FEWEST_GROUPS
-        return Counting.of(frame, *weighted, roles.groups if has_groups else None)
+        return Counting.like(self.frame, self.workspace.training.counted_by)
 
     @cached_property
     def sample(self) -> Sample:
@@ -113,8 +116,10 @@ class CohortRows:
             raise TableError(
                 f"This cohort has no column {workspace.outcome.name!r}. Add it again with outcomes."
             )
-        labels = outcomes_of(workspace.outcome, outcomes, len(frame))
-        return Sample.of(frame, workspace.columns, workspace.outcome, labels, self.counting)
+        table = Table(frame, workspace.columns)
+        return sample_of(
+            table, workspace.outcome, outcomes, self.counting, None, workspace.source.reading.decimal
+        )[0]
 
     def mismatches(self, names: Iterable[str]) -> list[Mismatch]:
         """Among these variables and those that they are derived from."""
@@ -127,23 +132,28 @@ class CohortRows:
     ) -> Check:
         workspace, frame, source = self.workspace, self.frame, self.workspace.source
         outcomes = _outcomes(workspace, frame)
-        found = check(model, model.read(frame), outcomes, by, self.counting, self.cohort.categories)
+        found = check(
+            model,
+            model.read(frame),
+            outcomes,
+            by,
+            self.counting,
+            self.cohort.categories,
+            Timing(decimal=source.reading.decimal),
+        )
         notes = found.notes
         if found.figures is None:
             notes.append(f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked.")
-        if (weight := source.roles.weight) and weight not in frame.columns:
-            template = (
-                "The cohort has no column of weights {name!r}, so each of its {rows} counts once, "
-                "and its shares may not be comparable with the study’s."
-            )
-            notes.append(Message("no_weights", template, name=weight))
-        if repeated := repeated_rows(source.frame, frame[frame.columns.intersection(source.frame.columns)]):
+        shared = frame[frame.columns.intersection(source.frame.columns)]
+        returning = int(np.count_nonzero(same_people(shared, source.frame, source.roles.groups)))
+        if repeated := max(repeated_rows(source.frame, shared), returning):
             notes.append(
-                f"{repeated:,} of its {len(frame):,} rows are also in the study’s own table, so this is no "
+                f"{repeated:,} of its {len(frame):,} rows "
+                f"{'are of people who are' if returning else 'are'} also in the study’s own table, so "
+                "this is no "
                 "independent check, and the card leaves it out. Add the cohort again without those rows."
             )
-        if is_fitted := recalibration is not None and recalibration.fingerprint == fingerprint(self.stored):
-            notes.append("The score’s risks were fitted to this cohort, so it is no independent check.")
+        is_fitted = recalibration is not None and recalibration.fingerprint == fingerprint(self.frame)
         return replace(found, repeated=repeated, is_independent=not (repeated or is_fitted))
 
 

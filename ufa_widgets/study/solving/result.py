@@ -93,9 +93,7 @@ class Result(Generic[F]):
     @cached_property
     def deployable(self) -> Model:
         workspace = self.plan.workspace
-        return self.fit.deployable(
-            [name for name in workspace.source.columns if name != workspace.outcome.name]
-        )
+        return self.fit.deployable([name for name in workspace.source.columns if not workspace.role_of(name)])
 
     @property
     def similarity(self) -> Similarity:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import UfaError
-from ufa_widgets.evaluation.measures.estimates import Estimate, with_intervals
+from ufa_widgets.evaluation.measures.estimates import Estimate, Share, with_intervals
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.net_benefit import MODEL, decision_curve
 from ufa_widgets.evaluation.measures.ranking import auroc
@@ -29,7 +29,7 @@ class Contest:
     """`faults` says, by name, why a benchmark cannot be worked out on these rows."""
 
     rows: Sample
-    risks: np.ndarray  # the model's; 0 or 1 where it only says yes or no
+    risks: np.ndarray  # the model's, for everyone; 0 or 1 where it only says yes or no
     figures: Figures
     auroc: Estimate
     benchmarks: list[Versus]
@@ -54,16 +54,21 @@ class Contest:
             except UfaError as fault:
                 faults[known.name] = fault.args[0]
         rows, flagged = judged.rows, judged.prediction.positive
-        risks = judged.risks if model.is_graded else flagged.astype(float)
+        made = judged.prediction.everyone
+        risks = np.asarray(made.risks if model.is_graded else made.positive, dtype=float)
         return cls(rows, risks, Figures.of(rows, flagged), auroc(rows, judged.risks), compared, faults)
 
     def decision_curve(self) -> pd.DataFrame:
-        return decision_curve(self.rows, {MODEL: self.risks} | {v.name: v.risks for v in self.benchmarks})
+        return decision_curve(
+            self.rows.everyone, {MODEL: self.risks} | {v.name: v.risks for v in self.benchmarks}
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A `_gain` is the model's figure less the benchmark's, on the rows that are not among its `gaps`."""
 
-        def cells(figures: Figures, gaps: int, estimates: Mapping[str, Estimate | None]) -> dict[str, float]:
+        def cells(
+            figures: Figures, gaps: int, estimates: Mapping[str, Share | Estimate | None]
+        ) -> dict[str, float]:
             shares = {name: getattr(figures, name) for name in _SHARES}
             return {**figures.counts, "gaps": gaps, **with_intervals({**shares, **estimates})}
 
@@ -71,7 +76,12 @@ class Contest:
             cells(
                 v.figures,
                 v.gaps,
-                {"auroc": v.auroc, **{f"{name}_gain": d for name, d in v.differences.items()}},
+                {
+                    "auroc": v.auroc,
+                    "model_sensitivity": v.own.sensitivity,
+                    "model_specificity": v.own.specificity,
+                    **{f"{name}_gain": d for name, d in v.differences.items()},
+                },
             )
             for v in self.benchmarks
         ]

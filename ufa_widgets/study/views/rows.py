@@ -14,6 +14,7 @@ from ufa_widgets.models.model import Model
 from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.rules.evaluator import condition_rows, rule_rows, unchecked_rows
 from ufa_widgets.study.solving.result import Result
+from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import NUMBER, Column
 from ufa_widgets.tables.columns.values import format_number, to_number
 from ufa_widgets.tables.rows.sample import Sample
@@ -24,6 +25,7 @@ SELECTIONS = {
     "false_alarms": "False alarms",
     "caught": "Caught",
     "cleared": "Cleared",
+    "censored": "Censored",
 }
 
 
@@ -40,11 +42,13 @@ class ExplainedRow:
     failed: list[Condition]  # of the nearest rule
     total: int | None  # of a points score
     exemption: str
+    ending: str  # under follow-up: how it ended, and when
+    is_censored: bool
 
 
 class RowBrowser:
     def __init__(self, result: Result, rows: Sample) -> None:
-        self.result, self.rows = result, rows
+        self.result, self.rows = result, (rows := rows.everyone)
         self._rules = list(result.rules)
         self._fired = result.deployable.fired(rows.table)
         self.predicted = result.deployable.flagged(rows.table)
@@ -52,12 +56,14 @@ class RowBrowser:
     def select(self, selection: str, alone: bool = False) -> np.ndarray:
         """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""
         positive, predicted = self.rows.positive, self.predicted
+        if selection == "censored":
+            return np.flatnonzero(self.rows.censored)
         if selection in SELECTIONS:
             is_positive, is_flagged = (
                 selection in ("missed", "caught"),
                 selection in ("caught", "false_alarms"),
             )
-            return np.flatnonzero((positive == is_positive) & (predicted == is_flagged))
+            return np.flatnonzero((positive == is_positive) & (predicted == is_flagged) & ~self.rows.censored)
         if selection not in map(str, range(len(self._rules))):
             raise OptionError(f"The model has no rule {selection!r}. Choose one from the list.")
         covered = self._fired[int(selection)]
@@ -86,9 +92,22 @@ class RowBrowser:
                     failed=[] if closest is None else failures[closest],
                     total=None if totals is None else int(totals[index]),
                     exemption=exempting[index],
+                    ending=self._ending(place),
+                    is_censored=bool(self.rows.censored[place]),
                 )
             )
         return explained
+
+    def _ending(self, place: int) -> str:
+        rows, outcome = self.rows, self.rows.outcome
+        if rows.times is None or outcome.follow_up is None:
+            return ""
+        time, horizon = float(rows.times[place]), outcome.follow_up.horizon
+        if time > horizon or not (rows.labels[place] or rows.censored[place]):
+            return f"no event {outcome.follow_up}"
+        what = "censored" if rows.censored[place] else cell_text(rows.table.frame[outcome.name].iloc[place])
+        what = {"1": "event", "true": "event"}.get(what.lower(), what) if rows.positive[place] else what
+        return f"{what} at {time:,.6g} {outcome.follow_up.unit}".strip()
 
 
 def _shown(table: Table, name: str) -> list[str]:

@@ -14,6 +14,7 @@ DATASETS = {
     "tictactoe": "Tic-tac-toe",
     "sepsis": "Sepsis cohort (simulated)",
     "mortgage": "Mortgage applications (simulated)",
+    "kidney": "Kidney clinic with follow-up (simulated)",
     "landslide": "Landslide weather (simulated)",
 }
 DEFAULT_DATASET = "breast_cancer"

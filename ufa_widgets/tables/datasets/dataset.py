@@ -23,6 +23,7 @@ class Dataset:
     true_rules: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
+    follow_up: Mapping[str, Any] = field(default_factory=dict)  # the arguments of `Study` that describe it
 
     @property
     def X(self) -> pd.DataFrame:

@@ -1,7 +1,8 @@
-"""How a table's rows count: their weights, of a declared kind, and the groups that they belong to."""
+"""How a table's rows count: their weights, of a declared kind, their groups and their follow-up."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from ufa_widgets.messages import ByAudience, Message, Setting
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.columns.numbers import column_numbers
 from ufa_widgets.tables.frames import to_pandas
+from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
 
 from .splits import group_codes
 from .table import Table
@@ -25,6 +27,8 @@ SAMPLING, COUNTS, AMOUNT = "sampling", "counts", "amount"
 GUESSED = "guessed"
 # Sums of squared weights must stay within a float.
 _SMALLEST = 1e-100
+_FEWEST_GROUPS = 10
+WEIGHTS_THE_ROWS = "weights the rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,7 @@ class Counting:
     groups: np.ndarray | None = None
     weight_name: str = ""
     groups_name: str = ""
+    times: np.ndarray | None = None  # of follow-up
 
     @classmethod
     def of(
@@ -58,8 +63,67 @@ class Counting:
         codes = None if groups is None else _checked_groups(groups_name, groups, len(frame))
         return cls(weights, kind, codes, weight_name, groups_name)
 
+    @classmethod
+    def like(
+        cls,
+        frame: pd.DataFrame,
+        learned: Mapping[str, Any],
+        weight: Any = None,
+        kind: Any = None,
+        groups: Any = None,
+    ) -> Counting:
+        """Of new rows, by the columns that a model was `learned` with, where they have them and none is
+        given.
+        """
+        own_weight, own_groups = learned.get("weighted_by"), learned.get("grouped_by")
+        weight = (
+            None
+            if weight is False
+            else own_weight
+            if weight is None and own_weight in frame.columns
+            else weight
+        )
+        # A cohort may well be one of the study's groups, such as a hospital.
+        if groups is None and own_groups in frame.columns and frame[own_groups].nunique() >= _FEWEST_GROUPS:
+            groups = own_groups
+        own_kind = None if weight is None else learned.get("weight_kind")
+        return cls.of(frame, weight, kind or own_kind or SAMPLING, groups)
+
+    def unlike(self, frame: pd.DataFrame, learned: Mapping[str, Any]) -> Iterator[Message]:
+        """What these rows lack of the way in which a model's own rows counted."""
+        if "weighted_by" in learned and self.weights is None and learned.get("weight_kind") != COUNTS:
+            template = (
+                "The model was learned with weights{name}, and these {rows} have none. Each counts once, "
+                "so their shares and shifts may not be comparable with the model’s own."
+            )
+            yield Message(
+                "no_weights", template, name=f" ({learned['weighted_by']})" * bool(learned["weighted_by"])
+            )
+        if (name := learned.get("grouped_by")) and self.groups is None and name not in frame.columns:
+            template = (
+                "These {rows} have no column {name!r}, so they count as independent. If they are "
+                "not, "
+                "their intervals are too narrow."
+            )
+            yield Message("no_groups", template, name=name)
+
+    def is_known_beforehand(self, labels: np.ndarray) -> bool:
+        """Whether the weight may be a predictor: an amount that the non-cases have too, unlike a loss."""
+        others = np.zeros(0) if self.weights is None or self.kind != AMOUNT else self.weights[labels == 0]
+        return bool(len(others) and np.mean(others > 0) > 0.5)
+
     def take(self, rows: np.ndarray) -> Counting:
-        return replace(self, weights=taken(self.weights, rows), groups=taken(self.groups, rows))
+        arrays: Any = {name: taken(getattr(self, name), rows) for name in ("weights", "groups", "times")}
+        return replace(self, **arrays)
+
+    def timed(
+        self, frame: pd.DataFrame, outcome: Outcome, labels: np.ndarray, time: Any = None, decimal: str = "."
+    ) -> Counting:
+        """With each row's follow-up, if the outcome takes time."""
+        if outcome.follow_up is None:
+            return self
+        needed = (labels != UNKNOWN) & self.counted(labels)
+        return replace(self, times=outcome.follow_up.times_in(frame, needed, time, decimal))
 
     def counted(self, labels: np.ndarray) -> np.ndarray:
         """Whether each row counts at all. Only a case needs an amount, and one of 0 is still a case."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -27,8 +28,9 @@ from ufa_widgets.tables.columns.values import (
 )
 from ufa_widgets.tables.frames import to_pandas
 from ufa_widgets.tables.reading import judge_text
+from ufa_widgets.tables.rows.follow_up import FollowUp
 
-UNKNOWN = -1
+UNKNOWN, COMPETING = -1, 2
 _ROWS_AT_A_GLANCE = 10_000
 Label = str | bool | int | float
 Cut = float | str
@@ -55,12 +57,13 @@ class Outcome:
     cut: float | None = None
     comparison: Literal[">", ">=", "<", "<="] = ">"
     blank_is_negative: bool = False  # as in a column of Y or nothing
+    follow_up: FollowUp | None = None
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """The `positive` or the `cut` that a caller gives to get this outcome."""
+        """Those that a caller gives to get this outcome."""
         if self.cut is None:
-            return {"positive": self.positive}
+            return {"positive": self.positive} | (self.follow_up.arguments if self.follow_up else {})
         return {"cut": self.cut if self.comparison == ">" else f"{self.comparison} {self.cut!r}"}
 
     @property
@@ -73,10 +76,12 @@ class Outcome:
 
     def statement(self, positive: bool) -> str:
         label = cell_text(self.positive if positive else self.negative)
+        if (follow_up := self.follow_up) is not None:
+            return f"{self.name} = {cell_text(self.positive)} {'' if positive else 'not '}{follow_up}"
         return f"{self.name} {label}" if self.cut is not None else f"{self.name} = {label}"
 
     def encode(self, y: Any) -> np.ndarray:
-        """1 for a positive row, 0 for a negative one and UNKNOWN where the outcome is missing."""
+        """1 for a positive row, 0 for a negative one, COMPETING, or UNKNOWN. No horizon bears on this."""
         series = as_series(y)
         if self.cut is not None:
             values = column_numbers(series)
@@ -84,9 +89,15 @@ class Outcome:
                 np.int8
             )
         codes, distinct = factorize(series)
-        wanted = category_key(self.positive)
-        keys = [category_key(value) for value in distinct]
-        return np.array([key == wanted if key else self.of_blank for key in (*keys, "")], np.int8)[codes]
+        own = dict.fromkeys(map(category_key, self.competing), COMPETING) | {
+            category_key(self.positive): 1,
+            "": self.of_blank,
+        }
+        return np.array([own.get(key, 0) for key in (*map(category_key, distinct), "")], np.int8)[codes]
+
+    @property
+    def competing(self) -> tuple[str, ...]:
+        return self.follow_up.competing if self.follow_up else ()
 
 
 def as_series(y: Any) -> pd.Series:
@@ -168,6 +179,55 @@ def define_outcome(name: str, y: Any, positive: Any = None, cut: Cut | None = No
     return Outcome(name, cell_text(chosen), f"not {cell_text(chosen)}", blank_is_negative=not others)
 
 
+def define_timed_outcome(name: str, y: Any, positive: Any, follow_up: FollowUp, competing: Any) -> Outcome:
+    """Whatever is neither the event nor `competing` is censored."""
+    series, labels = as_series(y), list(class_counts(y))
+    given = (
+        [] if competing is None else competing if isinstance(competing, list | tuple | set) else [competing]
+    )
+    rivals = [_find_class(name, labels, label, "a competing event") for label in given]
+    rest = [label for label in labels if label not in rivals]
+    if positive is None and len(events := [label for label in rest if not means_censored(label)]) == 1 < len(
+        labels
+    ):
+        positive = events[0] if rivals or len(labels) > 2 or isinstance(events[0], str) else None
+    if competing is None and len(labels) > 2:
+        raise TableError(
+            Message(
+                "which_compete",
+                "The outcome {name!r} has the values {labels}. Say which is the event, with "
+                "{positive}, and which "
+                "rule it out, such as death from another cause, with {competing}. The rest count as "
+                "censored.",
+                name=name,
+                labels=", ".join(repr(cell_text(label)) for label in labels[:6])
+                + " and more" * (len(labels) > 6),
+                positive=Setting("positive"),
+                competing=ByAudience("competing= (or [] for none)", "--competing (or none)", "their boxes"),
+            )
+        )
+    if positive is None and rivals:
+        positive = _likeliest_positive({label: n for label, n in class_counts(y).items() if label in rest})
+    outcome = define_outcome(name, series, positive)
+    if category_key(outcome.positive) in map(category_key, rivals):
+        raise TableError(
+            f"{cell_text(outcome.positive)!r} cannot be both the event and a competing one. Name another."
+        )
+    case = _find_class(name, labels, outcome.positive)
+    others = [label for label in rest if label != case] or rivals
+    # "Censored" is no prediction.
+    is_named = len(others) == 1 and not re.search("(?i)censor|lost", str(others[0]))
+    negative = others[0] if is_named else f"not {cell_text(case)}"
+    timed = replace(follow_up, competing=tuple(map(cell_text, rivals)))
+    return replace(
+        outcome, positive=case if is_named else cell_text(case), negative=negative, follow_up=timed
+    )
+
+
+def means_censored(label: Any) -> bool:
+    return bool(re.fullmatch(r"0|false|no|none|alive|.*censor.*|lost.*|active|current", category_key(label)))
+
+
 def warn_of_guess(outcome: Outcome, positive: Any) -> None:
     """`positive` is what the user gave. Nobody needs telling that 1 or true marks a case."""
     labels = set(map(category_key, (outcome.positive, outcome.negative)))
@@ -211,7 +271,7 @@ def _one_class(name: str, labels: list[Any], has_blanks: bool) -> str:
     return f"The outcome {name!r} has {found}. Choose a column with two classes."
 
 
-def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
+def _find_class(name: str, labels: list[Any], positive: Any, role: str = "the positive one") -> Any:
     by_key = {category_key(label): label for label in labels}
     key = category_key(positive)
     aliases = BOOLEAN_KEYS | {word: digit for digit, word in BOOLEAN_KEYS.items()}
@@ -219,7 +279,7 @@ def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
         if candidate in by_key:
             return by_key[candidate]
     hint = suggestion(cell_text(positive), map(cell_text, labels[:1000]))
-    are_encoded = labels == list(range(len(labels)))
+    are_encoded = labels == list(range(len(labels))) and "positive" in role
     wrapped = (
         " cross_val_predict and the voting and stacking ensembles replace the labels by numbers from 0. "
         f"With those, pass y == {positive!r} and leave positive= out."
@@ -227,9 +287,10 @@ def _find_class(name: str, labels: list[Any], positive: Any) -> Any:
     raise TableError(
         Message(
             "no_such_class",
-            "The outcome {name!r} has no class {positive!r} to be the positive one. {hint}{wrapped}",
+            "The outcome {name!r} has no class {positive!r} to be {role}. {hint}{wrapped}",
             name=name,
             positive=positive,
+            role=role,
             hint=hint,
             wrapped=ByAudience(wrapped * are_encoded, ""),
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ufa_widgets.checks import one_of
 from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.rules.conditions import quote_name
@@ -10,8 +12,9 @@ from ufa_widgets.study.views.inspection import Suspicion, summarise, suspicions
 from ufa_widgets.study.workspace import Workspace
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.outcome_form import IGNORED, KNOWN, TIMED, OutcomeForm
 from ufa_widgets.widgets.core.panel import Page, Panel, box
-from ufa_widgets.widgets.core.typed import OutcomeForm, typed_codes
+from ufa_widgets.widgets.core.typed import typed_codes
 
 _COLUMNS = 40
 _SIGNS = {"/": "per", "*": "times", "+": "plus", "-": "minus"}
@@ -36,10 +39,23 @@ class DataPanel(Panel):
         training = workspace.training
         if workspace is not self._workspace:
             self._workspace, self._suspicions = workspace, suspicions(workspace)
-            self._form = OutcomeForm(training.table.frame, workspace.outcome.name, workspace.outcome)
+            self._form = OutcomeForm(
+                training.everyone.table.frame,
+                workspace.outcome.name,
+                workspace.outcome,
+                IGNORED if workspace.in_doubt else KNOWN,
+            )
         form = self._form
         if self._drawn == (
-            situation := (workspace, self._search, self._page, form.target, form.positive, self.words)
+            situation := (
+                workspace,
+                self._search,
+                self._page,
+                form.target,
+                form.positive,
+                dict(form.timing),
+                self.words,
+            )
         ):
             return
         self._drawn = situation
@@ -58,8 +74,13 @@ class DataPanel(Panel):
             name for name, c in columns.items() if self._search in "\n".join([name.lower(), *c.nicknames])
         ]
         page = Page.of(names, self._page, _COLUMNS)
-        summaries = [summarise(training.table, name) for name in page.items]
+        summaries = [summarise(training.everyone.table, name) for name in page.items]
         self._columns.show(page=page, summaries=[(s, formula_text(s.column.formula)) for s in summaries])
+
+    def look_at(self, **what: Any) -> None:
+        if what.get("timed"):
+            self.draw()
+            self._form.pick_timing("answer", TIMED)
 
     def on_search(self, value: str) -> None:
         self._search, self._page = value.strip().lower(), 0
@@ -73,8 +94,11 @@ class DataPanel(Panel):
     def on_pick_positive(self, value: str) -> None:
         self._form.positive = value
 
-    def on_outcome(self, target: str, positive: str = "", cut: str = "") -> None:
-        self.study.set_outcome(target, **OutcomeForm.arguments(positive, cut, self.link.decimal))
+    def on_pick_timing(self, name: str, value: str) -> None:
+        self._form.pick_timing(name, value)
+
+    def on_outcome(self, target: str, **fields: str) -> None:
+        self.study.set_outcome(target, **self._form.arguments(self.link.decimal, **fields))
 
     def on_use(self, name: str, value: bool) -> None:
         self.study.set_column(name, use=value)

@@ -24,7 +24,7 @@ from ufa_widgets.tables.columns.column import TEXT
 from ufa_widgets.tables.columns.identifiers import repeated_identifier
 from ufa_widgets.tables.reading import read_with_notices
 from ufa_widgets.tables.reading.options import loose_key
-from ufa_widgets.tables.rows.outcome import class_counts
+from ufa_widgets.tables.rows.outcome import class_counts, means_censored
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
 from ufa_widgets.widgets.core.upload import ReadingForm
@@ -140,7 +140,11 @@ class CohortsPanel(Panel):
         frame, outcome, labels = self._frame, self.link.plan.state.outcome, []
         if frame is not None and outcome.cut is None and (target := self._mapping.get(outcome.name)):
             labels = list(map(cell_text, class_counts(frame[target])))[:_MOST_LABELS]
-        needed = [outcome.name, *(column.name for column in result.deployable.inputs)] if result else []
+        timers = outcome.follow_up.columns if outcome.follow_up else []
+        needed = (
+            [outcome.name, *timers, *(column.name for column in result.deployable.inputs)] if result else []
+        )
+        own = {cell_text(outcome.positive), cell_text(outcome.negative), *outcome.competing}
         self._form.show(
             reading=self._reading,
             name=self._reading and Path(self._reading.name).stem,
@@ -153,7 +157,7 @@ class CohortsPanel(Panel):
             others=[name for name, theirs in self._mapping.items() if name not in needed and theirs != name],
             outcome=outcome,
             labels=[]
-            if set(labels) <= {cell_text(outcome.positive), cell_text(outcome.negative)}
+            if all(label in own or (timers and means_censored(label)) for label in labels)
             else labels,
         )
 

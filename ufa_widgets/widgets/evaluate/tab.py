@@ -8,6 +8,7 @@ from ufa_widgets.checks import one_of
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel, set_visible
 from ufa_widgets.widgets.core.upload import TABLE_FILES, Upload
+from ufa_widgets.widgets.evaluate.curves import CurvesPanel
 from ufa_widgets.widgets.evaluate.sites import SitesPanel
 
 from .benchmarks import BenchmarksPanel
@@ -21,6 +22,7 @@ _SECTIONS = {
     "benchmarks": "What is in use today",
     "subgroups": "Subgroups",
     "sites": "Sites",
+    "curves": "Time",
 }
 
 
@@ -30,13 +32,24 @@ class EvaluateTab(Panel):
         self._section, self._upload = "models", Upload()
         self._menu, self._cohorts = self.view("evaluate/sections.html"), CohortsPanel(link)
         self._sites = SitesPanel(link)
-        panels = EvaluatePanel(link), self._cohorts, BenchmarksPanel(link), SubgroupsPanel(link), self._sites
+        panels = (
+            EvaluatePanel(link),
+            self._cohorts,
+            BenchmarksPanel(link),
+            SubgroupsPanel(link),
+            self._sites,
+            CurvesPanel(link),
+        )
         self._panels: dict[str, Panel] = dict(zip(_SECTIONS, panels, strict=True))
         self.children = [self._menu, *panels]
 
     def draw(self) -> None:
-        hidden = None if self._section == "sites" or self._sites.columns else "sites"
-        sections = {name: title for name, title in _SECTIONS.items() if name != hidden}
+        is_offered = {
+            "sites": self._section == "sites" or self._sites.columns,
+            "curves": self.link.plan.state.outcome.follow_up,
+        }
+        sections = {name: title for name, title in _SECTIONS.items() if is_offered.get(name, True)}
+        self._section = self._section if self._section in sections else "models"
         self._menu.show(sections=sections, current=self._section, limit=Upload.LIMIT, accepted=TABLE_FILES)
         for name, panel in self._panels.items():
             set_visible(panel, name == self._section)

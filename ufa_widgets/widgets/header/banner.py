@@ -15,6 +15,7 @@ from ufa_widgets.study.new_data.changes import Changes
 from ufa_widgets.study.study import Study
 from ufa_widgets.widgets.core.host import Host
 from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.outcome_form import KNOWN, TIMED
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import chosen_renames
 
@@ -44,6 +45,7 @@ class Banner(Panel):
             changes=self._undecided_changes(),
             pending=link.plan.state.pending if link.has_study else (),
             set_aside=list(set_aside(link.plan)) if link.has_study else [],
+            timelike=self._unanswered(),
             newer=changes_in_words(self._newer_defaults()),
             detours=[pair for pair in detours if pair not in self._accepted],
             tour=link.tour if self.current == "build" else None,
@@ -87,6 +89,19 @@ class Banner(Panel):
     def on_dealt_with(self, text: str) -> None:
         if text in self.study.state.pending:
             self.study.mark_dealt_with(text)
+
+    def on_follow_up(self, name: str, answer: str) -> None:
+        if answer == KNOWN and name in self.link.plan.workspace.in_doubt:
+            self.study.set_column(name, use=True)
+        elif answer == TIMED:
+            self.link.request = "data", {"timed": True}
+        self._accepted.add((name, ""))
+
+    def _unanswered(self) -> list[str]:
+        """The column that looks like follow-up, in a study that ignores it."""
+        if not self.link.has_study or (workspace := self.link.plan.workspace).outcome.follow_up:
+            return []
+        return [name for name in workspace.in_doubt[:1] if (name, "") not in self._accepted]
 
     def on_drop_setting(self, text: str) -> None:
         session = self.study.session

@@ -39,7 +39,7 @@ class Header(Panel):
             title=link.journal.title,
             roles=plan.workspace.source.roles,
             outcome=plan.state.outcome,
-            rows=len(plan.training.table),
+            rows=len(plan.training.everyone),
             tabs=self._tabs,
             current=self.current,
             news=last if is_news else None,

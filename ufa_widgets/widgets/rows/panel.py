@@ -51,7 +51,7 @@ class RowsPanel(Panel):
         self._part = self._part if self._part in parts else "training"
         if self._selection not in (*SELECTIONS, *map(str, range(len(result.rules)))):
             self._selection = "missed"
-        browser = RowBrowser(result, parts[self._part])
+        browser = RowBrowser(result, rows := parts[self._part])
         columns = result.plan.workspace.columns
         if self._group not in columns:
             self._group = next(iter(browser.rows.table.usable("category") or columns), "")
@@ -64,11 +64,15 @@ class RowsPanel(Panel):
             selection=self._selection,
             alone=self._alone,
             worth=result.fit.model.worth,
-            selections=[(name, words, len(browser.select(name))) for name, words in SELECTIONS.items()],
-            reach=reach(result.deployable, browser.rows),
+            selections=[
+                (name, words, len(browser.select(name)))
+                for name, words in SELECTIONS.items()
+                if name != "censored" or rows.times is not None
+            ],
+            reach=reach(result.deployable, rows),
             columns={name: column.label or name for name, column in columns.items()},
             group=self._group,
-            subgroups=subgroups(browser.rows, browser.predicted, self._group) if self._group else [],
+            subgroups=subgroups(rows, rows.of_known(browser.predicted), self._group) if self._group else [],
         )
         page = Page.of(browser.select(self._selection, self._alone), self._page, _ROWS)
         rule = None if self._selection in SELECTIONS else result.rules[int(self._selection)]

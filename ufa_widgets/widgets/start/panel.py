@@ -18,10 +18,12 @@ from ufa_widgets.tables.datasets import DATASETS
 from ufa_widgets.tables.reading import Reading, read_with_notices
 from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.outcome import guess_target
+from ufa_widgets.tables.rows.timelike import guess_event
 from ufa_widgets.widgets.core.host import Host, Listed
 from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.outcome_form import OutcomeForm
 from ufa_widgets.widgets.core.panel import Panel
-from ufa_widgets.widgets.core.typed import OutcomeForm, chosen_renames
+from ufa_widgets.widgets.core.typed import chosen_renames
 from ufa_widgets.widgets.core.upload import TABLE_FILES, ReadingForm, Upload
 
 from .listing import Listing
@@ -114,18 +116,21 @@ class StartPanel(Panel):
     def on_pick_weight(self, value: str) -> None:
         self._weight = value
 
+    def on_pick_timing(self, name: str, value: str) -> None:
+        if self._form:
+            self._form.pick_timing(name, value)
+
     def on_start(
         self,
         target: str,
         split: str,
-        positive: str = "",
-        cut: str = "",
         split_by: str = "",
         weight: str = "",
         weight_kind: str = SAMPLING,
+        **fields: str,
     ) -> None:
-        if self._frame is not None and self._reading is not None:
-            outcome = OutcomeForm.arguments(positive, cut, Reading.of(self._frame).decimal)
+        if self._frame is not None and self._reading is not None and self._form is not None:
+            outcome = self._form.arguments(Reading.of(self._frame).decimal, **fields)
             title = self._reading.name[:200]
             author = self.study.author if self.link.has_study else None
             options: dict[str, Any] = {"split": split, "split_by": split_by or None, "weight": weight or None}
@@ -190,7 +195,7 @@ class StartPanel(Panel):
         self._split = "group" if self._people else "random"
         self._find_related(frame)
         known = self._earlier[0].state.outcome.name if self._earlier else None
-        target = known if known in frame.columns else guess_target(frame)
+        target = known if known in frame.columns else guess_event(frame) or guess_target(frame)
         self._form = OutcomeForm(frame, target or frame.columns[-1])
 
 
