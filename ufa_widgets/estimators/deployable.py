@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
 import numpy as np
@@ -15,6 +17,7 @@ from ufa_widgets.learning.fit import Fit, warn_of
 from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.models.exports.formats import Export, format_of
 from ufa_widgets.models.misfits import warn_of_misfits
 from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import damage_explained, read_model, write_model
@@ -33,6 +36,10 @@ class Witness(Protocol):
 
     on_export: Callable[[str], None]
     on_look: Callable[[pd.DataFrame], None]
+
+    @property
+    def handed_over(self) -> Model:
+        """The model with its held-out figures, which may take a cross-validation."""
 
 
 class DeployableClassifier(TableClassifier, Generic[M]):
@@ -61,13 +68,27 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         explained.insert(0, "prediction", self._labels(self._model.flagged(table)))
         return explained
 
-    def to_sql(self, dialect: str | None = None) -> str:
-        """A SQL expression for the predicted label. It is never NULL.
+    def export(
+        self, path: str | PathLike[str], rows: Any = None, *, table: str | None = None, dialect: str | None = None
+    ) -> list[Path]:
+        """Write the model in the format that `path` ends in: .xlsx, .pmml, .R, .sql, .py or .json.
 
-        `dialect` is "sqlite", "duckdb", "postgres" or another that sqlglot knows. Without one, the
-        expression runs on all of those three. It reads a cell alike whatever its column's type.
+        Made-up check cases go beside it, in ``<name>-check-cases.csv``. Returns the paths of both.
+        `rows` fill a workbook. `table` and `dialect` are as in `to_sql`, and the table is "cases" by default.
         """
-        sql = self._model.to_sql(dialect)
+        form = format_of(path)
+        paths = Export(self._handed_over, None if rows is None else self._table(rows), table, dialect).write(path)
+        self._on_export(form)
+        return paths
+
+    def to_sql(self, dialect: str | None = None, *, table: str | None = None) -> str:
+        """A SELECT of `prediction`, the model's other outputs and all the columns of `table`.
+
+        Without a table, it is one long expression for the predicted label, which is never NULL.
+        `dialect` is "sqlite", "duckdb", "postgres" or another that sqlglot knows. Without one, the
+        SQL runs on all of those three. It reads a cell alike whatever its column's type.
+        """
+        sql = self._model.to_sql(dialect, table)
         self._on_export("SQL")
         return sql
 
@@ -79,7 +100,7 @@ class DeployableClassifier(TableClassifier, Generic[M]):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as versioned JSON."""
-        write_model(self._model, path)
+        write_model(self._handed_over, path)
         self._on_export("JSON")
 
     @classmethod
@@ -131,6 +152,12 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         check_is_fitted(self)
         return self._fitted
 
+    @property
+    def _handed_over(self) -> Model:
+        if self._study is None:
+            return self._model
+        return replace(self._model, baseline=self._study.handed_over.baseline)
+
     def _table(self, X: Any) -> Table:
         table = self._model.read(self._predict_input(X))
         warn_of_misfits(table, self._model.profiles)
@@ -162,6 +189,10 @@ def as_estimator(kind: type[E], model: Model, study: Witness | None = None) -> E
     if study is not None:
         estimator.__dict__["_study"] = study
     return estimator
+
+
+def handed_over(estimator: DeployableClassifier[Any]) -> Model:
+    return estimator._handed_over
 
 
 def note_look(estimator: DeployableClassifier[Any], frame: pd.DataFrame) -> None:

@@ -24,8 +24,10 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+from .baseline import Baseline
 from .exports.python import python_source
 from .exports.sql import sql_expression
+from .exports.sql_select import sql_select
 from .expression import AllOf, Compare, Expression, First, Node, Program, formula_tree, rule_test
 from .misfits import Profile, profiles_of
 from .objective import Objective
@@ -95,6 +97,7 @@ class Model(ABC):
     exemptions: RuleSet = field(default_factory=RuleSet)
     profiles: Mapping[str, Profile] = field(default_factory=dict)
     firings: tuple[Firing, ...] = ()  # one for each rule
+    baseline: Baseline | None = None
     record: FitRecord | None = None
 
     @property
@@ -143,7 +146,9 @@ class Model(ABC):
             return Firing(rate, training.mass(known & training.positive) / mass if mass else None)
 
         firings = tuple(map(on, self.fired(training.everyone.table)))
-        return replace(self, profiles=profiles_of(training.everyone, self.columns), firings=firings)
+        baseline = Baseline.in_training(training, self.flagged(training.table))
+        profiles = profiles_of(training.everyone, self.columns)
+        return replace(self, profiles=profiles, firings=firings, baseline=baseline)
 
     def exempt(self, table: Table) -> np.ndarray:
         return self.exemptions.covers(table)
@@ -219,8 +224,10 @@ class Model(ABC):
             self.columns, formulas, {"prediction": prediction, **outputs}, str(self.outcome.follow_up or "")
         )
 
-    def to_sql(self, dialect: str | None = None) -> str:
-        """One expression for the predicted label."""
+    def to_sql(self, dialect: str | None = None, table: str | None = None) -> str:
+        """A SELECT from `table` or, without one, an expression for the predicted label."""
+        if table is not None:
+            return sql_select(self.program(), str(self.outcome), table, dialect)
         return sql_expression(self.program(), dialect)
 
     def to_python(self) -> str:

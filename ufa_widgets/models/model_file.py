@@ -22,6 +22,7 @@ from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.values import to_number
 from ufa_widgets.tables.rows.outcome import Outcome
 
+from .baseline import Baseline
 from .misfits import PERCENTILES, Profile
 from .model import Firing, FitRecord, Model
 from .points_model import PointsModel
@@ -46,6 +47,7 @@ class _Document:
     columns: list[Column]
     profiles: dict[str, Profile] = field(default_factory=dict)
     firings: tuple[Firing, ...] = ()
+    baseline: Baseline | None = None
 
 
 def to_document(model: Model) -> dict[str, Any]:
@@ -61,6 +63,7 @@ def to_document(model: Model) -> dict[str, Any]:
         columns=list(model.columns.values()),
         profiles=dict(model.profiles),
         firings=model.firings,
+        baseline=model.baseline,
     )
     in_words = {"predicts": str(model.outcome)} if model.outcome.follow_up else {}
     return msgspec.to_builtins(vars(document) | in_words | model.own_fields() | vars(model.record))
@@ -86,7 +89,7 @@ def from_document(data: dict[str, Any]) -> Model:
     record = from_json(data, FitRecord)
     if document.version < 3:  # a setting that did not exist yet had only its first value
         record = replace(record, settings={"style": "free", "confidence": None} | record.settings)
-    shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings")}
+    shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings", "baseline")}
     return MODEL_CLASSES[document.form].from_fields(
         data, **shared, columns=columns, rules=rules, exemptions=exemptions, record=record
     )

@@ -70,7 +70,7 @@ def _printed(node: tree.Expression, program: tree.Program) -> str:
         case tree.Variable(name):
             return f"v[{name!r}]"
         case tree.Output(name):
-            return f"{name}(row)"
+            return f"{'predict' if name == 'prediction' else name}(row)"
         case tree.Arithmetic(left, "/", right):
             return f"({printed(left)} / ({printed(right)} or NAN))"
         case tree.Arithmetic(left, sign, right):
@@ -84,6 +84,9 @@ def _printed(node: tree.Expression, program: tree.Program) -> str:
             return f"{'not ' * (not negated)}known(v[{name!r}])"
         case tree.AllOf(tests):
             return " and ".join(map(printed, tests))
+        case tree.First(branches, otherwise):
+            choices = "".join(f"{printed(value)} if {printed(test)} else " for test, value in branches)
+            return f"({choices}{printed(otherwise)})"
         case tree.Sum(terms):
             lines = (f"        {points} if {printed(test)} else 0,\n" for test, points in terms)
             return f"sum([\n{''.join(lines)}    ])"

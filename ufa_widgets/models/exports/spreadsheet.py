@@ -76,14 +76,23 @@ def predictions_csv(
     if (totals := model.ranking(table)) is not None:
         answers |= {"total": totals, "risk": model.risk(table).round(4)}
     header = [*added, *(f"{name} (input)" if name in added | answers else name for name in kept), *answers]
-    fields = map(_fields, [*added.values(), *(cells.frame[name] for name in kept), *answers.values()])
-    lines = [",".join(map(_field, header)), *map(",".join, zip(*fields, strict=True))]
-    return "\n".join(lines) + "\n", [*cells.notices, *misfits(table, model.profiles)]
+    columns = [*added.values(), *(cells.frame[name] for name in kept), *answers.values()]
+    return csv_text(header, columns), [*cells.notices, *misfits(table, model.profiles)]
+
+
+def csv_text(header: Sequence[str], columns: Sequence[Any]) -> str:
+    lines = [",".join(map(_field, header)), *map(",".join, zip(*map(_fields, columns), strict=True))]
+    return "\n".join(lines) + "\n"
 
 
 def as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def from_text(cell: Any) -> Any:
+    """Undoes `as_text`."""
+    return cell[1:] if isinstance(cell, str) and as_text(cell[1:]) == cell != "" else cell
 
 
 def _for_a_file(column: Column, decimal: Any) -> Column:

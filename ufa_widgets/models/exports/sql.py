@@ -6,14 +6,12 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from ufa_widgets.errors import OptionError, TableWarning, suggestion
 from ufa_widgets.models import expression as tree
-from ufa_widgets.tables.columns.cells import narrowed
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.values import format_number
 
+from . import stored
 from .sql_cells import CellReader, text_literal
 
 _MOST_NESTED_CODES = 4
@@ -22,23 +20,20 @@ _TESTED_DIALECTS = (None, "sqlite", "duckdb", "postgres")
 
 def sql_expression(program: tree.Program, dialect: str | None) -> str:
     """Without a dialect, it is what SQLite, DuckDB and PostgreSQL share. sqlglot translates for others."""
-    printer = _Printer(program, None if dialect is None else _checked_dialect(dialect))
-    if names := [repr(column.name) for column in printer.inputs if column.dressed or column.percent]:
-        message = (
-            f"The numbers in {', '.join(names)} came with more than digits. SQL reads fewer such forms "
-            "than the model does: see the comment at its top, and clean the other cells before using it."
-        )
-        warnings.warn(message, TableWarning, stacklevel=4)
+    printer = Printer(program, dialect)
+    printer.warn_of_dress()
     within = [f"It predicts the outcome {program.within}."] * bool(program.within)
-    comment = "\n   ".join(map(_harmless, [*within, *printer.expectations()]))
-    return f"/* {comment} */\n{_translated(printer.prediction(), printer.dialect)}"
+    about = "A model exported by ufa-widgets. Each rule stands in a comment above its test."
+    comment = "\n   ".join(map(harmless, [*within, about, *printer.limits()]))
+    return f"/* {comment} */\n{translated(printer.prediction(), printer.dialect)}"
 
 
-class _Printer:
+class Printer:
     def __init__(self, program: tree.Program, dialect: str | None) -> None:
-        self._program, self._columns, self.dialect = program, program.columns, dialect
+        self._program, self._columns = program, program.columns
+        self.dialect = None if dialect is None else _checked_dialect(dialect)
         self.inputs = [column for column in program.columns.values() if not column.formula]
-        self._cells = CellReader(dialect, self.inputs)
+        self._cells = CellReader(self.dialect, self.inputs)
         self._aliases: dict[str, str] = {}
 
     def prediction(self) -> str:
@@ -52,22 +47,24 @@ class _Printer:
             return case
         return "(WITH " + ",\n".join(steps) + f"\nSELECT {case} FROM step{len(steps)})"
 
-    def expectations(self) -> Iterator[str]:
-        yield "A model exported by ufa-widgets. Each rule stands in a comment above its test."
+    def warn_of_dress(self) -> None:
+        if names := [repr(column.name) for column in self.inputs if column.dressed or column.percent]:
+            message = (
+                f"The numbers in {', '.join(names)} came with more than digits. SQL reads fewer such forms "
+                "than the model does: see the comment at its top, and clean the other cells before using it."
+            )
+            warnings.warn(message, TableWarning, stacklevel=5)
+
+    def limits(self) -> Iterator[str]:
         if any(column.numeric for column in self.inputs):
             yield "A number may be stored as one, or as text such as 12, -1.5e3, 2,5, $20, 45% or <0.01."
             yield "NaN and any other text count as missing, so convert forms such as (20) or 1 234 first."
         if self._cells.is_western:
-            yield "To run in any encoding, it knows no zero-width space, loose accent or euro sign that the"
-            yield "model does not name. If your text may hold them, export it for your database's dialect."
+            yield "For text with zero-width spaces, loose accents or euro signs, export it for your dialect."
         for column in self.inputs:
-            if column.percent:
-                yield f"{column.name}: expects 45 for 45%. A workbook stores 0.45, so multiply by 100."
             if column.numeric and column.decimal == ",":
                 yield f"{column.name}: 1,234 and 1.234,5 have a decimal comma, and 1.234 a decimal point."
-        for column in self._columns.values():
-            if singles := [name for name in column.sources if self._columns[name].single]:
-                yield f"{column.name}: expects {', '.join(singles)} as 1.2, not widened to 1.20000005."
+        yield from stored.about_units(self._program)
 
     def _steps(self) -> Iterator[str]:
         """A one-row table for each number, which also carries the earlier ones."""
@@ -78,7 +75,7 @@ class _Printer:
             value = f"{self._number(name)} AS {prefix}{step + 1}"
             self._aliases[name] = f"{prefix}{step + 1}"
             selection = f"*, {value} FROM step{step}" if step else value
-            yield f"/* {_harmless(name)} */ step{step + 1} AS MATERIALIZED (SELECT {selection})"
+            yield f"/* {harmless(name)} */ step{step + 1} AS MATERIALIZED (SELECT {selection})"
 
     def _column_guard(self, fallback: tree.Expression) -> list[str]:
         """SQLite takes a name in double quotes for text when no column has it."""
@@ -98,7 +95,7 @@ class _Printer:
     def _case(self, node: tree.First, opening: Iterable[str] = ()) -> str:
         lines = list(opening)
         for test, value in node.branches:
-            lines += [f"  /* {_harmless(test.text)} */"] if isinstance(test, tree.AllOf) else []
+            lines += [f"  /* {harmless(test.text)} */"] if isinstance(test, tree.AllOf) else []
             lines += [f"  WHEN {self._printed(test)}", f"  THEN {self._printed(value)}"]
         otherwise = self._printed(node.otherwise)
         return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"]) if lines else otherwise
@@ -113,8 +110,8 @@ class _Printer:
                 first, second = self._operand(left), self._operand(right)
                 return f"({first} / NULLIF({second}, 0))" if sign == "/" else f"({first} {sign} {second})"
             case tree.Compare(tree.Variable(name), sign, float(number)):
-                bound = (max if sign in (">", "<=") else min)(_as_stored(self._columns[name], number))
-                return f"{self._number(name)} {sign} {_double_literal(bound)}"
+                bound = stored.bound(self._columns[name], sign, number)
+                return f"{self._number(name)} {sign} {self._printed(bound)}"
             case tree.Compare(left, sign, right):
                 return f"{self._printed(left)} {sign} {self._printed(right)}"
             case tree.Among(name, values, negated):
@@ -126,9 +123,11 @@ class _Printer:
                 return is_present if negated else f"CASE WHEN {is_present} THEN 1 ELSE 0 END = 0"
             case tree.AllOf(tests):
                 return "\n   AND ".join(map(self._printed, tests))
+            case tree.First():
+                return self._case(node)
             case tree.Sum(terms):
                 lines = (
-                    f"    /* {_harmless(test.text)} */\n"
+                    f"    /* {harmless(test.text)} */\n"
                     f"    + CASE WHEN {self._printed(test)} THEN {points} ELSE 0 END"
                     for test, points in terms
                 )
@@ -157,6 +156,9 @@ class _Printer:
             return self._aliases[name]
         column = self._columns[name]
         number = self._operand(self._program.formulas[name]) if column.formula else self._cells.number(column)
+        return self._without_codes(column, number)
+
+    def _without_codes(self, column: Column, number: str) -> str:
         codes = _listed(column, tree.values_named(column, column.missing))
         if len(codes) > _MOST_NESTED_CODES:
             return f"CASE WHEN {number} NOT IN ({', '.join(codes)}) THEN {number} END"
@@ -165,7 +167,7 @@ class _Printer:
         return number
 
 
-def _translated(sql: str, dialect: str | None) -> str:
+def translated(sql: str, dialect: str | None) -> str:
     if dialect in _TESTED_DIALECTS:
         return sql
     import sqlglot  # slow to import
@@ -187,20 +189,13 @@ def _checked_dialect(dialect: str) -> str:
     return name
 
 
-def _harmless(comment: str) -> str:
+def harmless(comment: str) -> str:
     """Users' text can neither end a comment nor open one inside it."""
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|[\x00-\x1f]", " ", comment)
 
 
-def _as_stored(column: Column, number: float) -> list[float]:
-    """The number, and what it becomes when a 32-bit float is stored in 64 bits."""
-    with np.errstate(over="ignore"):
-        widened = float(np.float32(number))
-    return [number, widened] if column.single and widened != number == narrowed(widened) else [number]
-
-
 def _listed(column: Column, numbers: Iterable[float | str]) -> list[str]:
-    return [_double_literal(form) for number in numbers for form in _as_stored(column, float(number))]
+    return list(map(_double_literal, stored.numbers(column, numbers)))
 
 
 def _double_literal(number: float) -> str:

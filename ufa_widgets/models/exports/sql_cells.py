@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 
 from ufa_widgets.tables.columns.cells import PADDING
 from ufa_widgets.tables.columns.column import Column
@@ -11,6 +12,10 @@ from ufa_widgets.tables.columns.column import Column
 _DRESS = " \t\r\n\u00a0$€£%<>="
 _DIGITS = "0123456789"
 _WORDS = {"inf": "1e308", "infinity": "1e308", "-inf": "-1e308", "-infinity": "-1e308"}
+_TRUTHS = {"true": "1", "false": "0"}
+_NUMBER_WITH = {".": "number", ",": "comma_number"}
+# Only in SQLite is '1' unequal to 1, and only there does a number lose digits on its way to text.
+_IS_SQLITE = "'1' <> 1"
 # SQLite's parser gives up at about 30 nested calls.
 _LETTERS_AT_ONCE = 8
 _OTHER_CAPITALS = {"σ": "ς", "ß": "ẞ"}
@@ -28,42 +33,75 @@ class CellReader:
     """
 
     def __init__(self, dialect: str | None, columns: Sequence[Column]) -> None:
-        self._dialect = dialect
+        self._dialect, self._has_regex = dialect, dialect not in (None, "sqlite")
         own = "".join(text for c in columns for text in (c.name, *(c.categories or ()), *c.order, *c.missing))
         own += "€" * any(column.dressed for column in columns) * (dialect is None)
         self._own = set(own + own.lower() + own.upper().replace("Ÿ", ""))  # Latin-1 has only the small ÿ
         self.is_western = dialect is None and own.encode("cp1252", "ignore").decode("cp1252") == own
 
-    def named(self, column: Column) -> str:
+    def quoted(self, name: str) -> str:
         mark = "`" if self._dialect == "sqlite" else '"'
-        return mark + column.name.replace(mark, mark * 2) + mark
+        return mark + name.replace(mark, mark * 2) + mark
+
+    def named(self, column: Column) -> str:
+        return self.quoted(column.name)
 
     def number(self, column: Column) -> str:
         """NULL for what is no number. A plain cast would make that 0 in SQLite, and an error elsewhere."""
-        cell, text = self.named(column), self._trimmed(column, _DRESS)
+        cell, text = self.named(column), self._trimmed(self._as_text(column), _DRESS)
         pointed = f"LOWER(REPLACE({text}, ',', '.'))"
-        ungrouped = (
-            f"REPLACE({text}, ',', '')"
-            if column.decimal == "."
-            else f"REPLACE(REPLACE({text}, '.', ''), ',', '.')"
-        )
-        has_regex = self._dialect not in (None, "sqlite")
-        is_grouped, is_plain = (self._by_regex if has_regex else _by_trimming)(text, pointed, column.decimal)
         value = _double(pointed)
-        if not has_regex and not column.takes_true_and_false:
-            # Only in SQLite is '1' unequal to 1, and only there does a number lose digits on its way to text.
-            is_bare_in_sqlite = f"'1' <> 1 AND CAST({cell} AS VARCHAR) = {pointed}"
+        if not self._has_regex and not column.takes_true_and_false:
+            is_bare_in_sqlite = f"{_IS_SQLITE} AND {self._as_text(column)} = {pointed}"
             value = f"CASE WHEN {is_bare_in_sqlite} THEN {_double(cell)} ELSE {value} END"
-        words = _WORDS | ({"true": "1", "false": "0"} if column.takes_true_and_false else {})
-        by_word = " ".join(f"WHEN '{word}' THEN {number}" for word, number in words.items())
+        words = _WORDS | _TRUTHS if column.takes_true_and_false else _WORDS
+        return self._parsed(text, pointed, column.decimal, value, words)
+
+    def shared_steps(self, columns: Sequence[Column]) -> Iterator[str]:
+        """From a table `ufa_cells` of texts to `ufa_read`, with what each means to these columns."""
+        numeric, meanings = [column for column in columns if column.numeric], ["cell"]
+        if len(numeric) < len(columns):
+            meanings.append(f"{self._trimmed('cell', PADDING)} AS word")
+        if not numeric:
+            yield f"ufa_read AS (SELECT {', '.join(meanings)} FROM ufa_cells)"
+            return
+        for decimal in sorted({column.decimal for column in numeric}):
+            number = self._parsed("t", "p", decimal, _double("p"), _WORDS)
+            meanings.append(f"{_wrapped(number)} AS {_NUMBER_WITH[decimal]}")
+        if any(column.takes_true_and_false for column in numeric):
+            meanings.append(f"{_by_word('t', _TRUTHS)} AS truth")
+        if not self._has_regex:
+            is_real = "cell = CAST(CAST(cell AS REAL) AS VARCHAR)"
+            meanings.append(f"CASE WHEN {_IS_SQLITE} THEN {is_real} END AS is_sqlite_real")
+        text = f"SELECT cell, {self._trimmed('cell', _DRESS)} AS t FROM ufa_cells"
+        yield f"ufa_texts AS (SELECT *, LOWER(REPLACE(t, ',', '.')) AS p FROM ({text}) AS bare)"
+        yield "ufa_read AS MATERIALIZED (SELECT " + ",\n  ".join(meanings) + " FROM ufa_texts)"
+
+    def shared_number(self, column: Column, row: str, read: str) -> str:
+        """`row` names the table that has the column, and `read` its cell's row of `ufa_read`."""
+        number = f"{read}.{_NUMBER_WITH[column.decimal]}"
+        if column.takes_true_and_false:
+            return f"COALESCE({number}, {read}.truth)"
+        stored = _double(f"{row}.{self.named(column)}")
+        return number if self._has_regex else f"CASE WHEN {read}.is_sqlite_real THEN {stored} ELSE {number} END"
+
+    def _parsed(self, text: str, pointed: str, decimal: str, value: str, words: dict[str, str]) -> str:
+        ungrouped = (
+            f"REPLACE({text}, ',', '')" if decimal == "." else f"REPLACE(REPLACE({text}, '.', ''), ',', '.')"
+        )
+        is_grouped, is_plain = (self._by_regex if self._has_regex else _by_trimming)(text, pointed, decimal)
         return (
             f"CASE WHEN {is_grouped} THEN {_double(ungrouped)} WHEN {is_plain} THEN {value} "
-            f"ELSE {_double(f'CASE LOWER({text}) {by_word} END')} END"
+            f"ELSE {_double(_by_word(text, words))} END"
         )
 
-    def is_among(self, column: Column, keys: Sequence[str]) -> str:
+    def _as_text(self, column: Column) -> str:
+        return f"CAST({self.named(column)} AS VARCHAR)"
+
+    def is_among(self, column: Column, keys: Sequence[str], trimmed: str = "") -> str:
         """NULL for NULL. The LOWER of SQLite, and of some PostgreSQL servers, knows only ASCII."""
-        text, has_dotted_i = self._trimmed(column, PADDING), "İ" in "".join(column.categories or ("İ",))
+        text = trimmed or self._trimmed(self._as_text(column), PADDING)
+        has_dotted_i = "İ" in "".join(column.categories or ("İ",))
         spellings = [form for key in keys for one in column.spellings(key) for form in _as_text(one)]
         if has_dotted_i:  # some programs lower İ to an i and a separate dot
             spellings += [s.replace("i", "i\u0307", 1) for s in spellings if s.startswith("i")]
@@ -88,8 +126,7 @@ class CellReader:
         )
         return f"[{''.join(escaped)}]"
 
-    def _trimmed(self, column: Column, padding: str) -> str:
-        text = f"CAST({self.named(column)} AS VARCHAR)"
+    def _trimmed(self, text: str, padding: str) -> str:
         if self._dialect == "postgres":
             return f"REGEXP_REPLACE({text}, '^{self._one_of(padding)}+|{self._one_of(padding)}+$', '', 'g')"
         return f"TRIM({text}, {text_literal(self._usable(padding))})"
@@ -130,6 +167,16 @@ def _by_trimming(text: str, pointed: str, decimal: str) -> tuple[str, str]:
         f"RTRIM({text}, 'eE+-') = {text}",
     ]
     return " AND ".join(grouped), " AND ".join(plain)
+
+
+def _by_word(text: str, words: dict[str, str]) -> str:
+    branches = " ".join(f"WHEN '{word}' THEN {number}" for word, number in words.items())
+    return f"CASE LOWER({text}) {branches} END"
+
+
+def _wrapped(sql: str) -> str:
+    """For SQL that has no space within a string."""
+    return "\n    ".join(textwrap.wrap(sql, 112, break_long_words=False, break_on_hyphens=False))
 
 
 def _escape(character: str) -> str:

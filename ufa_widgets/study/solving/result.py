@@ -12,6 +12,7 @@ import pandas as pd
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import OptionError
+from ufa_widgets.evaluation.cohorts.decline import with_held_out
 from ufa_widgets.evaluation.exploring.complementarity import Complementarity
 from ufa_widgets.evaluation.exploring.disagreement import Disagreement, explain
 from ufa_widgets.evaluation.measures.estimates import Estimate
@@ -94,6 +95,11 @@ class Result(Generic[F]):
     def deployable(self) -> Model:
         workspace = self.plan.workspace
         return self.fit.deployable([name for name in workspace.source.columns if not workspace.role_of(name)])
+
+    @cached_property
+    def handed_over(self) -> Model:
+        """`deployable` with its held-out figures, which may take a cross-validation."""
+        return with_held_out(self.deployable, self.validation, not len(self.plan.workspace.validation))
 
     @property
     def similarity(self) -> Similarity:

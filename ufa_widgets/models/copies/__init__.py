@@ -1,0 +1,1 @@
+"""Testing a copy of a model, such as one that was retyped into a record system."""

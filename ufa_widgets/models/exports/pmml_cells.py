@@ -1,0 +1,85 @@
+"""PMML's elements, and `columns.cells` as its functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from ufa_widgets.tables.columns.column import Column
+from ufa_widgets.tables.columns.values import format_number
+
+from . import rewrites
+
+CATEGORY = "category"
+
+
+def element(tag: str, /, *children: Element, text: Any = None, **attributes: Any) -> Element:
+    made = Element(tag, {name: _lexical(value) for name, value in attributes.items()})
+    made.extend(children)
+    made.text = None if text is None else _lexical(text)
+    return made
+
+
+def field(name: str) -> Element:
+    return element("FieldRef", field=name)
+
+
+def constant(value: Any) -> Element:
+    if value is None:
+        return element("Constant", missing=True)
+    return element("Constant", text=value, dataType=data_type(value))
+
+
+def call(function: str, *arguments: Any) -> Element:
+    parts = (one if isinstance(one, Element) else constant(one) for one in arguments)
+    return element("Apply", *parts, function=function)
+
+
+def data_type(value: Any) -> str:
+    kinds = ((bool, "boolean"), (int, "integer"), (float, "double"))
+    return next((name for kind, name in kinds if isinstance(value, kind)), "string")
+
+
+def typed(kind: str) -> dict[str, str]:
+    return {"optype": "continuous" if kind == "double" else "categorical", "dataType": kind}
+
+
+def number_reader(column: Column) -> str:
+    return "number" + "_with_comma" * (column.decimal == ",") + "_or_truth" * column.takes_true_and_false
+
+
+def readers(columns: Iterable[Column]) -> Iterator[Element]:
+    """The functions that these columns need. Each gives a missing value for one."""
+    inputs = [column for column in columns if not column.formula]
+    x = field("x")
+    yield _function("nonzero", "double", "double", call("if", call("notEqual", x, 0.0), x))
+    rewritten = call("replace", x, field("pattern"), field("replacement"))
+    body = call("if", call("matches", x, field("when")), rewritten, x)
+    yield _function("rewrite", "string", "string", body, "pattern", "replacement", "when")
+    if not all(column.numeric for column in inputs):
+        yield _function(CATEGORY, "string", "string", _rewritten(call("lowercase", x), rewrites.KEY))
+    if numbers := {number_reader(column): column for column in inputs if column.numeric}:
+        yield _function("undress", "string", "string", _rewritten(x, rewrites.UNDRESS))
+        yield _function("plain", "string", "double", call("if", call("matches", x, rewrites.PLAIN_NUMBER), x))
+    for name, column in numbers.items():
+        steps = rewrites.YES_NO * column.takes_true_and_false + rewrites.to_point(column.decimal, is_text=False)
+        yield _function(name, "string", "double", call("plain", _rewritten(call("undress", x), steps)))
+
+
+def _function(name: str, takes: str, gives: str, body: Element, *more: str) -> Element:
+    parameters = (element("ParameterField", name=own, **typed(takes)) for own in ("x", *more))
+    guarded = call("if", call("isNotMissing", field("x")), body)
+    return element("DefineFunction", *parameters, guarded, name=name, **typed(gives))
+
+
+def _rewritten(text: Element, steps: Sequence[rewrites.Rewrite]) -> Element:
+    for step in steps:
+        text = call("rewrite", text, *step) if step.when else call("replace", text, *step[:2])
+    return text
+
+
+def _lexical(value: Any) -> str:
+    if isinstance(value, float):
+        return format_number(value).replace("inf", "INF")
+    return str(value).lower() if isinstance(value, bool) else str(value)
