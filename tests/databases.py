@@ -13,6 +13,11 @@ import duckdb
 import pytest
 
 
+def absent(why):
+    assert not os.environ.get("UFA_NEEDS_ENGINES"), why
+    pytest.skip(why)
+
+
 def quoted(name):
     return '"' + name.replace('"', '""') + '"'
 
@@ -33,6 +38,12 @@ class Engine:
             self.connection.execute(f"INSERT INTO cases VALUES {values}", [c for row in rows for c in row])
         else:
             self.connection.cursor().executemany(f"INSERT INTO cases VALUES ({marks})", rows)
+
+    def outputs(self, select):
+        """The columns of a whole statement. Of two with one name, the first counts."""
+        cursor = self.connection.execute(select)
+        columns = zip(cursor.description, zip(*cursor.fetchall(), strict=True), strict=True)
+        return {about[0]: list(cells) for about, cells in reversed(list(columns))}
 
     def answers(self, expression):
         return [
@@ -66,8 +77,7 @@ def postgres():
 
     folders = [*map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"))), *os.get_exec_path()]
     if (initdb := shutil.which("initdb", path=os.pathsep.join(folders))) is None:
-        assert not os.environ.get("UFA_NEEDS_POSTGRES"), "PostgreSQL's initdb was not found."
-        pytest.skip("PostgreSQL is not installed: its initdb is neither on PATH nor in /usr/lib/postgresql")
+        absent("PostgreSQL is not installed: its initdb is neither on PATH nor in /usr/lib/postgresql")
     # The server refuses to run as root.
     user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:

@@ -184,6 +184,11 @@ def serve(
 @click.option("--max-items", type=int, help="In a points score.  [default: 7]")
 @click.option("--max-points", type=int, help="For one item; 1 is a checklist.  [default: 5]")
 @click.option("--out", type=PATH, help="Write the model to this JSON file.")
+@click.option(
+    "--held-out/--no-held-out",
+    default=True,
+    help="Cross-validate the search, in up to ten more fits.  [default: on]",
+)
 @reader_options
 def fit(file: Path, points: bool, **given: Any) -> None:
     """Fit a rule set, or a points score, on all rows of FILE and print it."""
@@ -232,6 +237,7 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 @time_options
 @counting_options
 @click.option("--by", metavar="COLUMN", multiple=True, help="Give figures for its groups. Repeatable.")
+@click.option("--over", metavar="COLUMN", help="Give figures and shifts for each month of its dates.")
 @click.option(
     "--match",
     nargs=3,
@@ -241,7 +247,9 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 )
 @click.option("--report", type=PATH, help="Also write an HTML report to this file.")
 @click.option(
-    "--fail-on-shift", is_flag=True, help="Exit with status 3 if the rows are unlike the training rows."
+    "--fail-on-shift",
+    is_flag=True,
+    help="Exit with status 3 on a shift, a clear fall or a clearly missed goal.",
 )
 @rename_option
 @reader_options
@@ -259,7 +267,43 @@ def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None
     )
     if fail_on_shift and not found.has_profile:
         raise StorageError("--fail-on-shift needs a model with a profile. Export or fit the model again.")
-    if fail_on_shift and len(found.shifts):
+    if fail_on_shift and (len(found.shifts) or found.alarms):
+        click.get_current_context().exit(3)
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("out", type=PATH)
+@click.option("--rows", type=PATH, help="A table whose rows fill the workbook.")
+@click.option("--table", metavar="NAME", help="The table that the SQL reads.  [default: cases]")
+@click.option("--dialect", metavar="NAME", help="By default, SQL that SQLite, DuckDB and PostgreSQL share.")
+@rename_option
+@reader_options
+def export(model: Path, out: Path, **given: Any) -> None:
+    """Write MODEL as OUT, which ends in .xlsx, .pmml, .R, .sql, .py or .json, with check cases beside it."""
+    from .commands.handing_over import export_file
+
+    if given["rows"] is None:
+        _refuse([*_READING, "rename"], "needs --rows")
+    reading = {name: given.pop(name) for name in _READING}
+    for path in export_file(model, out, reading, _pairs("--rename", given.pop("rename")), **given):
+        click.echo(one_line(str(path)))
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("answers", type=PATH)
+@reader_options
+def check(model: Path, answers: Path, **reading: Any) -> None:
+    """Test a copy of MODEL, and name its likely mistake. Exit with status 3 if it has one.
+
+    ANSWERS is the file of check cases, or any rows, with the copy's answers in a column "prediction".
+    """
+    from .commands.handing_over import check_file
+
+    found = check_file(model, answers, reading)
+    click.echo("\n".join(map(one_line, found.lines())))
+    if found.wrong:
         click.get_current_context().exit(3)
 
 

@@ -69,7 +69,12 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         return explained
 
     def export(
-        self, path: str | PathLike[str], rows: Any = None, *, table: str | None = None, dialect: str | None = None
+        self,
+        path: str | PathLike[str],
+        rows: Any = None,
+        *,
+        table: str | None = None,
+        dialect: str | None = None,
     ) -> list[Path]:
         """Write the model in the format that `path` ends in: .xlsx, .pmml, .R, .sql, .py or .json.
 
@@ -77,7 +82,9 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         `rows` fill a workbook. `table` and `dialect` are as in `to_sql`, and the table is "cases" by default.
         """
         form = format_of(path)
-        paths = Export(self._handed_over, None if rows is None else self._table(rows), table, dialect).write(path)
+        paths = Export(self._handed_over, None if rows is None else self._table(rows), table, dialect).write(
+            path
+        )
         self._on_export(form)
         return paths
 

@@ -38,7 +38,9 @@ class Baseline:
         right = flagged == rows.positive
         among = dict(zip(FIGURES, (rows.positive, ~rows.positive, flagged, ~flagged), strict=True))
         figures = {
-            name: Figure(min(rows.mass(right & own) / rows.mass(own), 1.0), rows.effective_rows(own, right & own))
+            name: Figure(
+                min(rows.mass(right & own) / rows.mass(own), 1.0), rows.effective_rows(own, right & own)
+            )
             for name, own in among.items()
             if rows.mass(own)
         }
@@ -49,5 +51,7 @@ class Baseline:
         return _WHERE[self.source]
 
     def __str__(self) -> str:
-        shares = (f"{FIGURES[name]} {percent(self.figures[name].value)}" for name in FIGURES if name in self.figures)
-        return f"Its figures {self.where}: {', '.join(shares)}."
+        shares = (
+            f"{FIGURES[name]} {percent(self.figures[name].value)}" for name in FIGURES if name in self.figures
+        )
+        return f"The model’s figures {self.where}: {', '.join(shares)}."

@@ -6,10 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from ufa_widgets.app.commands.inputs import roles_meant, timing_meant
 from ufa_widgets.errors import StorageError
+from ufa_widgets.evaluation.cohorts.decline import with_held_out
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.evaluation.measures.support import about_support
+from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.files import refuse_to_replace_a_study
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.forms import FORMS
@@ -39,6 +43,7 @@ def fit_file(
     out: Path | None,
     timing: Mapping[str, Any],
     form: str = "rules",
+    held_out: bool = True,
     **roles: str | None,
 ) -> str:
     """Fit on every row, as the estimators do, and describe the model."""
@@ -56,13 +61,16 @@ def fit_file(
     warn_of_guess(outcome, positive)  # after the fit, so that a failure is the only line
     for caution in fit.cautions:
         warn(caution)
+    held = HeldOut.of(fit, fit.asked, training.take(np.arange(0))) if held_out else None
     if out is not None:
-        write_model(fit.deployable(list(training.table.columns)), out)
+        model = fit.deployable(list(training.table.columns))
+        write_model(model if held is None else with_held_out(model, held.figures, by_folds=True), out)
     return "\n".join(
         [
             about_support(training),
             *fit.in_lines(),
             *_performance(fit),
+            *(() if held is None else _expected(held, fit)),
             *fit.about_search(),
             *_left_out(training.table),
         ]
@@ -113,6 +121,18 @@ def _performance(fit: Fit) -> Iterator[str]:
         yield f"Sensitivity{by} " + "{:.1%}, specificity {:.1%}, flagged {:.1%} on those rows.".format(
             *shares
         )
+
+
+def _expected(held: HeldOut, fit: Fit) -> Iterator[str]:
+    figures = held.figures
+    if not figures.rows:
+        yield "There are no held-out figures: some folds lack a class, or have no model that fits the constraints."
+        return
+    yield (
+        f"Expect on new rows, by cross-validation: sensitivity {figures.sensitivity}, "
+        f"specificity {figures.specificity}, PPV {figures.ppv}."
+    )
+    yield from fit.spec.options.goals.about_missed(figures, held.where)
 
 
 def _left_out(table: Table) -> Iterator[str]:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from ufa_widgets.app.commands.inputs import roles_meant, timing_meant
-from ufa_widgets.errors import require_columns
+from ufa_widgets.app.commands.inputs import column_meant, roles_meant, timing_meant
+from ufa_widgets.errors import TableError, require_columns
 from ufa_widgets.evaluation.cohorts.check import Check, check
+from ufa_widgets.evaluation.cohorts.periods import with_periods
 from ufa_widgets.files import write_file
 from ufa_widgets.models.exports.spreadsheet import read_for
 from ufa_widgets.models.matching import matched_table
 from ufa_widgets.models.model_file import read_model
 from ufa_widgets.models.new_rows import Timing
 from ufa_widgets.reports.curves import curves_plot
+from ufa_widgets.reports.periods import periods_plots
 from ufa_widgets.reports.plots import calibration_plot
 from ufa_widgets.reports.rendering import render
 from ufa_widgets.study.source import now
@@ -44,27 +46,26 @@ def validate_file(
     groups: str | None,
     match: Sequence[tuple[str, str, str]],
     by: Sequence[str],
+    over: str | None,
     report: Path | None,
     timing: Mapping[str, Any],
 ) -> Check:
     if report is not None:
         check_destination(report, [model_file, file], "--report")
     model = read_model(model_file)
-    named = [*filter(None, [target or model.outcome.name, weight]), *by]
+    named = [*filter(None, [target or model.outcome.name, weight, over]), *by]
     table, cells = read_for(model, file, reading, named, renamed)
     frame, timed = table.frame, Timing(**timing_meant(table.frame, **timing))
     own = model.outcome.follow_up.columns if model.outcome.follow_up else []
-    if timers := [
-        name for name in ([timing["start"], timing["time"]] if timed.time else own) if name in frame
-    ]:
-        # Follow-up is no input of the model, so its dates and numbers are judged by their whole column.
-        typed = read_with_notices(file, **reading)[0]
+    timers = [timing["start"], timing["time"]] if timed.time else own
+    if timers := [name for name in (*timers, over) if name in frame and name not in model.columns]:
+        # These are no inputs of the model, so their dates and numbers are judged by their whole column.
         frame = frame.assign(
-            **{name: typed[renamed.get(name, name)].set_axis(frame.index) for name in timers}
+            **dict(_typed(file, reading, frame, {name: renamed.get(name, name) for name in timers}))
         )
     for notice in cells.notices:
         warn(notice)
-    require_columns(filter(None, (target, weight, *by)), [*frame.columns, *table.columns], "file")
+    require_columns(filter(None, (target, weight, over, *by)), [*frame.columns, *table.columns], "file")
     outcomes: pd.Series | None = frame.get(target or model.outcome.name)
     if outcomes is None:
         note(f"The file has no column {model.outcome.name!r}, so only shifts are checked. See --target.")
@@ -78,6 +79,8 @@ def validate_file(
     table = matched_table(model, Table(frame, {**table.columns, **grouped}), matches)
     counting = model.counting(table, weight, weight_kind, roles_meant(frame, groups=groups).get("groups"))
     found = check(model, table, outcomes, by, counting, matches, timed)
+    if over is not None:
+        found = with_periods(found, model, table, outcomes, over, counting, timed)
     if report is not None:
         plot = calibration_plot({file.name: found.calibration}) if found.calibration else Markup()
         plot += curves_plot(found.over_time(), Wording()) if found.over_time else ""
@@ -89,6 +92,20 @@ def validate_file(
             words=Wording(),
             written=now(),
             plot=plot,
+            periods=periods_plots(found.by_period, model.baseline) if len(found.by_period) else "",
         )
         write_file(report, html.encode())
     return found
+
+
+def _typed(
+    file: Path, reading: Mapping[str, Any], cells: pd.DataFrame, names: Mapping[str, str]
+) -> Iterator[tuple[str, pd.Series]]:
+    """`names` maps those of `cells` to the file's. A row without any value is in `cells` alone."""
+    typed = read_with_notices(file, **reading)[0]
+    rows = cells.index if len(typed) == len(cells) else cells.index[cells.notna().any(axis=1)]
+    for name, theirs in names.items():
+        column = typed[column_meant(typed, theirs)]
+        if len(column) != len(rows):
+            raise TableError(f"{file} has rows that are no data, such as totals. Remove them and try again.")
+        yield name, column.set_axis(rows).reindex(cells.index)

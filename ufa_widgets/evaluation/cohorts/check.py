@@ -28,7 +28,9 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.templating import counted, percent
 
+from .decline import NO_BASELINE, clear_misses, falls, shares_of
 from .shifts import Shift, shifts
+from .unseen_outcomes import UnseenOutcomes
 
 NO_PROFILE = (
     "This model was saved without a profile of its training data, so there is nothing to compare the new "
@@ -44,7 +46,13 @@ class Check:
     ----------
     figures : Figures or None
         Counts, and `sensitivity`, `specificity`, `ppv`, `npv`, `accuracy`, `lr_positive` and `lr_negative`,
-        each with a `value` and a 95% `interval`. None without outcomes.
+        each with a `value` and a 95% `interval`. None without outcomes, or if they are known
+        mostly for one of the model's answers.
+    alarms : list of str
+        Each figure that has clearly fallen and each goal that is clearly missed. With `over`, also those
+        and the shifts of each period.
+    by_period : DataFrame
+        With `over`: each period's rows and figures, and how many `alarms` and `shifts` it has.
     by_rule : DataFrame
         Each rule's or item's firing rate and precision, in training and now.
     subgroups : DataFrame
@@ -77,6 +85,9 @@ class Check:
     is_independent: bool = True
     risk: Estimate | None = None
     over_time: Callable[[], Curves] | None = None
+    alarms: list[str] = field(default_factory=list)
+    by_period: pd.DataFrame = field(default_factory=pd.DataFrame)
+    shares: dict[str, Share] = field(default_factory=dict)  # those figures that the outcomes allow
 
     def curves(self) -> pd.DataFrame:
         """The risk over time among the flagged and the cleared, with 95% bands and the rows at risk."""
@@ -118,8 +129,16 @@ class Check:
                 regex="^(variable|group|rows|flagged|sensitivity|false_alarm_rate)$"
             )
             lines += [shown.to_string(index=False, float_format=percent), *self.differences]
+        if len(self.by_period):
+            shown = self.by_period.filter(
+                regex="^(period|rows|flagged|sensitivity|specificity|ppv|alarms|shifts)$"
+            )
+            lines.append(
+                shown.dropna(axis=1, how="all").to_string(index=False, float_format=percent, na_rep="–")
+            )
+        lines += [f"Alarm: {alarm}" for alarm in self.alarms]
         lines += [f"Shift: {finding}" for finding in self.shifts["finding"]]
-        lines += ["No shift was found."] * (self.shifts.empty and self.has_profile)
+        lines += ["No shift was found."] * (self.shifts.empty and self.has_profile and not self.alarms)
         return "\n".join([*lines, *self.notes])
 
 
@@ -167,9 +186,20 @@ def check(
             *counting.unlike(table.frame, model.settings),
         ],
     )
+    goals, own = Goals.of(model.settings), model.outcome.follow_up
+    result.alarms.extend(clear_misses(goals, {"flagged": result.flagged}))
     if y is None or not len(rows):
         return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
+    asked = rows.outcome.follow_up
+    is_other_horizon = bool(own and asked and own.horizon != asked.horizon)
+    result.notes.extend([NO_BASELINE] * (model.baseline is None))
     if not is_whole:
+        if unseen := _unseen_outcomes(model, table, labels, counting):
+            share = shares_of(Figures.of(rows, model.flagged(rows.table)))[unseen.figure]
+            result.shares[unseen.figure] = share
+            result.notes.append(unseen.in_words(share))
+            result.alarms.extend(() if is_other_horizon else falls(model, result.shares))
+            return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
         flagged, fired = model.flagged(rows.everyone.table), model.fired(rows.everyone.table)
     if rows.times is not None:
         result = replace(result, risk=risk_at_horizon(rows), over_time=partial(curves_by_flag, rows, flagged))
@@ -177,15 +207,19 @@ def check(
     figures, precisions = Figures.of(rows, flagged), [Share.among(rows, rows.of_known(one)) for one in fired]
     result = replace(result, figures=figures, by_rule=_by_rule(model, rates, precisions))
     result.notes.extend(_notes(figures, result.rows, rows.outcome))
-    goals = Goals.of(model.settings)
     result.notes.extend(goals.about_missed(figures, "on these rows"))
+    result.shares.update(shares_of(figures))
+    if not is_other_horizon:
+        # NPV falls whenever cases get commoner, and sensitivity says the rest.
+        result.alarms.extend(falls(model, {name: s for name, s in result.shares.items() if name != "npv"}))
+        aimed_at = {"sensitivity": figures.sensitivity, "specificity": figures.specificity}
+        result.alarms.extend(clear_misses(goals, aimed_at))
     if names:
         groups = {name: subgroups(rows, flagged, name) for name in names}
         tables = [subgroup_table(name, groups[name]) for name in names]
         result = replace(result, subgroups=pd.concat(tables, ignore_index=True))
         result.differences.extend(text for name in names for text in clear_differences(groups[name], name))
-    own, asked = model.outcome.follow_up, rows.outcome.follow_up
-    if is_other_horizon := bool(own and asked and own.horizon != asked.horizon):
+    if is_other_horizon:
         result.notes.append(f"These figures are for the outcome {asked}. The model was made for it {own}.")
     if cohort := model.settings.get("risks_from"):
         template = (
@@ -200,6 +234,13 @@ def check(
             calibration=None if is_other_horizon else calibration(rows, risks),
         )
     return result
+
+
+def _unseen_outcomes(
+    model: Model, table: Table, labels: np.ndarray, counting: Counting
+) -> UnseenOutcomes | None:
+    counts = counting.counted(np.zeros(len(labels)))
+    return UnseenOutcomes.among(model.flagged(table)[counts], labels[counts] != UNKNOWN)
 
 
 def about_groups(rows: Sample) -> Iterator[Message]:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ufa_widgets.estimators.base import model_and_table
-from ufa_widgets.estimators.deployable import note_look
+from ufa_widgets.estimators.deployable import handed_over, note_look
 from ufa_widgets.evaluation.cohorts.check import check
 from ufa_widgets.models.matching import Matches, matched_table
 from ufa_widgets.models.new_rows import Timing
 
 from .check import Check
+from .periods import with_periods
 
 
 def validate(
@@ -21,6 +22,7 @@ def validate(
     by: str | Sequence[str] | None = None,
     sample_weight: Any = None,
     *,
+    over: str | None = None,
     weight_kind: str | None = None,
     groups: Any = None,
     categories: Matches | None = None,
@@ -40,6 +42,8 @@ def validate(
         In the model's own labels. Without it, this is a check for drift.
     by : str or list of str
         Columns of `X` to give subgroups for, whether or not the model uses them.
+    over : str
+        A column of dates, to give figures and shifts for each month; or one that names each row's period.
     sample_weight : str or one number a row
         By default the model's own column of weights, if `X` has it; False says that there are none.
     weight_kind : "sampling", "counts" or "amount"
@@ -55,13 +59,16 @@ def validate(
 
     Returns
     -------
-    A `Check`, with `figures`, `by_rule`, `subgroups` and `shifts`. Print it for a summary.
+    A `Check`, with `figures`, `by_rule`, `subgroups`, `shifts`, `alarms` and `by_period`.
+    Print it for a summary.
     """
     own, table = model_and_table(model, X)
     counting, matches = own.counting(table, sample_weight, weight_kind, groups), categories or {}
-    found = check(
-        own, matched_table(own, table, matches), y, by, counting, matches, Timing(time, horizon, competing)
-    )
+    own, timing = own if y is None else handed_over(model), Timing(time, horizon, competing)
+    table = matched_table(own, table, matches)
+    found = check(own, table, y, by, counting, matches, timing)
+    if over is not None:
+        found = with_periods(found, own, table, y, over, counting, timing)
     if y is not None:
         note_look(model, table.frame)
     return found

@@ -65,7 +65,9 @@ class Answers:
                 second = np.where(of(right) == 0, np.nan, of(right)) if sign == "/" else of(right)
                 return _ARITHMETIC[sign](of(left), second)
             case tree.Compare(left, sign, right):
-                return COMPARE[sign](of(left), of(right) if isinstance(right, tree.Node) else right).astype(bool)
+                return COMPARE[sign](of(left), of(right) if isinstance(right, tree.Node) else right).astype(
+                    bool
+                )
             case tree.Among(name, listed, negated):
                 return (_among(of(tree.Variable(name)), listed) != negated) & of(tree.Missing(name, True))
             case tree.Missing(name, negated):

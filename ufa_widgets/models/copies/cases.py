@@ -52,7 +52,9 @@ class _Search:
         self.names = list(self._probes.usual)
         self._decisions = [name for name in ("prediction", "tier") if name in program.outputs]
         self._cutoffs = [c for c in distinct(program, tree.Compare) if isinstance(c.left, tree.Output)]
-        self._items = {rule for total in nodes_in(tuple(program.outputs.values()), tree.Sum) for rule, _ in total.terms}
+        self._items = {
+            rule for total in nodes_in(tuple(program.outputs.values()), tree.Sum) for rule, _ in total.terms
+        }
         self._drawn = self._draw()
 
     def cases(self) -> Iterator[tuple[Row, str]]:
@@ -128,7 +130,9 @@ class _Search:
 
     def _row(self, rows: Answers, place: int) -> Row:
         cells = (rows.inputs[name][place] for name in self.names)
-        return tuple(str(cell) if isinstance(cell, str) else None if np.isnan(cell) else float(cell) for cell in cells)
+        return tuple(
+            str(cell) if isinstance(cell, str) else None if np.isnan(cell) else float(cell) for cell in cells
+        )
 
 
 def _written(column: Column, cell: Any) -> Any:

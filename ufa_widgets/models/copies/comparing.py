@@ -48,7 +48,7 @@ class Comparison:
         yield f"The copy is wrong on {len(self.wrong):,} of {counted(self.rows, 'case')}."
         for first, *rivals in self.mistakes:
             yield f"Probably {first.place}: {first.words}."
-            yield from (f"  Or {rival.place}: {rival.words}." for rival in rivals)
+            yield from (f"Or else {rival.place}: {rival.words}." for rival in rivals)
         if self.unexplained:
             some = counted(self.unexplained, "wrong answer")
             yield f"No simple slip explains {some}. Check that each answer is beside its own case."
@@ -145,4 +145,8 @@ def _inputs(model: Model, frame: pd.DataFrame, decimal: Any) -> dict[str, np.nda
 
 
 def _shown(cell: Any) -> str:
-    return f"{cell:.4g}" if isinstance(cell, float) and cell == cell else category_key(cell) and cell_text(cell) or "empty"
+    return (
+        f"{cell:.4g}"
+        if isinstance(cell, float) and cell == cell
+        else category_key(cell) and cell_text(cell) or "empty"
+    )

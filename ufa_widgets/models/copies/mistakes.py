@@ -30,7 +30,9 @@ class Mistake(NamedTuple):
     program: tree.Program
 
 
-def likely_mistakes(right: Answers, differs: Callable[[Answers], np.ndarray]) -> tuple[list[list[Mistake]], int]:
+def likely_mistakes(
+    right: Answers, differs: Callable[[Answers], np.ndarray]
+) -> tuple[list[list[Mistake]], int]:
     """The mistakes, each with any others that fit as well, and how many rows they leave unexplained.
 
     `differs` says in which rows the copy departs from some answers.
@@ -61,7 +63,9 @@ def _mistakes(rows: Answers, wrong: np.ndarray) -> Iterator[Mistake]:
         outputs = {name: replaced(output, old, new) for name, output in program.outputs.items()}
         return structs.replace(program, outputs=outputs)
 
-    def rewritten(rule: tree.AllOf, tests: tuple[tree.Node, ...], place: str, words: str) -> Iterator[Mistake]:
+    def rewritten(
+        rule: tree.AllOf, tests: tuple[tree.Node, ...], place: str, words: str
+    ) -> Iterator[Mistake]:
         if (rows.of(new := tree.AllOf(tests, rule.text)) != rows.of(rule))[wrong].any():
             yield Mistake(place, words, changed(rule, new))
 
@@ -79,7 +83,9 @@ def _mistakes(rows: Answers, wrong: np.ndarray) -> Iterator[Mistake]:
         if isinstance(cutoff.left, tree.Output) and isinstance(cutoff.right, int | float):
             for step in (1, -1, 2, -2):
                 new = tree.Compare(cutoff.left, cutoff.sign, cutoff.right + step)
-                yield Mistake(f"the cutoff of {cutoff.right}", f"it acts as {new.right}", changed(cutoff, new))
+                yield Mistake(
+                    f"the cutoff of {cutoff.right}", f"it acts as {new.right}", changed(cutoff, new)
+                )
     for total in set(nodes_in(tuple(program.outputs.values()), tree.Sum)):
         for place_in_sum, (item, points) in enumerate(total.terms):
             others = (points + 1, points - 1, -points, points + 2, points - 2)
@@ -104,7 +110,10 @@ def _slips(test: tree.Node, rows: Answers, wrong: np.ndarray) -> Iterator[tuple[
             edge = _OTHER_EDGE[sign]
             yield tree.Compare(left, edge, right), f"it has {edge} in place of {sign}"
             is_zero = isinstance(right, float) and COMPARE[sign](0, right)
-            yield AnyOf((test, tree.Missing(name, False))), "a missing value meets it" + ", as 0 would" * is_zero
+            yield (
+                AnyOf((test, tree.Missing(name, False))),
+                "a missing value meets it" + ", as 0 would" * is_zero,
+            )
             yield tree.Compare(left, _REVERSED[sign], right), f"it has {_REVERSED[sign]} in place of {sign}"
             yield tree.AllOf((), ""), "it is left out"
             values = rows.of(left)[wrong]

@@ -33,7 +33,9 @@ class Probes:
 
     def __init__(self, program: tree.Program, profiles: Mapping[str, Profile]) -> None:
         self._program, self._profiles = program, profiles
-        self.tests = list(dict.fromkeys(test for rule in distinct(program, tree.AllOf) for test in rule.tests))
+        self.tests = list(
+            dict.fromkeys(test for rule in distinct(program, tree.AllOf) for test in rule.tests)
+        )
         inputs = [name for name, column in program.columns.items() if not column.formula]
         self.usual = {name: self._usual(name) for name in inputs}
 
@@ -121,7 +123,9 @@ class Probes:
         if not column.numeric:
             others = [key for key in sorted(column.known_keys - {*column.gap_keys}) if key not in named]
             keys = [*named, *map(column.key, column.order), *(others[:_MOST_UNNAMED] or [OTHER])]
-            return np.array([key for key in dict.fromkeys(keys) if key not in column.gap_keys] or [OTHER], object)
+            return np.array(
+                [key for key in dict.fromkeys(keys) if key not in column.gap_keys] or [OTHER], object
+            )
         profile = self._profiles.get(name, Profile(1, 0))
         values = [*map(float, named), *tree.values_named(column, list(profile.categories)[:_MOST_UNNAMED])]
         values += [float(f"{profile.percentiles[at]:.2g}") for at in (10, 50, 90) if profile.percentiles]
@@ -149,7 +153,9 @@ class Probes:
 
 
 def _subject(test: tree.Node) -> str:
-    return test.name if isinstance(test, tree.Among | tree.Missing) else next(nodes_in(test, tree.Variable)).name
+    return (
+        test.name if isinstance(test, tree.Among | tree.Missing) else next(nodes_in(test, tree.Variable)).name
+    )
 
 
 def _root(margin: Any, start: np.ndarray) -> np.ndarray:

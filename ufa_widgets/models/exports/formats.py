@@ -50,7 +50,9 @@ def format_of(path: str | PathLike[str]) -> str:
 def files_of(path: str | PathLike[str]) -> list[Path]:
     """The export, and the check cases that go with it."""
     path = Path(path)
-    return [path] if format_of(path) == "check cases" else [path, path.with_name(f"{path.stem}-check-cases.csv")]
+    return (
+        [path] if format_of(path) == "check cases" else [path, path.with_name(f"{path.stem}-check-cases.csv")]
+    )
 
 
 class Export:

@@ -120,7 +120,9 @@ class _Printer:
             if name == self._predicted:
                 yield element("OutputField", name=own, feature="predictedValue", **kind)
             else:
-                yield element("OutputField", self._printed(output), name=own, feature="transformedValue", **kind)
+                yield element(
+                    "OutputField", self._printed(output), name=own, feature="transformedValue", **kind
+                )
         for rank in range(1, _REASONS + 1) if self._predicted != "prediction" else ():
             name = self._named(f"reason_{rank}")
             yield element("OutputField", name=name, feature="reasonCode", rank=rank, **typed("string"))
@@ -205,7 +207,9 @@ class _Printer:
             case tree.Among(name, (), negated):
                 return printed(tree.Missing(name, True)) if negated else constant(False)
             case tree.Among(name, values, negated):
-                test = call("isNotIn" if negated else "isIn", field(self._values[name]), *self._listed(name, values))
+                test = call(
+                    "isNotIn" if negated else "isIn", field(self._values[name]), *self._listed(name, values)
+                )
                 return call("if", printed(tree.Missing(name, False)), False, test)
             case tree.Missing(name, negated):
                 return call("isNotMissing" if negated else "isMissing", field(self._values[name]))

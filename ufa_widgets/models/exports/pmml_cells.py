@@ -63,7 +63,9 @@ def readers(columns: Iterable[Column]) -> Iterator[Element]:
         yield _function("undress", "string", "string", _rewritten(x, rewrites.UNDRESS))
         yield _function("plain", "string", "double", call("if", call("matches", x, rewrites.PLAIN_NUMBER), x))
     for name, column in numbers.items():
-        steps = rewrites.YES_NO * column.takes_true_and_false + rewrites.to_point(column.decimal, is_text=False)
+        steps = rewrites.YES_NO * column.takes_true_and_false + rewrites.to_point(
+            column.decimal, is_text=False
+        )
         yield _function(name, "string", "double", call("plain", _rewritten(call("undress", x), steps)))
 
 

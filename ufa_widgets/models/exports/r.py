@@ -99,7 +99,9 @@ class _Printer:
         cells = f"column({_literal(column.name)})"
         if not column.numeric:
             return f"without(category({cells}), {_vector(stored.spellings(column, column.gap_keys))})"
-        options = ', decimal = ","' * (column.decimal == ",") + ", yes_no = TRUE" * column.takes_true_and_false
+        options = (
+            ', decimal = ","' * (column.decimal == ",") + ", yes_no = TRUE" * column.takes_true_and_false
+        )
         formula = self._program.formulas.get(column.name)
         number = f"number({cells}{options})" if formula is None else self._printed(formula)
         return f"without({number}, {_vector(codes)})" if (codes := stored.missing_codes(column)) else number
@@ -131,7 +133,9 @@ class _Printer:
                 lines = (f"  {printed(test)}, {printed(value)},\n" for test, value in branches)
                 return f"first(\n{''.join(lines)}  otherwise = {printed(otherwise)}\n)"
             case tree.Sum(terms):
-                return " +\n  ".join(["integer(nrow(data))", *(f"{n} * {printed(test)}" for test, n in terms)])
+                return " +\n  ".join(
+                    ["integer(nrow(data))", *(f"{n} * {printed(test)}" for test, n in terms)]
+                )
             case tree.Lookup(key, table):
                 return f"{_vector(table.values())}[match({printed(key)}, {_vector(table)})]"
         assert not isinstance(node, tree.Node)

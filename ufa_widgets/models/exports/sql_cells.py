@@ -83,7 +83,9 @@ class CellReader:
         if column.takes_true_and_false:
             return f"COALESCE({number}, {read}.truth)"
         stored = _double(f"{row}.{self.named(column)}")
-        return number if self._has_regex else f"CASE WHEN {read}.is_sqlite_real THEN {stored} ELSE {number} END"
+        return (
+            number if self._has_regex else f"CASE WHEN {read}.is_sqlite_real THEN {stored} ELSE {number} END"
+        )
 
     def _parsed(self, text: str, pointed: str, decimal: str, value: str, words: dict[str, str]) -> str:
         ungrouped = (

@@ -24,7 +24,9 @@ def sql_select(program: tree.Program, predicts: str, table: str, dialect: str | 
         raise OptionError(f"table must be a name such as 'visits' or 'clinic.visits', not {table!r}.")
     printer = _Select(program, dialect)
     printer.warn_of_dress()
-    comment = "\n   ".join(map(harmless, [f"Predicts {predicts}. Exported by ufa-widgets.", *printer.limits()]))
+    comment = "\n   ".join(
+        map(harmless, [f"Predicts {predicts}. Exported by ufa-widgets.", *printer.limits()])
+    )
     return f"/* {comment} */\n{translated(printer.statement(table), printer.dialect)}"
 
 
@@ -58,7 +60,9 @@ class _Select(Printer):
             for name, output in self._program.outputs.items()
             if name not in self._used
         ]
-        return "\n".join(["WITH " + ",\n".join(steps), "SELECT", *outputs, f"  * FROM {last} ORDER BY {self._place}"])
+        return "\n".join(
+            ["WITH " + ",\n".join(steps), "SELECT", *outputs, f"  * FROM {last} ORDER BY {self._place}"]
+        )
 
     def _cell_steps(self) -> Iterator[str]:
         cells = [f"SELECT {self._as_text(column)} FROM ufa_rows AS r" for column in self.inputs]
@@ -97,7 +101,9 @@ class _Select(Printer):
         asks_for_gaps = any(test.name == column.name for test in distinct(self._program, tree.Missing))
         if asks_for_gaps or not keys or any(test.negated for test in tests):
             branches.append((f"NOT {self._cells.is_among(column, column.gap_keys, f'{read}.word')}", ""))
-        return "CASE " + "\n    ".join(f"WHEN {test} THEN {text_literal(to)}" for test, to in branches) + " END"
+        return (
+            "CASE " + "\n    ".join(f"WHEN {test} THEN {text_literal(to)}" for test, to in branches) + " END"
+        )
 
     def _alias(self, name: str, taken: set[str]) -> str:
         name = unused(name, taken)

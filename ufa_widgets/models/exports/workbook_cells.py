@@ -13,7 +13,9 @@ _NO_DIGITS = dict.fromkeys("0123456789", "")
 
 
 def number_formula(column: Column, cell: str, add_step: AddStep) -> str:
-    bare = _swapped(f"LOWER({cell})", dict.fromkeys(PADDING[1:] + CURRENCY_SIGNS + "%<>=≤≥", " ") | {"−": "-"})
+    bare = _swapped(
+        f"LOWER({cell})", dict.fromkeys(PADDING[1:] + CURRENCY_SIGNS + "%<>=≤≥", " ") | {"−": "-"}
+    )
     text = add_step(f"{column.name}: as text", f'IF(ISTEXT({cell}),TRIM({bare}),"")')
     unsigned = add_step(
         f"{column.name}: without its sign",

@@ -142,7 +142,7 @@ class CohortRows:
             Timing(decimal=source.reading.decimal),
         )
         notes = found.notes
-        if found.figures is None:
+        if outcomes is None:
             notes.append(f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked.")
         shared = frame[frame.columns.intersection(source.frame.columns)]
         returning = int(np.count_nonzero(same_people(shared, source.frame, source.roles.groups)))

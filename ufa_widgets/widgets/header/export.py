@@ -10,25 +10,24 @@ from typing import Any
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.checks import one_of
-from ufa_widgets.errors import UfaError
+from ufa_widgets.errors import TableError, UfaError
 from ufa_widgets.evaluation.resampling.stability import RESAMPLES
 from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.messages import PAGE
+from ufa_widgets.models.exports.formats import DEFAULT_TABLE, Export, format_of
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
-from ufa_widgets.models.model_file import MODEL_CLASSES, to_json
+from ufa_widgets.models.model import Model
+from ufa_widgets.models.model_file import MODEL_CLASSES
 from ufa_widgets.reports.card import Card
 from ufa_widgets.reports.report import Report
 from ufa_widgets.study.hand_over.reporting import card_of, report_of
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.study import Study
+from ufa_widgets.tables.reading import read_cells
 from ufa_widgets.widgets.core.background import Task
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.upload import TABLE_FILES, ReadingForm, Upload
-
-_TO_SEND = "To send or print. They hold no data rows."
-_TO_KEEP = "To keep. It opens here again."
-_TO_RUN = "For programmers"
 
 
 def _written(write: Callable[[io.BytesIO], None]) -> bytes:
@@ -36,32 +35,29 @@ def _written(write: Callable[[io.BytesIO], None]) -> bytes:
     return buffer.getvalue()
 
 
-def _model_as(form: str, write: Callable[[Any], str]) -> Callable[[Study], str]:
-    def export(study: Study) -> str:
-        result = study.session.result()
-        text = write(result.deployable)
-        result.on_export(form)
-        return text
-
-    return export
-
-
-def _as_sql(dialect: str | None) -> Callable[[Study], str]:
-    return _model_as("SQL", lambda model: model.to_sql(dialect) + "\n")
-
-
-# By the end of the file's name: whom it is for, what the menu calls it, and how it is made.
-EXPORTS: dict[str, tuple[str, str, Callable[[Study], str | bytes]]] = {
-    "card.html": (_TO_SEND, "Card: one page, with a calculator", lambda study: study.card()),
-    "report.html": (_TO_SEND, "Report, for reviewers", Study.report),
-    "study.ufa": (_TO_KEEP, "Study, with its data rows and history", lambda study: _written(study.save_copy)),
-    "model.json": (_TO_RUN, "Model as JSON", _model_as("JSON", to_json)),
-    "model.sql": (_TO_RUN, "Model as SQL", _as_sql(None)),
-    "postgres.sql": (_TO_RUN, "Model as SQL, for PostgreSQL", _as_sql("postgres")),
-    "model.py": (_TO_RUN, "Model as Python", _model_as("Python", lambda model: model.to_python())),
-    "program.lp": (_TO_RUN, "Integer program (LP file)", lambda study: _written(study.solve().write_lp)),
-    "rebuild.py": (_TO_RUN, "Script that rebuilds this study", Study.to_script),
+# For each purpose, by the end of the file's name: what the menu calls it, and how a study makes it.
+# The model's own formats are made by `Export`.
+MENU: dict[str, dict[str, tuple[str, Callable[[Study], str | bytes] | None]]] = {
+    "To sign": {
+        "card.html": ("Card: one page, with a calculator", lambda study: study.card()),
+        "report.html": ("Report, for reviewers", Study.report),
+    },
+    "To use": {
+        "model.xlsx": ("Model as Excel formulas", None),
+        "model.R": ("Model as R", None),
+        "model.py": ("Model as Python", None),
+        "model.pmml": ("Model as PMML, for scoring engines", None),
+        "model.json": ("Model as JSON, for ufa-widgets", None),
+        "model.sql": ("Model as SQL", None),
+    },
+    "To check": {
+        "check-cases.csv": ("Check cases, to test a copy", None),
+        "study.ufa": ("Study, with its data rows and history", lambda study: _written(study.save_copy)),
+        "rebuild.py": ("Script that rebuilds this study", Study.to_script),
+        "program.lp": ("Integer program (LP file)", lambda study: _written(study.solve().write_lp)),
+    },
 }
+_MAKERS = {name: make for entries in MENU.values() for name, (_, make) in entries.items()}
 
 
 class ExportMenu(Panel):
@@ -70,7 +66,11 @@ class ExportMenu(Panel):
         self._upload = Upload()
         self._notices: list[str] = []
         self._reading: ReadingForm | None = None
-        self._refusal = ""
+        self._renamed: dict[
+            str, str
+        ] = {}  # the model's columns that the file lacks, and what stands for each
+        self._spare: list[str] = []
+        self._refusal, self._table = "", DEFAULT_TABLE
         self._reporter = self.worker("report")
         self._report: Task | None = None
         self._menu = self.view("header/export.html")
@@ -81,7 +81,10 @@ class ExportMenu(Panel):
             self._report = None
             self._download(f"{report.key}.html", report.value)
         self._menu.show(
-            exports=EXPORTS,
+            exports=MENU,
+            table=self._table,
+            renamed=self._renamed,
+            spare=self._spare,
             report=self._report,
             kind=MODEL_CLASSES[self.link.journal.timeline.state.form],
             limit=Upload.LIMIT,
@@ -92,12 +95,20 @@ class ExportMenu(Panel):
         )
 
     def on_export(self, name: str) -> None:
-        one_of("The export", name, tuple(EXPORTS))
+        make = _MAKERS[one_of("The export", name, tuple(_MAKERS))]
         is_slow = name == "report.html" or (name == "card.html" and self.study.state.site is not None)
-        if not is_slow:
-            self._download(name, EXPORTS[name][2](self.study))
+        if make is None:
+            result, form = self.study.session.result(), format_of(name)
+            content = Export(result.handed_over, table=self._table).content(form)
+            result.on_export(form)
+            self._download(name, content)
+        elif not is_slow:
+            self._download(name, make(self.study))
         elif self._report is None:
             self._start_paper(name.removesuffix(".html"), self.study.session.result())
+
+    def on_table(self, value: str) -> None:
+        self._table = value.strip() or DEFAULT_TABLE
 
     def on_cancel_report(self) -> None:
         self._reporter.cancel()
@@ -136,12 +147,17 @@ class ExportMenu(Panel):
     def on_predict(self, name: str, size: int, start: int, content: bytes = b"") -> None:
         self._reading, self._notices, self._refusal = None, [], ""
         if (file := self._upload.receive(name, size, start, content)) is not None:
-            self._reading = ReadingForm(file)
+            self._reading, self._renamed = ReadingForm(file), {}
+            self._reading.fill(self.link.journal.source.reading.options)
             self.on_score()
 
     def on_option(self, name: str, value: str) -> None:
         if self._reading:
             self._reading.typed[name] = value
+
+    def on_map_column(self, name: str, value: str) -> None:
+        if name in self._renamed:
+            self._renamed[name] = value
 
     def on_score(self) -> None:
         if (reading := self._reading) is None:
@@ -149,10 +165,25 @@ class ExportMenu(Panel):
         result, self._notices, self._refusal = self.study.session.result(), [], ""
         try:
             options = reading.options(self.link.decimal)
-            csv, self._notices = predictions_csv(result.deployable, reading.file, options, keep="all")
+            self._match_columns(result.deployable, reading.file, options)
+            csv, self._notices = predictions_csv(
+                result.deployable, reading.file, options, "all", self._renamed
+            )
         except UfaError as refusal:
             self._refusal = explain(refusal)
             return
         result.on_export("predictions")
         # Without a byte-order mark, Excel garbles every letter beyond ASCII.
         self._menu.download(f"{Path(reading.name).stem}-predictions.csv", csv.encode("utf-8-sig"))
+
+    def _match_columns(self, model: Model, file: io.BytesIO, options: dict[str, Any]) -> None:
+        needed = [column.name for column in model.inputs]
+        theirs = list(read_cells(file, names=needed, **options).frame.columns)
+        self._spare = [name for name in theirs if name not in needed]
+        chosen = {own: name for own, name in self._renamed.items() if name in self._spare}
+        self._renamed = {name: chosen.get(name, "") for name in needed if name not in theirs}
+        if lacking := [repr(own) for own, name in self._renamed.items() if not name]:
+            raise TableError(
+                f"The model needs a column {' and a column '.join(lacking)}. "
+                "Choose it below, or change how the file is read."
+            )
