@@ -64,7 +64,11 @@ def column(kind, words, random, is_new):
         forms = ["{}", " {} ", "<{}", "{}%", "{}e0", "{}"] if is_new else ["{}"]
         cells = [str(random.choice(forms)).format(number) for number in numbers]
         cells = [cell.replace(".", "," if kind == "comma" else ".") for cell in cells]
-        cells[:5] = ["1,234", "2,5", "$20", "inf", "0,300"] if is_new else cells[:5]
+        cells[:5] = (
+            ["1,234", "2,5", "$20", "1.234,5" if kind == "comma" else "1,234.5", "0,300"]
+            if is_new
+            else cells[:5]
+        )
         return pd.Series(np.where(gaps, random.choice(STRAYS if is_new else STRAYS[:3], ROWS), cells))
     cells = [*words, *random.choice([*words, *["unseen", "n/a"] * is_new], ROWS - len(words)).tolist()]
     gaps[: len(words)] = False

@@ -42,7 +42,12 @@ def recalculated(paths, folder):
         *paths,
     )
     books = (openpyxl.load_workbook(out / path.name, data_only=True) for path in paths)
-    return [{sheet.title: list(sheet.values) for sheet in book} for book in books]
+    return [{sheet.title: [list(map(_unescaped, row)) for row in sheet.values] for sheet in b} for b in books]
+
+
+def _unescaped(value):
+    """openpyxl leaves this escape in a formula's result."""
+    return value.replace("_x005F_", "_") if isinstance(value, str) else value
 
 
 def type_into(path, columns):

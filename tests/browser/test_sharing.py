@@ -101,8 +101,8 @@ def test_history_rows_reveal_and_hand_over(page, tmp_path):
         predicted = study.solve().model.predict(X).tolist()
         with sqlite3.connect(":memory:") as database:
             X.to_sql("cases", database)
-            rows = database.execute(f"SELECT {download(page, 'Model as SQL').read_text()} FROM cases")
-            assert [label for (label,) in rows] == predicted
+            rows = database.execute(download(page, "Model as SQL").read_text())
+            assert [label for label, *_ in rows] == predicted
         assert "def predict(row)" in download(page, "Model as Python").read_text()
         assert "Subject To" in download(page, "Integer program").read_text()
         assert "def rebuild(frame)" in download(page, "Script").read_text()

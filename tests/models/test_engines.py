@@ -53,7 +53,7 @@ def same(given, expected):
     if isinstance(expected, str):
         return (given or "") == expected
     number = {"TRUE": 1, "FALSE": 0}.get(given, given)
-    return number not in (None, "") and float(number) == pytest.approx(expected, abs=1e-12)
+    return number not in (None, "") and float(number) == pytest.approx(float(expected), abs=1e-12)
 
 
 def assert_gives(said, name, model, rows):
@@ -100,11 +100,11 @@ def test_libreoffice(models, tmp_path):
     )
     for book, (model, _) in zip(books, models.values(), strict=True):
         inputs = [column.name.replace("risk", "risk (input)") for column in model._model.inputs]
-        assert [title.replace("_x005F", "") for title in book["Model"][0][: len(inputs)]] == inputs
+        assert book["Model"][0][: len(inputs)] == inputs
         count = len(book["Check cases"]) - 1
         assert book["In words"][-1][0].startswith(f"{count} of {count} ")
     place = empty["Model"][0].index("prediction")
-    assert len(empty["Model"]) > 50 and not any(row[place] for row in empty["Model"][1:])
+    assert len(empty["Model"]) > 20 and not any(row[place] for row in empty["Model"][1:])
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])

@@ -129,11 +129,12 @@ class _Printer:
 
     def _verification(self, cases: Cells, answers: Cells) -> Element:
         columns = {**cases, **{self._outputs[name]: cells for name, cells in answers.items()}}
+        numbers = range(1, len(answers["prediction"]) + 1)  # a row must have two cells, even with gaps
         fields = (
             element("VerificationField", field=name, column=f"c{place}") for place, name in enumerate(columns)
         )
         return element(
-            "ModelVerification", element("VerificationFields", *fields), _table(list(columns.values()))
+            "ModelVerification", element("VerificationFields", *fields), _table([*columns.values(), numbers])
         )
 
     def _named(self, name: str) -> str:

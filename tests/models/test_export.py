@@ -1,0 +1,209 @@
+"""`export`, the SELECT as a reviewer meets it, and the commands that write and check a copy."""
+
+import re
+import runpy
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from drawn_models import drawn
+
+import ufa_widgets as ufa
+from ufa_widgets.app.cli import main
+from ufa_widgets.errors import OptionError, UfaError
+from ufa_widgets.models.exports.spreadsheet import as_text
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+RULES = ["lactate > 4 and age >= 65", "source in (lung, urine) and systolic_bp < 90", "albumin <= 2.5"]
+SUFFIXES = [".xlsx", ".pmml", ".R", ".sql", ".py", ".json"]
+
+
+@pytest.fixture(scope="module")
+def patients():
+    frame = ufa.load_dataset("sepsis").frame[:600]
+    return frame.assign(source=np.resize(["lung", "urine", "skin", "gut"], len(frame)))
+
+
+@pytest.fixture(scope="module")
+def model(patients):
+    lines = [f"{rule} [required]" for rule in RULES]
+    return ufa.RuleSetClassifier(rules=lines, budget=5, effort="quick").fit(
+        patients.drop(columns="died"), patients.died
+    )
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch, model):
+    monkeypatch.chdir(tmp_path)
+    model.save("model.json")
+
+
+def run(line):
+    return CliRunner().invoke(main, line.split())
+
+
+def test_five_conditions_fit_on_a_screen_and_stand_word_for_word(model):
+    sql = model.to_sql(table="visits")
+    assert len(sql.split("\n")) <= 55 and len(sql) < len(model.to_sql()) / 2
+    assert all(f"/* {rule} */" in sql for rule in model.rules_)
+    tests = sql.replace("_value", "").replace("'", "").replace(" AND ", " and ").replace(" IN ", " in ")
+    assert all(f"WHEN {rule} THEN yes" in tests for rule in model.rules_)
+
+
+def test_a_select_names_its_table_safely_and_needs_each_column(model, patients):
+    name = 'a "b"; DROP TABLE c'
+    with closing(sqlite3.connect(":memory:")) as database:
+        patients.assign(age_value=0, prediction="old").to_sql(name, database)
+        said = [row[0] for row in database.execute(model.to_sql(table=f"main.{name}"))]
+        assert said == model.predict(patients).tolist()
+        patients.drop(columns="age").to_sql("ageless", database)
+        with pytest.raises(sqlite3.OperationalError, match="age"):
+            database.execute(model.to_sql(table="ageless"))
+    assert "`visits`" in model.to_sql("mysql", table="visits")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_command_writes_each_format_with_its_cases(suffix, tmp_path):
+    assert run(f"export model.json out{suffix}").stdout.split() == [f"out{suffix}", "out-check-cases.csv"]
+    assert (tmp_path / f"out{suffix}").stat().st_size and len(pd.read_csv("out-check-cases.csv")) > 20
+
+
+def test_a_workbook_holds_the_given_rows_of_the_models_columns_alone(model, patients):
+    patients[:7].rename(columns={"age": "years"}).to_csv("rows.csv", index=False)
+    assert run("export model.json out.xlsx --rows rows.csv --rename age=years").exit_code == 0
+    header, *rows = openpyxl.load_workbook("out.xlsx").worksheets[0].values
+    assert [row[header.index("age")] for row in rows] == patients.age[:7].tolist() and "sex" not in header
+    assert all(row[header.index("prediction")].startswith("=IF(") for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("out.docx", "End it with .xlsx"),
+        ("model.json", "is an input"),
+        ("out.R --table visits", "ends in .sql"),
+        ("out.sql --table a..b", "must be a name"),
+        ("out.sql --dialect posgres", "Did you mean 'postgres'"),
+        ("out.xlsx --sheet 2", "needs --rows"),
+        ("nowhere/out.R", "folder that exists"),
+    ],
+)
+def test_a_refused_export_writes_nothing(line, words, tmp_path):
+    said = run(f"export model.json {line}")
+    assert said.exit_code and words in said.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
+
+
+@pytest.mark.parametrize(("suffix", "character"), [(".pmml", "\x01"), (".R", "\0")])
+def test_what_a_target_cannot_hold_is_refused(suffix, character):
+    frame = pd.DataFrame({"x": [0, 1] * 20})
+    odd = ufa.RuleSetClassifier(positive=f"a{character}b").fit(frame, [f"a{character}b", "c"] * 20)
+    with pytest.raises(UfaError, match="cannot hold"):
+        odd.export(f"out{suffix}")
+
+
+def test_too_many_rows_for_a_workbook(model, patients):
+    with pytest.raises(OptionError, match="up to 100,000 rows"):
+        model.export("out.xlsx", rows=patients.iloc[np.zeros(100_001, dtype=int)])
+
+
+def test_every_export_says_the_horizon(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.integers(10, size=400)})
+    years = random.exponential(np.where(frame.x > 6, 2, 30))
+    timed = ufa.PointsClassifier(horizon=5, time_unit="years").fit(
+        frame, years < 9, time=np.minimum(years, 9)
+    )
+    for suffix in SUFFIXES[1:]:
+        assert "within 5 years" in timed.export(f"out{suffix}")[0].read_text(encoding="utf-8")
+    assert "within 5 years" in openpyxl.load_workbook(timed.export("out.xlsx")[0])["In words"]["A1"].value
+
+
+def test_a_study_records_an_export(patients):
+    study = ufa.Study(patients, "died", validation=0.3)
+    study.solve_points().model.export("out.pmml")
+    assert [entry.details["form"] for entry, _ in study.session.journal.timeline.exports] == ["PMML"]
+
+
+COPY = "(lactate > 4) & (age >= 65) | source.isin(['lung', 'urine']) & (systolic_bp < 90) | (albumin <= 2.5)"
+
+
+def check_of(copy):
+    """The command's verdict on a copy that is typed in pandas."""
+    assert run("export model.json cases.csv").exit_code == 0
+    cases = pd.read_csv("cases.csv")
+    with open("copy.py", "w") as file:
+        file.write(f"def flags(lactate, age, source, systolic_bp, albumin, **_): return {copy}")
+    flags = runpy.run_path("copy.py")["flags"](**dict(cases.items()))
+    cases.assign(prediction=np.where(flags, "YES", "no")).to_csv("answers.csv", index=False, sep=";")
+    return run("check model.json answers.csv")
+
+
+def test_a_right_copy_passes():
+    said = check_of(COPY)
+    assert said.exit_code == 0 and "agrees" in said.stdout
+
+
+@pytest.mark.parametrize(
+    ("right", "typed", "verdict"),
+    [
+        ("age >= 65", "age > 65", "“age >= 65” in .*: it has > in place of >="),
+        ("age >= 65", "age >= 56", "“age >= 65” in .*: its cut is another"),
+        ("lactate > 4", "lactate < 4", "“lactate > 4” in .*: it has < in place of >"),
+        (
+            "(systolic_bp <",
+            "(systolic_bp.fillna(0) <",
+            "“systolic_bp < 90” .*: a missing value meets it, as 0",
+        ),
+        (", 'urine'", "", "“source in \\(lung, urine\\)” .*: “urine” is on the wrong side"),
+        (" & (age >= 65)", "", "“age >= 65” .*: it is left out"),
+        (" | (albumin <= 2.5)", "", "“albumin <= 2.5”: it"),
+        ("4) & (age", "4) | (age", "“lactate > 4 and age >= 65”: it has “or”"),
+    ],
+)
+def test_a_slip_is_named(right, typed, verdict):
+    said = check_of(COPY.replace(right, typed))
+    assert said.exit_code == 3 and re.match(f"Probably {verdict}", said.stdout.split("\n")[1]), said.output
+    assert "No simple slip" not in said.stdout
+
+
+def test_two_slips_are_both_named():
+    said = check_of(COPY.replace(">= 65", "> 65").replace("<= 2.5", "< 2.5")).stdout
+    assert "Probably “age >= 65”" in said and "Probably “albumin <= 2.5”" in said
+
+
+def test_a_scores_wrong_points_and_wrong_cutoff(patients):
+    score = ufa.PointsClassifier().fit(patients.drop(columns="died"), patients.died)
+    score.save("score.json")
+    cases, item = pd.read_csv(score.export("cases.csv")[0]), str(next(iter(score._model.rules)))
+    totals = cases.expected_total_points + [item in fired for fired in score.explain(cases).fired]
+    cases.assign(total_points=totals).to_csv("answers.csv", index=False)
+    assert f"Probably “{item}”: it adds" in run("check score.json answers.csv").stdout
+    late = np.where(cases.expected_total_points > score._model.cutoff, "yes", "no")
+    cases.assign(prediction=late, risk=cases.expected_risk.round(2)).to_csv("answers.csv", index=False)
+    assert "Probably the cutoff" in run("check score.json answers.csv").stdout
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("rules", 1), ("rules", 2), ("rules", 3), ("points", 4)])
+def test_awkward_names_and_labels_come_back_as_they_went(kind, seed):
+    awkward, _ = drawn(kind, seed)
+    _, path = awkward.export("awkward.json")
+    cases = pd.read_csv(path, dtype=str, keep_default_na=False)
+    assert all(as_text(cell) == cell for cell in (*cases.columns, *cases.to_numpy().ravel()))
+    cases.rename(columns={"expected_prediction": "prediction"}).to_csv("answers.csv", index=False)
+    said = run("check awkward.json answers.csv")
+    assert said.exit_code == 0, said.output
+
+
+def test_a_file_without_answers_is_refused(model):
+    cases = pd.read_csv(model.export("cases.csv")[0])
+    assert "Add a column 'prediction'" in run("check model.json cases.csv").stderr
+    cases.assign(prediction="high").to_csv("answers.csv", index=False)
+    assert "neither of the model's answers" in run("check model.json answers.csv").stderr
+    cases.assign(prediction="no").drop(columns="age").to_csv("answers.csv", index=False)
+    assert "needs a column 'age'" in run("check model.json answers.csv").stderr
