@@ -28,7 +28,7 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Baseline:
-    """`figures` has those of `FIGURES` that had rows. Sensitivity is by the number of cases, never by amount."""
+    """`figures` has those of `FIGURES` that had rows. Sensitivity is by number, never by amount."""
 
     source: Literal["validation", "cross-validation", "training"]
     figures: dict[str, Figure]

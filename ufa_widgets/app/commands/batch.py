@@ -126,7 +126,7 @@ def _performance(fit: Fit) -> Iterator[str]:
 def _expected(held: HeldOut, fit: Fit) -> Iterator[str]:
     figures = held.figures
     if not figures.rows:
-        yield "There are no held-out figures: some folds lack a class, or have no model that fits the constraints."
+        yield "There are no held-out figures: some folds lack a class, or cannot meet the constraints."
         return
     yield (
         f"Expect on new rows, by cross-validation: sensitivity {figures.sensitivity}, "

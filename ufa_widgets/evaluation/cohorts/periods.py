@@ -93,8 +93,9 @@ def _periods(cells: pd.Series) -> dict[str, np.ndarray]:
         found = found if np.isnan(list(map(cell_number, found))).any() else sorted(found, key=cell_number)
     if not 0 < len(found) <= _MOST_PERIODS:
         raise TableError(
-            f"The column {cells.name!r} has {counted(len(found), 'month' if is_dated else 'value')}, and needs "
-            f"1 to {_MOST_PERIODS}. Give a column of dates such as 2025-06-30, or one that names each period."
+            f"The column {cells.name!r} has {counted(len(found), 'month' if is_dated else 'value')}, "
+            f"and needs 1 to {_MOST_PERIODS}. Give a column of dates such as 2025-06-30, "
+            "or one that names each period."
         )
     places = {name: place for place, name in enumerate(found)}
     by_row = np.array([*(places.get(name, -1) for name in names), -1])[codes]

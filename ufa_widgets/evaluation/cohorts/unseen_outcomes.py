@@ -39,7 +39,7 @@ class UnseenOutcomes(NamedTuple):
         answer, cases = ("cleared", share.complement) if self.figure == "npv" else ("flagged", share)
         flagged, cleared = (f"{one.count:,} of {one.total:,}" for one in self)
         return (
-            f"The outcome is known for {flagged} flagged rows and {cleared} cleared ones, so it depends on the "
-            f"model's answer. Sensitivity and specificity cannot be had from these rows. Of the {answer} rows, "
-            f"{cases} are cases. The other figures need outcomes for a random sample of all rows."
+            f"The outcome is known for {flagged} flagged rows and {cleared} cleared ones, so it depends on "
+            "the model's answer. Sensitivity and specificity cannot be had from these rows: they need "
+            f"outcomes for a random sample of all. Of the {answer} rows, {cases} are cases."
         )

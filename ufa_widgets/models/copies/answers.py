@@ -38,8 +38,11 @@ class Answers:
 
     def but(self, rule: tree.AllOf, holds: bool) -> Answers:
         """As if the rule held for all rows, or for none."""
-        rules = {node: rows for node, rows in self._known.items() if isinstance(node, tree.AllOf)}
-        return Answers(self.program, self.inputs, self.count, {**rules, rule: np.full(self.count, holds)})
+        forced: dict[tree.Node, np.ndarray] = {
+            node: rows for node, rows in self._known.items() if isinstance(node, tree.AllOf)
+        }
+        forced[rule] = np.full(self.count, holds)
+        return Answers(self.program, self.inputs, self.count, forced)
 
     def of(self, node: tree.Expression) -> np.ndarray:
         if not isinstance(node, tree.Node):
@@ -65,9 +68,8 @@ class Answers:
                 second = np.where(of(right) == 0, np.nan, of(right)) if sign == "/" else of(right)
                 return _ARITHMETIC[sign](of(left), second)
             case tree.Compare(left, sign, right):
-                return COMPARE[sign](of(left), of(right) if isinstance(right, tree.Node) else right).astype(
-                    bool
-                )
+                bound: Any = of(right) if isinstance(right, tree.Node) else right
+                return COMPARE[sign](of(left), bound).astype(bool)
             case tree.Among(name, listed, negated):
                 return (_among(of(tree.Variable(name)), listed) != negated) & of(tree.Missing(name, True))
             case tree.Missing(name, negated):

@@ -22,7 +22,7 @@ Row = tuple[Any, ...]
 
 
 class Cases(NamedTuple):
-    """Columns of cells, in which None is a gap: the `inputs`, the right `answers`, and what each case `tests`."""
+    """Columns, with None for a gap: the `inputs`, the right `answers`, and what each case `tests`."""
 
     inputs: dict[str, list[Any]]
     answers: dict[str, list[Any]]

@@ -159,7 +159,7 @@ def _subject(test: tree.Node) -> str:
 
 
 def _root(margin: Any, start: np.ndarray) -> np.ndarray:
-    """By secants, of the margin itself and else through the reciprocal, which solves for a divisor at once."""
+    """By secants, and else by those of the reciprocal, which solve for a divisor at once."""
     found = np.full(len(start), np.nan)
     for scale in (np.positive, np.reciprocal):
         a, b = scale(start + (start == 0)), scale(1.1 * start + 2 * (start == 0))

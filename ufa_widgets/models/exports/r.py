@@ -28,7 +28,7 @@ _HELPERS = r"""  as_text <- function(cells) {
   }
   column <- function(name) {
     place <- match(name, as_text(names(data)))
-    if (is.na(place)) stop("The model needs a column '", name, "'. Add it, or give it that name.", call. = FALSE)
+    if (is.na(place)) stop("The model needs a column '", name, "'. Add it, or give it that name.")
     data[[place]]
   }
   rewrite <- function(text, pattern, replacement, when = "") {
@@ -151,7 +151,7 @@ def _readers(program: tree.Program) -> Iterator[str]:
     full_width, plain = ("".join(chr(code + shift) for code in range(0x2E, 0x5F)) for shift in (0xFEE0, 0))
     yield 'number <- function(cells, decimal = ".", yes_no = FALSE) {'
     yield "  if (is.numeric(cells) || is.logical(cells)) return(as.numeric(cells))"
-    yield '  if (inherits(cells, c("Date", "POSIXt"))) stop("A column of numbers holds dates.", call. = FALSE)'
+    yield '  if (inherits(cells, c("Date", "POSIXt"))) stop("A column of numbers holds dates.")'
     ends = [_literal(f"{characters[0]}-{characters[-1]}") for characters in (full_width, plain)]
     yield f"  text <- chartr({', '.join(ends)}, as_text(cells))"
     yield from steps(rewrites.UNDRESS)

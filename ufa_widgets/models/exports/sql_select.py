@@ -1,4 +1,4 @@
-"""A model as a SELECT that a reviewer can check: one reader for all cells, then the rules as they are printed."""
+"""A model as a SELECT that a reviewer can check: one reader for all cells, then the printed rules."""
 
 from __future__ import annotations
 

@@ -22,10 +22,8 @@ def number_formula(column: Column, cell: str, add_step: AddStep) -> str:
         f'IF(OR(LEFT({text})="-",LEFT({text})="+"),TRIM(MID({text},2,400)),{text})',
     )
     first, second = (".", ",") if column.decimal == "." else (",", ".")
-    digits = add_step(
-        f"{column.name}: with a decimal point",
-        f'IF({unsigned}="","",{_with_mark(unsigned, first, second, _with_mark(unsigned, second, first, _text("")))})',
-    )
+    pointed = _with_mark(unsigned, first, second, _with_mark(unsigned, second, first, '""'))
+    digits = add_step(f"{column.name}: with a decimal point", f'IF({unsigned}="","",{pointed})')
     # NUMBERVALUE alone would take a date or a time for a number.
     is_plain = (
         f'AND(ISNUMBER(FIND("|"&{_swapped(digits, _NO_DIGITS)}&"|","||.|e|.e|e-|.e-|e+|.e+|")),'

@@ -1,4 +1,4 @@
-"""A model as spreadsheet formulas, a column for each step. They are written for the first row under the header.
+"""A model as spreadsheet formulas, a column for each step, written for the row under the header.
 
 A missing value is an empty text. Users' text enters a formula only as a string, or by a cell that holds it.
 """
@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 
 class Formulas:
-    """The inputs come first, then `spare` columns, the `outputs` and the `working`. `lists` are columns too."""
+    """The inputs come first, then `spare` columns, `outputs` and `working`. `lists` are on another sheet."""
 
     def __init__(self, program: tree.Program, spare: int = 0) -> None:
         self._program, self._columns = program, program.columns
@@ -119,10 +119,10 @@ class Formulas:
                 return self._rules[node]
             case tree.First(branches, otherwise):
                 formula = printed(otherwise)
-                for count, (test, value) in enumerate(reversed(branches)):
+                for count, (holds, value) in enumerate(reversed(branches)):
                     if count and not count % _MOST_NESTED:
                         formula = self._step("if no earlier rule holds", formula)
-                    formula = f"IF({printed(test)},{printed(value)},{formula})"
+                    formula = f"IF({printed(holds)},{printed(value)},{formula})"
                 return formula
             case tree.Sum(terms):
                 return "+".join(f"IF({printed(test)},{points},0)" for test, points in terms) or "0"
