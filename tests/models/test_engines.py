@@ -99,17 +99,18 @@ def test_libreoffice(models, tmp_path):
         models,
     )
     for book, (model, _) in zip(books, models.values(), strict=True):
-        inputs = [column.name.replace("risk", "risk (input)") for column in model._model.inputs]
-        assert book["Model"][0][: len(inputs)] == inputs
+        inputs = [column.name for column in model._model.inputs]
+        assert [title.removesuffix(" (input)") for title in book["Model"][0][: len(inputs)]] == inputs
         count = len(book["Check cases"]) - 1
         assert book["In words"][-1][0].startswith(f"{count} of {count} ")
     place = empty["Model"][0].index("prediction")
     assert len(empty["Model"]) > 20 and not any(row[place] for row in empty["Model"][1:])
 
 
-@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
-def test_r(models, tmp_path, locale):
-    assert_all_give(in_r(jobs(models, tmp_path, ".R"), tmp_path, locale), models)
+def test_r(models, tmp_path):
+    given = jobs(models, tmp_path, ".R")
+    for locale in ("C", "C.UTF-8"):
+        assert_all_give(in_r(given, tmp_path, locale), models)
 
 
 def test_pmml(models, tmp_path):

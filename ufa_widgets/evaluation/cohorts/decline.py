@@ -17,14 +17,15 @@ NO_BASELINE = (
     "This model was saved without its figures, so a fall in them cannot be noticed. "
     "Export it again from its study, or fit it again."
 )
-# Chance alone goes this far once in 500 looks, and a year has about 40: three figures in each month.
-_LEAST_Z = 2.9
+# A year has about 40 looks, at three figures in each month. At most one healthy year in ten may raise an
+# alarm. Most of that allowance goes to a precision that has lost a third, which is how a model dies.
+_LEAST_Z, _LEAST_Z_OF_GOAL, _LEAST_Z_OF_COLLAPSE, _COLLAPSED = 3.4, 3.1, 2.3, 0.65
 # A fall must also matter: 5 points, a fifth of the figure, or half as many errors again.
 _LEAST_FALL, _LEAST_PART, _LEAST_MORE_ERRORS = 0.05, 0.2, 0.5
 # A goal is met in most samples, not all, so a healthy model may lie just beyond it.
 _GOAL_ROOM, _GOAL_ROOM_IN_ERRORS = 0.02, 0.2
 # Training figures flatter a model, and the more so the larger it is. They count as fewer rows.
-_CONDITIONS_THAT_HALVE = 4
+_CONDITIONS_THAT_HALVE = 2
 
 
 def shares_of(figures: Figures) -> dict[str, Share]:
@@ -50,7 +51,8 @@ def falls(model: Model, shares: Mapping[str, Share]) -> Iterator[str]:
             continue
         rows_then = then.rows / flattery
         both = (then.value * rows_then + now.value * now.size) / (rows_then + now.size)
-        if _deviance(then.value, rows_then, both) + _deviance(now.value, now.size, both) >= _LEAST_Z**2:
+        z = _LEAST_Z_OF_COLLAPSE if name == "ppv" and now.value <= _COLLAPSED * then.value else _LEAST_Z
+        if _deviance(then.value, rows_then, both) + _deviance(now.value, now.size, both) >= z**2:
             title = FIGURES[name][0].upper() + FIGURES[name][1:]
             yield f"{title} has fallen to {now}, from {percent(then.value)} {baseline.where}."
 
@@ -61,7 +63,7 @@ def clear_misses(goals: Goals, shares: Mapping[str, Share]) -> Iterator[str]:
         if (now := shares.get(goal.kind.figure)) is None or not now.total:
             continue
         eased = goal.with_right(goal.right - min(_GOAL_ROOM, _GOAL_ROOM_IN_ERRORS * (1 - goal.right)))
-        if eased.shortfall(now.value) and _deviance(now.value, now.size, eased.share) >= _LEAST_Z**2:
+        if eased.shortfall(now.value) and _deviance(now.value, now.size, eased.share) >= _LEAST_Z_OF_GOAL**2:
             yield f"The goal of {goal} is clearly missed, at {now}."
 
 

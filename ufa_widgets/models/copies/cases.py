@@ -28,6 +28,14 @@ class Cases(NamedTuple):
     answers: dict[str, list[Any]]
     tests: list[str]
 
+    def some(self, most: int) -> Cases:
+        """Spread evenly, from the first to the last."""
+        places = np.unique(np.linspace(0, len(self.tests) - 1, most).round().astype(int)).tolist()
+        inputs, answers = (
+            {name: [cells[at] for at in places] for name, cells in part.items()} for part in self[:2]
+        )
+        return Cases(inputs, answers, [self.tests[at] for at in places])
+
 
 def check_cases(program: tree.Program, profiles: Mapping[str, Profile]) -> Cases:
     search, found = _Search(program, profiles), dict[Row, str]()

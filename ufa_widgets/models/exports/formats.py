@@ -36,6 +36,8 @@ FORMATS = {
     ".csv": "check cases",
 }
 DEFAULT_TABLE = "cases"
+# A workbook and a PMML document test their engine with a few cases. All of them would outgrow the model.
+_CASES_WITHIN = 20
 
 
 def format_of(path: str | PathLike[str]) -> str:
@@ -104,11 +106,12 @@ class Export:
         return check_cases(self._program, self._model.profiles)
 
     def _pmml(self) -> str:
+        cases = self._cases.some(_CASES_WITHIN)
         inputs = {
             name: [as_typed(self._program.columns[name], cell) for cell in cells]
-            for name, cells in self._cases.inputs.items()
+            for name, cells in cases.inputs.items()
         }
-        return pmml_document(self._program, str(self._model.outcome), inputs, self._cases.answers)
+        return pmml_document(self._program, str(self._model.outcome), inputs, cases.answers)
 
     def _workbook(self) -> bytes:
         from .workbook import MOST_ROWS, workbook  # openpyxl is slow to import
@@ -119,8 +122,9 @@ class Export:
                 f"A workbook of formulas takes up to {MOST_ROWS:,} rows, and these are {count:,}. "
                 "Give fewer, or score them with predict."
             )
+        cases = self._cases.some(_CASES_WITHIN)
         rows = {column.name: self._cells(column.name) for column in self._model.inputs}
-        return workbook(self._program, self._in_words(), rows, count, self._cases.inputs, self._cases.answers)
+        return workbook(self._program, self._in_words(), rows, count, cases.inputs, cases.answers)
 
     def _cells(self, name: str) -> list[Any]:
         """A number as the model reads it, and any other cell as its text."""

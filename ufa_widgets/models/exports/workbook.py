@@ -24,7 +24,7 @@ from .workbook_formulas import LISTS, Formulas, Step
 Cells = Mapping[str, Sequence[Any]]
 
 MOST_ROWS = 100_000
-_EMPTY_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 30, 16_384, 32_767
+_EMPTY_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 25, 16_384, 32_767
 _INPUT, _OUTPUT, _WORKING, _UNREAD = (
     PatternFill("solid", start_color=colour, end_color=colour)
     for colour in ("FFF6D5", "DDEBF7", "EDEDED", "F8CBAD")
