@@ -20,7 +20,9 @@ def test_downloads_and_next_months_workbook(page, study_link, tmp_path):
     path, link = study_link
     frame = ufa.load_dataset("sepsis").frame[["age", "lactate", "confused", "died"]]
     write_workbook(tmp_path / "may.xlsx", frame[:600])
-    study = ufa.Study(ufa.read_table(tmp_path / "may.xlsx", sheet="Visits"), "died", validation=0.3)
+    study = ufa.Study(
+        ufa.read_table(tmp_path / "may.xlsx", sheet="Visits"), "died", positive="yes", validation=0.3
+    )
     study.add_rule("age >= 85 [required]")
     study.save_copy(path)
     open_workbench(page, link)

@@ -13,6 +13,7 @@ import pytest
 
 from ufa_widgets import RuleSet, RuleSetClassifier, Study
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
+from ufa_widgets.tables.reading import Reading, read_table
 from ufa_widgets.tables.rows.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -127,3 +128,13 @@ def test_csv_cells_cannot_become_formulas(label, cell):
     model.fit(pd.DataFrame({"a": [2, -2]}), pd.Series([label, "no"], dtype=object))
     text, _ = predictions_csv(model._model, io.BytesIO(b"a\n1\n"), {})
     assert list(csv.reader(io.StringIO(text, newline="")))[1] == [cell, "a >= 0"]
+
+
+@pytest.mark.parametrize(
+    ("own", "line"), [(b"a;b\n0,5;1\n", "2;2,5;1"), (b"a;b\n1;2\n", "2;2.5;1"), (b"a,b\n0.5,1\n", "2,2.5,1")]
+)
+def test_predictions_are_written_like_the_studys_own_file(own, line):
+    model = RuleSetClassifier(rules="a >= 0 [required]").fit(pd.DataFrame({"a": [2, -2]}), [1, 0])
+    pd.DataFrame({"a": [2.5]}).to_excel(workbook := io.BytesIO(), index=False)
+    like = Reading.of(read_table(io.BytesIO(own)))
+    assert predictions_csv(model._model, workbook, {}, "all", like=like)[0].split("\n")[1].startswith(line)

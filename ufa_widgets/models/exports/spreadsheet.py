@@ -18,11 +18,11 @@ from ufa_widgets.tables.columns.column import DATE, Column
 from ufa_widgets.tables.columns.gaps import GAPS_ANYWHERE
 from ufa_widgets.tables.columns.new_rows import for_recipes
 from ufa_widgets.tables.columns.values import factorize
-from ufa_widgets.tables.reading import Cells, Source, read_cells
+from ufa_widgets.tables.reading import Cells, Reading, Source, read_cells
 from ufa_widgets.tables.rows.table import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _NUMBER = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
 
 
@@ -62,10 +62,12 @@ def predictions_csv(
     reading: Mapping[str, Any],
     keep: Sequence[str] | Literal["all"] = (),
     renamed: Mapping[str, str] | None = None,
+    like: Reading | None = None,
 ) -> tuple[str, list[str]]:
     """One line for each data row, and what its reader should know.
 
     With `keep`, each line begins with its row's number in the file and those columns of the input.
+    It has the separator and the decimal mark of the file that it is to be `like`.
     """
     table, cells = read_for(model, source, reading, () if keep == "all" else keep, renamed or {})
     kept = list(cells.frame.columns if keep == "all" else keep)
@@ -77,11 +79,14 @@ def predictions_csv(
         answers |= {"total": totals, "risk": model.risk(table).round(4)}
     header = [*added, *(f"{name} (input)" if name in added | answers else name for name in kept), *answers]
     columns = [*added.values(), *(cells.frame[name] for name in kept), *answers.values()]
-    return csv_text(header, columns), [*cells.notices, *misfits(table, model.profiles)]
+    return csv_text(header, columns, like), [*cells.notices, *misfits(table, model.profiles)]
 
 
-def csv_text(header: Sequence[str], columns: Sequence[Any]) -> str:
-    lines = [",".join(map(_field, header)), *map(",".join, zip(*map(_fields, columns), strict=True))]
+def csv_text(header: Sequence[str], columns: Sequence[Any], like: Reading | None = None) -> str:
+    like = like or Reading()
+    separator = like.separator if like.separator in (";", "\t") else ";" if like.decimal == "," else ","
+    fields = (_fields(column, like.decimal) for column in columns)
+    lines = [separator.join(map(_field, header)), *map(separator.join, zip(*fields, strict=True))]
     return "\n".join(lines) + "\n"
 
 
@@ -101,11 +106,13 @@ def _for_a_file(column: Column, decimal: Any) -> Column:
     return replace(column, decimal=decimal or column.decimal)
 
 
-def _fields(values: Any) -> list[str]:
+def _fields(values: Any, decimal: str) -> list[str]:
     codes, distinct = factorize(pd.Series(values))
-    return np.array([*map(_field, distinct), ""], dtype=object)[codes].tolist()
+    return np.array([*(_field(value, decimal) for value in distinct), ""], dtype=object)[codes].tolist()
 
 
-def _field(value: Any) -> str:
+def _field(value: Any, decimal: str = ".") -> str:
+    if isinstance(value, float | np.floating):
+        return cell_text(value).replace(".", decimal)
     text = as_text(str(value) if isinstance(value, bool | str) else cell_text(value))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -5,13 +5,14 @@ from __future__ import annotations
 import io
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.formatting.rule import FormulaRule
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.formula import ArrayFormula
 
@@ -24,6 +25,7 @@ from .workbook_formulas import LISTS, Formulas, Step
 Cells = Mapping[str, Sequence[Any]]
 
 MOST_ROWS = 100_000
+_LINE = 120
 _EMPTY_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 25, 16_384, 32_767
 _INPUT, _OUTPUT, _WORKING, _UNREAD = (
     PatternFill("solid", start_color=colour, end_color=colour)
@@ -67,11 +69,12 @@ def workbook(
     verdict = Step("agrees", f'IF(IFERROR(AND({agrees}),FALSE),"yes","NO")')
     _fill(sheet, checking, cases, total := len(answers["prediction"]), expected, verdict)
     letter = get_column_letter(len(checking.inputs) + len(checked) + 1)
-    about.column_dimensions["A"].width = 120
+    about.column_dimensions["A"].width = _LINE
     for place, line in enumerate([*words, "", *stored.about_units(program), *_USE]):
-        cell = _cell(about, line)
-        cell.alignment, cell.font = Alignment(wrap_text=True), Font(name="Calibri", size=11, bold=not place)
-        about.append([cell])
+        for piece in textwrap.wrap(line, _LINE, subsequent_indent="    ", break_long_words=False) or [""]:
+            cell = _cell(about, piece)
+            cell.font = Font(name="Calibri", size=11, bold=not place)
+            about.append([cell])
     agreeing = f"COUNTIF('Check cases'!{letter}2:{letter}{total + 1},\"yes\")"
     about.append([f'={agreeing}&" of {total} made-up check cases get the right answer in this spreadsheet."'])
     lists = book.create_sheet(LISTS)
@@ -122,9 +125,14 @@ def _fill(
         for number, (place, step) in enumerate(steps)
     ]
     later, columns = list(map(_Shared, range(len(steps)))), [*(rows[n] for n in inputs), *expected.values()]
+    risks = [place for place, step in enumerate(answers) if step.title == "risk"]
     for row in range(count + spare):
         given = [_cell(sheet, cells[row]) if row < count else None for cells in columns]
-        sheet.append([*given, *(later if row else first)])
+        worked_out: list[Any] = list(later if row else first)
+        for place in risks:
+            worked_out[place] = WriteOnlyCell(sheet, worked_out[place])
+            worked_out[place].number_format = "0.0%"
+        sheet.append([*given, *worked_out])
 
 
 def _cell(sheet: Any, value: Any) -> Any:

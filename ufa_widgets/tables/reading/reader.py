@@ -17,7 +17,7 @@ from .frame import cell_frame, typed_frame
 from .grid import Grid
 from .layout import split_header
 from .options import MissingCodes, Options
-from .record import Cells
+from .record import Cells, Reading
 from .source import FORMATS, Source, damage_reported, load
 from .wording import rows_named
 
@@ -63,7 +63,8 @@ def read_with_notices(source: Source, **given: Any) -> tuple[pd.DataFrame, list[
     """`read_table`, with its notices returned instead of issued as warnings."""
     options = Options(**{name: value for name, value in given.items() if value is not None})
     file = _File(source, options, options.types)
-    return typed_frame(file.columns, options, file.point_is_usual), file.capped_notices()
+    frame = typed_frame(file.columns, options, file.point_is_usual)
+    return replace(Reading.of(frame), separator=file.separator).attach(frame), file.capped_notices()
 
 
 def read_cells(
@@ -116,6 +117,7 @@ class _File:
         self.notices: list[str] = []
         self.empty_rows = np.empty(0, dtype=int)  # the numbers of those that count as data
         self.point_is_usual = True  # whether 1.234 is plainly a decimal here
+        self.separator = ""
         self.columns = self._read(source)
         if not self.columns or not (len(self.columns[0].cells) or (scoring and len(self.empty_rows))):
             raise TableError("The file has a header but no rows of data.")
@@ -126,8 +128,8 @@ class _File:
         if kind == "text":
             text = decode(data, options.encoding, notices)
             del data  # a large file's bytes would stay beside its text and its cells
-            grid, separator = read_delimited(text, options.separator, notices)
-            self.point_is_usual = separator != ";"
+            grid, self.separator = read_delimited(text, options.separator, notices)
+            self.point_is_usual = self.separator != ";"
             return name_columns(self._below_header(grid, is_sheet=False), self._known, notices)
         if kind not in FORMATS:
             raise TableError(f"The file is {kind}. Save the table as CSV, Excel or Parquet.")

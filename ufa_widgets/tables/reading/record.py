@@ -34,6 +34,7 @@ class Reading:
     options: dict[str, str | int | bool | list[str] | dict[str, str]] = field(default_factory=dict)
     decimal: str = "."
     columns: dict[str, ColumnReading] = field(default_factory=dict)
+    separator: str = field(default="", compare=False)  # of a text file
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Reading:

@@ -167,7 +167,12 @@ class ExportMenu(Panel):
             options = reading.options(self.link.decimal)
             self._match_columns(result.deployable, reading.file, options)
             csv, self._notices = predictions_csv(
-                result.deployable, reading.file, options, "all", self._renamed
+                result.deployable,
+                reading.file,
+                options,
+                "all",
+                self._renamed,
+                self.link.journal.source.reading,
             )
         except UfaError as refusal:
             self._refusal = explain(refusal)
