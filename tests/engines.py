@@ -1,4 +1,4 @@
-"""LibreOffice, R and a PMML evaluator. Each starts once for a list of jobs.
+"""LibreOffice, R and two PMML evaluators. Each starts once for a list of jobs.
 
 A job is an export's path, and a list of cells for each input. Its result has a list for each output.
 """
@@ -23,7 +23,7 @@ def _program(name, what):
 
 def _run(*command, **options):
     done = subprocess.run(command, capture_output=True, timeout=600, **options)
-    assert done.returncode == 0, done.stderr.decode(errors="replace")[-3000:]
+    assert done.returncode == 0, done.stderr.decode(errors="replace")[:3000]
     return done.stdout
 
 
@@ -112,31 +112,43 @@ def in_r(jobs, folder, locale="C"):
 
 
 # In a process of its own, since Java would stay in this one.
-_PMML = """
-import json, sys
-import jpype, pandas
+_PMML = {
+    "jpmml_evaluator": """
 from jpmml_evaluator import make_evaluator
-results = []
-for path, columns in json.load(sys.stdin):
-    evaluator = make_evaluator(path, backend="jpype").verify()
-    said = evaluator.evaluateAll(pandas.DataFrame(columns, dtype=object), parallelism=1)
+def answers(path, frame):
+    said = make_evaluator(path, backend="jpype").verify().evaluateAll(frame, parallelism=1)
     assert "errors" not in said, (path, said["errors"].dropna().tolist()[:1])
-    results.append(said.astype(object).where(said.notna(), None).to_dict("list"))
-json.dump(results, sys.stdout)
+    return said
+""",
+    "pypmml": """
+from pypmml import Model
+def answers(path, frame):
+    # Given a frame, it would round the numbers to ten digits.
+    rows = json.dumps({"columns": list(frame), "data": frame.values.tolist()})
+    return pandas.DataFrame(**json.loads(Model.load(path).predict(rows)), dtype=object)
+""",
+}
+_PMML_JOBS = """
+import json, sys, pandas
+said = [answers(path, pandas.DataFrame(columns, dtype=object)) for path, columns in json.load(sys.stdin)]
+json.dump([one.astype(object).where(one.notna(), None).to_dict("list") for one in said], sys.stdout)
 """
+EVALUATORS = list(_PMML)
 
 
-def _evaluator_folder():
-    spec = importlib.util.find_spec("jpmml_evaluator") or absent("jpmml-evaluator is not installed")
+def _evaluator_folder(name="jpmml_evaluator"):
+    spec = importlib.util.find_spec(name) or absent(f"The PMML evaluator {name} is not installed")
     return Path(spec.origin).parent
 
 
-def in_pmml(jobs):
-    """Each document must also pass the check cases within it."""
-    _evaluator_folder(), _program("java", "Java, which the PMML evaluator needs,")
+def in_pmml(jobs, evaluator):
+    """JPMML also runs the check cases within each document."""
+    _evaluator_folder(evaluator), _program("java", "Java, which the PMML evaluator needs,")
     given = json.dumps([(str(path), columns) for path, columns in jobs]).encode()
     quick_start = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
-    return json.loads(_run(sys.executable, "-c", _PMML, input=given, env=os.environ | quick_start))
+    return json.loads(
+        _run(sys.executable, "-c", _PMML[evaluator] + _PMML_JOBS, input=given, env=os.environ | quick_start)
+    )
 
 
 def pmml_schema():

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from databases import engine
 from drawn_models import KINDS, drawn, outputs_of
-from engines import in_pmml, in_r, pmml_schema, recalculated, type_into
+from engines import EVALUATORS, in_pmml, in_r, pmml_schema, recalculated, type_into
 from lxml import etree
 
 import ufa_widgets as ufa
@@ -113,11 +113,12 @@ def test_r(models, tmp_path):
         assert_all_give(in_r(given, tmp_path, locale), models)
 
 
-def test_pmml(models, tmp_path):
+@pytest.mark.parametrize("evaluator", EVALUATORS)
+def test_pmml(models, tmp_path, evaluator):
     schema, given = pmml_schema(), jobs(models, tmp_path, ".pmml")
     for path, _ in given:
         schema.assertValid(etree.parse(path))
-    results = dict(zip(models, in_pmml(given), strict=True))
+    results = dict(zip(models, in_pmml(given, evaluator), strict=True))
     assert_all_give(results.values(), models)
     model, rows = models["points0"]
     points = dict(zip(map(str, model._model.rules), model._model.points, strict=True))

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
-from xml.etree.ElementTree import Element, indent, tostring
+
+from lxml import etree
 
 from ufa_widgets import __version__
-from ufa_widgets.errors import OptionError
 from ufa_widgets.models import expression as tree
 from ufa_widgets.tables.columns.column import Column
 
 from . import stored
-from .pmml_cells import CATEGORY, call, constant, data_type, element, field, number_reader, readers, typed
+from .pmml_cells import (
+    CATEGORY,
+    Element,
+    call,
+    constant,
+    data_type,
+    element,
+    field,
+    number_reader,
+    readers,
+    typed,
+)
 from .walking import distinct, in_order, unused
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 _OPERATORS = {"<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REASONS, _MOST_NESTED = 3, 16
 
 Cells = Mapping[str, Sequence[Any]]
@@ -35,15 +44,8 @@ def pmml_document(program: tree.Program, predicts: str, cases: Cells, answers: C
         "Header", element("Application", name="ufa-widgets", version=__version__), description=" ".join(about)
     )
     parts = _Printer(program).parts(cases, answers)
-    indent(document := element("PMML", header, *parts, xmlns=_NAMESPACE, version="4.4"))
-    # A parser would turn a bare carriage return into a line feed.
-    text = tostring(document, encoding="unicode").replace("\r", "&#13;")
-    if found := _NOT_IN_XML.search(text):
-        raise OptionError(
-            f"PMML cannot hold the character {found[0]!r}, which is in one of the model's names or values. "
-            "Remove it from the data, or export another format."
-        )
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+    document = element("PMML", header, *parts, xmlns=_NAMESPACE, version="4.4")
+    return etree.tostring(document, encoding="UTF-8", xml_declaration=True, pretty_print=True).decode()
 
 
 class _Printer:
@@ -57,7 +59,9 @@ class _Printer:
         self._rules = {
             rule: self._named(f"rule {place}") for place, rule in enumerate(distinct(program, tree.AllOf), 1)
         }
-        self._derived = [self._reading(column) for column in program.columns.values()]
+        self._derived: list[Element] = []
+        for column in program.columns.values():
+            self._derive_value(column)
         for rule, name in self._rules.items():
             holds = _joined("and", list(map(self._printed, rule.tests)))
             self._derive(name, "boolean", holds, displayName=rule.text)
@@ -144,19 +148,20 @@ class _Printer:
         self._derived.append(element("DerivedField", expression, name=name, **typed(kind), **more))
         return name
 
-    def _reading(self, column: Column) -> Element:
-        def read() -> Element:
-            if column.formula:
-                return self._printed(self._program.formulas[column.name])
-            return call(number_reader(column) if column.numeric else CATEGORY, field(column.name))
-
+    def _derive_value(self, column: Column) -> None:
+        if column.formula:
+            value = self._printed(self._program.formulas[column.name])
+        else:
+            value = call(number_reader(column) if column.numeric else CATEGORY, field(column.name))
+        kind = "double" if column.numeric else "string"
         gaps = stored.missing_codes(column) if column.numeric else stored.spellings(column, column.gap_keys)
-        value = read()
         if gaps:
-            is_value = call("if", call("isMissing", read()), False, call("isNotIn", read(), *gaps))
-            value = call("if", is_value, value)
-        kind = typed("double" if column.numeric else "string")
-        return element("DerivedField", value, name=self._values[column.name], **kind)
+            read = field(self._derive(self._named(f"cell of {column.name}"), kind, value))
+            codes = [gap for gap in gaps if gap != ""]
+            tests = [call("isNotIn", read, *codes)] if codes else []
+            tests += [] if column.numeric else [call("matches", read, "(?s).")]
+            value = call("if", call("if", call("isMissing", read), False, _joined("and", tests)), read)
+        self._derive(self._values[column.name], kind, value)
 
     def _predicate(self, test: tree.Node) -> Element:
         """One that meets a missing value is unknown, and so does not fire."""

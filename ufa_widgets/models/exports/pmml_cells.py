@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import copy
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
-from xml.etree.ElementTree import Element
+from typing import Any, TypeAlias
 
+from lxml import etree
+
+from ufa_widgets.errors import OptionError
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.columns.values import format_number
 
 from . import rewrites
 
+Element: TypeAlias = Any
 CATEGORY = "category"
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def element(tag: str, /, *children: Element, text: Any = None, **attributes: Any) -> Element:
-    made = Element(tag, {name: _lexical(value) for name, value in attributes.items()})
-    made.extend(children)
-    made.text = None if text is None else _lexical(text)
+    made = etree.Element(tag, {name: _lexical(value) for name, value in attributes.items()})
+    for child in children:
+        made.append(child if child.getparent() is None else copy.deepcopy(child))
+    if text is not None:
+        # A parser may report plain text in pieces, and PMML4S keeps only the last. CDATA comes whole.
+        text = _lexical(text)
+        made.text = text if re.search("]]>|\r", text) else etree.CDATA(text)
     return made
 
 
@@ -28,11 +38,13 @@ def field(name: str) -> Element:
 def constant(value: Any) -> Element:
     if value is None:
         return element("Constant", missing=True)
+    if isinstance(value, str) and "]]>" in value:  # which would end a CDATA section
+        return call("concat", *re.split("(?<=]])(?=>)", value))
     return element("Constant", text=value, dataType=data_type(value))
 
 
 def call(function: str, *arguments: Any) -> Element:
-    parts = (one if isinstance(one, Element) else constant(one) for one in arguments)
+    parts = (one if etree.iselement(one) else constant(one) for one in arguments)
     return element("Apply", *parts, function=function)
 
 
@@ -76,12 +88,19 @@ def _function(name: str, takes: str, gives: str, body: Element, *more: str) -> E
 
 
 def _rewritten(text: Element, steps: Sequence[rewrites.Rewrite]) -> Element:
-    for step in steps:
-        text = call("rewrite", text, *step) if step.when else call("replace", text, *step[:2])
+    for pattern, replacement, when in steps:
+        # Some engines take an empty constant for a missing one, so an empty group stands in for it.
+        swap = (pattern, replacement) if replacement else (f"()(?:{pattern})", "$1")
+        text = call("rewrite", text, *swap, when) if when else call("replace", text, *swap)
     return text
 
 
 def _lexical(value: Any) -> str:
     if isinstance(value, float):
         return format_number(value).replace("inf", "INF")
+    if found := _NOT_IN_XML.search(str(value)):
+        raise OptionError(
+            f"PMML cannot hold the character {found[0]!r} in {str(value)[:80]!r}. "
+            "Remove it from the data, or export another format."
+        )
     return str(value).lower() if isinstance(value, bool) else str(value)
