@@ -67,6 +67,17 @@ def test_a_select_names_its_table_safely_and_needs_each_column(model, patients):
     assert "`visits`" in model.to_sql("mysql", table="visits")
 
 
+def test_a_select_of_more_columns_than_sqlite_joins():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(100, size=(200, 66))).add_prefix("x")
+    lines = [f"{name} > 98 [required]" for name in frame]
+    wide = ufa.RuleSetClassifier(rules=lines, budget=66, effort="quick").fit(frame, frame.max(axis=1) > 98)
+    with closing(sqlite3.connect(":memory:")) as database:
+        frame.to_sql("cases", database)
+        assert [row[0] for row in database.execute(wide.to_sql(table="cases"))] == wide.predict(
+            frame
+        ).tolist()
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_the_command_writes_each_format_with_its_cases(suffix, tmp_path):
     assert run(f"export model.json out{suffix}").stdout.split() == [f"out{suffix}", "out-check-cases.csv"]

@@ -16,6 +16,7 @@ from .sql_cells import text_literal
 from .walking import distinct, in_order, nodes_in, unused
 
 _LONGEST_NAME_BYTES = 48  # PostgreSQL cuts a name at 63
+_MOST_JOINS = 60  # SQLite joins up to 64 tables
 
 
 def sql_select(program: tree.Program, predicts: str, table: str, dialect: str | None) -> str:
@@ -47,9 +48,12 @@ class _Select(Printer):
         source = ".".join(map(self._cells.quoted, table.split(".")))
         steps = [f"ufa_rows AS (SELECT ROW_NUMBER() OVER () AS {self._place}, * FROM {source})"]
         last = "ufa_rows"
-        if self.inputs:
-            steps += [*self._cell_steps(), self._value_step()]
-            last = "ufa_values"
+        steps += self._cell_steps() if self.inputs else ()
+        for start in range(0, len(self.inputs), _MOST_JOINS):
+            name = f"ufa_values{start or ''}"
+            kept = "MATERIALIZED " * (start + _MOST_JOINS < len(self.inputs))
+            steps.append(f"{name} AS {kept}({self._values(self.inputs[start : start + _MOST_JOINS], last)})")
+            last = name
         for place, (name, value) in enumerate(self._worked_out(), 1):
             # Otherwise an engine may write out each formula in the next, which doubles it at every step.
             kept = "MATERIALIZED " * (len(self._program.formulas) > 1 and name not in self._used.values())
@@ -70,13 +74,13 @@ class _Select(Printer):
         yield f"ufa_cells (cell) AS (\n  {union})"
         yield from self._cells.shared_steps(self.inputs)
 
-    def _value_step(self) -> str:
+    def _values(self, columns: list[Column], rows: str) -> str:
         values, joins = [], []
-        for place, column in enumerate(self.inputs, 1):
+        for place, column in enumerate(columns, 1):
             read = self._read_number if column.numeric else self._read_category
             values.append(f"  {read(column, f'c{place}')} AS {self._names[column.name]},")
             joins.append(f"  LEFT JOIN ufa_read AS c{place} ON c{place}.cell = {self._as_text(column)}")
-        return "\n".join(["ufa_values AS (SELECT", *values, "  r.* FROM ufa_rows AS r", *joins]) + ")"
+        return "\n".join(["SELECT", *values, f"  r.* FROM {rows} AS r", *joins])
 
     def _worked_out(self) -> Iterator[tuple[str, str]]:
         for name, formula in self._program.formulas.items():

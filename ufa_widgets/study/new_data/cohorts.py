@@ -12,6 +12,7 @@ import pandas as pd
 
 from ufa_widgets.errors import OptionError, TableError, require_columns, suggestion
 from ufa_widgets.evaluation.cohorts.check import Check, check
+from ufa_widgets.evaluation.cohorts.decline import NO_BASELINE
 from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.models.matching import Matches, Mismatch, check_matches, matched, mismatches
 from ufa_widgets.models.misfits import profiles_of
@@ -142,6 +143,8 @@ class CohortRows:
             Timing(decimal=source.reading.decimal),
         )
         notes = found.notes
+        if NO_BASELINE in notes:  # its advice is for a model's file
+            notes.remove(NO_BASELINE)
         if outcomes is None:
             notes.append(f"The cohort has no column {workspace.outcome.name!r}, so only shifts are checked.")
         shared = frame[frame.columns.intersection(source.frame.columns)]
