@@ -9,8 +9,8 @@ from __future__ import annotations
 import common  # isort: skip
 
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
@@ -77,11 +77,11 @@ def ridge_scores(X: pd.DataFrame, y: np.ndarray, new: pd.DataFrame) -> np.ndarra
     return ridge.fit(both[: len(X)], y).decision_function(both[len(X) :])
 
 
-def held_in(folder: Path, name: str, cases: int, seed: int) -> Iterator[dict[str, Any]]:
+def held_in(forms: Sequence[str], folder: Path, name: str, cases: int, seed: int) -> Iterator[dict[str, Any]]:
     """The learners are called directly, so that a draw's risks are estimated once for all its fits."""
     (X, y), (new, truth) = drawn(folder, name, cases, seed)
     training, ridge = Sample(Table.infer(X), y), ridge_scores(X, y, new)
-    for goal, confidence, form in product(GOALS, CONFIDENCES, FORMS):
+    for goal, confidence, form in product(GOALS, CONFIDENCES, forms):
         options = Options(confidence=confidence, **{goal: GOALS[goal]})
         model = FORMS[form].learn(training, FitSpec(options=options)).model
         flagged = model.flagged(model.read(new))
@@ -124,7 +124,7 @@ def means(found: pd.DataFrame, *by: str) -> pd.DataFrame:
 
 
 def held(options: Any) -> None:
-    found = over_draws(held_in, options, CASES)
+    found = over_draws(partial(held_in, options.forms), options, CASES)
     usual = found.query("goal == 'min_sensitivity' and confidence == 0.8")
     for table in (
         means(found, "goal", "confidence", "form", "cases"),
@@ -158,6 +158,7 @@ def rare(options: Any) -> None:
 def main() -> None:
     parser, parts = common.command_line(__doc__), {"held": held, "shown": shown, "rare": rare}
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()

@@ -1,6 +1,7 @@
 """Seeded random models, and awkward rows for each. To cover a new kind of model, add it to `KINDS`."""
 
 import warnings
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 import ufa_widgets as ufa
+from ufa_widgets.estimators.loading import estimator_of
+from ufa_widgets.models.model import Decision
 
 # Each would do something in one of the targets, if it were not kept as text.
 NAMES = [
@@ -164,7 +167,29 @@ def score(draft):
     return draft.study.solve_points().model
 
 
-KINDS = {"rules": rule_set, "points": score}
+def tiers_of(draft):
+    return dict(zip(draft.random.permutation(WORDS)[:3].tolist(), NAMES[-3 - draft.seed :], strict=False))
+
+
+def tiered_rules(draft):
+    """The learned rules of a random outcome would leave a tier empty, so the model is put together here."""
+    draft.study.set_options(effort="quick", budget=7)
+    for rule in draft.rules(2, 2, 3):
+        draft.study.add_rule(rule, required=True)
+    draft.exempt()
+    model, tiers = draft.study.solve().deployable, tiers_of(draft)
+    levels = tuple(2 - (place > 0) for place in range(len(model.rules)))
+    decision = Decision((1, 2), tuple(tiers), tuple(tiers.values()))
+    return estimator_of(replace(model, levels=levels, decision=decision))
+
+
+def tiered_score(draft):
+    score(draft)
+    model, tiers = draft.study.solve_points().deployable, tiers_of(draft)
+    return estimator_of(replace(model, decision=Decision((2, 4), tuple(tiers), tuple(tiers.values()))))
+
+
+KINDS = {"rules": rule_set, "points": score, "tiered rules": tiered_rules, "tiered points": tiered_score}
 
 
 @cache
@@ -178,6 +203,8 @@ def outputs_of(model, rows):
     """What each export must say, from the estimator's own methods. An empty text is no value."""
     explained = model.explain(rows)
     outputs = {"prediction": model.predict(rows).tolist()}
+    if "tier" in explained:
+        outputs |= {"tier": model.tier(rows).tolist(), "action": explained.action.tolist()}
     if len(model.exemptions_):
         outputs["exemption"] = explained.exemption.tolist()
     if "total" in explained:

@@ -147,7 +147,9 @@ def test_a_slider_that_someone_has_set_binds_and_the_others_do_not():
     for result in (study.solve(), study.solve_points()):
         cuts = [c for rule in result.rules for c in rule.conditions if c.is_bound]
         free = [c for c in cuts if c.number not in [bound.number for bound in study.thresholds(c.variable)]]
-        assert "age" in result.rules.variables and free and all(c.variable != "age" for c in free)
+        assert "age" in result.rules.variables and free
+        # A score may have further bands, beyond the slider.
+        assert all(c.variable != "age" or (result.form == "points" and c.number > 71) for c in free)
 
 
 def test_an_outcome_of_y_or_blank_has_two_classes_once_y_is_named(tmp_path):

@@ -23,4 +23,8 @@ MAX_RULES_PER_LINE = 20
 
 # Points scores
 MAX_ITEMS = 20
+MAX_VARIABLES = 20
+MAX_TIERS = 5
+# With the edges of all its bands.
+MAX_ITEMS_IN_ALL = 200
 MAX_POINTS = 100

@@ -33,7 +33,10 @@ NAMES = {
     "time": "column of follow-up",
     "time_unit": "unit of the follow-up",
     "max_items": "number of items",
-    "max_points": "most points for an item",
+    "max_variables": "number of variables",
+    "max_points": "most points for a band",
+    "learn_missing": "learning from missing values",
+    "tier_risks": "risks at which the tiers begin",
     "edition": "edition of the search",
     "positive": "class to catch",
     "form": "model to hand over",
@@ -42,7 +45,12 @@ NAMES = {
 }
 _READING = ("decimal", "sheet", "separator", "encoding", "header_row", "dayfirst")
 IN_READING_FORM = " under “How the file is read”"
-_FLAGS = {"forbidden": "--forbid", "random_state": "--seed", "sample_weight": "--weight"}
+_FLAGS = {
+    "forbidden": "--forbid",
+    "random_state": "--seed",
+    "sample_weight": "--weight",
+    "tier_risks": "--tier-risk",
+}
 
 
 @dataclass(frozen=True)

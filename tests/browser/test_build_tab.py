@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from workbench_page import (
     add_rule,
     drag_and_watch,
+    open_tab,
     open_workbench,
     shown_rules,
     step_number,
@@ -92,6 +93,40 @@ def test_a_dropped_rule_says_why_and_one_click_keeps_it(demo, page):
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Set the budget to 3").click()
     expect(page.locator(".ufa-model .ufa-rule")).to_have_count(2)
+
+
+def test_a_condition_survives_the_pickers_and_a_comma_is_a_decimal_mark(page, study_link):
+    path, url = study_link
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(generator.normal(110, 9, (600, 2)).round(1), columns=["sugar", "pulse"])
+    frame = frame.assign(race=generator.choice(["asian", "black", "white"], 600), sick=frame.pulse > 115)
+    frame.to_csv(table := path.with_suffix(".csv"), sep=";", decimal=",", index=False)
+    study = ufa.Study(ufa.read_table(table), "sick", validation=0.2, path=path)
+    study.add_rule("race in (black, asian) and sugar > 1.1 * pulse [required]  # known")
+    before = study.rules[0]
+    open_workbench(page, url).locator(".ufa-line").get_by_role("button", name="Edit").click()
+    for name in ("race", "sugar"):
+        page.locator(".ufa-chip", has_text=name).click()
+        page.get_by_role("button", name="Insert").click()
+        expect(page.locator(".ufa-chip")).to_have_count(2)
+    page.get_by_label("Variable", exact=True).select_option("pulse")
+    page.get_by_label("Test", exact=True).select_option("<")
+    page.get_by_label("Value", exact=True).fill("110,5")
+    page.get_by_role("button", name="Save", exact=True).click()
+    wait_for_model(page, 2)
+    after = study.rules[0]
+    assert ufa.RuleSet.parse(after.text) == ufa.RuleSet.parse(before.text + " and pulse < 110.5")
+    assert (after.required, after.note) == (True, "known")
+    expect(page.locator(".ufa-entry")).not_to_contain_text("already in your list")
+    add_rule(page, "sugar > 120,5")
+    assert study.rules[1].text == "sugar > 120.5"
+
+    open_tab(page, "Data")
+    codes = page.get_by_label("Missing codes of sugar")
+    codes.fill("none at all")
+    codes.press("Enter")
+    expect(page.locator(".ufa-banner .ufa-error")).to_be_visible()
+    expect(codes).to_have_value("")
 
 
 def test_two_edits_during_a_solve_give_only_the_newest_model(page, study_link):

@@ -66,7 +66,7 @@ def test_the_card_answers_as_predict_does_and_text_stays_text(page, tmp_path, op
         expected = (study.solve_points() if "form" in options else study.solve()).model.predict(new).tolist()
     assert page.evaluate(FILL, typed.to_dict("records")) == expected and len(set(expected)) == 2
     page.locator("input[name=bp]").fill("1,234")
-    expect(page.get_by_role("status")).to_contain_text("No answer")
+    expect(page.locator("#answer")).to_contain_text("No answer")
     study.report(tmp_path / "report.html", resamples=2)
     for name in ("card", "report"):
         page.goto((tmp_path / f"{name}.html").as_uri())
@@ -86,6 +86,20 @@ def test_a_card_prints_on_one_page(page, tmp_path, form):
         == page.pdf(format="Letter").count(b"/Type /Page\n")
         == 1
     )
+
+
+@pytest.mark.parametrize(("variables", "fits"), [(12, True), (20, False)])
+def test_a_long_card_fits_one_page_or_says_that_it_will_not(page, tmp_path, variables, fits):
+    frame = ufa.load_dataset().frame
+    study = ufa.Study(frame, "diagnosis", positive="malignant", validation=0.2)
+    study.set_options(form="points", max_variables=variables)
+    for name in frame.columns[:variables]:
+        study.add_item(f"{name} is high", points=1 if fits else 5)
+    study.set_wording(audience="Women with a lump. " * (1 if fits else 10))
+    study.card(tmp_path / "card.html")
+    page.goto((tmp_path / "card.html").as_uri())
+    pages = max(page.pdf(format=size).count(b"/Type /Page\n") for size in ("A4", "Letter"))
+    assert (pages == 1) == page.get_by_text("will not fit").is_hidden() and (pages == 1 or not fits)
 
 
 def test_a_cohort_a_benchmark_and_subgroups_on_the_page(page, study_link, tmp_path):

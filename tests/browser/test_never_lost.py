@@ -7,7 +7,7 @@ import sys
 import pytest
 from browsing import COMMAND, has_ended, running, served, wait_until
 from playwright.sync_api import expect
-from workbench_page import add_rule, open_studies, open_workbench, shown_rules, wait_for_model
+from workbench_page import add_rule, open_studies, open_tab, open_workbench, shown_rules, wait_for_model
 
 import ufa_widgets as ufa
 from ufa_widgets.rules.words import labelled
@@ -52,6 +52,28 @@ def test_two_pages_outlive_a_restart_and_a_dead_kernel_and_no_process_outlives_t
             children = server.descendants()
             server.process.kill()
             wait_until(lambda: all(map(has_ended, children)), "the server's processes to end")
+
+
+def test_after_a_restart_a_typed_label_can_be_saved_and_changed_data_is_offered(page, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    frame = ufa.load_dataset("sepsis").frame[["age", "lactate", "died"]]
+    frame[:1900].to_csv(tmp_path / "ward.csv", index=False)
+    command = [COMMAND, "serve", "ward.csv", "--target", "died", "--no-browser", "--port", str(port)]
+    home, label = {"UFA_WIDGETS_HOME": str(tmp_path)}, page.get_by_label("Label of age")
+    with running(command, tmp_path, home) as server:
+        open_tab(open_workbench(page, server.url), "Data")
+        label.fill("Age at entry")
+    frame.to_csv(tmp_path / "ward.csv", index=False)
+    expect(page.locator(".ufa-offline")).to_be_visible()
+    with running(command, tmp_path, home):
+        expect(page.get_by_role("button", name="Open the new data")).to_be_visible()
+        expect(label).to_have_value("Age at entry")
+        label.press("Enter")
+        wait_until(lambda: ufa.Study.open(tmp_path / "ward.ufa").state.column("age"), "the label")
+        page.get_by_role("button", name="Open the new data").click()
+        expect(page.locator(".ufa-banner")).to_contain_text("so this is a new study")
+        page.goto("about:blank")
 
 
 def test_each_visitor_has_a_list_of_their_own(demo, new_page):

@@ -264,7 +264,7 @@ def test_a_subgroup_or_a_site_that_is_followed_too_briefly_has_no_figures():
             {"time": "fu", "horizon": "5 years"},
             "unit is not known.*time_unit",
         ),
-        (lambda f: f.assign(event=f.index % 3), {}, "which rule it out"),
+        (lambda f: f.assign(event=f.index % 3), {}, "which rule the event out"),
         (None, {"competing": "died"}, "no class 'died' to be a competing event"),
     ],
 )
@@ -298,3 +298,70 @@ def test_rotterdam_holds_on_gbsg(public_table):
     print(model.items_, check)
     assert check.risk == pytest.approx(0.5084, abs=5e-5)
     assert check.auroc >= 0.677 and 0.9 <= check.calibration.ratio <= 1.1
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "event"),
+    [
+        ("status", (1, 2), 2),
+        ("s", ("0:LIVING", "1:DECEASED"), "1:DECEASED"),
+        ("s", ("NED", "Recurred"), "Recurred"),
+        ("censored", (1, 0), None),
+        ("s", ("A", "B"), None),
+    ],
+)
+def test_the_event_is_never_guessed_to_be_the_rarer_class(name, labels, event):
+    frame = table(400)
+    frame = frame.drop(columns="event").assign(**{name: np.array(labels)[frame.event]})
+    if event is None:
+        with pytest.raises(ufa.UfaError, match="is the event"):
+            ufa.Study(frame, name, **FIVE_YEARS)
+    else:
+        assert ufa.Study(frame, name, **FIVE_YEARS).state.outcome.positive == event
+
+
+def test_another_unit_is_converted_or_noticed_by_every_route(tmp_path, monkeypatch):
+    frame, there = table(competing=True), table(seed=1, competing=True)
+    monthly = frame.rename(columns={"days": "months"}).assign(months=frame.days / 30.4375)
+    study = ufa.Study(monthly, "event", time="months", horizon=60, competing=2)
+    risk, model = pytest.approx(kaplan_meier(there), abs=0.002), study.solve_points().model
+    assert study.with_new_data(there, renamed={"months": "days"}).state.outcome.follow_up.horizon == 1826
+    worded = there.assign(
+        event=there.event.map({0: "well", 1: "back", 2: "dead"}), days=pd.to_timedelta(there.days, "D")
+    )
+    assert study.add_cohort("worded", worded, time="days", positive="back", competing="dead").risk == risk
+    mislabelled = there.rename(columns={"days": "months"})
+    assert "in another unit" in " ".join(ufa.validate(model, mislabelled, there.event).notes)
+    assert ufa.validate(model, mislabelled, there.event, time_unit="days").risk == risk
+    monkeypatch.chdir(tmp_path)
+    model.save("m.json")
+    there.to_csv("t.csv", index=False)
+    assert (
+        f"risk {kaplan_meier(there):.1%}"
+        in CliRunner().invoke(main, "validate m.json t.csv --rename months=days").output
+    )
+
+
+def test_durations_and_dates_as_whole_numbers_are_days():
+    frame, start = table(600), pd.Timestamp("2001-03-04")
+    span = pd.to_timedelta(frame.days, "D")
+    numbered = frame.drop(columns="days").assign(
+        a=20010304, b=(start + span).dt.strftime("%Y%m%d").astype(int)
+    )
+    studies = [
+        ufa.Study(rows, "event", time=time, horizon="5 years")
+        for rows, time in ((frame, "days"), (frame.assign(days=span), "days"), (numbered, ("a", "b")))
+    ]
+    assert len({study.solve().training for study in studies}) == 1
+
+
+def test_with_the_time_given_its_copies_are_left_out_and_other_times_are_not():
+    frame = (
+        table()
+        .assign(exposure=lambda f: f.days / 365.25, tenure=lambda f: 60 - 10 * f.marker)
+        .drop(columns="marker")
+    )
+    study = ufa.Study(frame, "event", **FIVE_YEARS)
+    study.set_outcome("event", positive=1)
+    used = study.solve_points().rules.variables
+    assert "tenure" in used and "exposure" not in used and study.state.outcome.follow_up

@@ -222,7 +222,7 @@ def test_the_command_fits_what_the_estimator_does(tmp_path):
     X.assign(died=Y).to_csv(data, index=False)
     fit = ["fit", data, "--target", "died", "--max-items", "4"]
     assert "needs --points" in CliRunner().invoke(main, fit).stderr
-    assert "ward = icu" in CliRunner().invoke(main, [*fit, "--points", "--out", model]).stdout
+    assert "icu: " in CliRunner().invoke(main, [*fit, "--points", "--out", model]).stdout
     (tmp_path / "out.csv").write_text(CliRunner().invoke(main, ["predict", model, data]).stdout)
     totals = PointsClassifier(max_items=4).fit(X, Y).total_points(X)
     assert pd.read_csv(tmp_path / "out.csv").total.tolist() == totals.tolist()

@@ -41,14 +41,14 @@ def explained(solution):
 def test_overlap_is_told_from_errors_and_counting_once_is_offered():
     found = explained(solved("a < 2 [required]", "a < 3 and b < 8 [weight 0.1]"))
     assert (found.reason, tuple(found.price)) == ("overlap", (16, 32, 0, 0))
-    assert "adds 16 errors and costs 32 for rows that several rules get wrong" in found.explanation
+    assert "adds 16 errors, and it overlaps other rules, which costs as much as 32" in found.explanation
     assert [remedy.loss for remedy in found.remedies] == [None, "errors"]
 
 
 def test_pushing_out_another_line_is_told_from_errors():
     found = explained(solved("a >= 6 and b >= 5 [weight 0.5]", "a >= 6 and b >= 6", budget=2))
     assert (found.reason, tuple(found.price)) == ("redundant", (8, 0, 100, 0))
-    assert "100 for other rules of yours" in found.explanation
+    assert "another rule of yours, which costs as much as 100" in found.explanation
 
 
 def test_a_larger_budget_comes_with_the_weight_that_it_needs():

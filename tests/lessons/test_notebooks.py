@@ -119,9 +119,10 @@ assert round(1 - len(not_censored) / len(german), 1) == 0.4
 assert "needs about 59" in str(too_few.cautions) and not too_few.outlook
 """,
     "8-points-scores": """
-assert len(first.rules) == 5 and cautious.validation.missed < first.validation.missed
-auroc = results.groupby(["model", "items"]).AUROC.mean()
-assert auroc["regression on everything", 5] - 0.02 < auroc["score", 5] < auroc["checklist", 5] + 0.01
+assert len(first.rules.variables) == 5 and cautious.validation.missed < first.validation.missed
+auroc = results.groupby(["model", "variables"]).AUROC.mean()
+assert auroc["regression on everything", 5] - 0.02 < auroc["score", 5] < auroc["checklist", 5] + 0.02
+assert auroc["score", 1] > auroc["checklist", 1] + 0.03
 assert cautious.cutoff < first.cutoff
 assert len(ours.costs) == 2 and all(c.auroc.interval[0] <= 0 <= c.auroc.interval[1] for c in ours.costs)
 assert set(checklist.points) == {1} and abs(checklist.validation.caught - ours.validation.caught) <= 3

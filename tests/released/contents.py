@@ -114,3 +114,19 @@ def of_format_3(study, rules, score):
         "rules": of_model(rules) | of_profile(rules) | {"confidence": rules.confidence},
         "points": of_score(score),
     }
+
+
+def of_tiers(study, rules, score):
+    """Tiers, bands, a published score and follow-up."""
+    state, rows = study.state, study.session.journal.source.frame[:12]
+    return {
+        "kinds": [step.kind for step in study.history],
+        "outcome": str(state.outcome),
+        "options": [list(map(list, state.options.tiers)), list(state.options.learn_missing)],
+        "benchmarks": [known.given for known in state.benchmarks],
+        "bands": study.solve_points("draft").model.bands_.to_numpy().tolist(),
+        "rules": list(map(str, study.solve("draft").rules)),
+        "answers": [model.explain(rows)[["tier", "action"]].to_numpy().tolist() for model in (rules, score)],
+        "totals": score.total_points(rows).tolist(),
+        "horizon": [rules.horizon, score.horizon],
+    }

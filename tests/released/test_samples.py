@@ -71,3 +71,9 @@ def test_what_format_3_adds_opens_whole(tmp_path):
     study = ufa.Study.open(shutil.copy(SAMPLES / "study-v3-small.ufa", tmp_path))
     models = (ufa.load_model(SAMPLES / f"model-v3-{form}.json") for form in ("rules", "points"))
     assert contents.of_format_3(study, *models) == expected(SAMPLES / "additions-v3")
+
+
+def test_tiers_bands_and_follow_up_open_whole(tmp_path):
+    study = ufa.Study.open(shutil.copy(SAMPLES / "study-v3-tiers.ufa", tmp_path))
+    models = (ufa.load_model(SAMPLES / f"model-v3-tiered-{form}.json") for form in ("rules", "points"))
+    assert contents.of_tiers(study, *models) == expected(SAMPLES / "tiers-v3")

@@ -1,5 +1,7 @@
 """What a study makes of identifiers, boxes, outcomes, orders and formulas."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,3 +120,12 @@ def test_a_rule_may_name_a_column_by_its_label(text):
     study.set_column("chest_pain", label="Pain score (0-10)")
     study.add_rule(text)
     assert study.rules[0].text == "chest_pain > 3"
+
+
+def test_variables_with_one_label_can_be_told_apart():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (600, 2)), columns=["eyesight", "hearing"])
+    study = ufa.Study(frame.assign(fell=(frame.eyesight >= 4) & (frame.hearing >= 2)), "fell")
+    for name in frame:
+        study.set_column(name, label="1 best, 5 worst")
+    shown = re.sub(r"(?s)<(style|script).*?</\1>|<[^>]+>", " ", study.card())
+    assert "eyesight" in shown and "hearing" in shown

@@ -8,7 +8,7 @@ import ufa_widgets as ufa
 from ufa_widgets.evaluation.exploring.ideas import ideas
 from ufa_widgets.evaluation.exploring.telling_gaps import telling_gap
 from ufa_widgets.study.views.preview import preview_rule
-from ufa_widgets.study.views.score import ScoreView
+from ufa_widgets.widgets.build.rules.limits import unused_gaps
 
 
 @pytest.fixture
@@ -54,10 +54,16 @@ def test_no_item_stands_in_for_a_gap(frame):
     assert any(text.startswith("debt >=") for text in score.items_["item"])
 
 
-def test_the_score_offers_the_gap_until_it_is_an_item(study):
-    assert [str(gap) for gap, _ in ScoreView(study.solve_points()).unused_gaps] == ["debt is missing"]
+def test_a_gap_is_offered_until_it_is_an_item_or_may_be_learned(study):
+    def offered():
+        return [str(gap) for gap, _ in unused_gaps(study.solve_points().plan)]
+
+    assert offered() == ["debt is missing"]
     study.add_item("debt is missing")
-    assert not ScoreView(study.solve_points()).unused_gaps
+    assert not offered()
+    study.undo()
+    study.set_options(learn_missing=["debt"])
+    assert not offered()
 
 
 def test_the_card_says_what_each_gap_does(study):
@@ -70,7 +76,7 @@ def test_the_card_says_what_each_gap_does(study):
     study.add_item("debt is missing")
     study.add_item("age >= 30", points=-1)
     card = study.card()
-    assert "scores nothing, except where an item asks whether debt is missing." in card
+    assert "scores nothing, except where the score gives points for a missing debt." in card
     assert "So a missing age" in card
 
 

@@ -104,7 +104,7 @@ def test_what_is_refused_leaves_no_step(study):
         (lambda: study.reject_item("age > 5 and pulse > 5"), RuleError, "single conditions"),
         (lambda: study.remove_item("age > 5"), RuleError, "reject it"),
         (lambda: study.remove_variable("load"), TableError, "still used"),
-        (lambda: study.set_options(max_items=0), OptionError, "needs an item"),
+        (lambda: study.set_options(max_items=0), OptionError, "from 1 to 20"),
         (lambda: study.set_options(form="score"), OptionError, "'points'"),
     ]:
         with pytest.raises(error, match=words):

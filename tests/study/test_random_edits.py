@@ -21,6 +21,7 @@ RULES = [
     "ward = A [rejected]",
     "age <= 25 [exempt]",
     "twin > 3",
+    "age >= 80 [tier High]",
 ]
 OPTIONS = [
     {"form": "rules"},
@@ -30,6 +31,13 @@ OPTIONS = [
     {"miss_cost": 4},
     {"budget": 4},
     {"max_items": 3},
+    {"max_items": None, "max_variables": 2},
+    {"learn_missing": True},
+    {"learn_missing": ["load"]},
+    {"tiers": ["Low", "Middle", "High"], "min_sensitivity": 0.9, "max_flagged": 0.15},
+    {"tiers": {"Low": "Go home", "High": "Stay"}},
+    {"tiers": ["Low", "Middle", "High"], "tier_risks": (0.1, 0.4), "form": "points"},
+    {"tiers": None, "tier_risks": None},
     {"confidence": None},
     {"grid": False},
     {"forbidden": ["marker"]},
@@ -95,6 +103,10 @@ def random_edit(study, rng):
             lambda: study.reject_item(one(study.solve_points().rules)),
             lambda: study.remove_item(one(item.text for item in study.items)),
             lambda: study.add_benchmark(one("XY"), one(["load", "twin", "age > 60", "marker"])),
+            lambda: study.add_benchmark(one("XY"), {"age >= 65": 2, one(RULES[2:5]): 1}),
+            lambda: study.start_from(one("XY")),
+            lambda: study.set_bands(one(NUMBERS), one([[3, 60], None]), points=one([None, [0, 1, 3]])),
+            lambda: study.set_bands("ward", [["A"], ["B", "C"]]),
             lambda: study.remove_benchmark(one("XY")),
             lambda: study.add_cohort(
                 one(["there", "test"]), table(rng, 1000).drop(columns=one([[], ["worth"], ["twin"]]))
@@ -123,6 +135,7 @@ def predictions(study, frame):
             result = solve()
             found[result.form] = (
                 result.model.predict(frame).tolist(),
+                result.model.tier(frame).tolist(),
                 result.model.predict_proba(frame).round(9).tolist(),
             )
     return found

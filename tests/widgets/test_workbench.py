@@ -231,7 +231,7 @@ def test_the_test_rows_outcomes_change_nothing_on_the_page_until_revealed(monkey
             click(bench, "tab", name=name)
             await settled(bench)
             # A tab is redrawn only while it is open, so its answer must be drawn before the next is opened.
-            for head in {"flags": ["score", "flags"], "evaluate": ["evaluate"]}.get(name, []):
+            for head in {"flags": ["flags"], "evaluate": ["evaluate"]}.get(name, []):
                 await until(lambda head=head: f'ufa-{head}-head" data-status="done"' in html(bench))
         await until(lambda: "ufa-working" not in html(bench) and "Trying remedies" not in html(bench))
         # Apart from the clock.

@@ -62,11 +62,11 @@ time_options = _together(
         multiple=True,
         help="An outcome that rules the event out. Repeatable.",
     ),
-)
-time_unit_option = click.option(
-    "--time-unit",
-    type=click.Choice(["hours", "days", "weeks", "months", "years"]),
-    help="If its name does not say.",
+    click.option(
+        "--time-unit",
+        type=click.Choice(["hours", "days", "weeks", "months", "years"]),
+        help="If its name does not say.",
+    ),
 )
 counting_options = _together(
     click.option("--weight", metavar="COLUMN", help="A column that says how much each row counts."),
@@ -103,7 +103,6 @@ def main(context: click.Context) -> None:
 @click.option("--target", metavar="COLUMN", help="The outcome. By default, the last column with two classes.")
 @class_options
 @time_options
-@time_unit_option
 @counting_options
 @click.option("--site", metavar="COLUMN", help="The hospitals or regions, to leave each out in turn.")
 @click.option("--dataset", metavar="NAME", help="Built-in data to open instead of a file.")
@@ -153,11 +152,10 @@ def serve(
 @click.option("--target", metavar="COLUMN", required=True, help="The outcome.")
 @class_options
 @time_options
-@time_unit_option
 @click.option("--rules", type=PATH, help="A text file of the expert's rules, one a line.")
 @click.option("--budget", metavar="N|auto", help="Conditions in the model.  [default: 12]")
 @click.option("--max-conditions", type=int, help="In one learned rule.  [default: 5]")
-@click.option("--miss-cost", metavar="X|auto|balanced", help="In false hits.  [default: auto]")
+@click.option("--miss-cost", metavar="X|auto|balanced", help="In false alarms.  [default: auto]")
 @click.option("--describe", type=click.Choice(["positive", "negative", "auto"]), help="[default: positive]")
 @click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]")
 @click.option(
@@ -180,9 +178,20 @@ def serve(
 @click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
 @click.option("--confidence", metavar="SHARE|none", help="That a goal holds on new rows.  [default: 0.8]")
 @counting_options
+@click.option("--tier", "tiers", metavar="NAME[=ACTION]", multiple=True, help="From the lowest. Repeatable.")
+@click.option(
+    "--tier-risk",
+    "tier_risks",
+    type=float,
+    metavar="RISK",
+    multiple=True,
+    help="Where the next tier begins, instead of goals.",
+)
+@click.option("--learn-missing", is_flag=True, help="A gap may count as a sign of risk.")
 @click.option("--points", is_flag=True, help="Fit a points score. The lines of --rules are then its items.")
-@click.option("--max-items", type=int, help="In a points score.  [default: 7]")
-@click.option("--max-points", type=int, help="For one item; 1 is a checklist.  [default: 5]")
+@click.option("--max-variables", type=int, help="In a points score.  [default: 7]")
+@click.option("--max-items", type=int, help="Instead of bands, a list of so many items.")
+@click.option("--max-points", type=int, help="For one band; 1 is a checklist.  [default: 5]")
 @click.option("--out", type=PATH, help="Write the model to this JSON file.")
 @click.option(
     "--held-out/--no-held-out",
@@ -201,9 +210,10 @@ def fit(file: Path, points: bool, **given: Any) -> None:
             ["budget", "max_conditions", "describe", "effort", "style", "loss"], "does not go with --points"
         )
     else:
-        _refuse(["max_items", "max_points"], "needs --points")
+        _refuse(["max_variables", "max_items", "max_points", "tier_risks"], "needs --points")
     # What is not given takes the default of `Options`, as by every other route.
     chosen = {name: value for name in vars(Options()) if (value := given.pop(name, None)) is not None}
+    chosen["tiers"] = [text.partition("=")[::2] for text in chosen["tiers"]]
     for name, number in (("budget", int), ("miss_cost", float), ("confidence", float)):
         if name in chosen:
             chosen[name] = _number_or_word(chosen[name], number)

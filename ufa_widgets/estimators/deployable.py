@@ -57,6 +57,10 @@ class DeployableClassifier(TableClassifier, Generic[M]):
         """
         return self._probabilities(self._model.risk(self._table(X)))
 
+    def tier(self, X: Any) -> np.ndarray:
+        """The name of each row's tier. `predict` flags all but the lowest."""
+        return np.array(self._model.decision.names, dtype=object)[self._model.tiers(self._table(X))]
+
     def explain(self, X: Any) -> pd.DataFrame:
         """For each row: its `prediction`, the list of rules or items that `fired`, the `exemption` that
         overrules them or an empty text, and the list of those left `unchecked` because a value is missing.

@@ -23,17 +23,18 @@ from .deployable import DeployableClassifier
 
 
 class PointsClassifier(DeployableClassifier[PointsModel]):
-    """A short table of items, each worth a few whole points. A row is flagged from a cutoff total up.
+    """A few variables, each in bands that are worth whole points. A row is flagged from a cutoff total up.
 
-    An item is a round threshold or a category. Items on one variable add up, which gives graded bands.
     A missing value scores nothing.
 
     Parameters
     ----------
+    max_variables : int
+        How many things must be measured, yours included. One that adds too little is left out.
     max_items : int
-        At most 20, yours included. An item that adds too little is left out.
+        Instead of bands: a list of at most so many thresholds and categories, up to 20.
     max_points : int
-        The most that one item may add or take away. 1 gives a checklist.
+        The most that a band, or an item, may give. 1 gives a checklist.
     items : list of str, or dict
         Your own conditions or conjunctions, which are always in the score. A dict fixes their points, or
         leaves them to the fit with None. A line tagged ``[rejected]`` never counts towards the outcome, and
@@ -49,6 +50,13 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     confidence : float or None
         The share of the samples that one could have learned from whose model meets a goal on new rows.
         With None, the goals hold on the training rows exactly.
+    tiers : list of str, or dict
+        Their names from the lowest; a dict gives each an action. With three, `min_sensitivity` bounds the
+        cases in the lowest, and `max_flagged` or `min_specificity` the highest.
+    tier_risks : list of float
+        Instead of goals: the risk at which each tier above the lowest begins.
+    learn_missing : bool or list of str
+        Whether a gap may count as a sign of risk, in every variable or in those named.
     weight_kind : "sampling", "counts" or "amount"
         What a `sample_weight` is: how many in the population the row stands for, how many identical rows it
         is, or what catching it is worth if it is a case.
@@ -61,8 +69,10 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
 
     Attributes
     ----------
+    bands_ : DataFrame
+        `variable`, `band`, `condition` and `points`. With `cutoff_`, this is the whole model.
     items_ : DataFrame
-        `item`, in the rule language, and `points`. With `cutoff_`, this is the whole model.
+        The same as a list that adds up: each `item`, in the rule language, and its `points`.
     cutoff_ : int
         The lowest total that is flagged.
     risk_table_ : DataFrame
@@ -84,7 +94,8 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     def __init__(
         self,
         *,
-        max_items: int = Options.max_items,
+        max_variables: int = Options.max_variables,
+        max_items: int | None = Options.max_items,
         max_points: int = Options.max_points,
         items: str | Iterable[str] | Mapping[str, int | None] = (),
         forbidden: Iterable[str] = (),
@@ -94,11 +105,15 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         min_specificity: float | None = None,
         max_flagged: float | None = None,
         confidence: float | None = Options.confidence,
+        tiers: Iterable[str] | Mapping[str, str] | None = None,
+        tier_risks: Iterable[float] | None = None,
+        learn_missing: bool | Iterable[str] = Options.learn_missing,
         weight_kind: str = SAMPLING,
         horizon: float | str | None = None,
         competing: Any = None,
         time_unit: str | None = None,
     ) -> None:
+        self.max_variables = max_variables
         self.max_items = max_items
         self.max_points = max_points
         self.items = items
@@ -109,6 +124,9 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
         self.confidence = confidence
+        self.tiers = tiers
+        self.tier_risks = tier_risks
+        self.learn_missing = learn_missing
         self.weight_kind = weight_kind
         self.horizon = horizon
         self.competing = competing
@@ -160,6 +178,14 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
                 "points": np.array(model.points, dtype=int),
             }
         )
+        bands = [
+            (one.name, band.words, band.condition, band.points) for one in model.banded for band in one.bands
+        ]
+        bands += [
+            (", ".join(item.variables), "also", str(item), points)
+            for item, points in model.other_items.items()
+        ]
+        self.bands_ = pd.DataFrame(bands, columns=["variable", "band", "condition", "points"])
         self.cutoff_ = model.cutoff
         self.risk_table_ = pd.DataFrame(
             {
@@ -168,4 +194,6 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
                 "flagged": totals >= model.cutoff,
             }
         )
+        if model.decision.is_named:
+            self.risk_table_["tier"] = np.array(model.decision.names)[model.decision.tier(totals)]
         return super()._adopt(model)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.options import Options
-from ufa_widgets.learning.rule_sets.fitting import fit
+from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.tables.rows.counting import SAMPLING
@@ -60,6 +60,11 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
     confidence : float or None
         The share of the samples that one could have learned from whose model meets a goal on new rows.
         With None, the goals hold on the training rows exactly.
+    tiers : list of str, or dict
+        Their names from the lowest; a dict gives each an action. With three, `min_sensitivity` bounds the
+        cases in the lowest, and `max_flagged` or `min_specificity` the highest.
+    learn_missing : bool or list of str
+        Whether a gap may count as a sign of risk, in every variable or in those named.
     weight_kind : "sampling", "counts" or "amount"
         What a `sample_weight` is: how many in the population the row stands for, how many identical rows it
         is, or what catching it is worth if it is a case.
@@ -118,6 +123,8 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         min_specificity: float | None = None,
         max_flagged: float | None = None,
         confidence: float | None = Options.confidence,
+        tiers: Iterable[str] | Mapping[str, str] | None = None,
+        learn_missing: bool | Iterable[str] = Options.learn_missing,
         weight_kind: str = SAMPLING,
         horizon: float | str | None = None,
         competing: Any = None,
@@ -141,6 +148,8 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         self.min_specificity = min_specificity
         self.max_flagged = max_flagged
         self.confidence = confidence
+        self.tiers = tiers
+        self.learn_missing = learn_missing
         self.weight_kind = weight_kind
         self.horizon = horizon
         self.competing = competing
@@ -163,7 +172,7 @@ class RuleSetClassifier(DeployableClassifier[RuleModel]):
         return self._model.reasons(self._table(X))
 
     def _search(self, form: type[Fit], training: Sample, spec: FitSpec) -> Fit:
-        return fit(training, spec, solver=self.solver)
+        return RuleSetFit.learn(training, spec, solver=self.solver)
 
     def _adopt(self, model: RuleModel) -> Self:
         record = model.record

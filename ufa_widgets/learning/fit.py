@@ -184,6 +184,7 @@ def warn_of(cautions: Iterable[str]) -> None:
             "leak",
             "repeated_people",
             "follow_up_ignored",
+            "like_follow_up",
             "no_weights",
             "no_groups",
         )

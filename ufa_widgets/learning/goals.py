@@ -138,14 +138,45 @@ class Goal(NamedTuple):
         )
 
 
+class TierGoal(Goal):
+    """Its figure counts only the rows in the highest tier as flagged."""
+
+    tier: str
+
+    def __str__(self) -> str:
+        whom = "the rows in" if self.is_ceiling else "the others below"
+        return f"at {'most' if self.is_ceiling else 'least'} {self.percent} of {whom} {self.tier}"
+
+    def figure_in(self, figures: Any) -> Any:
+        return super().figure_in(figures.in_tier(2))
+
+
 class Goals(tuple[Goal, ...]):
     """Those that are set. Without any, the cost of a miss decides."""
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Goals:
+        """With more than two tiers, only the sensitivity is a goal on being flagged."""
+        names = GOALS[:1] if len(settings.get("tiers", ())) > 2 else GOALS
         return cls(
-            Goal(name, settings[name]) for name in GOALS if isinstance(settings.get(name), int | float)
+            Goal(name, settings[name]) for name in names if isinstance(settings.get(name), int | float)
         )
+
+    @classmethod
+    def of_top(cls, settings: Mapping[str, Any]) -> Goals:
+        """The others, which then bound the highest tier."""
+        tiers = settings.get("tiers", ())
+        goals = [
+            TierGoal(*goal) for goal in cls.of({**settings, "tiers": ()}) if goal not in cls.of(settings)
+        ]
+        for goal in goals:
+            goal.tier = tiers[-1][0]
+        return cls(goals)
+
+    @classmethod
+    def every(cls, settings: Mapping[str, Any]) -> Goals:
+        """To judge `Figures` by."""
+        return cls([*cls.of(settings), *cls.of_top(settings)])
 
     def __str__(self) -> str:
         return " and ".join(map(str, self))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufa_widgets.rules.evaluator import patterns
+
 _MOST_STEPS, _LONGEST_STEP, _CLOSE = 50, 2.0, 1e-3
 
 
@@ -45,12 +47,10 @@ def fit_many(
 
 def pooled(met: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From a Boolean for each item and row: each row's pool, and a 0 or 1 for each pool and item."""
-    codes = np.zeros(met.shape[1], dtype=np.int64)
-    for bit, rows in enumerate(met):
-        codes |= rows.astype(np.int64) << bit
+    codes = patterns(met)
     if 2 ** len(met) > len(codes):
-        distinct, pools = np.unique(codes, return_inverse=True)
-    else:
-        occurs = np.bincount(codes) > 0
-        distinct, pools = np.flatnonzero(occurs), (occurs.cumsum() - 1)[codes]
-    return pools, (distinct[:, None] >> np.arange(len(met)) & 1).astype(float)
+        _, examples, pools = np.unique(codes, return_index=True, return_inverse=True)
+        return pools, met[:, examples].T.astype(float)
+    occurs = np.bincount(codes) > 0
+    distinct = np.flatnonzero(occurs)
+    return (occurs.cumsum() - 1)[codes], (distinct[:, None] >> np.arange(len(met)) & 1).astype(float)

@@ -33,11 +33,15 @@ class Prediction(NamedTuple):
     positive: np.ndarray
     conditions: float = math.nan
     risks: np.ndarray | None = None
+    tiers: np.ndarray | None = None  # where there are more than two
     whole: Prediction | None = None  # with the censored rows too
 
     @classmethod
     def by(cls, model: Model, rows: Table) -> Prediction:
-        return cls(model.flagged(rows), model.rules.complexity, model.risk(rows))
+        answers = model.answers(rows)
+        return cls(
+            answers > 0, model.rules.complexity, model.risk(rows), None if answers.dtype == bool else answers
+        )
 
     @classmethod
     def joined(cls, parts: Sequence[Prediction]) -> Prediction:
@@ -46,12 +50,20 @@ class Prediction(NamedTuple):
             np.concatenate([part.positive for part in parts]),
             float(np.mean([part.conditions for part in parts])),
             np.concatenate(risks) if risks else None,
+            None if parts[0].tiers is None else np.concatenate([part.answers for part in parts]),
         )
 
     def of_known(self, rows: Sample) -> Prediction:
         """From that for `rows.everyone`."""
-        risks = None if self.risks is None else rows.of_known(self.risks)
-        return Prediction(rows.of_known(self.positive), self.conditions, risks, self)
+        risks, tiers = (
+            None if values is None else rows.of_known(values) for values in (self.risks, self.tiers)
+        )
+        return Prediction(rows.of_known(self.positive), self.conditions, risks, tiers, self)
+
+    @property
+    def answers(self) -> np.ndarray:
+        """As `Model.answers`."""
+        return self.positive if self.tiers is None else self.tiers
 
     @property
     def everyone(self) -> Prediction:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from ufa_widgets.checks import checked_number
 from ufa_widgets.errors import OptionError, RuleError, suggestion
 from ufa_widgets.flags.survey import survey
+from ufa_widgets.learning.conditions.plain_style import gap_z
 from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.messages import Message, Setting
 from ufa_widgets.rules.conditions import Condition, Line, Role, Rule, Side, quote_name, slot
@@ -26,6 +27,7 @@ from .options import Options
 
 # On wider tables the solver sees the strongest variables and those that the expert has touched.
 MOST_VARIABLES = 200
+_CLEAR_Z = 2.5
 
 
 class Item(NamedTuple):
@@ -101,7 +103,35 @@ class FitSpec:
 
     def cut_points(self, training: Sample, for_rules: bool = True) -> CutPoints:
         """The conditions that the solver may use."""
-        cuts = self._all_cuts(training)
+        cuts = self._without_gaps(training, for_rules)
+        if not (gaps := [gap for gap in self._gaps(training) if gap not in cuts.conditions]):
+            return cuts
+        place = {
+            name: place
+            for place, name in enumerate(dict.fromkeys(c.variable for c in (*cuts.conditions, *gaps)))
+        }
+        return replace(
+            cuts, conditions=tuple(sorted((*cuts.conditions, *gaps), key=lambda c: place[c.variable]))
+        )
+
+    def _gaps(self, training: Sample) -> Iterator[Condition]:
+        """Those that may be learned from, and that clearly go with the described class."""
+        if not (allowed := self.options.learn_missing):
+            return
+        check_names("learn_missing", () if allowed is True else allowed, training.table)
+        rejections, is_positive = self.rejections(training), self.options.describe != "negative"
+        for name in training.table.usable():
+            gap = Condition(name, "missing")
+            if (
+                self.options.learns_from_gaps_in(name)
+                and name not in self.options.forbidden
+                and not rejections.bar_every_use(gap)
+                and gap_z(training, name) * (1 if is_positive else -1) > _CLEAR_Z
+            ):
+                yield gap
+
+    def _without_gaps(self, training: Sample, for_rules: bool) -> CutPoints:
+        cuts = self._all_cuts(training, for_bands=not for_rules and self.options.most_items is None)
         rejections = self.rejections(training)
         if self.options.style != "plain" and not rejections.rules:
             return cuts
@@ -146,7 +176,7 @@ class FitSpec:
         found = survey(as_counted(training)).found(name, side)
         return marginals(training).on_step(found) if found and self.options.style == "plain" else found
 
-    def _all_cuts(self, training: Sample) -> CutPoints:
+    def _all_cuts(self, training: Sample, for_bands: bool = False) -> CutPoints:
         table = training.table
         check_names("forbidden", self.options.forbidden, table)
         listed = self._listed_cuts(table)
@@ -171,10 +201,14 @@ class FitSpec:
         numeric = [name for name in names if table.columns[name].kind == NUMBER]
         if listed is not None:
             return cut_points(training, names, listed, (), complete=complete, rounded=False)
-        sliders = {n: [s for side in Side if (s := self.slider(training, n, side))] for n in numeric}
         gridded = set(numeric) - touched if self.cuts == "auto" else set()
         rounded = self.options.style == "plain"
-        return cut_points(training, names, sliders, gridded, complete=complete, rounded=rounded)
+        # A slider that nobody has set may be less round than a band should be.
+        slid = [name for name in numeric if not (for_bands and rounded and name in gridded)]
+        sliders = {n: [s for side in Side if (s := self.slider(training, n, side))] for n in slid}
+        return cut_points(
+            training, names, sliders, gridded, complete=complete, rounded=rounded, for_bands=for_bands
+        )
 
     def _listed_cuts(self, table: Table) -> dict[str, list[Condition]] | None:
         if isinstance(self.cuts, str) and self.cuts in ("auto", "thresholds"):

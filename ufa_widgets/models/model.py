@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -38,7 +39,18 @@ class Decision:
     """A score that reaches a boundary is in the tier above it. `names` are the tiers', from the lowest."""
 
     boundaries: tuple[float, ...]
-    names: tuple[str, ...] = ("cleared", "flagged")
+    names: tuple[str, ...] = field(default=("cleared", "flagged"), compare=False)
+    actions: tuple[str, ...] = field(default=(), compare=False)  # one for each tier, once those are named
+
+    def __post_init__(self) -> None:
+        if len(self.names) != len(self.boundaries) + 1 or len(self.actions) not in (0, len(self.names)):
+            raise ValueError("its tiers do not match their names")
+        if list(self.boundaries) != sorted(self.boundaries):
+            raise ValueError("its tiers are out of order")
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.actions)
 
     @property
     def cutoff(self) -> float:
@@ -129,6 +141,14 @@ class Model(ABC):
         return self.record.settings if self.record else {}
 
     @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The lowest and the highest training value of each number that is entered."""
+        known = ((column.name, self.profiles.get(column.name)) for column in self.inputs)
+        return {
+            name: (own.percentiles[0], own.percentiles[100]) for name, own in known if own and own.percentiles
+        }
+
+    @property
     def ranks_amounts(self) -> bool:
         """Whether it was chosen to catch the most of some amount, so that its score is no plain risk."""
         return self.settings.get("weight_kind") == AMOUNT
@@ -165,8 +185,12 @@ class Model(ABC):
     def explain(self, table: Table) -> pd.DataFrame:
         """For each row, all that bears on its prediction."""
         unchecked = np.array([unchecked_rows(table, rule) for rule in self.rules], dtype=bool)
+        labels = (
+            {"tier": self.decision.names, "action": self.decision.actions} if self.decision.is_named else {}
+        )
         return pd.DataFrame(
-            {
+            {name: np.array(texts, dtype=object)[self.tiers(table)] for name, texts in labels.items()}
+            | {
                 "fired": _texts_by_row(self.rules, firing(table, list(self.rules))),
                 "exemption": self.exempting(table).tolist(),
                 "unchecked": _texts_by_row(self.rules, unchecked.reshape(len(self.rules), len(table))),
@@ -181,6 +205,14 @@ class Model(ABC):
     def flagged(self, table: Table) -> np.ndarray:
         """For each row, whether the positive class is predicted."""
         return self.decision.flags(self.score(table)) & ~self.exempt(table)
+
+    def tiers(self, table: Table) -> np.ndarray:
+        """For each row, the place of its tier from the lowest."""
+        return (self.decision.tier(self.score(table)) * ~self.exempt(table)).astype(np.int8)
+
+    def answers(self, table: Table) -> np.ndarray:
+        """What `Figures` are counted from: `tiers`, or `flagged` where that says as much."""
+        return self.tiers(table) if len(self.decision.names) > 2 else self.flagged(table)
 
     def ranking(self, table: Table) -> np.ndarray | None:
         """For each row, a score that grades its risk; None where the score only says flagged or not."""
@@ -206,17 +238,27 @@ class Model(ABC):
     def program(self) -> Program:
         """All that an export needs to know."""
         (score, outputs), labels = self._expressions(), (self.outcome.negative, self.outcome.positive)
-        exemptions, cutoff = self.tests(self.exemptions), self.decision.cutoff
-        branches: list[tuple[Node, Expression]] = [(test, labels[0]) for test in exemptions]
-        if isinstance(score, First):  # its few values are decided here, so that each rule shows its label
+        exemptions, decision = self.tests(self.exemptions), self.decision
 
-            def label(value: Any) -> Expression:
-                return labels[bool(value >= cutoff)]
+        def by_tier(values: Sequence[Expression]) -> First:
+            branches: list[tuple[Node, Expression]] = [(test, values[0]) for test in exemptions]
+            if isinstance(score, First):  # its few values are decided here, so that each rule shows its own
+                *own, rest = decision.tier(
+                    np.array([*(value for _, value in score.branches), score.otherwise])
+                )
+                branches += [
+                    (test, values[tier]) for (test, _), tier in zip(score.branches, own, strict=True)
+                ]
+                return First(tuple(branches), values[rest])
+            steps = zip(decision.boundaries, pairwise(values), strict=True)
+            rising = [(Compare(score, ">=", edge), above) for edge, (below, above) in steps if above != below]
+            return First((*branches, *reversed(rising)), values[0])
 
-            branches += [(test, label(value)) for test, value in score.branches]
-            prediction = First(tuple(branches), label(score.otherwise))
-        else:
-            prediction = First((*branches, (Compare(score, ">=", cutoff), labels[1])), labels[0])
+        prediction = by_tier([labels[0], *[labels[1]] * len(decision.boundaries)])
+        if decision.is_named:
+            outputs["tier"] = by_tier(decision.names)
+        if any(decision.actions):
+            outputs["action"] = by_tier(decision.actions)
         if exemptions:
             outputs["exemption"] = First(tuple((test, test.text) for test in exemptions), None)
         formulas = {name: formula_tree(column) for name, column in self.columns.items() if column.formula}

@@ -16,6 +16,7 @@ import msgspec
 from ufa_widgets.checks import from_json
 from ufa_widgets.errors import StorageError
 from ufa_widgets.files import write_file
+from ufa_widgets.models.model import Decision
 from ufa_widgets.rules.conditions import Condition, Level, Rule
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.columns.column import Column
@@ -47,6 +48,7 @@ class _Document:
     columns: list[Column]
     profiles: dict[str, Profile] = field(default_factory=dict)
     firings: tuple[Firing, ...] = ()
+    decision: Decision | None = None  # where the tiers are named
     baseline: Baseline | None = None
 
 
@@ -63,6 +65,7 @@ def to_document(model: Model) -> dict[str, Any]:
         columns=list(model.columns.values()),
         profiles=dict(model.profiles),
         firings=model.firings,
+        decision=model.decision if model.decision.is_named else None,
         baseline=model.baseline,
     )
     in_words = {"predicts": str(model.outcome)} if model.outcome.follow_up else {}
@@ -90,9 +93,12 @@ def from_document(data: dict[str, Any]) -> Model:
     if document.version < 3:  # a setting that did not exist yet had only its first value
         record = replace(record, settings={"style": "free", "confidence": None} | record.settings)
     shared = {name: getattr(document, name) for name in ("outcome", "profiles", "firings", "baseline")}
-    return MODEL_CLASSES[document.form].from_fields(
+    model = MODEL_CLASSES[document.form].from_fields(
         data, **shared, columns=columns, rules=rules, exemptions=exemptions, record=record
     )
+    if document.decision is not None and document.decision.cutoff != model.decision.cutoff:
+        raise ValueError("its tiers do not begin at its cutoff")
+    return replace(model, decision=document.decision or model.decision)
 
 
 def to_json(model: Model) -> str:

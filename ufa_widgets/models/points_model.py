@@ -13,10 +13,11 @@ import pandas as pd
 from msgspec import Meta
 
 from ufa_widgets.checks import from_json
-from ufa_widgets.limits import MAX_ITEMS, MAX_POINTS
+from ufa_widgets.limits import MAX_ITEMS_IN_ALL, MAX_POINTS
+from ufa_widgets.models.bands import Banded, banded
 from ufa_widgets.models.totals import possible_totals
 from ufa_widgets.rules.conditions import Rule
-from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.rules.evaluator import firing, patterns
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.templating import percent
@@ -40,7 +41,7 @@ class RiskLine:
 @dataclass
 class _Stored:
     points: tuple[Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)], ...]
-    cutoff: Annotated[int, Meta(ge=-MAX_ITEMS * MAX_POINTS, le=MAX_ITEMS * MAX_POINTS + 1)]
+    cutoff: Annotated[int, Meta(ge=-MAX_ITEMS_IN_ALL * MAX_POINTS, le=MAX_ITEMS_IN_ALL * MAX_POINTS + 1)]
     line: RiskLine
 
 
@@ -57,7 +58,7 @@ class PointsModel(Model):
     @classmethod
     def from_fields(cls, data: dict[str, Any], **shared: Any) -> Self:
         own = from_json(data, _Stored)
-        if not len(own.points) == len(shared["rules"]) == len(data["rules"]) <= MAX_ITEMS:
+        if not len(own.points) == len(shared["rules"]) == len(data["rules"]) <= MAX_ITEMS_IN_ALL:
             raise ValueError("its points do not match its items")
         if not (math.isfinite(own.line.intercept + own.line.per_point) and 0 <= own.line.exempt <= 1):
             raise ValueError("its risks are no probabilities")
@@ -80,6 +81,23 @@ class PointsModel(Model):
         """Those of `totals` that a row can have."""
         return possible_totals(list(self.rules), self.points, self.columns)
 
+    @cached_property
+    def banded(self) -> list[Banded]:
+        return banded(dict(zip(self.rules, self.points, strict=True)), self.columns)
+
+    @property
+    def other_items(self) -> dict[Rule, int]:
+        """Those that are in no band, with their points."""
+        in_bands = {item for one in self.banded for item in one.items}
+        return {item: p for item, p in zip(self.rules, self.points, strict=True) if item not in in_bands}
+
+    @property
+    def tier_totals(self) -> list[str]:
+        """For each tier, its totals in words."""
+        possible = np.array(self.possible_totals)
+        runs = (possible[self.decision.tier(possible) == place] for place in range(len(self.decision.names)))
+        return [" to ".join(map(str, dict.fromkeys([*run[:1], *run[-1:]]))) or "none" for run in runs]
+
     @property
     def is_checklist(self) -> bool:
         return set(self.points) == {1}
@@ -101,15 +119,25 @@ class PointsModel(Model):
 
     def in_lines(self, origins: Sequence[str]) -> Iterator[str]:
         yield f"Predict {self.outcome} when the points add up to {self.cutoff} or more:"
-        for item, origin in zip(self.rules, origins, strict=True):
-            yield f"  {self.worth(item)}  {item}  # {origin}"
+        origin = dict(zip(self.rules, origins, strict=True))
+        for name, bands, items in self.banded:
+            whose = "yours" if any(origin[item] == "yours" for item in items) else "learned"
+            yield (
+                f"  {name}: " + " | ".join(f"{band.words}: {band.points}" for band in bands) + f"  # {whose}"
+            )
+        yield from (f"  {points:+d}  {item}  # {origin[item]}" for item, points in self.other_items.items())
+        if self.decision.is_named:
+            yield "Tiers: " + "; ".join(
+                f"{name}: {totals}"
+                for name, totals in zip(self.decision.names, self.tier_totals, strict=True)
+            )
         yield "Risk by total: " + ", ".join(
             f"{total}: {percent(self.risk_of(total))}" for total in self.possible_totals
         )
 
     def _about_gaps_in_rules(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:
         asked = labels_of(self.rules, columns, of_gaps=True)
-        but = f", except where an item asks whether {asked} is missing" * bool(asked)
+        but = f", except where the score gives points for a missing {asked}" * bool(asked)
         yield f"A missing value scores nothing{but}."
         lowering = (item for item, points in zip(self.rules, self.points, strict=True) if points < 0)
         if against := labels_of(lowering, columns, of_gaps=False):
@@ -121,8 +149,7 @@ class PointsModel(Model):
 
     def reasons(self, table: Table) -> np.ndarray:
         met = firing(table, list(self.rules))
-        codes = (1 << np.arange(len(met))) @ met
-        _, examples, alike = np.unique(codes, return_index=True, return_inverse=True)
+        _, examples, alike = np.unique(patterns(met), return_index=True, return_inverse=True)
         texts = np.array([self._sum_in_words(met[:, row]) for row in examples], dtype=object)[alike]
         exempting = self.exempting(table)
         return np.where(exempting == "", texts, exempting + " [exempt]")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from ufa_widgets.checks import from_json
 from ufa_widgets.errors import UfaError
+from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import firing
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.columns.column import Column
@@ -32,12 +33,16 @@ class Rates:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleModel(Model):
-    """Its score is 1 where the rules point to the positive class, and 0 elsewhere."""
+    """Its score is 1 where the rules point to the positive class, and 0 elsewhere.
+
+    With three tiers, `levels` has each rule's tier, and the rules of the highest come first.
+    """
 
     form, title, noun, has_program = "rules", "rules", "rule", True
 
     decision: Decision = Decision((1,))
     rates: Rates | None = None
+    levels: tuple[int, ...] = ()
 
     @classmethod
     def on(cls, rows: Sample, rules: RuleSet, describes_positive: bool, exemptions: RuleSet) -> RuleModel:
@@ -77,14 +82,37 @@ class RuleModel(Model):
         rates = from_json(data["rates"], Rates) if data.get("rates") else None
         if rates is not None and len(rates.rules) != len(shared["rules"]):
             raise ValueError("its rates do not match its rules")
-        return cls(**shared, describes_positive=data["describes"] == "positive", rates=rates)
+        levels = from_json(data.get("levels", ()), tuple[Literal[1, 2], ...])
+        if len(levels) not in (0, len(shared["rules"])) or list(levels) != sorted(levels, reverse=True):
+            raise ValueError("its rules do not match their tiers")
+        return cls(**shared, describes_positive=data["describes"] == "positive", rates=rates, levels=levels)
 
     def own_fields(self) -> dict[str, Any]:
-        return {"rates": self.rates}
+        return {"rates": self.rates} | ({"levels": self.levels} if self.levels else {})
+
+    @property
+    def lists(self) -> dict[int, dict[int, Rule]]:
+        """By tier from the highest, its rules by their places."""
+        found: dict[int, dict[int, Rule]] = {}
+        for place, rule in enumerate(self.rules):
+            found.setdefault(self.levels[place] if self.levels else 1, {})[place] = rule
+        return found
+
+    def worth(self, rule: Rule) -> str:
+        return self.decision.names[self.levels[list(self.rules).index(rule)]] if self.levels else ""
+
+    def _essence(self) -> tuple[object, ...]:
+        return *super()._essence(), dict(zip(self.rules, self.levels, strict=False))
 
     def in_lines(self, origins: Sequence[str]) -> Iterator[str]:
         if not len(self.rules):
             yield f"No rules: predict {self.outcome.statement(not self.describes_positive)} for every row."
+            return
+        if self.levels:
+            for level, own in self.lists.items():
+                yield f"{self.decision.names[level]}, when any of these holds:"
+                yield from (f"  {rule}  # {origins[place]}" for place, rule in own.items())
+            yield f"Otherwise {self.decision.names[0]}."
             return
         yield f"Predict {self.outcome.statement(self.describes_positive)} when any of these holds:"
         yield from (f"  {rule}  # {origin}" for rule, origin in zip(self.rules, origins, strict=True))
@@ -98,6 +126,10 @@ class RuleModel(Model):
             yield "That is no sign of low risk."
 
     def score(self, table: Table) -> np.ndarray:
+        if self.levels:
+            return (firing(table, list(self.rules)) * np.array(self.levels, dtype=np.int8)[:, None]).max(
+                axis=0
+            )
         return (self.rules.covers(table) == self.describes_positive).view(np.int8)
 
     def risk(self, table: Table) -> np.ndarray:
@@ -120,5 +152,5 @@ class RuleModel(Model):
 
     def _expressions(self) -> tuple[Expression, dict[str, Expression]]:
         tests, if_fired = self.tests(self.rules), int(self.describes_positive)
-        score = First(tuple((test, if_fired) for test in tests), 1 - if_fired)
+        score = First(tuple(zip(tests, self.levels or [if_fired] * len(tests), strict=True)), 1 - if_fired)
         return score, {"fired_rule": First(tuple((test, test.text) for test in tests), None)}

@@ -2,6 +2,15 @@
 const model = JSON.parse(document.getElementById("calculation").textContent);
 const form = document.querySelector("form");
 const answer = document.getElementById("answer");
+const bands = new Map(model.bands);
+// By variable, the band that was ticked in place of a typed value.
+const ticked = new Map();
+// The height of a Letter page within its margins, and how far the print may shrink.
+const PAGE_PIXELS = 925;
+const SMALLEST = 0.8;
+
+const NOTHING = "Nothing is entered yet.";
+
 const OPERATIONS = {
   "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
   "*": (a, b) => a * b, "/": (a, b) => (b === 0 ? null : a / b), "+": (a, b) => a + b, "-": (a, b) => a - b,
@@ -41,8 +50,8 @@ function evaluate(node, values) {
 
 const namesIn = (node) => (node?.type ? [node.name ?? [], ...[node.left, node.right, ...(node.tests ?? [])].map(namesIn)].flat() : []);
 
-function readValues(faults) {
-  const fields = [...form.querySelectorAll("input, select")];
+function readValues(faults, unusual) {
+  const fields = [...form.querySelectorAll("[name]")];
   const values = new Map();
   for (const column of model.columns) {
     let value = evaluate(column.formula, values);
@@ -51,42 +60,84 @@ function readValues(faults) {
       const text = field.value.trim().replace("−", "-");
       value = !text ? null : !column.numeric ? field.value : field.options ? Number(text) : typedNumber(text, column.decimal);
       if (column.numeric && value !== null && !Number.isFinite(value)) faults.push(column.title);
+      if (text) ticked.delete(column.name);
+      const [low, high] = column.range ?? [];
+      if (text && (value < low || value > high) && !column.missing.includes(value)) unusual.push(`${column.title} (${low} to ${high})`);
+      if (ticked.has(column.name)) value = bands.get(column.name).values[ticked.get(column.name)];
     }
     values.set(column.name, Number.isNaN(value) || column.missing.includes(value) ? null : value);
   }
   return values;
 }
 
-function say(heading, details, prediction = "") {
+function say(heading, details, prediction = "", total = "") {
+  const box = document.getElementById("total");
+  if (box) box.textContent = total;
+  answer.toggleAttribute("data-empty", heading === NOTHING);
   answer.querySelector("b").textContent = heading;
   answer.querySelector("span").textContent = details.filter(Boolean).join(" ");
   answer.dataset.prediction = prediction;
-  answer.dataset.flagged = prediction === model.labels[1][1];
+  answer.dataset.flagged = heading !== NOTHING && prediction === model.labels[1][1];
 }
 
 function calculate() {
-  const faults = [];
-  const values = readValues(faults);
+  const [faults, unusual] = [[], []];
+  const values = readValues(faults, unusual);
   if (faults.length) return say("No answer.", [`Write ${faults.join(" and ")} as a plain number, such as 1250 or 4.5.`]);
   const fired = model.rules.map((rule) => evaluate(rule, values));
-  const [label, exemption, total, risk] = ["prediction", "exemption", "total_points", "risk"].map((name) => evaluate(model.outputs[name], values));
+  const [label, exemption, total, risk, tier, action] = ["prediction", "exemption", "total_points", "risk", "tier", "action"].map((name) => evaluate(model.outputs[name], values));
   const isFlagged = label === model.labels[1][0];
-  for (const row of document.querySelectorAll("[data-rule]")) row.classList.toggle("holds", fired[row.dataset.rule] === true);
+  const isEmpty = values.size > 0 && !ticked.size && [...values.values()].every((value) => value === null);
+  const mark = (selector, holds) => document.querySelectorAll(selector).forEach((one) => one.classList.toggle("holds", !isEmpty && holds(one)));
+  mark("[data-rule]", (row) => fired[row.dataset.rule] === true);
+  mark("[data-variable] .band", (band) => evaluate(bands.get(variableOf(band)).tests[placeOf(band)], values) === true);
+  mark("[data-total]", (cell) => !exemption && cell.dataset.total === String(total));
+  mark("[data-tier]", (row) => row.dataset.tier === tier);
+  for (const band of document.querySelectorAll("[role=radio]")) band.ariaChecked = band.classList.contains("holds");
   const numbers = fired.flatMap((does, index) => (does ? [index + 1] : []));
   const open = model.rules.filter((_, index) => fired[index] === null).flatMap(namesIn);
   const lacking = model.columns.filter(({ name }) => open.includes(name) && values.get(name) === null);
-  const couldChange = !exemption && lacking.length && (total !== undefined || !numbers.length);
+  const couldChange = !exemption && lacking.length && (total !== undefined || tier !== undefined || !numbers.length);
   const reason = total !== undefined
-    ? `Total ${total}: a risk of about ${(100 * risk).toFixed(risk < 0.1 ? 1 : 0)}%.`
+    ? document.querySelector(".risks") && `The risk is about ${(100 * risk).toFixed(risk < 0.1 ? 1 : 0)}%.`
     : numbers.length ? `Rule ${numbers.join(" and rule ")} ${numbers.length > 1 ? "hold" : "holds"}.` : "No rule holds.";
   const warning = couldChange && `This may change once these are known: ${lacking.map(({ title }) => title).join(", ")}.`;
   const prediction = model.labels[Number(isFlagged)][1];
-  if (values.size && [...values.values()].every((value) => value === null)) return say("Nothing is entered yet.", ["Fill in what is known."], prediction);
-  say(isFlagged ? "Flagged." : "Not flagged.", [exemption ? "An exemption applies." : reason, warning], prediction);
+  const doubt = unusual.length && `Outside the training range: ${unusual.join(", ")}.`;
+  if (isEmpty) return say(NOTHING, [bands.size ? "Fill in what is known, or tick the bands." : "Fill in what is known."], prediction);
+  const heading = tier ?? (isFlagged ? "Flagged" : "Not flagged");
+  say(`${heading}${action ? `: ${action}` : ""}.`, [exemption ? "An exemption applies." : reason, doubt, warning], prediction, total ?? "");
 }
 
+const variableOf = (band) => band.closest("[data-variable]").dataset.variable;
+const placeOf = (band) => [...band.parentElement.children].indexOf(band);
+
+function tick(band) {
+  const name = variableOf(band);
+  [...form.querySelectorAll("[name]")].find((field) => field.getAttribute("name") === name).value = "";
+  if (ticked.get(name) === placeOf(band)) ticked.delete(name);
+  else ticked.set(name, placeOf(band));
+  calculate();
+}
+
+function fitToOnePage() {
+  const main = document.querySelector("main");
+  main.style.width = "178mm";
+  const fit = Math.min(1, PAGE_PIXELS / main.offsetHeight);
+  main.style.width = "";
+  main.style.setProperty("--fit", fit < SMALLEST ? 1 : fit);
+  document.getElementById("overflow").hidden = fit >= SMALLEST;
+}
+
+for (const band of document.querySelectorAll("[data-variable] .band")) {
+  if (!bands.get(variableOf(band)).takes_ticks) continue;
+  Object.assign(band, { role: "radio", tabIndex: 0, onclick: () => tick(band) });
+  band.addEventListener("keydown", (event) => event.key === " " && (event.preventDefault(), tick(band)));
+}
+for (const name of ["input", "click"]) form.addEventListener(name, () => setTimeout(fitToOnePage));
 form.addEventListener("input", calculate);
 form.addEventListener("change", calculate);
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("reset", () => setTimeout(calculate));
+form.addEventListener("reset", () => (ticked.clear(), setTimeout(calculate)));
 calculate();
+fitToOnePage();

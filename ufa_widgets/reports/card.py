@@ -11,6 +11,8 @@ import msgspec
 from ufa_widgets.evaluation.measures.figures import Figures
 from ufa_widgets.models.expression import values_named
 from ufa_widgets.models.model import Model
+from ufa_widgets.models.points_model import PointsModel
+from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.columns.column import CATEGORY, Column
 from ufa_widgets.vocabulary import Wording
 
@@ -31,7 +33,37 @@ class Card:
 
     def to_html(self) -> str:
         fields = [(column, self._choices(column)) for column in self.model.inputs]
-        return render("card.html", **vars(self), fields=fields, calculation=self._calculation())
+        return render(
+            "card.html", **vars(self), fields=fields, calculation=self._calculation(), held_out=self._held_out
+        )
+
+    @property
+    def _held_out(self) -> Figures | None:
+        """Those that stand beside the tiers."""
+        return next((found for name, found in self.figures.items() if "earlier" not in name), None)
+
+    def _bands(self) -> dict[str, dict[str, Any]]:
+        """By variable: a test and a value for each band. A tick can stand for its value only if that is not
+        needed elsewhere.
+        """
+        model = self.model
+        if not isinstance(model, PointsModel):
+            return {}
+        needed = {name for rule in (*model.other_items, *model.exemptions) for name in rule.variables}
+        needed |= {name for c in model.columns.values() if c.formula for name in (c.name, *c.sources)}
+        found = {}
+        for name, bands, _ in model.banded:
+            column = model.columns[name]
+            values = [
+                b.example if column.numeric or b.example is None else column.key(b.example) for b in bands
+            ]
+            tests = [RuleSet.parse(band.condition) for band in bands]
+            found[name] = {
+                "tests": [model.tests(rules)[0] for rules in tests],
+                "values": values,
+                "takes_ticks": name not in needed,
+            }
+        return found
 
     def _choices(self, column: Column) -> dict[str, str] | None:
         """A category's labels by their keys. None for a number that is typed."""
@@ -54,6 +86,7 @@ class Card:
                 "numeric": column.numeric,
                 "decimal": column.decimal,
                 "missing": values_named(column, column.missing),
+                "range": model.ranges.get(column.name),
                 "formula": program.formulas.get(column.name),
             }
             for column in program.columns.values()
@@ -61,6 +94,7 @@ class Card:
         calculation = {
             "columns": columns,
             "outputs": program.outputs,
+            "bands": list(self._bands().items()),
             "rules": model.tests(model.rules),
             "labels": [(label, str(label)) for label in (model.outcome.negative, model.outcome.positive)],
         }

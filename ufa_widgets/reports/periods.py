@@ -18,7 +18,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 350, 8, 130
 _MOST_LABELS = 4
 _TITLES = {
     "flagged": "Rows flagged",
-    "ppv": "Flags that are right (PPV)",
+    "ppv": "Cases among the flagged (PPV)",
     "sensitivity": "Cases caught",
     "specificity": "Others cleared",
     "npv": "Cleared rows that are no cases (NPV)",

@@ -226,6 +226,7 @@ class Line:
     required: bool = False
     note: str = field(default="", compare=False)
     role: Role = Role.FLAG
+    tier: str = ""  # a line that names its tier is required there
 
     def __str__(self) -> str:
         return self.text
@@ -235,7 +236,12 @@ class Line:
         """The line with its tags, as it would be typed."""
         weight = "" if self.weight is None else f" [weight {format_number(self.weight)}]"
         role = "" if self.role == Role.FLAG else f" [{self.role}]"
-        return self.text + weight + " [required]" * self.required + role
+        return (
+            self.text
+            + weight
+            + (f" [tier {self.tier}]" if self.tier else " [required]" * self.required)
+            + role
+        )
 
     @property
     def is_template(self) -> bool:

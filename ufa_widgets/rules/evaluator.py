@@ -99,3 +99,14 @@ def many_condition_rows(
             yield codes == wanted if op == "in" else (codes != wanted) & (codes >= 0)
         else:
             yield from (condition_rows(table, condition)[None, rows] for condition in run)
+
+
+def patterns(met: np.ndarray) -> np.ndarray:
+    """From a Boolean for each rule and row: a number for each row, equal where the same rules hold."""
+    codes = np.zeros(met.shape[1], dtype=np.int64)
+    for first in range(0, len(met), 32):
+        some = met[first : first + 32]
+        codes = (np.unique(codes, return_inverse=True)[1] if first else codes) << len(some)
+        for bit, rows in enumerate(some):
+            codes |= rows.astype(np.int64) << bit
+    return codes

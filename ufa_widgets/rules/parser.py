@@ -138,14 +138,15 @@ class _Builder(Transformer):
             raise error_at(self.text, 0, "This formula divides by zero. Divide by another number.")
         return (*parts[0], *steps[1:]) if isinstance(parts[0], tuple) else steps
 
-    def tags(self, *tags: Token) -> tuple[float | None, bool, Role]:
+    def tags(self, *tags: Token) -> tuple[float | None, bool, Role, str]:
         weight = None
         for token in tags:
             if token.type == "NUMBER":
                 weight = self._number(token, percent=True)
                 if not 0 <= weight <= 1000:
                     raise self._error(token, "A weight is a share of the rows, from 0 up, such as 0.05.")
-        required = any(token.type == "REQUIRED" for token in tags)
+        tier = next((" ".join(token.split()[1:]) for token in tags if token.type == "TIER"), "")
+        required = bool(tier) or any(token.type == "REQUIRED" for token in tags)
         roles = [token for token in tags if token.type == "ROLE"]
         role = Role(roles[0].upper().lower()) if roles else Role.FLAG
         for token in tags if roles else ():
@@ -153,7 +154,7 @@ class _Builder(Transformer):
                 raise self._error(token, f"A line that is {role} always holds. Remove its weight.")
             if (other := token.upper().lower()) != role:
                 raise self._error(token, f"A line cannot be both {other} and {role}. Remove one of the tags.")
-        return weight, required, role
+        return weight, required, role, tier
 
     def any_of(self, *parts: _Alternatives) -> _Alternatives:
         self._check_count(sum(map(len, parts)))
@@ -235,7 +236,7 @@ class _Builder(Transformer):
             )
         return [[Condition(variable, state)]]
 
-    def _line(self, factors: list[Any], weight: float | None, required: bool, role: Role) -> Line:
+    def _line(self, factors: list[Any], weight: float | None, required: bool, role: Role, tier: str) -> Line:
         groups = [factor for factor in factors if isinstance(factor, Group)]
         shared = Rule(tuple(factor for factor in factors if isinstance(factor, Condition)), ... in factors)
         if not groups and not shared.conditions:
@@ -248,7 +249,7 @@ class _Builder(Transformer):
         self._check_count(math.prod(map(len, choices)))
         rules = (Rule(sum(chosen, shared.conditions), shared.open) for chosen in product(*choices))
         text = " and ".join(filter(None, [str(shared), *map(str, groups)]))
-        return Line(tuple(dict.fromkeys(rules)), text, weight, required, role=role)
+        return Line(tuple(dict.fromkeys(rules)), text, weight, required, role=role, tier=tier)
 
     def _bound(self, name: Token, op: str, value: Token) -> Condition:
         variable = self._name(name) if self._is_ranked(name) else self._numeric_name(name)

@@ -28,7 +28,7 @@ _EXPECTED = (
         "EQUALITY",
         "a comparison, such as > 4, = yes or is high; put a name with spaces or symbols in `backticks`",
     ),
-    ("REQUIRED", "[weight 0.1], [required], [rejected] or [exempt]"),
+    ("REQUIRED", "[weight 0.1], [required], [rejected], [exempt] or [tier NAME]"),
     ("RSQB", "a closing ]"),
     (
         "$END",

@@ -27,7 +27,7 @@ from .log.entries import Export, Redo, Undo
 from .log.journal import Journal
 from .log.storage import StudyFile
 from .log.timeline import Step
-from .solving.live import LIVE_FORM, Live
+from .solving.live import Live
 from .solving.result import Result
 from .state import State
 
@@ -74,7 +74,7 @@ class Session:
     def result(self, point: int | str | None = None, form: str | None = None) -> Result:
         """For the current state or a point of the history; by default, in the form that it hands over."""
         state = self.state if point is None else self.step(point).state
-        if (form or state.form) != LIVE_FORM:
+        if form not in (None, state.form):
             return self.solve(state, form)
         result = self.live.final(state) or self.solve(state, form)
         self.live.publish(result)

@@ -32,6 +32,7 @@ class ExpertRule:
     role: Role = Role.FLAG
     editor: str = ""  # who last changed its text
     was_learned: bool = False  # the solver found it on the training rows, and someone kept it
+    tier: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,16 @@ class Benchmark:
     text: str
     is_score: bool = False
     cutoff: float | None = None  # a score flags from here up
+    points: tuple[int, ...] = ()  # of a published score, for each line of `text`
+
+    @property
+    def is_graded(self) -> bool:
+        return self.is_score or bool(self.points)
+
+    @property
+    def given(self) -> str | dict[str, int]:
+        """As `Study.add_benchmark` takes it."""
+        return dict(zip(self.text.splitlines(), self.points, strict=True)) if self.points else self.text
 
 
 @dataclass(frozen=True)

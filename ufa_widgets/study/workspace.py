@@ -17,7 +17,8 @@ from ufa_widgets.models.model import columns_behind
 from ufa_widgets.rules.conditions import Condition, Line, Role, Side
 from ufa_widgets.rules.parser import parse_lines
 from ufa_widgets.tables.columns.column import CATEGORY, NUMBER, Column
-from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING, Counting
+from ufa_widgets.tables.columns.titles import told_apart
+from ufa_widgets.tables.rows.counting import GUESSED, SAMPLING, Counting, taken
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
 from ufa_widgets.tables.rows.sample import Sample, require_both_classes, require_followed
 from ufa_widgets.tables.rows.splits import TEST, TRAIN, VALIDATION
@@ -34,6 +35,7 @@ from .source import Source
 from .state import ExpertRule, State
 
 SWITCHED_OFF = "left out by hand"
+WAS_THE_OUTCOME = "was the outcome"
 IS_THE_SITE = "is the site"
 
 
@@ -60,14 +62,16 @@ class Workspace:
         if site in columns:
             columns[site] = replace(columns[site], kind=CATEGORY, left_out=IS_THE_SITE)
         self.columns: dict[str, Column] = {}
-        for name, column in columns.items():
+        for name, column in told_apart(columns).items():
             # A variable derived from what is now the outcome would give the outcome away.
             if all(origin in self.columns for origin in column.sources):
                 self.columns[name] = column
         self.timelike: list[Timelike] = []
-        if edition > 1 and any(is_named_as_time(name, outcome.name) for name in self.columns):
-            frame = source.frame.iloc[np.flatnonzero(source.parts == TRAIN)]
-            self.timelike = timelike_columns(Table(frame, self.columns), outcome, self.labels_in(frame))
+        is_named = any(is_named_as_time(name, outcome.name) for name in self.columns)
+        if edition > 1 and (is_named or outcome.follow_up):
+            frame = source.frame.iloc[rows := np.flatnonzero(source.parts == TRAIN)]
+            table, times = Table(frame, self.columns), taken(self._counting.times, rows)
+            self.timelike = timelike_columns(table, outcome, self.labels_in(frame), times)
         self.in_doubt = [one.time for one in self.timelike if one.time not in not_follow_up]
         if self.in_doubt:
             self.columns = kept_from_rules(self.columns, self.in_doubt)
@@ -178,15 +182,19 @@ class Plan:
 
     @classmethod
     def of(cls, state: State, workspace: Workspace) -> Plan:
-        columns = workspace.columns
-        switched_off = {
-            c.name
-            for c in columns.values()
-            if c.left_out in (SWITCHED_OFF, IS_THE_SITE, LOOKS_LIKE_FOLLOW_UP)
-        }
+        columns, gaps = workspace.columns, state.options.learn_missing
+        reasons = [SWITCHED_OFF, IS_THE_SITE, LOOKS_LIKE_FOLLOW_UP]
+        reasons += [WAS_THE_OUTCOME] if state.options.edition > 1 else []
+        switched_off = {c.name for c in columns.values() if c.left_out in reasons}
         switched_off |= set(state.options.forbidden)
         spec = FitSpec(
-            options=replace(state.options, forbidden=tuple(sorted(switched_off & columns.keys()))),
+            options=replace(
+                state.options,
+                forbidden=tuple(sorted(switched_off & columns.keys())),
+                learn_missing=gaps
+                if isinstance(gaps, bool)
+                else tuple(name for name in gaps if name in columns),
+            ),
             cuts="auto" if state.grid else "thresholds",
             sliders={
                 (bound.variable, bound.side): bound
@@ -201,6 +209,7 @@ class Plan:
                 parsed = lines_of(rule, workspace)
                 for line in parsed:
                     spec.resolve(workspace.training, line)
+                    spec.options.place_of(line.tier)
             except RuleError as fault:
                 faults[rule.key] = fault.message
             else:
@@ -233,7 +242,7 @@ class Plan:
         for known in self.state.benchmarks:
             try:
                 require_columns([known.text] * known.is_score, self.workspace.columns, "study")
-                marks_of(self.training.table, known.text, known.is_score)
+                marks_of(self.training.table, known.given, known.is_score)
             except UfaError as fault:
                 name = known.text if known.is_score else fault.fields.get("name", "")
                 role = self.workspace.role_of(name)
@@ -275,7 +284,12 @@ class Plan:
 
 def lines_of(rule: ExpertRule, workspace: Workspace) -> list[Line]:
     lines = workspace.parse(rule.text)
-    return [replace(line, weight=rule.weight, required=rule.required, role=rule.role) for line in lines]
+    return [
+        replace(
+            line, weight=rule.weight, required=rule.required, role=rule.role, tier=rule.tier * rule.required
+        )
+        for line in lines
+    ]
 
 
 def item_line(workspace: Workspace, spec: FitSpec, text: Any) -> Line:

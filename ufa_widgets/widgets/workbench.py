@@ -33,7 +33,7 @@ _TABS = {
 _COLUMNS = {
     "thresholds": ("build.thresholds.panel", "ThresholdsPanel"),
     "rules": ("build.panel", "RulesPanel"),
-    "model": ("build.model.panel", "ModelPanel"),
+    "model": ("build.panel", "ResultPanel"),
 }
 
 
@@ -63,7 +63,7 @@ class Workbench(ipywidgets.Box):
         super().__init__(_dom_classes=["ufa-workbench", *["ufa-partial"] * bool(self._only)])
         self._host = _host or Host()
         self._style = StyleSheet()
-        self._connection = Connection(self._build)
+        self._connection = Connection(self._build, self._hold)
         self._study = study
         self._link: Link | None = None
         self.children = [self._style, self._connection]
@@ -92,6 +92,10 @@ class Workbench(ipywidgets.Box):
         if self._link is None:
             self._open_study(self._study, self._host.opens_on_start_screen)
             self._stop_solving_ahead()
+
+    def _hold(self, is_held: bool) -> None:
+        if self._link:
+            self._link.hold(is_held)
 
     def _open_study(self, study: Study | None, on_start_screen: bool = False) -> None:
         self._study = study

@@ -26,7 +26,7 @@ from ufa_widgets.tables.rows.outcome import Cut, Outcome, warn_of_guess
 from .console import note, warn
 from .inputs import column_meant, outcome_of
 
-STUDY, PREDECESSOR = "UFA_WIDGETS_STUDY", "UFA_WIDGETS_PREDECESSOR"
+STUDY, PREDECESSOR, OUTDATED = "UFA_WIDGETS_STUDY", "UFA_WIDGETS_PREDECESSOR", "UFA_WIDGETS_OUTDATED"
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,8 @@ def environment_for_data(
             )
         note(f"Your work is saved at each edit in {study.path}")
     environment, timeline = {STUDY: str(study.path)}, study.session.journal.timeline
+    if outdated := [str(one.path) for one in earlier if one not in same_data]:
+        environment[OUTDATED] = os.pathsep.join(outdated)
     if predecessor is None or timeline.has_carried_over:
         if carry_over:
             note("There is no earlier study left to carry over from.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -56,9 +57,10 @@ def validate_file(
     named = [*filter(None, [target or model.outcome.name, weight, over]), *by]
     table, cells = read_for(model, file, reading, named, renamed)
     frame, timed = table.frame, Timing(**timing_meant(table.frame, **timing))
-    own = model.outcome.follow_up.columns if model.outcome.follow_up else []
-    timers = [timing["start"], timing["time"]] if timed.time else own
-    if timers := [name for name in (*timers, over) if name in frame and name not in model.columns]:
+    if timed.time is None and (follow_up := model.outcome.follow_up) and follow_up.columns:
+        timed = timed._replace(time=[renamed.get(name, name) for name in follow_up.columns])
+    timers = np.ravel(timed.time or []).tolist()
+    if timers := [name for name in (*timers, over) if name and name in frame and name not in model.columns]:
         # These are no inputs of the model, so their dates and numbers are judged by their whole column.
         frame = frame.assign(
             **dict(_typed(file, reading, frame, {name: renamed.get(name, name) for name in timers}))

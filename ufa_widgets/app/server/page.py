@@ -85,6 +85,13 @@ class ServerHost(Host):
         catalogue.note_visit(self._visitor, study_id, catalogue.is_begun_by(study_id, self._visitor))
         return self.open(study_id)
 
+    def open_successor(self) -> Study:
+        if self.successor is None or not self.successor.is_file():
+            return super().open_successor()
+        study = self.follow_link(catalogue.id_of(self.successor))
+        _note_predecessor(study, self)
+        return study
+
     def copy(self, study_id: str) -> None:
         study = self.look_into(study_id)
         self.look_into(self._stored(study)).set_wording(title=f"Copy of {study.session.journal.title}"[:200])
@@ -108,6 +115,7 @@ class ServerHost(Host):
 
     def _show(self, study_id: str) -> None:
         self._id, self._untouched, self.predecessor, self.notice = study_id, None, None, ""
+        self.successor = None
 
 
 def prepare() -> None:
@@ -152,6 +160,14 @@ def _study_for(query: dict[str, str], host: ServerHost) -> Study | None:
         study = host.follow_link(catalogue.id_of(Path(served)))
     else:
         return host.demo(query.get("dataset") or os.environ.get("UFA_WIDGETS_DATASET") or DEFAULT_DATASET)
-    if str(study.path) == served and (predecessor := os.environ.get("UFA_WIDGETS_PREDECESSOR")):
-        host.predecessor = Path(predecessor) if Path(predecessor).is_file() else None
+    if served and str(study.path) in os.environ.get("UFA_WIDGETS_OUTDATED", "").split(os.pathsep):
+        host.successor = Path(served)
+    _note_predecessor(study, host)
     return study
+
+
+def _note_predecessor(study: Study, host: ServerHost) -> None:
+    if str(study.path) == os.environ.get("UFA_WIDGETS_STUDY") and (
+        predecessor := os.environ.get("UFA_WIDGETS_PREDECESSOR")
+    ):
+        host.predecessor = Path(predecessor) if Path(predecessor).is_file() else None

@@ -13,15 +13,15 @@ import pandas as pd
 from ufa_widgets.errors import OptionError, TableError, suggestion
 from ufa_widgets.evaluation.measures.calibration import Calibration, calibration
 from ufa_widgets.evaluation.measures.estimates import Estimate, Share
-from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.evaluation.measures.incidence import Curves, curves_by_flag, risk_at_horizon
+from ufa_widgets.evaluation.measures.figures import Figures, TierLine, tier_table
+from ufa_widgets.evaluation.measures.incidence import Curves, curves_by_tier, risk_at_horizon
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, groups_of, subgroup_table, subgroups
 from ufa_widgets.learning.goals import Goals
 from ufa_widgets.messages import Message
 from ufa_widgets.models.matching import require_matched
 from ufa_widgets.models.model import Model
-from ufa_widgets.models.new_rows import Timing, new_sample
+from ufa_widgets.models.new_rows import Timing, about_follow_up, new_sample
 from ufa_widgets.tables.rows.counting import Counting
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome
 from ufa_widgets.tables.rows.sample import Sample
@@ -84,10 +84,16 @@ class Check:
     repeated: int = 0
     is_independent: bool = True
     risk: Estimate | None = None
+    tier_lines: Sequence[TierLine] = ()
     over_time: Callable[[], Curves] | None = None
     alarms: list[str] = field(default_factory=list)
     by_period: pd.DataFrame = field(default_factory=pd.DataFrame)
     shares: dict[str, Share] = field(default_factory=dict)  # those figures that the outcomes allow
+
+    @property
+    def tiers(self) -> pd.DataFrame:
+        """Where the tiers are named: each one's size, risk and share of the cases, with 95% intervals."""
+        return tier_table(self.tier_lines)
 
     def curves(self) -> pd.DataFrame:
         """The risk over time among the flagged and the cleared, with 95% bands and the rows at risk."""
@@ -118,6 +124,10 @@ class Check:
                 ratios |= {"Cases found per case predicted": risks.ratio, "Calibration slope": risks.slope}
             lines += [f"  {name} {ratio}" for name, ratio in ratios.items() if ratio is not None]
             lines += filter(None, [figures.basis])
+            lines += (
+                f"{one.name}: {percent(one.size.value)} of rows, with a risk of {one.risk}"
+                for one in self.tier_lines
+            )
         for rule in self.by_rule.to_dict("records"):
             then, now = (
                 f"{percent(rule[f'firing_{when}'])} of rows, {percent(rule[f'precision_{when}'])} cases"
@@ -172,11 +182,11 @@ def check(
     )
     if y is not None:
         require_matched(everyone.table, model.profiles, matches)
-    flagged, fired = model.flagged(everyone.table), model.fired(everyone.table)
+    flagged, fired = model.answers(everyone.table), model.fired(everyone.table)
     rates = [everyone.mass(covered) / everyone.mass() for covered in fired]
     result = Check(
         rows=everyone.count(),
-        flagged=Share.among(everyone, np.ones(len(everyone), dtype=bool), flagged),
+        flagged=Share.among(everyone, np.ones(len(everyone), dtype=bool), flagged > 0),
         figures=None,
         by_rule=_by_rule(model, rates, [Share(0, 0)] * len(rates)),
         shifts=pd.DataFrame(shifts(model, everyone, fired), columns=Shift._fields, dtype=str),
@@ -188,8 +198,11 @@ def check(
     )
     goals, own = Goals.of(model.settings), model.outcome.follow_up
     result.alarms.extend(clear_misses(goals, {"flagged": result.flagged}))
+    if top_goals := Goals.of_top(model.settings):
+        in_top = Share.among(everyone, np.ones(len(everyone), dtype=bool), flagged > 1)
+        result.alarms.extend(clear_misses(top_goals, {"flagged": in_top}))
     if y is None or not len(rows):
-        return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
+        return replace(result, subgroups=_flagged_by_group(everyone, flagged > 0, names))
     asked = rows.outcome.follow_up
     is_other_horizon = bool(own and asked and own.horizon != asked.horizon)
     result.notes.extend([NO_BASELINE] * (model.baseline is None))
@@ -199,24 +212,33 @@ def check(
             result.shares[unseen.figure] = share
             result.notes.append(unseen.in_words(share))
             result.alarms.extend(() if is_other_horizon else falls(model, result.shares))
-            return replace(result, subgroups=_flagged_by_group(everyone, flagged, names))
-        flagged, fired = model.flagged(rows.everyone.table), model.fired(rows.everyone.table)
+            return replace(result, subgroups=_flagged_by_group(everyone, flagged > 0, names))
+        flagged, fired = model.answers(rows.everyone.table), model.fired(rows.everyone.table)
     if rows.times is not None:
-        result = replace(result, risk=risk_at_horizon(rows), over_time=partial(curves_by_flag, rows, flagged))
+        result = replace(
+            result,
+            risk=risk_at_horizon(rows),
+            over_time=partial(curves_by_tier, rows, flagged, model.decision),
+        )
     flagged = rows.of_known(flagged)
     figures, precisions = Figures.of(rows, flagged), [Share.among(rows, rows.of_known(one)) for one in fired]
     result = replace(result, figures=figures, by_rule=_by_rule(model, rates, precisions))
     result.notes.extend(_notes(figures, result.rows, rows.outcome))
-    result.notes.extend(goals.about_missed(figures, "on these rows"))
+    result.notes.extend(about_follow_up(model, rows))
+    if model.decision.is_named:
+        result = replace(result, tier_lines=figures.about_tiers(model.decision))
+    result.notes.extend(Goals.every(model.settings).about_missed(figures, "on these rows"))
     result.shares.update(shares_of(figures))
     if not is_other_horizon:
         # NPV falls whenever cases get commoner, and sensitivity says the rest.
         result.alarms.extend(falls(model, {name: s for name, s in result.shares.items() if name != "npv"}))
         aimed_at = {"sensitivity": figures.sensitivity, "specificity": figures.specificity}
         result.alarms.extend(clear_misses(goals, aimed_at))
+        if top_goals:
+            result.alarms.extend(clear_misses(top_goals, {"specificity": figures.in_tier(2).specificity}))
     if names:
         groups = {name: subgroups(rows, flagged, name) for name in names}
-        tables = [subgroup_table(name, groups[name]) for name in names]
+        tables = [subgroup_table(name, groups[name], model.decision) for name in names]
         result = replace(result, subgroups=pd.concat(tables, ignore_index=True))
         result.differences.extend(text for name in names for text in clear_differences(groups[name], name))
     if is_other_horizon:

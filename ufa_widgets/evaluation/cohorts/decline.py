@@ -34,7 +34,7 @@ def shares_of(figures: Figures) -> dict[str, Share]:
 
 def with_held_out(model: Model, figures: Figures, by_folds: bool) -> Model:
     """Without any held-out rows, the model keeps its training figures."""
-    known = {name: Figure(s.value, s.size) for name, s in shares_of(figures).items() if s.total}
+    known = {name: Figure(s.value, float(s.size)) for name, s in shares_of(figures).items() if s.total}
     baseline = Baseline("cross-validation" if by_folds else "validation", known)
     return replace(model, baseline=baseline) if known else model
 

@@ -29,6 +29,7 @@ def validate(
     time: Any = None,
     horizon: float | str | None = None,
     competing: Any = None,
+    time_unit: str | None = None,
 ) -> Check:
     """How a model does on new rows, and how they differ from its training rows. It needs no study.
 
@@ -53,7 +54,7 @@ def validate(
         False says that there are none.
     categories : dict
         For each column that is coded another way, what its values stand for: ``{"size": {"T1": "small"}}``.
-    time, horizon, competing
+    time, horizon, competing, time_unit
         The rows' follow-up, as in `Study`. By default they are the model's own, and its column is sought in
         `X`.
 
@@ -64,7 +65,7 @@ def validate(
     """
     own, table = model_and_table(model, X)
     counting, matches = own.counting(table, sample_weight, weight_kind, groups), categories or {}
-    own, timing = own if y is None else handed_over(model), Timing(time, horizon, competing)
+    own, timing = own if y is None else handed_over(model), Timing(time, horizon, competing, time_unit)
     table = matched_table(own, table, matches)
     found = check(own, table, y, by, counting, matches, timing)
     if over is not None:

@@ -63,20 +63,22 @@ class Price(NamedTuple):
     def in_words(self) -> str:
         """As the rest of a sentence that begins with "it"."""
         errors = f"{'adds' if self.errors >= 0 else 'saves'} {_errors(abs(self.errors))}"
-        phrases = (
-            (self.overlap, "for {rows} that several rules get wrong at once"),
-            (self.other_lines, "for other rules of yours"),
-            (self.penalties, "in penalties on the other rules"),
-        )
-        more = [
-            f"{'costs' if amount > 0 else 'saves'} {_amount(abs(amount))} {phrase}"
-            for amount, phrase in phrases
-            if abs(amount) >= 0.05
-        ]
-        if not more:
+        if abs(rest := sum(self) - self.errors) < 0.05:
             return errors
-        return Message(
-            "price", f"{', '.join([errors, *more[:-1]])} and {more[-1]}: {_amount(sum(self))} in all"
+        reasons = {
+            "it overlaps other rules": self.overlap,
+            "it crowds out another rule of yours"
+            if self.other_lines > 0
+            else "it makes room for another rule of yours": self.other_lines,
+            f"it makes the model {'longer' if self.penalties > 0 else 'shorter'}": self.penalties,
+        }
+        why = " and ".join(
+            words for words, amount in reasons.items() if amount * rest > 0 and abs(amount) >= 0.05
+        )
+        joint = "and" if (rest > 0) == (self.errors >= 0) else "but"
+        return (
+            f"{errors}, {joint} {why or 'the rest of the model changes'}, which "
+            f"{'costs' if rest > 0 else 'saves'} as much as {_errors(abs(rest))}"
         )
 
     def __str__(self) -> str:

@@ -28,7 +28,7 @@ def telling_gap(sample: Sample, name: str) -> Share | None:
 
 
 def risky_gaps(sample: Sample, spec: FitSpec) -> Iterator[tuple[Condition, Share]]:
-    """Those worth offering. The solver never learns them: only the expert knows if their cause will last."""
+    """Those worth offering. Only the expert knows if their cause will last."""
     table = sample.table
     rejections = spec.for_fold(sample).rejections(sample)
     least_odds = _LEAST_ODDS_RATIO * sample.base_rate / (1 - sample.base_rate)

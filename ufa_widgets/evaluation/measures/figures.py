@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from ufa_widgets.evaluation.measures.estimates import with_intervals
 from ufa_widgets.messages import Message
+from ufa_widgets.models.model import Decision
 from ufa_widgets.tables.rows.counting import taken
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.templating import percent
@@ -37,6 +40,28 @@ class Totals(NamedTuple):
     cleared: float
 
 
+class TierLine(NamedTuple):
+    """Its share of the rows, the share of its rows that are cases, and its share of the cases."""
+
+    name: str
+    action: str
+    size: Share
+    risk: Share
+    cases: Share
+
+
+def tier_table(lines: Sequence[TierLine]) -> pd.DataFrame:
+    cells = [
+        {
+            "action": one.action,
+            "rows": one.size.count,
+            **with_intervals({"size": one.size, "risk": one.risk, "cases": one.cases}),
+        }
+        for one in lines
+    ]
+    return pd.DataFrame(cells, index=pd.Index([one.name for one in lines], name="tier"))
+
+
 @dataclass(frozen=True)
 class Figures:
     """Counts of rows. Unlike a false hit, a false alarm counts once however many rules fire.
@@ -61,10 +86,15 @@ class Figures:
     amounts: tuple[float, float] | None = field(default=None, repr=False)
     weight_name: str = field(default="", compare=False, repr=False)
     censored: int | None = field(default=None, repr=False)
+    by_tier: tuple[Figures, ...] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, sample: Sample, predicted: np.ndarray, rows: np.ndarray | None = None) -> Figures:
-        """On the whole sample, or on the rows with True."""
+        """On the whole sample, or on the rows with True. `predicted` are flags or tiers."""
+        if predicted.dtype != bool:
+            places = range(max(2, int(predicted.max(initial=0))) + 1)
+            by_tier = tuple(cls.of(sample, predicted == place, rows) for place in places)
+            return replace(cls.of(sample, predicted > 0, rows), by_tier=by_tier)
         positive = sample.positive
         censored = None if sample.times is None else (len(sample.everyone) - len(sample)) * (rows is None)
         rows = np.ones(len(sample), dtype=bool) if rows is None else rows
@@ -122,6 +152,10 @@ class Figures:
             first.amounts and tuple(mean(lambda f: f.amounts)),
             first.weight_name,
             first.censored,
+            tuple(
+                cls.mean([one.in_tier(place) for one in repeats], worth_of_a_row)
+                for place in range(len(first.by_tier))
+            ),
         )
 
     @property
@@ -131,6 +165,35 @@ class Figures:
     @property
     def rows(self) -> int:
         return sum(self.counts.values())
+
+    def in_tier(self, place: int) -> Figures:
+        """As if that tier alone were flagged: `flagged` is its size, and `ppv` its risk."""
+        if self.by_tier:
+            is_there = place < len(self.by_tier)
+            return (
+                self.by_tier[place]
+                if is_there
+                else Figures(0, self.sensitivity.total, 0, self.specificity.total)
+            )
+        return self
+
+    def about_tiers(self, decision: Decision) -> list[TierLine]:
+        """From the lowest."""
+        if len(decision.names) == 2:
+            shares = [
+                (self.flagged.complement, self.npv.complement, self.cases_caught.complement),
+                (self.flagged, self.ppv, self.cases_caught),
+            ]
+        else:
+            shares = [
+                (one.flagged, one.ppv, one.cases_caught)
+                for one in map(self.in_tier, range(len(decision.names)))
+            ]
+        actions = decision.actions or [""] * len(shares)
+        return [
+            TierLine(name, action, *own)
+            for name, action, own in zip(decision.names, actions, shares, strict=True)
+        ]
 
     @property
     def all_rows(self) -> int:

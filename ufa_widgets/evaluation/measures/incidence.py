@@ -10,6 +10,7 @@ import pandas as pd
 
 from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.measures.estimates import Estimate, wilson, with_intervals
+from ufa_widgets.models.model import Decision
 from ufa_widgets.tables.rows.follow_up import FollowUp
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.templating import round_ticks
@@ -110,5 +111,6 @@ class Curves:
         )
 
 
-def curves_by_flag(rows: Sample, flagged: np.ndarray) -> Curves:
-    return Curves.of(rows, {"flagged": flagged, "cleared": ~flagged})
+def curves_by_tier(rows: Sample, answers: np.ndarray, decision: Decision) -> Curves:
+    """From the highest. `answers` are for `rows.everyone`."""
+    return Curves.of(rows, {name: answers == place for place, name in reversed([*enumerate(decision.names)])})

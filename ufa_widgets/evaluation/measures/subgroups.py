@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.flags.search import finite_range
-from ufa_widgets.models.model import Model
+from ufa_widgets.models.model import Decision, Model
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.columns.values import format_number
@@ -70,7 +70,7 @@ def clear_differences(groups: list[tuple[str, Figures]], title: str) -> list[str
     return sentences
 
 
-def subgroup_table(name: str, groups: list[tuple[str, Figures]]) -> pd.DataFrame:
+def subgroup_table(name: str, groups: list[tuple[str, Figures]], decision: Decision) -> pd.DataFrame:
     def row(group: str, figures: Figures) -> dict[str, object]:
         shares = {"sensitivity": figures.cases_caught, "false_alarm_rate": figures.specificity.complement}
         return {
@@ -79,6 +79,9 @@ def subgroup_table(name: str, groups: list[tuple[str, Figures]]) -> pd.DataFrame
             "rows": figures.all_rows,
             **figures.counts,
             **with_intervals(shares),
+            **{
+                f"in {one.name}": one.size.value for one in figures.about_tiers(decision) if decision.is_named
+            },
         }
 
     table = pd.DataFrame([row(*group) for group in groups])

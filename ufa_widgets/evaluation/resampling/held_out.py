@@ -48,7 +48,7 @@ class HeldOut:
     @classmethod
     def by(cls, model: Model, rows: Sample) -> HeldOut:
         prediction = Prediction.by(model, rows.everyone.table).of_known(rows)
-        return cls(rows, prediction, Figures.of(rows, prediction.positive))
+        return cls(rows, prediction, Figures.of(rows, prediction.answers))
 
     @classmethod
     def of(
@@ -71,7 +71,7 @@ class HeldOut:
                 predict_held({"own": method}, parts, 1, checkpoint, part_done).values() if parts else ()
             ):
                 rows = held_rows(parts)
-                found.append(cls(rows, made, Figures.of(rows, made.positive), len(parts)))
+                found.append(cls(rows, made, Figures.of(rows, made.answers), len(parts)))
         if not found:
             return cls.by(fit.model, validation)
         return replace(found[0], figures=Figures.mean([one.figures for one in found], _WORTH_OF_A_ROW))
@@ -80,10 +80,6 @@ class HeldOut:
     def risks(self) -> np.ndarray:
         assert self.prediction.risks is not None
         return self.prediction.risks
-
-    @property
-    def flagged_of_everyone(self) -> np.ndarray:
-        return self.prediction.everyone.positive
 
     @property
     def where(self) -> Message:

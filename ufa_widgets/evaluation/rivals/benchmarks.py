@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from ufa_widgets.rules.parser import Group, parse_counted
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
+from ufa_widgets.templating import counted
 
 
 class Marks(NamedTuple):
@@ -53,7 +55,15 @@ class Versus:
     is_in_model: bool = False  # whether the model itself uses this score
 
 
-def marks_of(table: Table, text: str, is_score: bool) -> Marks:
+def marks_of(table: Table, text: str | Mapping[str, int], is_score: bool) -> Marks:
+    """`text` is a rule, the name of a column of scores, or a published score's items with their points."""
+    if not isinstance(text, str):
+        items = [marks_of(table, item, False) for item in text]
+        totals = np.array(list(text.values()), dtype=float) @ [item.values for item in items]
+        known = np.all([item.known for item in items], axis=0)
+        return Marks(
+            np.where(known, totals, np.nan), known, [name for item in items for name in item.variables]
+        )
     if is_score:
         if not (table.column(text).numeric or table.column(text).order):
             raise TableError(f"{text!r} holds categories, not scores. Write a rule on it instead.")
@@ -83,7 +93,12 @@ def rule_versus(name: str, text: str, judged: HeldOut) -> Versus:
 
 
 def score_versus(
-    name: str, column: str, cutoff: float | None, model: Model, training: Sample, judged: HeldOut
+    name: str,
+    column: str | Mapping[str, int],
+    cutoff: float | None,
+    model: Model,
+    training: Sample,
+    judged: HeldOut,
 ) -> Versus:
     """The training rows settle which end of the score is worse: in a credit score it is the low end."""
     own, has_own, _ = marks_of(training.table, column, True)
@@ -93,7 +108,8 @@ def score_versus(
     used = (
         _matching_cutoff(scored, sign * own, model.flagged(scored.table)) if cutoff is None else sign * cutoff
     )
-    found = _versus(name, column, judged, known, sign * marks >= used)
+    text = column if isinstance(column, str) else f"a total of {counted(len(column), 'item')}"
+    found = _versus(name, text, judged, known, sign * marks >= used)
     known = judged.rows.of_known(known)
     rows, ours = judged.rows.take(np.flatnonzero(known)), judged.risks[known]
     theirs = sign * judged.rows.of_known(marks)[known]
@@ -105,7 +121,7 @@ def score_versus(
         auroc=auroc(rows, theirs),
         own_auroc=auroc(rows, ours),
         is_low_worse=sign < 0,
-        is_in_model=column in model.columns,
+        is_in_model=text in model.columns,
     )
 
 

@@ -43,12 +43,14 @@ def cut_points(
     *,
     complete: bool,
     rounded: bool,
+    for_bands: bool = False,
 ) -> CutPoints:
     """Each given bound and its opposite, every category, and on `gridded` round cuts or a quantile grid."""
     masses = masses_of(sample)
     table = masses.table
     if rounded:
-        grids = {name: marginals(sample).round_cuts(name) for name in names if name in gridded}
+        cuts_of = marginals(sample).band_cuts if for_bands else marginals(sample).round_cuts
+        grids = {name: cuts_of(name) for name in names if name in gridded}
     else:
         quantiles = int(np.clip(_GRID_CUTS // max(len(gridded), 1), _FEWEST_QUANTILES, _MOST_QUANTILES))
         grids = _grids(masses, {name: given.get(name, ()) for name in names if name in gridded}, quantiles)

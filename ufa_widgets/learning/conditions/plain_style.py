@@ -15,6 +15,7 @@ from ufa_widgets.rules.conditions import Condition, Level, Side
 from ufa_widgets.rules.evaluator import many_condition_rows
 from ufa_widgets.tables.columns.values import COMPARE
 from ufa_widgets.tables.rows.sample import Sample
+from ufa_widgets.tables.rows.weights import clustering
 
 from .bitsets import to_words
 from .masses import masses_of
@@ -37,6 +38,7 @@ class Marginals:
     def __init__(self, sample: Sample) -> None:
         self.masses = masses_of(sample)
         self._grids: dict[str, tuple[float, list[float]]] = {}
+        self._in_fives: dict[str, list[float]] = {}
         self._covered: dict[Condition, list[float]] = {}
         self._classes = np.array([~self.masses.positive, self.masses.positive])
         self._class_words = to_words(self._classes)
@@ -47,6 +49,16 @@ class Marginals:
     def round_cuts(self, name: str) -> list[float]:
         """Multiples of the step, for `>=` and `<`. Each splits the rows in a way of its own."""
         return self._grid(name)[1]
+
+    def band_cuts(self, name: str) -> list[float]:
+        """As `round_cuts`, but in fives where those are in twos: 65 and 70, not 66 and 72."""
+        step, table = self.step(name), self.masses.table
+        if table.column(name).step or not f"{step:e}".startswith("2"):
+            return self.round_cuts(name)
+        if name not in self._in_fives:
+            values = distribution(table.numbers(name), self.masses.weights)
+            self._in_fives[name] = _round_cuts(*values, multiple(5, step / 2))
+        return self._in_fives[name]
 
     def on_step(self, bound: Condition) -> Condition:
         """The round bound whose rows are most like this one's."""
@@ -133,6 +145,17 @@ def pointing_at_outcome(
             raises &= ~negated | (np.arange(len(own)) == np.where(negated, z, -np.inf).argmax())
         chosen.update(condition for condition, fits in zip(own, raises, strict=True) if fits)
     return chosen
+
+
+def gap_z(sample: Sample, name: str) -> float:
+    """How much riskier the rows that lack the variable are than those that have it."""
+    gaps = ~sample.table.present(name)
+    if gaps.all() or not gaps.any():
+        return 0.0
+    told = np.ones(len(sample)) if sample.repeats is None else sample.repeats
+    counts = np.array([told @ rows for part in (gaps, ~gaps) for rows in (part & sample.positive, part)])
+    errors = (gaps - gaps.mean()) * (sample.positive - sample.positive.mean())
+    return float(proportion_z(*counts)) / math.sqrt(clustering(errors[None], sample.groups)[0])
 
 
 def noise_cost(least_loss: float, miss: float, false_alarm: float) -> float:

@@ -19,6 +19,8 @@ from .masses import masses_of
 _ALIKE = 0.7
 # Any two broad conditions share most of their rows, so a stand-in must also correlate this much.
 _CORRELATED = 0.5
+# A wider rule stands in too, if it has this share of the rejected rows and they are most of its own.
+_NEARLY_ALL = 0.9
 
 
 class Rejections:
@@ -77,7 +79,7 @@ class Rejections:
             if found := next((rules for rules in options if self._stand_in(rules, theirs)), None):
                 yield Message(
                     "stand_in",
-                    "'{learned}' covers nearly the same {rows} as '{rejected}', which is rejected. "
+                    "'{learned}' covers much the same {rows} as '{rejected}', which is rejected. "
                     "If it stands for the same thing, reject it too.",
                     learned=" or ".join(map(str, found)),
                     rejected=str(rejected),
@@ -86,9 +88,8 @@ class Rejections:
     def _stand_in(self, rules: list[Rule], theirs: int) -> bool:
         ours, n = reduce(operator.or_, (self._rows(rule.conditions) for rule in rules), 0), len(self.table)
         a, b, both = ours.bit_count(), theirs.bit_count(), (ours & theirs).bit_count()
-        return (
-            _are_alike(ours, theirs) and n * both - a * b > _CORRELATED * (a * (n - a) * b * (n - b)) ** 0.5
-        )
+        is_back = _are_alike(ours, theirs) or (both >= _NEARLY_ALL * b and 2 * both > a)
+        return is_back and n * both - a * b > _CORRELATED * (a * (n - a) * b * (n - b)) ** 0.5
 
     def _holds(self, conditions: Collection[Condition], rule: Rule) -> bool:
         return all(self.matches(conditions, rejected) for rejected in rule.conditions)

@@ -48,8 +48,8 @@ class Aim:
         """`slack` is the share of the errors that the goals leave which the fit may use."""
         self.asked, self.confidence = options.goals, options.confidence or 0.0
         self.is_expected = bool(self.asked and self.confidence)
-        self._counts_reviews = training.amounts is not None and options.max_flagged is not None
-        if self._counts_reviews and options.min_specificity is not None:
+        self._counts_reviews = training.amounts is not None and any(goal.is_ceiling for goal in self.asked)
+        if self._counts_reviews and "min_specificity" in self.asked.settings:
             template = "With amounts, {cap} and {floor} both limit the reviews. Keep one of them."
             raise ConflictError(
                 Message("two_limits", template, cap=Setting("max_flagged"), floor=Setting("min_specificity"))

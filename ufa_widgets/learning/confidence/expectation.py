@@ -17,7 +17,7 @@ from ufa_widgets.learning.conditions.masses import Masses, as_counted, masses_of
 from ufa_widgets.learning.goals import KINDS
 from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.weights import design_effect, effective_size
+from ufa_widgets.tables.rows.weights import design_effect, effective_size, thinned
 
 from .risks import held_out_risks
 
@@ -33,7 +33,7 @@ class Expectation:
 
     def __init__(self, training: Sample, forbidden: Collection[str]) -> None:
         told = np.ones(len(training)) if training.repeats is None else training.repeats
-        kept, weights = _thinned(told, training.positive)
+        kept, weights = thinned(told, training.positive, _MOST_ROWS)
         self._rows = rows = replace(training.take(kept), weights=weights, weight_kind=SAMPLING)
         self._units = rows.originals if rows.groups is None else rows.groups
         names = [name for name in survey(as_counted(training)).strengths if name not in forbidden]
@@ -103,14 +103,3 @@ def expectation(training: Sample, forbidden: Collection[str]) -> Expectation:
     if (known := _known.get(training)) is None or known[0] != forbidden:
         known = _known[training] = forbidden, Expectation(training, forbidden)
     return known[1]
-
-
-def _thinned(weights: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the rows that are kept, and their weights."""
-    weights = weights.copy()
-    for is_case in (False, True):
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(positive == is_case))
-        if len(rows) > _MOST_ROWS:
-            weights[rows] *= weights[rows].sum() / weights[rows[:_MOST_ROWS]].sum()
-            weights[rows[_MOST_ROWS:]] = 0
-    return np.flatnonzero(weights), weights[weights > 0]

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.table import Table
 
 # No array of a block holds more numbers than about this.
@@ -38,7 +39,7 @@ def blocks(table: Table, conditions: Sequence[Condition], most_pools: int) -> It
     """`conditions` come by variable."""
     waiting: list[tuple[np.ndarray, np.ndarray, int]] = []
     first = last = 0
-    for name, run in groupby(conditions, lambda condition: condition.variable):
+    for (name, _), run in groupby(conditions, lambda condition: (condition.variable, condition.is_bound)):
         own = list(run)
         waiting.append((_by_bounds if own[0].is_bound else _by_categories)(table, name, own))
         last += len(own)
@@ -62,6 +63,8 @@ def _by_bounds(table: Table, name: str, bounds: list[Condition]) -> tuple[np.nda
 
 
 def _by_categories(table: Table, name: str, tests: list[Condition]) -> tuple[np.ndarray, np.ndarray, int]:
+    if table.column(name).kind == NUMBER:  # its gap is all that is asked
+        return table.present(name).astype(int), np.array([[0], [1], [0], [0]]), 2
     found = table.categories(name)
     bins, bin_of = len(found.keys) + 1, {key: code for code, key in enumerate(found.keys, start=1)}
 

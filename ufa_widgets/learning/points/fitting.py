@@ -13,6 +13,7 @@ from ufa_widgets.learning.fit import COST_OF_A_MISS, NEARLY_NONE, Fit, covers_no
 from ufa_widgets.learning.goals import GOALS, Reached
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec, Item
+from ufa_widgets.learning.tiers import require_bounds, require_rows
 from ufa_widgets.messages import Message
 from ufa_widgets.models.objective import Objective
 from ufa_widgets.models.points_model import PointsModel
@@ -36,7 +37,11 @@ class ScoreFit(Fit):
             "style",
             "edition",
             "confidence",
+            "max_variables",
             "max_items",
+            "learn_missing",
+            "tiers",
+            "tier_risks",
             "max_points",
             "items",
             "recalibration",
@@ -51,7 +56,10 @@ class ScoreFit(Fit):
             replace(model, line=self.recalibration.line) if self.recalibration else model
         )
         self.aim = Aim(training, asked.options)
-        self.given, self.budget = RuleSet(given_items(training, asked)), asked.options.max_items
+        self.given, self.budget = (
+            RuleSet(given_items(training, asked)),
+            asked.options.most_items or asked.options.max_variables,
+        )
         self.origins = tuple("yours" if item in self.given else "learned" for item in model.rules)
         self._flagged = flagged = model.flagged(training.table)
         missed, false_alarms = (
@@ -83,9 +91,13 @@ class ScoreFit(Fit):
         on_better: Callable[[Self], None] | None = None,
         draft: bool = False,
     ) -> Self:
-        return met_in_training(
+        require_bounds(spec.options, takes_risks=True)
+        found = met_in_training(
             lambda aimed: cls(training, spec, fit_points(training, for_a_score(aimed), checkpoint)), spec
         )
+        if not draft and len(found.model.rules):
+            require_rows(found.model, training, spec.options)
+        return found
 
     @classmethod
     def recall(cls, training: Sample, spec: FitSpec, model: Any) -> Self:
@@ -111,7 +123,9 @@ class ScoreFit(Fit):
         reached = Reached.on(self.training, flagged)
         if flagged.any() and reached.specificity > NEARLY_NONE:
             return ""
-        if options.goals:
+        if options.tier_risks:
+            why = ", as no total has a risk on the other side of the lowest tier’s. Move that."
+        elif options.goals:
             why = (
                 ", as no other cutoff gives {goals}. "
                 "Change the goal, allow more items, or use rules, which are chosen for the goal."

@@ -6,14 +6,13 @@ a tenth of the cases, and the next cutoff flag nearly everyone. So an item or tw
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.goals import Goals, Reached
-from ufa_widgets.learning.options import Options
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import firing
 from ufa_widgets.rules.ruleset import RuleSet
@@ -33,7 +32,8 @@ def fitted_to_goal(
     learned: Mapping[Rule, int],
     offers: Sequence[Offer],
     exemptions: RuleSet,
-    options: Options,
+    max_points: int,
+    is_allowed: Callable[[Mapping[Rule, int]], bool],
 ) -> dict[Rule, int]:
     """The learned items with their points, after the changes that pay. `fixed` are the expert's."""
     masses, learned = aim.masses, dict(learned)
@@ -46,7 +46,7 @@ def fitted_to_goal(
     prices = _COST_OF_WORDS * np.array(list(map(cost_of_offer, offers)))
     prices -= prices.min(initial=np.inf)
     grids = list(blocks(table, [offer.condition for offer in offers], 64))
-    reach = min(options.max_points, _MOST_POINTS_TRIED)
+    reach = min(max_points, _MOST_POINTS_TRIED)
 
     def by_total(items: Mapping[Rule, int]) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place among the totals, and the cases' and the others' mass at each."""
@@ -56,8 +56,7 @@ def fitted_to_goal(
 
     for _ in range(_MOST_CHANGES if offers else 0):
         least, best = _badness(aim.goals, by_total({**fixed, **learned})[1], *classes) - _LEAST_GAIN, None
-        has_room = len(fixed) + len(learned) < options.max_items
-        for gone in [*[None] * has_room, *learned]:
+        for gone in [None, *learned]:
             rest = {item: points for item, points in learned.items() if item != gone}
             places, whole = by_total({**fixed, **rest})
             within = np.array(
@@ -70,9 +69,12 @@ def fitted_to_goal(
                 )
                 badness = _badness(aim.goals, whole[:, None] - within + moved, *classes) + prices
                 badness[is_taken] = np.inf
-                if badness.min() < least - 1e-9:
-                    place = int(badness.round(9).argmin())
-                    least, best = badness[place], rest | {offered[place]: points * int(signs[place])}
+                better = np.flatnonzero(badness < least - 1e-9)
+                for place in better[np.argsort(badness[better].round(9), kind="stable")]:
+                    changed = rest | {offered[place]: points * int(signs[place])}
+                    if is_allowed({**fixed, **changed}):
+                        least, best = badness[place], changed
+                        break
         if best is None:
             break
         learned = best

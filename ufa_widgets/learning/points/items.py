@@ -13,7 +13,7 @@ from ufa_widgets.errors import ConflictError, RuleError
 from ufa_widgets.learning.conditions.exemptions import never_fire
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec, Item
-from ufa_widgets.limits import MAX_POINTS
+from ufa_widgets.limits import MAX_ITEMS_IN_ALL, MAX_POINTS
 from ufa_widgets.messages import Message, Setting
 from ufa_widgets.rules.conditions import OPPOSITE, Line, Role, Rule
 from ufa_widgets.rules.ruleset import RuleSet
@@ -43,12 +43,10 @@ def checked_item(line: Line, points: Any) -> Item:
 
 
 def check_size(given: Mapping[Rule, int | None], options: Options) -> None:
-    if len(given) > options.max_items:
+    if len(given) > (most := options.most_items or MAX_ITEMS_IN_ALL // 4):
         template = "You wrote {count} items, and the score may have {most}. Raise {limit}, or remove an item."
         raise ConflictError(
-            Message(
-                "many_items", template, count=len(given), most=options.max_items, limit=Setting("max_items")
-            )
+            Message("many_items", template, count=len(given), most=most, limit=Setting("max_items"))
         )
     for item, points in given.items():
         if abs(points or 0) > options.max_points:

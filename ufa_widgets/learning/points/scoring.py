@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -16,12 +15,16 @@ from ufa_widgets.learning.conditions.masses import masses_of
 from ufa_widgets.learning.conditions.plain_style import pointing_at_outcome
 from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.cutoffs import cutoff_for
+from ufa_widgets.learning.goals import Reached
 from ufa_widgets.learning.options import Options
+from ufa_widgets.learning.points.chance import beats_chance
+from ufa_widgets.learning.points.edges import in_bands
 from ufa_widgets.learning.spec import FitSpec
+from ufa_widgets.learning.tiers import named
 from ufa_widgets.models.model import Decision, columns_behind
 from ufa_widgets.models.points_model import PointsModel, RiskLine
 from ufa_widgets.rules.conditions import OPPOSITE, Condition, Rule
-from ufa_widgets.rules.evaluator import condition_rows, firing
+from ufa_widgets.rules.evaluator import condition_rows, firing, rule_rows
 from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
@@ -39,34 +42,23 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     check_size(given, spec.options)
     exemptions = exemptions_of(training, spec)
     by_rows = training if training.amounts is None else replace(training, amounts=None)
-    rows = _thinned(_as_evidence(training, exemptions), spec.options.max_items)
-    met, most = firing(rows.table, list(given)), spec.options.max_points
-    signs = [_sign(rows, holds, points, most) for holds, points in zip(met, given.values(), strict=True)]
+    rows = _thinned(_as_evidence(training, exemptions), spec.options.most_items or 1)
+    most, aim = spec.options.max_points, Aim(training, spec.options, spec.slack)
+    signs = [_sign(rows, rule_rows(rows.table, item), points, most) for item, points in given.items()]
     # A category that only exempt rows have, or that thinning has lost, can tell nothing here.
     offers = [offer for offer in _offers(training, spec, given) if _is_found(rows.table, offer.condition)]
-    search = partial(ItemSearch, offers=offers, max_items=spec.options.max_items, is_checklist=most == 1)
-    alone, chosen = search(rows, given=met, signs=signs), []
     # Amounts say which cases matter, and are no evidence that anything tells cases apart.
-    tested = alone
-    if training.amounts is not None:
-        plain = _as_evidence(by_rows, exemptions)
-        tested = search(plain, given=firing(plain.table, []), signs=[])
-    if given or tested.beats_chance(spec.splits(training) if spec.options.edition > 1 else None):
-        if rows.groups is not None and spec.options.edition > 1:
-            told = np.ones(len(rows)) if rows.weights is None else rows.weights
-            rows = replace(rows, weights=told / survey(training).clustering)
-            alone = search(rows, given=met, signs=signs)
-        chosen = alone.run(checkpoint)
-    items = [*given, *(Rule((offer.condition,)) for offer in chosen)]
-    ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=True)]
-    bounds = np.sort(np.array(ends + [(0, offer.sign * most) for offer in chosen], dtype=int).reshape(-1, 2))
-    points = Totals(rows, firing(rows.table, items)).whole_points(*bounds.T)
-    aim = Aim(training, spec.options, spec.slack)
-    if aim.is_expected and points.any():
-        worth = list(zip(items, points.tolist(), strict=True))
-        own, learned = dict(worth[: len(given)]), {item: p for item, p in worth[len(given) :] if p}
-        tuned = own | fitted_to_goal(aim, own, learned, offers, exemptions, spec.options)
-        items, points = list(tuned), np.array(list(tuned.values()))
+    tested = rows if training.amounts is None else _as_evidence(by_rows, exemptions)
+    if not (
+        given or beats_chance(tested, offers, spec.splits(training) if spec.options.edition > 1 else None)
+    ):
+        offers = []
+    if spec.options.most_items is None:
+        raising = [offer.condition for offer in offers if offer.sign > 0]
+        worth = in_bands(training, rows, spec, given, signs, raising, aim) if given or offers else {}
+    else:
+        worth = _in_items(training, rows, spec, given, signs, offers, aim, checkpoint)
+    items, points = list(worth), np.array(list(worth.values()), dtype=int)
     if not any(given.values()):
         points //= max(np.gcd.reduce(points), 1)
     order = _reading_order(items, points.tolist(), len(given))
@@ -80,7 +72,69 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
         decision=Decision((0,)),
         line=_risk_line(by_rows, exemptions, items, points),
     )
-    return replace(model, decision=Decision((_cutoff(model, training, spec.options, aim),)))
+    return replace(model, decision=named(_cutoffs(model, training, spec.options, aim), spec.options))
+
+
+def _cutoffs(model: PointsModel, training: Sample, options: Options, aim: Aim) -> list[int]:
+    """The total at which each tier above the lowest begins."""
+    totals = model.totals
+    if options.tier_risks:
+        return [
+            next((t for t in totals if model.risk_of(t) >= risk), totals.stop) for risk in options.tier_risks
+        ]
+    lowest = _cutoff(model, training, options, aim)
+    if not options.top_goals:
+        return [lowest]
+    top, scores = (
+        options.for_highest_tier,
+        np.where(model.exempt(training.table), totals.start - 1, model.score(training.table)),
+    )
+    highest = _cutoff(model, training, top, Aim(training, top))
+    while top.goals.shortfall(Reached.on(training, scores >= highest)) and highest < totals.stop:
+        highest += 1
+    return [lowest, max(lowest, highest)]
+
+
+def _in_items(
+    training: Sample,
+    rows: Sample,
+    spec: FitSpec,
+    given: Mapping[Rule, int | None],
+    signs: list[int],
+    offers: list[Offer],
+    aim: Aim,
+    checkpoint: Checkpoint,
+) -> dict[Rule, int]:
+    """A score of so many items, each with its points."""
+    options, most = spec.options, spec.options.max_points
+    if rows.groups is not None and options.edition > 1:
+        told = np.ones(len(rows)) if rows.weights is None else rows.weights
+        rows = replace(rows, weights=told / survey(training).clustering)
+    search = ItemSearch(
+        rows, offers, firing(rows.table, list(given)), signs, options.most_items or 1, most == 1
+    )
+    chosen = search.run(checkpoint)
+    items = [*given, *(Rule((offer.condition,)) for offer in chosen)]
+    ends = [(p or sign, p or sign * most) for p, sign in zip(given.values(), signs, strict=True)]
+    bounds = np.sort(np.array(ends + [(0, offer.sign * most) for offer in chosen], dtype=int).reshape(-1, 2))
+    worth = dict(
+        zip(items, Totals(rows, firing(rows.table, items)).whole_points(*bounds.T).tolist(), strict=True)
+    )
+    if not (aim.is_expected and any(worth.values())):
+        return worth
+    own, learned = (
+        {item: worth[item] for item in given},
+        {i: p for i, p in worth.items() if p and i not in given},
+    )
+    return own | fitted_to_goal(
+        aim,
+        own,
+        learned,
+        offers,
+        exemptions_of(training, spec),
+        most,
+        lambda items: len(items) <= (options.most_items or 0),
+    )
 
 
 def _cutoff(model: PointsModel, training: Sample, options: Options, aim: Aim) -> int:
@@ -160,7 +214,11 @@ def _offers(training: Sample, spec: FitSpec, given: Mapping[Rule, int | None]) -
     for condition in raising:
         if condition not in own:
             yield Offer(condition)
-            missing = gaps[condition.variable] if condition.is_bound and spec.options.max_points > 1 else 0
+            missing = (
+                gaps[condition.variable]
+                if condition.is_bound and spec.options.max_items and spec.options.max_points > 1
+                else 0
+            )
             # With more gaps than rows beyond the cut, the item would stand for "is recorded" in disguise.
             if missing and missing <= training.mass(condition_rows(table, condition)):
                 yield Offer(condition.opposite(), -1)
@@ -179,7 +237,11 @@ def _reading_order(items: list[Rule], points: list[int], given: int) -> list[int
 
     def place(index: int) -> tuple[int, str, float]:
         condition = items[index].conditions[0]
-        band = condition.number * (1 if condition.op[0] == ">" else -1) if condition.is_bound else 0
+        band = (
+            condition.number * (1 if condition.op[0] == ">" else -1)
+            if condition.is_bound
+            else -len(condition.categories)
+        )
         return -weight[condition.variable], condition.variable, band
 
     return [*range(given), *sorted((i for i in range(given, len(items)) if points[i]), key=place)]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from ufa_widgets.learning.logistic import fit_many, pooled, sigmoid
 from ufa_widgets.rules.conditions import Condition, Level
 from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.tables.rows.sample import Sample
-from ufa_widgets.tables.rows.weights import clustering
 
 from .bins import blocks
 
@@ -29,10 +27,6 @@ _COST_OF_ITEM, _COST_OF_DIGIT, _COST_OF_MINUS = 0.5, 0.5, 4.0
 # The moves that the score test ranks highest are fitted in full.
 _MOVES_FITTED = 8
 _MOST_SWAPS_AN_ITEM = 3
-# The test for any item at all. A variable's many cuts are so alike that they count as fewer tests.
-_MOST_TESTS_A_VARIABLE = 12
-# The levels for one variable and for all together, which share the 5%. The first edition gave each all of it.
-_LEVELS, _FIRST_LEVELS = (0.015, 0.003), (0.05, 0.05)
 
 
 class Offer(NamedTuple):
@@ -69,8 +63,7 @@ class ItemSearch:
         self._costs = np.array(list(map(cost_of_offer, offers)))
         outcomes = rows.positive.astype(np.intp)
         by_outcome = [np.zeros((0, 2)), *(block.masses(outcomes, 2, rows.weights) for block in self._blocks)]
-        self._by_outcome = np.vstack(by_outcome)
-        self._hits = self._by_outcome[:, 1] * self._signs
+        self._hits = np.vstack(by_outcome)[:, 1] * self._signs
         self._met = cache(lambda place: condition_rows(rows.table, conditions[place]))
 
     def run(self, checkpoint: Checkpoint) -> list[Offer]:
@@ -87,44 +80,6 @@ class ItemSearch:
                 break
             score = better
         return [self._offers[place] for place in score.chosen]
-
-    def beats_chance(self, tried: Mapping[str, int] | None) -> bool:
-        """By likelihood-ratio tests: whether one variable does, or all together by Fisher's method.
-
-        `tried` counts each variable's splits, offered or not. The first edition goes without.
-        """
-        if not self._offers:
-            return False
-        rows = self._rows
-        classes = np.array([rows.mass(~rows.positive), rows.mass(rows.positive)])
-        found = np.stack([self._by_outcome, np.maximum(classes - self._by_outcome, 0)], axis=1)
-        expected = found.sum(axis=2, keepdims=True) * classes / classes.sum()
-        gains = (found * np.log(np.maximum(found, 1e-300) / np.maximum(expected, 1e-300))).sum(axis=(1, 2))
-        places: dict[str, list[int]] = {}
-        for place, offer in enumerate(self._offers):
-            places.setdefault(offer.condition.variable, []).append(place)
-        best = [max(own, key=gains.round(9).__getitem__) for own in places.values()]
-        gains = gains[best].clip(0)
-        if tried and (rows.groups is not None or rows.weights is not None):
-            weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-            met = np.array(list(map(self._met, best)))
-            scores = (met - met.mean(axis=1, keepdims=True)) * (rows.positive - rows.base_rate)
-            # A few heavy rows beyond a cut tell less than their weight.
-            unevenness = (scores**2 @ weights**2) / np.maximum(scores**2 @ weights, 1e-300)
-            gains /= clustering(scores * weights, rows.groups) * np.maximum(unevenness, 1)
-        tests = tried or {name: len(own) for name, own in places.items()}
-        chances = np.array(
-            [
-                1 - (1 - math.erfc(math.sqrt(gain))) ** min(tests[name], _MOST_TESTS_A_VARIABLE)
-                for name, gain in zip(places, gains.tolist(), strict=True)
-            ]
-        )
-        alone, together = _LEVELS if tried else _FIRST_LEVELS
-        if chances.min() * len(tests) < alone:
-            return True
-        from scipy.special import chdtrc  # slow to import, and seldom needed
-
-        return bool(chdtrc(2 * len(tests), -2 * np.log(chances).sum()) < together)
 
     def _pools(self, chosen: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         rows = self._rows

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.learning.confidence.aims import met_in_training
@@ -15,6 +15,7 @@ from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.spec import FitSpec, checked_cuts
+from ufa_widgets.learning.tiers import named, require_bounds, require_rows
 from ufa_widgets.models.rule_model import RuleModel
 from ufa_widgets.rules.conditions import Role, Rule
 from ufa_widgets.rules.parser import parse_lines
@@ -35,7 +36,7 @@ from .tuning import budgets_to_try, settle_options
 class RuleSetFit(Fit):
     """`answer` is None while the search goes on."""
 
-    follows = frozenset(vars(Options())) - {"max_items", "max_points"} | {"rules", "adopted"}
+    follows = frozenset(vars(Options())) - {"max_variables", "max_items", "max_points"} | {"rules", "adopted"}
 
     def __init__(
         self,
@@ -70,16 +71,62 @@ class RuleSetFit(Fit):
         checkpoint: Checkpoint = carry_on,
         on_better: Callable[[Any], None] | None = None,
         draft: bool = False,
+        solver: Any = None,
     ) -> Any:
+        require_bounds(options := spec.options, takes_risks=False)
+        if options.top_goals and options.describe == "auto":
+            spec = spec.with_options(describe="positive")
+        places = [options.place_of(line.tier) for line in spec.lines]
+        top = None
+        if options.top_goals:
+            lines = tuple(
+                line
+                for line, place in zip(spec.lines, places, strict=True)
+                if place == 2 or line.role != Role.FLAG
+            )
+            own = replace(
+                spec,
+                lines=lines,
+                options=spec.options.for_highest_tier,
+                adopted=None,
+            )
+            top = fit(training, own, solver=solver, checkpoint=checkpoint, draft=draft)
+        above = dict(zip(top.rules, top.origins, strict=True)) if top else {}
         if (chosen := spec.adopted) is None:
-            return fit(training, spec, checkpoint=checkpoint, on_better=on_better, draft=draft)
-        rules = RuleSet(parse_lines(text, training.table)[0].rules[0] for text in chosen.rules)
-        return restore(training, spec, rules, budget=chosen.budget, describe=chosen.describe)
+            report = on_better and (lambda found: on_better(found.under(above)))
+            found = fit(training, spec, solver=solver, checkpoint=checkpoint, on_better=report, draft=draft)
+        else:
+            rules = RuleSet(parse_lines(text, training.table)[0].rules[0] for text in chosen.rules)
+            found = restore(training, spec, rules, budget=chosen.budget, describe=chosen.describe)
+        if not draft:
+            require_rows(found.under(above).model, training, options)
+        return found.under(above)
+
+    def under(self, above: Mapping[Rule, str]) -> Self:
+        """Its model gains the highest tier's rules. The objective and the rest are still of its own."""
+        own = dict(zip(self.rules, self.assessment.origins, strict=True))
+        if len(self.spec.options.tiers) < 3:
+            self.model = replace(self.model, decision=named([1], self.spec.options))
+            return self
+        own = {rule: origin for rule, origin in own.items() if not any(map(rule.implies, above))}
+        self.origins, levels = (*above.values(), *own.values()), (2,) * len(above) + (1,) * len(own)
+        model = self.formulation.model(RuleSet([*above, *own]))
+        self.model = replace(model, levels=levels, decision=named([1, 2], self.spec.options)).with_rates(
+            self.training
+        )
+        return self
 
     @classmethod
     def recall(cls, training: Sample, spec: FitSpec, model: Any) -> Any:
         record, side = model.record, "positive" if model.describes_positive else "negative"
-        found = restore(training, spec, model.rules, budget=record.budget, describe=side)
+        listed = zip(model.rules, record.origins, model.levels, strict=False)
+        above = {rule: origin for rule, origin, level in listed if level == 2}
+        own = RuleSet(
+            rule
+            for rule, origin in zip(model.rules, record.origins, strict=True)
+            if rule not in above or origin != "learned"
+        )
+        found = restore(training, spec, own, budget=record.budget, describe=side).under(above)
         found.objective, found.proven_optimal, found.lower_bound = (
             record.objective,
             record.proven_optimal,

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from ufa_widgets.checks import checked_number, checked_text
+from msgspec import Meta
+
+from ufa_widgets.checks import checked, checked_number, checked_text
 from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.measures.net_benefit import EVERYONE, MODEL, NOBODY
 from ufa_widgets.evaluation.rivals.benchmarks import marks_of
 from ufa_widgets.learning.points.recalibration import Recalibration
+from ufa_widgets.limits import MAX_POINTS
 from ufa_widgets.study.edits.change import Several
 from ufa_widgets.study.edits.columns import SetColumn, column_named
 from ufa_widgets.study.source import Roles
@@ -17,6 +21,8 @@ from ufa_widgets.study.state import Benchmark, Cohort, State
 from ufa_widgets.study.workspace import SWITCHED_OFF, Plan
 
 from .change import Change
+
+_Points = Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS, description="a whole number")]
 
 
 @dataclass(frozen=True)
@@ -31,13 +37,15 @@ class SetBenchmark(Change, kind="set_benchmark"):
     def summary(self) -> str:
         if self.benchmark is None:
             return f"Removed the benchmark “{self.name}”"
-        return f"Added the benchmark “{self.name}”: {self.benchmark.text}"
+        given = self.benchmark.given
+        words = given if isinstance(given, str) else "; ".join(f"{item}: {n}" for item, n in given.items())
+        return f"Added the benchmark “{self.name}”: {words}"
 
 
-def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> Change:
+def add_benchmark(plan: Plan, name: str, text: Any, cutoff: Any) -> Change:
     """A derived score is switched off in the same step, or the model would be compared with its own item."""
     change = _checked_benchmark(plan, checked_text("name", name), text, cutoff)
-    column = plan.workspace.columns.get(text.strip())
+    column = plan.workspace.columns.get(text.strip()) if isinstance(text, str) else None
     if column is None or not column.formula or column.left_out:
         return change
     switch = SetColumn(column, {"left_out": SWITCHED_OFF})
@@ -46,23 +54,28 @@ def add_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> Change:
 
 def same_benchmark(known: Benchmark, plan: Plan) -> SetBenchmark:
     """One of another study, if it fits this one."""
-    return _checked_benchmark(plan, known.name, known.text, known.cutoff)
+    return _checked_benchmark(plan, known.name, known.given, known.cutoff)
 
 
-def _checked_benchmark(plan: Plan, name: str, text: str, cutoff: Any) -> SetBenchmark:
-    table = plan.training.table
+def _checked_benchmark(plan: Plan, name: str, text: Any, cutoff: Any) -> SetBenchmark:
+    table, points = plan.training.table, ()
+    if isinstance(text, Mapping):
+        points = tuple(checked(f"The points of {item!r}", own, _Points) for item, own in text.items())
+        text = "\n".join(" ".join(checked_text("An item", item).splitlines()) for item in text)
     if not name or not isinstance(text, str) or not text.strip():
-        raise OptionError("A benchmark needs a name, and a rule or the name of a column of scores.")
+        raise OptionError(
+            "A benchmark needs a name, and a rule, the items of a score, or a column of scores."
+        )
     if name.casefold() in (MODEL, f"the {MODEL}", EVERYONE, NOBODY):
         raise OptionError(f"{name!r} is what the comparison calls one of its own lines. Choose another name.")
     if any(known.name == name for known in plan.state.benchmarks):
         raise OptionError(f"There is a benchmark {name!r} already. Choose another name, or remove that one.")
-    is_score = text.strip() in table.columns
-    if cutoff is not None and not is_score:
+    is_score = text.strip() in table.columns and not points
+    if cutoff is not None and not (is_score or points):
         raise OptionError("A cutoff goes with a column of scores. A rule flags the rows that it holds for.")
     cutoff = None if cutoff is None else checked_number("cutoff", cutoff)
-    benchmark = Benchmark(name, text.strip(), is_score, cutoff)
-    marks_of(table, benchmark.text, is_score)
+    benchmark = Benchmark(name, text.strip(), is_score, cutoff, points)
+    marks_of(table, benchmark.given, is_score)
     return SetBenchmark(name, benchmark)
 
 

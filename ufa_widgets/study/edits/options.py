@@ -55,6 +55,8 @@ def set_options(plan: Plan, changes: Mapping[str, Any]) -> SetOptions:
         raise OptionError(f"grid must be True or False, not {changes['grid']!r}.")
     settings = plan.state.with_settings(changes).settings
     check_names("forbidden", settings["forbidden"] if "forbidden" in changes else (), plan.training.table)
+    if not isinstance(gaps := settings["learn_missing"], bool) and "learn_missing" in changes:
+        check_names("learn_missing", gaps, plan.training.table)
     return SetOptions({name: settings[name] for name in changes})
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ufa_widgets.errors import OptionError, TableError
 from ufa_widgets.study.source import choose_outcome
 from ufa_widgets.study.state import State
-from ufa_widgets.study.workspace import IS_THE_SITE, Plan
+from ufa_widgets.study.workspace import IS_THE_SITE, WAS_THE_OUTCOME, Plan
 from ufa_widgets.tables.columns.column import Column
 from ufa_widgets.tables.rows.counting import WEIGHTS_THE_ROWS
 from ufa_widgets.tables.rows.follow_up import horizon_in
@@ -21,8 +21,6 @@ from ufa_widgets.tables.rows.splits import TEST
 
 from .change import Change
 from .columns import SetColumn
-
-WAS_THE_OUTCOME = "was the outcome"
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class AddRule(Change, kind="add_rule"):
 
     def summary(self) -> str:
         openings = {Role.REJECTED: "Rejected", Role.EXEMPT: "Exempted", Role.FLAG: "Added the rule"}
-        return f"{openings[self.rule.role]} {self.rule.text}"
+        return f"{openings[self.rule.role]} {self.rule.text}" + f" to {self.rule.tier}" * bool(self.rule.tier)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ def keep_rule(plan: Plan, text: str, describe: str, author: str) -> Change:
     """`describe` is the class that the rule was learned for."""
     wanted = add_rule(plan, text, None, True, author)
     if own := _twin(plan, wanted.rule, Role.FLAG):
-        return UpdateRule(own, {"required": True, "enabled": True})
+        return UpdateRule(
+            own, {"required": True, "enabled": True} | ({"tier": tier} if (tier := wanted.rule.tier) else {})
+        )
     return _describing(plan, describe, AddRule(replace(wanted.rule, was_learned=True)))
 
 
@@ -169,6 +171,21 @@ def apply_remedy(plan: Plan, key: str, weight: Any, options: Mapping[str, Any]) 
     return Several.of("; ".join(change.summary() for change in changes), changes)
 
 
+def rename_tiers(plan: Plan, tiers: Any) -> Change:
+    """The rules that name a tier follow it."""
+    change = set_options(plan, {"tiers": tiers})
+    names = {
+        old.casefold(): new
+        for (old, _), (new, _) in zip(plan.state.options.tiers, change.changes["tiers"], strict=True)
+    }
+    moved = [
+        UpdateRule(rule, {"tier": names[rule.tier.casefold()]})
+        for rule in plan.state.rules
+        if rule.tier.casefold() in names
+    ]
+    return Several.of(change.summary(), [change, *moved]) if moved else change
+
+
 def remove_rule(plan: Plan, key: str) -> RemoveRule:
     return RemoveRule(find_rule(plan, key))
 
@@ -186,14 +203,20 @@ def _read_rule(plan: Plan, text: Any) -> dict[str, Any]:
     lines = plan.workspace.parse(text)
     if not lines:
         raise RuleError("The rule is empty. Write a condition, such as age > 60.")
-    if len({(line.weight, line.required, line.role) for line in lines}) > 1:
+    if len({(line.weight, line.required, line.role, line.tier) for line in lines}) > 1:
         raise RuleError("These lines have different weights or tags. Add them one at a time.")
     for line in lines:
         plan.spec.resolve(plan.training, line)
+        plan.spec.options.place_of(line.tier)
     typed = {"text": " or ".join(line.text for line in lines), "note": lines[0].note}
     plan.workspace.parse(typed["text"])  # multiplied out, it may pass a limit
     role = None if lines[0].role == Role.FLAG else lines[0].role
-    tags = {"weight": lines[0].weight, "required": lines[0].required or None, "role": role}
+    tags = {
+        "weight": lines[0].weight,
+        "required": lines[0].required or None,
+        "role": role,
+        "tier": lines[0].tier or None,
+    }
     return typed | {name: value for name, value in tags.items() if value is not None}
 
 

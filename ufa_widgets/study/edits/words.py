@@ -32,6 +32,12 @@ def _shown(name: str, value: Any) -> str:
         return f"{100 * value:.4g}%"
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if name == "tiers":
+        return (
+            ", ".join(tier + f" ({action})" * bool(action) for tier, action in value) or "flagged and cleared"
+        )
+    if name == "tier_risks":
+        return ", ".join(f"{100 * risk:.4g}%" for risk in value) or "none"
     if isinstance(value, list | tuple):
         return ", ".join(value) or "none"
     if isinstance(value, float):

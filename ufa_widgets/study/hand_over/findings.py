@@ -26,6 +26,7 @@ from ufa_widgets.templating import counted
 
 # These belong with the figures that they speak of, unless they are bad news.
 _BAD_NEWS = ("goal_missed", "looked_before")
+_FOR_REVIEWERS = (SET_ASIDE, "like_follow_up")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Findings:
     def cautions(self) -> list[str]:
         """Those that bear on using the model."""
         result = self.result
-        said = [caution for caution in result.cautions if code_of(caution) != SET_ASIDE]
+        said = [caution for caution in result.cautions if code_of(caution) not in _FOR_REVIEWERS]
         said += (sentence for sentence in self._about_unseen_rows if code_of(sentence) in _BAD_NEWS)
         said += self.sites.findings(result.plan.state.options.goals) if self.sites else ()
         places = open_rows(self.journal, result)
@@ -99,7 +100,7 @@ class Findings:
     def for_the_record(self) -> Iterator[str]:
         """What a reviewer should know besides, and a user of the model need not."""
         timeline, result = self.journal.timeline, self.result
-        yield from (caution for caution in result.cautions if code_of(caution) == SET_ASIDE)
+        yield from (caution for caution in result.cautions if code_of(caution) in _FOR_REVIEWERS)
         if pending := result.plan.state.pending:
             yield f"{counted(len(pending), 'setting')} of an earlier study could not be carried over."
         if reveals := len(timeline.reveals) + len(timeline.earlier_reveals):
@@ -124,7 +125,10 @@ class Findings:
 
     @cached_property
     def _about_unseen_rows(self) -> list[str]:
-        goals, said = self.result.plan.state.options.goals, [*about_test(self.journal.timeline, self.result)]
+        goals, said = (
+            self.result.plan.state.options.all_goals,
+            [*about_test(self.journal.timeline, self.result)],
+        )
         for name, figures in self._cohort_figures.items():
             said += goals.about_missed(figures, f"in the cohort {name}")
         return list(said)

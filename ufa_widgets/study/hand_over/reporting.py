@@ -12,7 +12,7 @@ from ufa_widgets.checkpoints import Checkpoint, carry_on
 from ufa_widgets.errors import ConflictError, TableError
 from ufa_widgets.evaluation.measures.calibration import calibration
 from ufa_widgets.evaluation.measures.figures import Figures
-from ufa_widgets.evaluation.measures.incidence import curves_by_flag
+from ufa_widgets.evaluation.measures.incidence import curves_by_tier
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.measures.subgroups import clear_differences, reach, subgroups
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
@@ -167,7 +167,7 @@ def _figures(findings: Findings, cohorts: Container[Cohort]) -> dict[str, Figure
             for c, check in findings.checks.items()
             if check and c in cohorts
         },
-        "Test, of the earlier model": earlier_test(timeline),
+        "Test, of the earlier model" + _if_another(timeline, timeline.reveals[-1:]): earlier_test(timeline),
     }
     return {title: found for title, found in figures.items() if found and found.rows}
 
@@ -225,8 +225,16 @@ def _thresholds(timeline: Timeline, result: Result) -> Iterator[ThresholdRow]:
                 yield ThresholdRow(title, bound, is_set, tail.share, profile.baseline, said)
 
 
+def _if_another(timeline: Timeline, steps: list[Step]) -> str:
+    """Figures of another outcome or horizon must name it."""
+    return "".join(f", for {s.state.outcome}" for s in steps if s.state.outcome != timeline.state.outcome)
+
+
 def _stored(timeline: Timeline, step: Step, part: str, name: str) -> PastModel:
-    kept, event = timeline.remembered_at[step.number], Event(step.number, step.author, step.time, name)
+    kept, event = (
+        timeline.remembered_at[step.number],
+        Event(step.number, step.author, step.time, name + _if_another(timeline, [step])),
+    )
     return PastModel(event, list(map(str, kept.model.rules)), kept.figures.get(part))
 
 
@@ -294,7 +302,7 @@ def _evidence_part(
     graded = judged if result.deployable.is_graded else {}
     held_out = [one for title, one in judged.items() if names[title] in ("validation", "test")]
     grouped = Sample.joined([one.rows for one in held_out or [judged["Training"]]])
-    flagged = np.concatenate([one.prediction.positive for one in held_out or [judged["Training"]]])
+    flagged = np.concatenate([one.prediction.answers for one in held_out or [judged["Training"]]])
     groups, places = [], open_rows(journal, result)
     for name in _worth_subgroups(result):
         found, column = subgroups(grouped, flagged, name), workspace.columns[name]
@@ -316,7 +324,7 @@ def _evidence_part(
         cohorts={cohort.name: check for cohort, check in findings.checks.items()},
         sites=findings.sites,
         curves={
-            title: curves_by_flag(one.rows, one.flagged_of_everyone)
+            title: curves_by_tier(one.rows, one.prediction.everyone.answers, result.deployable.decision)
             for title, one in judged.items()
             if one.rows.times is not None and (title != "Training" or len(judged) == 1)
         },

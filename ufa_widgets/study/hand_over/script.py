@@ -14,9 +14,8 @@ from ufa_widgets.reports.script import Code, call, script
 from ufa_widgets.rules.conditions import Role
 from ufa_widgets.rules.words import formula_text
 from ufa_widgets.study.edits.items import same_item
-from ufa_widgets.study.edits.outcome import WAS_THE_OUTCOME
 from ufa_widgets.study.new_data.carry_over import column_settings, study_options
-from ufa_widgets.study.workspace import Plan
+from ufa_widgets.study.workspace import WAS_THE_OUTCOME, Plan
 from ufa_widgets.tables.rows.asking import arguments_for
 from ufa_widgets.tables.rows.splits import PART_NAMES, split_rows
 from ufa_widgets.tables.rows.table import Table
@@ -59,7 +58,8 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
     state, source = plan.state, plan.workspace.source
     bases, columns = dict(source.columns), list(state.columns)
     if state.outcome != source.outcome:
-        yield call("study.set_outcome", state.outcome.name, **arguments_for(state.outcome))
+        untimed = {"horizon": Code("None")} if source.outcome.follow_up else {}
+        yield call("study.set_outcome", state.outcome.name, **untimed | arguments_for(state.outcome))
     for name in _not_follow_up(plan):
         yield call("study.set_column", name, use=True)
     if (first := source.outcome.name) != state.outcome.name:
@@ -79,8 +79,12 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
     for bound in plan.spec.sliders.values():
         side = {bound.side.preposition: bound.value}
         yield call("study.set_threshold", bound.variable, **side, inclusive=bound.is_inclusive)
+    yield from [call("study.set_options", tiers=dict(state.options.tiers))] * bool(state.options.tiers)
     for rule in state.rules:
-        text = rule.text + f" [{rule.role}]" * (rule.role != Role.FLAG) + f" # {rule.note}" * bool(rule.note)
+        tags = f" [{rule.role}]" * (rule.role != Role.FLAG) + f" [tier {rule.tier}]" * bool(
+            rule.tier and rule.required
+        )
+        text = rule.text + tags + f" # {rule.note}" * bool(rule.note)
         add = call("study.add_rule", text, weight=rule.weight, required=rule.required)
         if rule.key in plan.faults:
             yield f"# No longer fits the table: {text!r}"
@@ -96,7 +100,7 @@ def _edits_as_code(plan: Plan) -> Iterator[str]:
         if known.name in plan.benchmark_faults:
             yield f"# No longer fits the table: {known.text!r}"
             continue
-        yield call("study.add_benchmark", known.name, known.text, cutoff=known.cutoff)
+        yield call("study.add_benchmark", known.name, known.given, cutoff=known.cutoff)
         if (score := state.column(known.text)) and score.formula and not score.left_out:
             yield call("study.set_column", score.name, use=True)
     if state.all_rows:

@@ -18,6 +18,7 @@ _FORMER = {
     "grid": False,
     "correction": None,
     "confidence": None,
+    "max_items": 7,
     "edition": 1,
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from ufa_widgets.checks import checked_text, one_of
 from ufa_widgets.errors import ConflictError, TableWarning
 from ufa_widgets.learning.fit import warn_of
 from ufa_widgets.rules.conditions import Condition, Rule
+from ufa_widgets.study.edits.bands import set_bands, start_from
 from ufa_widgets.study.edits.carried import Settle
 from ufa_widgets.study.edits.columns import NotFollowUp, add_variable, remove_variable, set_column
 from ufa_widgets.study.edits.items import add_item, reject_item, remove_item
@@ -97,11 +98,10 @@ class Editing(StudyCore):
         self.session.edit(set_direction, reason, variable, worse, self.author)
 
     def set_options(self, *, reason: str = "", **options: Any) -> None:
-        """Set `budget`, `max_conditions`, `forbidden`, `rule_weight`, `distance_weight`, `miss_cost`,
-        `describe`, `effort`, `style`, `loss`, `min_sensitivity`, `min_specificity` or `max_flagged`, as in
-        `RuleSetClassifier`. ``grid=False`` keeps the solver to the sliders, even where nobody has set
-        one. `max_items` and `max_points` size the points score, `form` says whether the "rules" or the
-        "points" are handed over, and `correction` is the flags', as in `find_thresholds`.
+        """Set the options of `RuleSetClassifier` and `PointsClassifier` that shape the model, such as
+        `budget`, `min_sensitivity`, `confidence`, `tiers` or `max_variables`. ``grid=False`` keeps the solver
+        to the sliders, even where nobody has set one. `form` says whether the "rules" or the "points" are
+        handed over, and `correction` is the flags', as in `find_thresholds`.
         """
         self.session.edit(set_options, reason, options)
         self._warn_of_detours(options.get("forbidden", ()))
@@ -175,15 +175,21 @@ class Editing(StudyCore):
         positive: Any = None,
         cut: Cut | None = None,
         time: str | tuple[str, str] | Literal[False] | None = None,
-        horizon: float | str | None = None,
+        horizon: float | str | None = _UNCHANGED,
         competing: Any = None,
         time_unit: str | None = None,
         reason: str = "",
     ) -> None:
         """Predict another column or class, with the arguments of `Study`. The split stays as it is, so the
         test rows stay sealed. The former outcome is left out until ``set_column(name, use=True)``.
+        The same column keeps its follow-up, unless ``horizon=None``.
         """
         timing = {"time": time, "horizon": horizon, "competing": competing, "time_unit": time_unit}
+        if horizon is _UNCHANGED:
+            now, timing["horizon"] = self.state.outcome, None
+            if now.follow_up and target == now.name and cut is None and time is not False:
+                given = {name: value for name, value in timing.items() if value is not None}
+                timing = now.follow_up.arguments | given
         asked = {"positive": positive, "cut": cut, **timing}
         warn_of_guess(self.session.edit(set_outcome, reason, target, asked).outcome, positive)
         self._settle_follow_up(time)
@@ -205,6 +211,27 @@ class Editing(StudyCore):
         Adding an item that is there already, learned or yours, changes its points.
         """
         self.session.edit(add_item, reason, _as_text(item), points, self.author)
+
+    def set_bands(
+        self,
+        variable: str,
+        bands: Iterable[Any] | None,
+        *,
+        points: Sequence[int] | None = None,
+        reason: str = "",
+    ) -> None:
+        """Draw a variable's bands in the score. None leaves them to the solver again.
+
+        `bands` are the values at which they begin, as in ``[65, 75]``, or lists of categories from the
+        safest. `points` fixes each band's, as in ``[0, 2, 3]``.
+        """
+        self.session.edit(set_bands, reason, variable, bands, points, self.author)
+
+    def start_from(self, benchmark: str, *, reason: str = "") -> None:
+        """Make a published score's items yours, at its points. `result.revisions` says what the data would
+        change.
+        """
+        self.session.edit(start_from, reason, benchmark, self.author)
 
     def reject_item(self, item: Rule | str, *, reason: str = "") -> None:
         """No learned item may say this, wherever it puts the threshold. The rules are not affected."""

@@ -12,7 +12,7 @@ from msgspec import Meta
 from ufa_widgets.checks import Finite, checked, checked_text
 from ufa_widgets.errors import OptionError, suggestion
 from ufa_widgets.evaluation.cohorts.check import Check
-from ufa_widgets.evaluation.measures.incidence import curves_by_flag
+from ufa_widgets.evaluation.measures.incidence import curves_by_tier
 from ufa_widgets.evaluation.measures.subgroups import subgroup_table
 from ufa_widgets.learning.points.recalibration import Recalibration, line_on
 from ufa_widgets.models.matching import Matches
@@ -50,12 +50,16 @@ class Evidence(StudyCore):
         columns: Mapping[str, str] | None = None,
         positive: Any = None,
         categories: Matches | None = None,
+        time: str | tuple[str, str] | None = None,
+        competing: Any = None,
+        time_unit: str | None = None,
         reason: str = "",
     ) -> Check:
         """Store other rows with the study, and check the model on them as `validate` does.
 
         `columns` maps the study's column names to the cohort's, where they differ. `positive` is the cohort's
         label for a case, if its labels are not the study's. `categories` is as in `match_categories`.
+        `time`, `competing` and `time_unit` are likewise the cohort's own, where they differ.
         Without the outcome, this is a check for drift.
         """
         name = checked_text("name", name)
@@ -63,7 +67,15 @@ class Evidence(StudyCore):
             raise OptionError("Give the cohort a name that no other cohort of this study has.")
         result = self.session.result()
         workspace = result.plan.workspace
-        frame = cohort_frame(workspace, frame, columns or {}, positive)
+        names, own = dict(columns or {}), workspace.outcome.follow_up
+        if time is not None:
+            theirs = [time] if isinstance(time, str) else list(time)
+            if own is None or len(theirs) != len(own.columns):
+                raise OptionError(
+                    "time must name as many of the cohort's columns as the study's follow-up has."
+                )
+            names |= zip(own.columns, theirs, strict=True)
+        frame = cohort_frame(workspace, frame, names, positive, competing, time_unit)
         cohort = Cohort(name, f"cohort {secrets.token_hex(8)}", len(frame))
         rows = CohortRows(workspace, with_matches(cohort, categories or {}, workspace, frame), frame)
         found = rows.check(result.deployable, result.fit.recalibration)  # raises before anything is stored
@@ -138,8 +150,10 @@ class Evidence(StudyCore):
         """
         return self.session.result().by_site(n_jobs).to_frame()
 
-    def add_benchmark(self, name: str, rule: str, *, cutoff: float | None = None, reason: str = "") -> None:
-        """Name what is in use today: a rule, or a column of scores. It never enters the objective.
+    def add_benchmark(
+        self, name: str, rule: str | Mapping[str, int], *, cutoff: float | None = None, reason: str = ""
+    ) -> None:
+        """Name what is in use today: a rule, a column of scores, or a dict of items with their points.
 
         A group such as ``3 of (...)`` may have any size. A score flags from `cutoff` up; by default, from
         where it flags as many training rows as the model. A derived score is switched off as a predictor.
@@ -172,7 +186,9 @@ class Evidence(StudyCore):
         at risk. It is one less Kaplan and Meier's curve or, with a competing event, the cumulative incidence.
         """
         judged = rows_named(self.session.journal, self.session.result(), on)
-        return curves_by_flag(judged.rows, judged.flagged_of_everyone).to_frame()
+        return curves_by_tier(
+            judged.rows, judged.prediction.everyone.answers, self.session.result().deployable.decision
+        ).to_frame()
 
     def subgroups(self, by: str, on: str = "validation") -> pd.DataFrame:
         """Counts, sensitivity and false-alarm rate in each group of any column, even one that is left out.
@@ -182,7 +198,7 @@ class Evidence(StudyCore):
         """
         groups, findings = groups_in(self.session.journal, self.session.result(), by, on)
         self.session.note_differences(by, on, findings)
-        return subgroup_table(by, groups)
+        return subgroup_table(by, groups, self.session.result().deployable.decision)
 
     def _contest(self, on: str) -> Contest:
         return Contest.on(self.session.journal, self.session.result(), on)

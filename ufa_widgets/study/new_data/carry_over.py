@@ -134,7 +134,9 @@ def column_settings(column: Column, base: Column | None) -> dict[str, Any]:
 def study_options(state: State, columns: Container[str]) -> dict[str, Any]:
     """The arguments of `Study.set_options` that give the state's options on a table with these columns."""
     forbidden = [name for name in state.options.forbidden if name in columns]
-    return state.settings | {"forbidden": forbidden}
+    gaps = state.options.learn_missing
+    gaps = gaps if isinstance(gaps, bool) else tuple(name for name in gaps if name in columns)
+    return state.settings | {"forbidden": forbidden, "learn_missing": gaps}
 
 
 def _with_names(state: State, renamed: Mapping[str, str]) -> State:
@@ -153,7 +155,7 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
     def text(lines: str) -> str:
         return "\n".join(with_names_changed(line, "line", renamed) for line in lines.splitlines())
 
-    adopted = state.adopted
+    adopted, gaps = state.adopted, state.options.learn_missing
     return replace(
         state,
         adopted=adopted and replace(adopted, rules=tuple(map(text, adopted.rules))),
@@ -164,7 +166,11 @@ def _with_names(state: State, renamed: Mapping[str, str]) -> State:
         thresholds=tuple(bound._replace(variable=new(bound.variable)) for bound in state.thresholds),
         rules=tuple(replace(rule, text=text(rule.text)) for rule in state.rules),
         items=tuple(replace(item, text=text(item.text)) for item in state.items),
-        options=replace(state.options, forbidden=tuple(map(new, state.options.forbidden))),
+        options=replace(
+            state.options,
+            forbidden=tuple(map(new, state.options.forbidden)),
+            learn_missing=gaps if isinstance(gaps, bool) else tuple(map(new, gaps)),
+        ),
         benchmarks=tuple(replace(b, text=(new if b.is_score else text)(b.text)) for b in state.benchmarks),
     )
 
@@ -193,6 +199,8 @@ def _requests(state: State, bases: Mapping[str, Column]) -> Iterator[tuple[str, 
             inclusive=bound.is_inclusive,
         )
         yield f"Threshold {bound}", move
+    if state.options.tiers:
+        yield "Tiers", partial(set_options, changes={"tiers": state.options.tiers})
     for rule in state.rules:
         yield f"Rule {rule.text}", partial(_same_rule, rule)
 

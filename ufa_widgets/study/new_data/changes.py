@@ -19,6 +19,7 @@ from ufa_widgets.tables.columns.inference import describe_storage
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.rows.asking import arguments_for
 from ufa_widgets.tables.rows.counting import COUNTS
+from ufa_widgets.tables.rows.follow_up import unit_named
 from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.splits import (
     PART_NAMES,
@@ -117,6 +118,9 @@ def successor(old: Journal, data: Any, changes: Changes, title: str, author: str
     asked = arguments_for(was)
     if was.follow_up is not None:
         asked["time"] = [now_called(name, "is the outcome’s follow-up") for name in was.follow_up.columns]
+        own, named = was.follow_up.unit, unit_named(asked["time"][-1])
+        if own and named not in ("", own, unit_named(was.follow_up.time)):
+            asked |= {"time_unit": named, "horizon": f"{was.follow_up.horizon:f} {own}"}
     outcome = choose_outcome(frame, now_called(was.name, "is the outcome"), **asked)
     plan = replace(source.plan, by=source.plan.by and now_called(source.plan.by, "splits the rows"))
     roles = replace(source.roles.renamed(now_called), site=None)  # the site is carried over as an edit

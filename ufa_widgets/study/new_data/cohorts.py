@@ -36,7 +36,14 @@ from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.versions import repeated_rows
 
 
-def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], positive: Any) -> pd.DataFrame:
+def cohort_frame(
+    workspace: Workspace,
+    data: Any,
+    columns: Mapping[str, str],
+    positive: Any,
+    competing: Any = None,
+    time_unit: Any = None,
+) -> pd.DataFrame:
     """The columns that the study knows, under its names, and any of people's ids that repeat."""
     frame, outcome = as_frame(data), workspace.outcome
     require_columns(columns, workspace.source.columns, "study")
@@ -50,15 +57,13 @@ def cohort_frame(workspace: Workspace, data: Any, columns: Mapping[str, str], po
     if (people := repeated_identifier(frame)) and people not in found.values():
         found.setdefault(people, people)
     frame = pd.DataFrame({own: frame[theirs] for own, theirs in found.items() if theirs in frame.columns})
-    if (
-        (follow_up := outcome.follow_up)
-        and not follow_up.start
-        and columns.get(name := follow_up.time, name) != name
-    ):
+    if (follow_up := outcome.follow_up) and not follow_up.start and (name := follow_up.time) in frame:
         # The cohort's own name for the column may state another unit.
-        frame[name] = follow_up.times_in(as_frame(data), np.zeros(len(frame), dtype=bool), columns[name])
-    if positive is not None and outcome.name in frame.columns:
-        frame[outcome.name] = recoded(outcome, frame[outcome.name], positive)
+        nobody, decimal = np.zeros(len(frame), dtype=bool), workspace.source.reading.decimal
+        frame[name] = follow_up.times_in(as_frame(data), nobody, found[name], decimal, time_unit)
+    if (positive is not None or competing is not None) and outcome.name in frame.columns:
+        case = outcome.positive if positive is None else positive
+        frame[outcome.name] = recoded(outcome, frame[outcome.name], case, competing)
     return storable(frame)
 
 
@@ -119,7 +124,11 @@ class CohortRows:
             )
         table = Table(frame, workspace.columns)
         return sample_of(
-            table, workspace.outcome, outcomes, self.counting, None, workspace.source.reading.decimal
+            table,
+            workspace.outcome,
+            outcomes,
+            self.counting,
+            Timing(decimal=workspace.source.reading.decimal),
         )[0]
 
     def mismatches(self, names: Iterable[str]) -> list[Mismatch]:

@@ -14,8 +14,6 @@ from ufa_widgets.study.workspace import Plan
 from .result import Result
 from .worker import Worker, log
 
-# The slow form, which is solved after every edit. Any other is solved when it is asked for.
-LIVE_FORM = "rules"
 _POLL_SECONDS = 0.2
 
 
@@ -23,8 +21,8 @@ _POLL_SECONDS = 0.2
 class Progress:
     """Where the background solve stands.
 
-    `result` is the newest model, which may be for an earlier state or not yet final. `previous` is the
-    final model before it. `error` says why the current state has no model.
+    `result` is the newest model of the form in view, which may be for an earlier state or not yet final.
+    `previous` is the final model before it. `error` says why the current state has no model.
     """
 
     state: State | None = None
@@ -36,6 +34,14 @@ class Progress:
     @property
     def is_current(self) -> bool:
         return self.result is not None and self.result.plan.state == self.state
+
+    def of_form(self, form: str) -> Progress:
+        """Just after the form has changed, the newest model is still of the other."""
+        return (
+            self
+            if self.result is None or self.result.form == form
+            else replace(self, result=None, previous=None)
+        )
 
     @property
     def is_solving(self) -> bool:
@@ -96,14 +102,13 @@ class Live:
             ):
                 return
             previous = last if last is not None and last.is_final else self.progress.previous
+            previous = previous if previous is not None and previous.form == result.form else None
             self.progress = replace(self.progress, result=result, previous=previous)
         self._notify()
 
     def _solve(self, plan: Plan, checkpoint: Checkpoint) -> None:
         try:
-            result = self.final(plan.state) or self._result_for(
-                plan.state, LIVE_FORM, checkpoint, self.publish
-            )
+            result = self.final(plan.state) or self._result_for(plan.state, None, checkpoint, self.publish)
         except UfaError as failure:
             with self._lock:
                 checkpoint()

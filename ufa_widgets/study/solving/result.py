@@ -15,8 +15,9 @@ from ufa_widgets.errors import OptionError
 from ufa_widgets.evaluation.cohorts.decline import with_held_out
 from ufa_widgets.evaluation.exploring.complementarity import Complementarity
 from ufa_widgets.evaluation.exploring.disagreement import Disagreement, explain
+from ufa_widgets.evaluation.exploring.revisions import Revision, revisions
 from ufa_widgets.evaluation.measures.estimates import Estimate
-from ufa_widgets.evaluation.measures.figures import Figures
+from ufa_widgets.evaluation.measures.figures import Figures, tier_table
 from ufa_widgets.evaluation.measures.ranking import auroc, auroc_difference
 from ufa_widgets.evaluation.measures.support import about_support
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
@@ -25,9 +26,12 @@ from ufa_widgets.files import Destination, write_file, written_by
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.forms import FORMS
 from ufa_widgets.learning.parallel import Tick, unseen
+from ufa_widgets.learning.points.items import given_items
 from ufa_widgets.learning.rule_sets.fitting import RuleSetFit
+from ufa_widgets.learning.tiers import named
 from ufa_widgets.messages import Message
 from ufa_widgets.models.model import Model, columns_behind
+from ufa_widgets.models.points_model import PointsModel
 from ufa_widgets.rules.similarity import Similarity
 from ufa_widgets.study.edits.items import SetItem
 from ufa_widgets.study.edits.set_aside import set_aside
@@ -61,9 +65,9 @@ class Result(Generic[F]):
     """What `Study.solve` and `Study.solve_points` return. Print it for a summary.
 
     Attributes: `model`, `rules` (a score's items), `origins`, `objective`, `similarity`, `training`,
-    `validation`, `auroc`, `outlook`, `cautions`, `support`, `why_empty` and `complementarity`.
+    `validation`, `auroc`, `tiers`, `outlook`, `cautions`, `support`, `why_empty` and `complementarity`.
     For rules: `disagreements`, `proven_optimal` and `lower_bound`.
-    For a score: `points`, `cutoff` and `costs`.
+    For a score: `points`, `cutoff`, `costs` and `revisions`.
     """
 
     def __init__(self, plan: Plan, fit: F, seconds: float = 0.0) -> None:
@@ -112,7 +116,7 @@ class Result(Generic[F]):
 
     @property
     def points(self) -> tuple[int, ...]:
-        return tuple(map(int, filter(None, map(self.fit.model.worth, self.rules))))
+        return getattr(self.fit.model, "points", ())
 
     @property
     def cutoff(self) -> float:
@@ -172,18 +176,23 @@ class Result(Generic[F]):
     @property
     def outlook(self) -> list[str]:
         """A sentence for each goal that the held-out rows bear out. The others are among the `cautions`."""
-        goals = self.plan.state.options.goals
+        goals = self.plan.state.options.all_goals
         if not goals or any(self.fit.aim.about_too_few()):
             return []
         missed, held = goals.missed(self.validation), self.held_out()
-        template = "The goal of {goal} is met: expect {share} on new {rows}. That is an estimate {how}."
-        how = Message("how", "by cross-validation" if held.folds else "from the validation {rows}")
+        how = ", by cross-validation" if held.folds else ""
+        template = "The goal of {goal} is met: expect {share} on new {rows}" + how + "."
         shares = ((goal, goal.figure_in(self.validation)) for goal in goals if goal not in missed)
         return [
-            Message("goal_met", template, goal=str(goal), share=str(share), how=how)
+            Message("goal_met", template, goal=str(goal), share=str(share))
             for goal, share in shares
             if share.total
         ]
+
+    @property
+    def tiers(self) -> pd.DataFrame:
+        """Each tier's action and its held-out size, risk and share of the cases, with 95% intervals."""
+        return tier_table(self.validation.about_tiers(self.fit.model.decision))
 
     @property
     def in_view(self) -> Figures:
@@ -244,6 +253,14 @@ class Result(Generic[F]):
         """For each item that the expert added, fixed or rejected. Each takes one more fit."""
         return [cost for item in self.items if (cost := self.cost_of(item))]
 
+    @cached_property
+    def revisions(self) -> list[Revision]:
+        """The fixed points that the training rows clearly speak against."""
+        if not self.items:
+            return []
+        fixed = [item for item, points in given_items(self.plan.training, self.fit.spec).items() if points]
+        return revisions(cast(PointsModel, self.fit.model), self.plan.training, fixed)
+
     def cost_of(self, item: ExpertItem, checkpoint: Checkpoint = carry_on) -> ItemCost | None:
         """None for an item that is set aside, or without which the goals cannot be met."""
         if item.text not in self.costed:
@@ -252,7 +269,7 @@ class Result(Generic[F]):
         return self.costed[item.text]
 
     def figures_on(self, rows: Sample) -> Figures:
-        return Figures.of(rows, self.fit.model.flagged(rows.table))
+        return Figures.of(rows, self.fit.model.answers(rows.table))
 
     def write_lp(self, path: Destination) -> None:
         """Write the final integer program as an LP file, which any solver can read."""
@@ -272,7 +289,7 @@ class Result(Generic[F]):
     def about_held_out(self) -> Iterator[str]:
         options = self.plan.state.options
         if options.goals:
-            yield from options.goals.about_missed(self.validation, self.held_out().where)
+            yield from options.all_goals.about_missed(self.validation, self.held_out().where)
         if self.fit.is_adopted and not len(self.plan.workspace.validation):
             yield CHOSEN
 
@@ -306,7 +323,11 @@ def solve(
 
 def recalled(plan: Plan, model: Model, figures: Mapping[str, Figures]) -> Result:
     """The result that a study has stored for this plan. Nothing is searched, and no figure is recounted."""
-    model = replace(model, columns=columns_behind(plan.training.table, model.columns))  # today's labels
+    columns, decision = (
+        columns_behind(plan.training.table, model.columns),
+        named(model.decision.boundaries, plan.state.options),
+    )
+    model = replace(model, columns=columns, decision=decision)  # today's words
     result = Result(plan, FORMS[model.form].recall(plan.training, plan.spec, model))
     stored = {part: figures[part] for part in ("training", "validation") if figures[part].rows}
     vars(result).update(deployable=model, **stored)

@@ -44,11 +44,11 @@ class Contest:
         for known in (known for known in plan.state.benchmarks if known.name not in plan.benchmark_faults):
             try:
                 if cohort is not None:
-                    variables = marks_of(plan.training.table, known.text, known.is_score).variables
+                    variables = marks_of(plan.training.table, known.given, known.is_score).variables
                     refuse_first(CohortRows.of(journal, plan.workspace, cohort).mismatches(variables))
                 compared.append(
-                    score_versus(known.name, known.text, known.cutoff, model, plan.training, judged)
-                    if known.is_score
+                    score_versus(known.name, known.given, known.cutoff, model, plan.training, judged)
+                    if known.is_graded
                     else rule_versus(known.name, known.text, judged)
                 )
             except UfaError as fault:

@@ -19,7 +19,7 @@ def groups_in(journal: Journal, result: Result, by: str, on: str) -> tuple[Group
     """The figures in each group of the column `by`, and a sentence for each clear difference."""
     check_names("by", [by], result.plan.training.table)
     judged = rows_named(journal, result, on)
-    groups = subgroups(judged.rows, judged.prediction.positive, by)
+    groups = subgroups(judged.rows, judged.prediction.answers, by)
     return groups, clear_differences(groups, result.plan.workspace.columns[by].label or by)
 
 

@@ -56,7 +56,7 @@ def earlier_test(timeline: Timeline) -> Figures | None:
 
 def goals_borne_out(result: Result, unseen: Iterable[Figures]) -> list[str]:
     """The result's outlook, unless the test rows or a cohort miss a goal by more than chance."""
-    goals = result.plan.state.options.goals
+    goals = result.plan.state.options.all_goals
     is_refuted = any(not goal.is_within(figures) for figures in unseen for goal in goals.missed(figures))
     return [] if is_refuted else result.outlook
 
@@ -79,7 +79,7 @@ def about_test(timeline: Timeline, result: Result) -> Iterator[Message]:
     options, figures = result.plan.state.options, revealed_figures(timeline, result)
     if figures is None:
         return
-    yield from options.goals.about_missed(figures, Message("test", "on the test {rows}"))
+    yield from options.all_goals.about_missed(figures, Message("test", "on the test {rows}"))
     if looks := earlier_looks(timeline, result):
         template = "The test {rows} had been looked at {times} before, which may flatter this model."
         yield Message("looked_before", template, times=counted(looks, "time"))

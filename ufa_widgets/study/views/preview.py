@@ -28,6 +28,7 @@ class Rescored:
     model: RuleModel
     assessment: Assessment
     training: Figures
+    origins: tuple[str, ...]
 
 
 def rescore(result: Result, plan: Plan) -> Rescored | None:
@@ -39,8 +40,8 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
     if result.plan.state.outcome != plan.state.outcome or wanted not in (describe, "auto"):
         return None
     if plan is result.plan:
-        return Rescored(result.fit.model, result.fit.assessment, result.training)
-    rules = RuleSet(_followed(rule, result, plan) for rule in result.rules)
+        return Rescored(result.fit.model, result.fit.assessment, result.training, result.origins)
+    rules = RuleSet(_followed(rule, result, plan) for rule in result.fit.rules)
     training = plan.training
     try:
         formulation = Formulation.of(training, plan.spec.with_options(describe=describe))
@@ -49,7 +50,14 @@ def rescore(result: Result, plan: Plan) -> Rescored | None:
         predicted = model.flagged(training.table)
     except UfaError:
         return None
-    return Rescored(model, assessment, Figures.of(training, predicted))
+    if result.fit.model.levels:  # only the lower list follows a drag
+        return Rescored(result.fit.model, assessment, Figures.of(training, predicted), result.origins)
+    return Rescored(
+        replace(model, decision=result.fit.model.decision),
+        assessment,
+        Figures.of(training, predicted),
+        assessment.origins,
+    )
 
 
 def _followed(rule: Rule, result: Result, plan: Plan) -> Rule:

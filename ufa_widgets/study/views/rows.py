@@ -20,6 +20,7 @@ from ufa_widgets.tables.columns.values import format_number, to_number
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+TIER = "tier "  # before its place
 SELECTIONS = {
     "missed": "Missed",
     "false_alarms": "False alarms",
@@ -42,6 +43,7 @@ class ExplainedRow:
     failed: list[Condition]  # of the nearest rule
     total: int | None  # of a points score
     exemption: str
+    tier: str  # where the tiers are named
     ending: str  # under follow-up: how it ended, and when
     is_censored: bool
 
@@ -51,11 +53,14 @@ class RowBrowser:
         self.result, self.rows = result, (rows := rows.everyone)
         self._rules = list(result.rules)
         self._fired = result.deployable.fired(rows.table)
-        self.predicted = result.deployable.flagged(rows.table)
+        self.answers = result.deployable.answers(rows.table)
+        self.predicted = self.answers > 0
 
     def select(self, selection: str, alone: bool = False) -> np.ndarray:
         """The places of the rows in `selection`: one of SELECTIONS, or the index of a rule as text."""
         positive, predicted = self.rows.positive, self.predicted
+        if selection.startswith(TIER):
+            return np.flatnonzero(self.answers == int(selection.removeprefix(TIER)))
         if selection == "censored":
             return np.flatnonzero(self.rows.censored)
         if selection in SELECTIONS:
@@ -92,6 +97,7 @@ class RowBrowser:
                     failed=[] if closest is None else failures[closest],
                     total=None if totals is None else int(totals[index]),
                     exemption=exempting[index],
+                    tier=model.decision.names[self.answers[place] * 1] * model.decision.is_named,
                     ending=self._ending(place),
                     is_censored=bool(self.rows.censored[place]),
                 )
@@ -130,6 +136,8 @@ class Answer:
     unchecked: list[Rule]
     exemption: Rule | None
     total: int | None
+    tier: int
+    unusual: list[str]  # the variables whose values lie outside the training range
 
     @classmethod
     def of(cls, model: Model, case: pd.DataFrame) -> Answer:
@@ -142,6 +150,12 @@ class Answer:
             [rule for rule in model.rules if unchecked_rows(table, rule)[0]],
             next((rule for rule in model.exemptions if rule_rows(table, rule)[0]), None),
             None if totals is None else int(totals[0]),
+            int(model.tiers(table)[0]),
+            [
+                model.columns[name].title
+                for name, (low, high) in model.ranges.items()
+                if not low <= np.nan_to_num(table.numbers(name)[0], nan=low) <= high
+            ],
         )
 
 

@@ -3,36 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ufa_widgets.evaluation.exploring.telling_gaps import risky_gaps, telling_gap
 from ufa_widgets.evaluation.measures.calibration import risk_bands
 from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.learning.points.fitting import ScoreFit
 from ufa_widgets.messages import code_of
-from ufa_widgets.rules.conditions import Condition, Rule, Side
+from ufa_widgets.models.bands import Banded
+from ufa_widgets.models.points_model import PointsModel
 from ufa_widgets.study.edits.set_aside import SET_ASIDE
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import ExpertItem
-from ufa_widgets.study.workspace import Plan
-from ufa_widgets.tables.columns.column import NUMBER
 
 _BANDS = 6
-_MOST_CHOICES = 600
-_MOST_GAPS = 2
-
-
-@dataclass(frozen=True)
-class ScoreLine:
-    """`own` is the expert's entry for the item, and `slider` a variable of it that has sliders."""
-
-    rule: Rule
-    points: int
-    own: ExpertItem | None
-    slider: str
 
 
 @dataclass(frozen=True)
@@ -52,10 +39,16 @@ class ScoreView:
         self.result, self.model, plan = result, result.fit.model, result.plan
         parts = {"training": plan.training, "validation": plan.workspace.validation}
         self.part, self.is_checked = plan.workspace.in_view[0], result.is_checked
-        self.lines = [self._line(*item) for item in zip(result.rules, result.points, strict=True)]
+        in_use = (
+            item for item in plan.state.items if not item.rejected and item.text not in plan.item_faults
+        )
+        # The expert's entry for each item that is theirs.
+        self.own = {
+            plan.spec.resolve(plan.training, plan.item_line(item.text)).rules[0]: item for item in in_use
+        }
         self.similarity = result.similarity if len(result.fit.written) else None
         self.cautions = [said for said in result.early_cautions if code_of(said) != SET_ASIDE]
-        self.unused_gaps = _unused_gaps(result)
+        self.banded = self.model.banded
         counted = [
             (rows, self.model.score(rows.table), ~self.model.exempt(rows.table)) for rows in parts.values()
         ]
@@ -74,6 +67,9 @@ class ScoreView:
             name: risk_bands(one.rows, one.risks, _BANDS) for name, one in judged.items() if len(one.rows)
         }
 
+    def entries_of(self, one: Banded) -> list[ExpertItem]:
+        return [self.own[item] for item in one.items if item in self.own]
+
     def about_gaps(self, noun: str) -> str:
         return " ".join(self.model.about_gaps(self.result.plan.workspace.columns, noun))
 
@@ -84,40 +80,29 @@ class ScoreView:
         highest = max(marks)
         return next(end for end in (0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1.0) if end >= highest)
 
-    def _line(self, rule: Rule, points: int) -> ScoreLine:
-        plan, columns = self.result.plan, self.result.plan.workspace.columns
-        in_use = (i for i in plan.state.items if not i.rejected and i.text not in plan.item_faults)
-        lines = ((item, plan.workspace.parse(item.text)[0]) for item in in_use)
-        own, line = next(
-            (pair for pair in lines if plan.spec.resolve(plan.training, pair[1]).rules[0] == rule),
-            (None, None),
+
+class ScoreChanges(NamedTuple):
+    """From one score to the next. `was` has a band's former points, or None if it is new, by variable and
+    words.
+    """
+
+    was: dict[tuple[str, str], int | None]
+    gone: list[str]
+    tiers: list[str]  # each one's former totals, if they have changed
+
+    @classmethod
+    def between(cls, before: PointsModel | None, now: PointsModel) -> ScoreChanges:
+        if before is None or before.outcome != now.outcome:
+            return cls({}, [], [])
+        old, new = (
+            {(one.name, band.words): band.points for one in model.banded for band in one.bands}
+            | {("", str(item)): points for item, points in model.other_items.items()}
+            for model in (before, now)
         )
-        movable = (
-            rule.conditions if line is None else [c for c in line.rules[0].conditions if c.follows_slider]
+        gone = [c.label or name for name, c in before.columns.items() if name not in now.columns]
+        has_moved = before.decision != now.decision and len(before.decision.names) == len(now.decision.names)
+        return cls(
+            {key: old.get(key) for key in new if old.get(key) != new[key]},
+            gone,
+            before.tier_totals * has_moved,
         )
-        return ScoreLine(
-            rule, points, own, next((c.variable for c in movable if columns[c.variable].kind == NUMBER), "")
-        )
-
-
-def _unused_gaps(result: Result[ScoreFit]) -> list[tuple[Condition, Share]]:
-    """The gaps that hold the most cases beyond the usual. Only the expert can make them items."""
-    training, spec = result.plan.training, result.fit.spec
-    used = {condition for item in result.rules for condition in item.conditions}
-    gaps = [pair for pair in risky_gaps(training, spec) if pair[0] not in used]
-    return sorted(gaps, key=lambda pair: (training.base_rate - pair[1].value) * pair[1].total)[:_MOST_GAPS]
-
-
-def ready_conditions(plan: Plan) -> list[Condition]:
-    """What can be picked for an item: each slider, each category and each telling gap."""
-    table = plan.training.table
-    found: list[Condition] = []
-    for name in sorted(table.usable(), key=lambda name: table.columns[name].title.lower()):
-        if name in plan.spec.options.forbidden or len(found) >= _MOST_CHOICES:
-            continue
-        if table.columns[name].kind == NUMBER:
-            found += [Condition(name, side.adjective) for side in Side if plan.slider(name, side)]
-        else:
-            found += [Condition(name, "in", (label,)) for label in table.categories(name).labels]
-        found += [Condition(name, "missing")] * bool(telling_gap(plan.training, name))
-    return found

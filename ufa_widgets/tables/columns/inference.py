@@ -16,6 +16,7 @@ from pandas.api import types
 
 from ufa_widgets.errors import TableError, TableWarning
 from ufa_widgets.limits import MAX_CATEGORIES
+from ufa_widgets.tables.columns.titles import told_apart
 from ufa_widgets.tables.frames import in_batches, selected
 from ufa_widgets.tables.reading import judge_text
 from ufa_widgets.tables.reading.record import ColumnReading, Reading
@@ -92,7 +93,7 @@ def infer_columns(frame: pd.DataFrame) -> dict[str, Column]:
             columns[name] = replace(columns[name], single=True)
         if reading.decimal != "." or "missing" in reading.options or name in reading.columns:
             columns[name] = _as_read(columns[name], frame[name], reading)
-    return {name: columns[name] for name in dtypes}
+    return told_apart({name: columns[name] for name in dtypes})
 
 
 def _as_read(column: Column, cells: pd.Series, reading: Reading) -> Column:

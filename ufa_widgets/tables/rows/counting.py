@@ -117,13 +117,19 @@ class Counting:
         return replace(self, **arrays)
 
     def timed(
-        self, frame: pd.DataFrame, outcome: Outcome, labels: np.ndarray, time: Any = None, decimal: str = "."
+        self,
+        frame: pd.DataFrame,
+        outcome: Outcome,
+        labels: np.ndarray,
+        time: Any = None,
+        decimal: str = ".",
+        unit: Any = None,
     ) -> Counting:
         """With each row's follow-up, if the outcome takes time."""
         if outcome.follow_up is None:
             return self
         needed = (labels != UNKNOWN) & self.counted(labels)
-        return replace(self, times=outcome.follow_up.times_in(frame, needed, time, decimal))
+        return replace(self, times=outcome.follow_up.times_in(frame, needed, time, decimal, unit))
 
     def counted(self, labels: np.ndarray) -> np.ndarray:
         """Whether each row counts at all. Only a case needs an amount, and one of 0 is still a case."""

@@ -14,6 +14,7 @@ import pandas as pd
 from ufa_widgets.checks import checked_number, one_of
 from ufa_widgets.errors import OptionError, TableError, require_columns
 from ufa_widgets.messages import ByAudience, Message, Setting
+from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.numbers import column_numbers
 from ufa_widgets.tables.columns.values import to_number
 from ufa_widgets.tables.frames import to_pandas
@@ -88,7 +89,7 @@ class FollowUp:
         return span_of(time, self.unit)
 
     def times_in(
-        self, frame: pd.DataFrame, needed: np.ndarray, time: Any = None, decimal: str = "."
+        self, frame: pd.DataFrame, needed: np.ndarray, time: Any = None, decimal: str = ".", unit: Any = None
     ) -> np.ndarray:
         """Each row's follow-up, in `unit`, from `time` or else its own columns. Only the `needed` must have
         one.
@@ -98,14 +99,23 @@ class FollowUp:
             if not self.time or not set(self.columns) <= set(frame.columns):
                 lacks = f", and the rows have no {' and '.join(map(repr, self.columns))}" * bool(self.time)
                 template = (
-                    "The outcome counts {within}, so each row needs its follow-up{lacks}. Name it "
-                    "with "
-                    "{time}."
+                    "The outcome counts {within}, so each row needs its follow-up{lacks}. Name it{how}."
                 )
-                raise TableError(Message("no_time", template, within=str(self), lacks=lacks, time=TIME))
+                raise TableError(
+                    Message(
+                        "no_time",
+                        template,
+                        within=str(self),
+                        lacks=lacks,
+                        how=ByAudience(" with time=", " with --time"),
+                    )
+                )
         given = _cells(frame, time)
         times, theirs = durations(given, decimal), _unit_of(given)
-        is_own_column = [cells.name for cells in given] == self.columns and not _is_clock_time(given[-1])
+        theirs = theirs if unit is None else one_of("time_unit", unit, tuple(DAYS_IN))
+        is_own_column = [cells.name for cells in given] == self.columns and not (
+            unit or _is_clock_time(given[-1])
+        )
         if self.unit and theirs and not is_own_column:
             times = times * (DAYS_IN[theirs] / DAYS_IN[self.unit])
         names = [repr(cells.name) if cells.name else "time" for cells in given]
@@ -126,6 +136,8 @@ class FollowUp:
 
 def durations(given: Sequence[pd.Series], decimal: str = ".") -> np.ndarray:
     """From one column of times, or from a start and an end. Dates give days, and a gap gives NaN."""
+    if len(given) == 1 and _matches(given[0], r"\s*-?\d+ days"):  # as a study stores them
+        given = [pd.to_timedelta(given[0].astype(object), errors="coerce")]
     if given[0].dtype.kind == "m" and len(given) == 1:
         return (given[0] / pd.Timedelta(days=1)).to_numpy(dtype=float, na_value=np.nan)
     if not any(map(_is_clock_time, given)):
@@ -135,12 +147,7 @@ def durations(given: Sequence[pd.Series], decimal: str = ".") -> np.ndarray:
         template = "{name!r} holds dates, so follow-up needs a start too{how}."
         how = ByAudience(": time=(start, end)", ": --start COLUMN", ": choose its column")
         raise TableError(Message("no_start", template, name=given[0].name, how=how))
-    first, last = (
-        pd.to_datetime(cells.astype(object), format="ISO8601", errors="coerce", utc=True)
-        if cells.dtype.kind != "M"
-        else pd.to_datetime(cells, utc=True)
-        for cells in given
-    )
+    first, last = map(_dates, given)
     return durations([last - first])
 
 
@@ -148,7 +155,7 @@ def horizon_in(unit: str, horizon: Any) -> float:
     """A number in the follow-up's own unit, or words such as "5 years"."""
     if not isinstance(horizon, str):
         return checked_number("horizon", horizon)
-    parts = re.fullmatch(r"\s*([-+\d.]+)\s*([a-z]*?)s?\s*", horizon.lower())
+    parts = re.fullmatch(r"\s*([-+\d.]+)\s*([a-z]*?)s?\s*", re.sub(r",(?=\d\d?\b)", ".", horizon.lower()))
     if not parts or not math.isfinite(number := to_number(parts[1])) or parts[2] not in ("", *_UNITS):
         raise OptionError(f"The horizon must be a number, or a time such as '5 years', not {horizon[:50]!r}.")
     if not parts[2]:
@@ -215,10 +222,27 @@ def _cells(frame: pd.DataFrame, time: Any) -> list[pd.Series]:
 
 def _is_clock_time(cells: pd.Series) -> bool:
     """Dates or durations, as against bare numbers."""
-    if cells.dtype.kind in "iufb":
-        return False
-    first = cells[cells.notna()].head(5).astype(str)
-    return cells.dtype.kind in "mM" or bool(first.str.match(r"\s*\d{1,4}[-/.]\d\d?[-/.]\d").any())
+    if cells.dtype.kind in "iuf":
+        return bool(19_000_101 <= cells.min() <= cells.max() <= 21_001_231)  # such as 20240131
+    return cells.dtype.kind in "mM" or _matches(cells, r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d|-?\d+ days)")
+
+
+def _matches(cells: pd.Series, pattern: str) -> bool:
+    return cells.dtype.kind not in "iufbmM" and bool(
+        cells.dropna().head(5).astype(str).str.match(pattern).any()
+    )
+
+
+def _dates(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind == "M":
+        return pd.to_datetime(cells, utc=True)
+    if _matches(cells, r"\s*\d\d?[-/.]\d\d?[-/.]\d"):
+        raise TableError(
+            f"The dates in {cells.name!r} are text whose day or month may come first. "
+            "Read the file with read_table, or write them as 2024-01-31."
+        )
+    texts = cells.map(cell_text, na_action="ignore") if cells.dtype.kind in "iuf" else cells.astype(object)
+    return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
 
 
 def _unit_of(given: Sequence[pd.Series]) -> Any:

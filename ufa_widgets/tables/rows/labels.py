@@ -36,7 +36,7 @@ def outcomes_of(outcome: Outcome, y: Any, rows: int) -> np.ndarray:
     return labels
 
 
-def recoded(outcome: Outcome, values: pd.Series, positive: Any) -> pd.Series:
+def recoded(outcome: Outcome, values: pd.Series, positive: Any, competing: Any = None) -> pd.Series:
     """Outcomes in which `positive` marks a case, in the labels of `outcome`."""
     if outcome.cut is not None:
         raise TableError(f"The model predicts {outcome}, so its outcome must be a number and needs no label.")
@@ -44,10 +44,14 @@ def recoded(outcome: Outcome, values: pd.Series, positive: Any) -> pd.Series:
     if outcome.follow_up is None:
         theirs = define_outcome(name, values, positive)
     else:
-        competing = [
+        same = [
             label for label in outcome.competing if category_key(label) in held - {category_key(positive)}
         ]
-        theirs = define_timed_outcome(name, values, positive, outcome.follow_up, competing or None)
+        theirs = define_timed_outcome(
+            name, values, positive, outcome.follow_up, (same or None) if competing is None else competing
+        )
+        if theirs.competing and not outcome.competing:
+            raise TableError("The model has no competing event, so it counts any as censored. Name none.")
     own = [outcome.negative, outcome.positive, *outcome.competing[:1], None]
     return pd.Series(np.array(own, dtype=object)[theirs.encode(values)], values.index)
 

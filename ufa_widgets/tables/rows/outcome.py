@@ -187,27 +187,21 @@ def define_timed_outcome(name: str, y: Any, positive: Any, follow_up: FollowUp, 
     )
     rivals = [_find_class(name, labels, label, "a competing event") for label in given]
     rest = [label for label in labels if label not in rivals]
-    if positive is None and len(events := [label for label in rest if not means_censored(label)]) == 1 < len(
-        labels
-    ):
-        positive = events[0] if rivals or len(labels) > 2 or isinstance(events[0], str) else None
     if competing is None and len(labels) > 2:
-        raise TableError(
-            Message(
-                "which_compete",
-                "The outcome {name!r} has the values {labels}. Say which is the event, with "
-                "{positive}, and which "
-                "rule it out, such as death from another cause, with {competing}. The rest count as "
-                "censored.",
-                name=name,
-                labels=", ".join(repr(cell_text(label)) for label in labels[:6])
-                + " and more" * (len(labels) > 6),
-                positive=Setting("positive"),
-                competing=ByAudience("competing= (or [] for none)", "--competing (or none)", "their boxes"),
-            )
+        template = (
+            "The outcome {name!r} has the values {labels}. Say which rule the event out, such as "
+            "death "
+            "from another cause, with {how}. The rest count as censored."
         )
-    if positive is None and rivals:
-        positive = _likeliest_positive({label: n for label, n in class_counts(y).items() if label in rest})
+        how = ByAudience("competing= (or [] for none)", "--competing (or none)", "their boxes")
+        raise TableError(Message("which_compete", template, name=name, labels=_listed(labels), how=how))
+    if positive is None and (positive := likeliest_event(name, rest)) is None:
+        template = (
+            "Which of {labels} in {name!r} is the event, and not the end of follow-up? Say so with {how}."
+        )
+        raise TableError(
+            Message("which_event", template, name=name, labels=_listed(rest), how=Setting("positive"))
+        )
     outcome = define_outcome(name, series, positive)
     if category_key(outcome.positive) in map(category_key, rivals):
         raise TableError(
@@ -225,7 +219,35 @@ def define_timed_outcome(name: str, y: Any, positive: Any, follow_up: FollowUp, 
 
 
 def means_censored(label: Any) -> bool:
-    return bool(re.fullmatch(r"0|false|no|none|alive|.*censor.*|lost.*|active|current", category_key(label)))
+    words = r"0|false|no|none|ned|active|current|(not?|lost|0)\b.*|.*(censor|alive|living|surviv|free).*"
+    return bool(re.fullmatch(words, category_key(label)))
+
+
+def likeliest_event(name: str, labels: list[Any]) -> Any:
+    """None if the labels leave it open. Under follow-up, the rarer class is no guide."""
+    keys = {category_key(label): label for label in labels}
+    if set(keys) == {"1", "2"}:  # as in R
+        return keys["2"]
+    if re.search(r"(?i)censor|alive|living|surviv(ed|or)", name) and set(keys) <= {
+        "0",
+        "1",
+        "true",
+        "false",
+        "yes",
+        "no",
+    }:
+        return None
+    events = [label for label in labels if not means_censored(label)]
+    named = [
+        label
+        for label in events
+        if re.search(r"dea[dt]|die|deceas|recur|relaps|event|default|fail", category_key(label))
+    ]
+    return next((found[0] for found in (events, named) if len(found) == 1), None)
+
+
+def _listed(labels: list[Any]) -> str:
+    return ", ".join(repr(cell_text(label)) for label in labels[:6]) + " and more" * (len(labels) > 6)
 
 
 def warn_of_guess(outcome: Outcome, positive: Any) -> None:

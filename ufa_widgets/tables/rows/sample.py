@@ -126,7 +126,7 @@ class Sample:
         ):
             columns[name] = replace(columns[name], left_out=WEIGHTS_THE_ROWS)
         if time is not False:
-            found = timelike_columns(Table(rows.table.frame, columns), outcome, rows.labels)
+            found = timelike_columns(Table(rows.table.frame, columns), outcome, rows.labels, rows.times)
             columns = kept_from_rules(columns, [one.time for one in found])
         rows = replace(rows, table=Table(rows.table.frame, columns)).known()
         require_both_classes(rows)
@@ -206,11 +206,13 @@ class Sample:
         return len(self) if rows is None else int(np.count_nonzero(rows))
 
     @property
-    def counted_by(self) -> dict[str, str]:
+    def counted_by(self) -> dict[str, Any]:
         """What a model keeps, so that new rows can count as these do."""
         is_weighted = self.weight_name or self.everyone.weights is not None or self.amounts is not None
-        names = {"weighted_by": self.weight_name} if is_weighted else {}
+        names: dict[str, Any] = {"weighted_by": self.weight_name} if is_weighted else {}
         names |= {"grouped_by": self.groups_name} if self.groups_name else {}
+        if (times := self.everyone.times) is not None:
+            names["usual_follow_up"] = float(np.median(times))
         return names | {"weight_kind": self.weight_kind.replace(GUESSED, SAMPLING)}
 
     @property
@@ -308,7 +310,8 @@ def require_followed(parts: Mapping[str, Sample]) -> None:
             else f"The horizon of {horizon} lies beyond the follow-up of all {len(times):,} {name}"
         )
         most = f"{math.floor(longest[name] * 1000) / 1000:,.10g} {follow_up.unit}".strip()
-        raise TableError(f"{cause}. They support a horizon of up to {most}: choose one within that.")
+        other = ", or leave out the rows that began too lately" * timed[name].split.is_dated
+        raise TableError(f"{cause}. They support a horizon of up to {most}: choose one within that{other}.")
 
 
 def require_both_classes(rows: Sample) -> None:

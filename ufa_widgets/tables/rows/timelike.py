@@ -21,23 +21,29 @@ from ufa_widgets.tables.rows.table import Table
 LOOKS_LIKE_FOLLOW_UP = "looks like follow-up time"
 # Enough by themselves, beside the other words here.
 _SURE = re.compile(
-    r"follow(up)?|fu(p|time|days|months)?|lenfol|surv(ival|time)?|(os|pfs|dfs|rfs|efs|dss)(time)?|tte|"
+    r"follow(up|ed)?|pyears|daysfu|fu(p|time|days|months)?|lenfol|surv(ival|time)?|(os|pfs|dfs|rfs|"
+    r"efs|dss)(time)?|tte|"
     r"censor(ed|ing|time)?"
 )
 # Enough where cases have clearly less of it.
 _TIME = re.compile(
-    r"[a-z]{0,5}time|t|tenure|duration|(t?stop|end|exit|last)|(hour|day|week|month|year|yr|mo|mth)s|day|mo"
+    r"[a-z]{0,5}time|time[a-z]{1,4}|t|mob|week|tenure|duration|(t?stop|end|exit|last)|(hour|day|week|"
+    r"month|year|yr|mo|mth)s|day|mo"
     r"|tage|monate|jahre|zeit|dauer|jours|mois|temps|dias|días|meses|tiempo"
 )
 _EVENT = re.compile(
     r"event|status|outcome|death|dead|died|deceased|recur(rence)?|relapse|default(ed)?|churn(ed)?|"
-    r"fail(ed|ure)?|cens(or|ored)?|progression|fustat|os|pfs|dfs|rfs"
+    r"fail(ed|ure)?|cens(or|ored)?|progression|fustat|os|pfs|pfi|dfs|rfs"
 )
 _FILLER = re.compile(
-    r"to|until|till|of|in|at|or|on|up|free|overall|total|obs|observed|observation|risk|study|book|"
+    r"to|until|person|loan|till|of|in|at|or|on|up|free|overall|total|obs|observed|observation|risk|"
+    r"study|book|"
     r"seen|contact|alive|period|length|date|dt|[a-z]"
 )
+# An outcome of this name has a time beside it.
+_ONLY_AN_EVENT = re.compile(r"(?i)(vital[ _]?|fu)?stat(us)?|event|cens(or|ored)?|delta")
 _CLEAR_Z, _MOST_ROWS, _MOST_DATES = 3.0, 20_000, 6
+_MOST_COMPARED, _ALIKE, _ALIKE_IF_NAMED = 1000, 0.95, 0.6
 _USUAL_DAYS = (1, 2, 3, 7, 14, 30, 90, 180, 365.25, 730.5, 1095.75, 1826.25, 3652.5)
 
 
@@ -48,9 +54,16 @@ class Timelike(NamedTuple):
     start: str = ""
 
 
-def timelike_columns(table: Table, outcome: Outcome, labels: np.ndarray) -> list[Timelike]:
-    """By their names and, unless those leave no doubt, by the cases' times being shorter."""
+def timelike_columns(
+    table: Table, outcome: Outcome, labels: np.ndarray, times: np.ndarray | None = None
+) -> list[Timelike]:
+    """By their names and, unless those leave no doubt, by the cases' times being shorter.
+
+    Where the `times` are known, they are the columns that follow those.
+    """
     names = [name for name in table.columns if is_named_as_time(name, outcome.name)]
+    if times is not None:
+        return _copies_of(times, table, names)
     if not names:
         return []
     known = np.flatnonzero(labels != UNKNOWN)
@@ -79,9 +92,24 @@ def timelike_columns(table: Table, outcome: Outcome, labels: np.ndarray) -> list
         if fitting:
             one = min(fitting, key=lambda one: float(np.nanmedian(fitting[one])))
             z = _how_much_shorter(fitting[one], has_event)
-            if z > _CLEAR_Z or any(map(_SURE.fullmatch, words_of(name))):
+            if (
+                z > _CLEAR_Z
+                or _ONLY_AN_EVENT.fullmatch(outcome.name)
+                or any(map(_SURE.fullmatch, words_of(name)))
+            ):
                 found[one] = z
     return sorted(found, key=lambda one: -found[one])
+
+
+def _copies_of(times: np.ndarray, table: Table, named: list[str]) -> list[Timelike]:
+    """In another unit or, if named as a time, up to another event."""
+    rows = np.flatnonzero(np.isfinite(times))
+    rows = rows[:: len(rows) // _MOST_COMPARED + 1]
+    few, names = table.take(rows), [name for name in table.usable(NUMBER) if not table.columns[name].formula]
+    with np.errstate(all="ignore"):
+        alike = pd.DataFrame(few.matrix(names).T).rank().corrwith(pd.Series(times[rows]).rank())
+    least = (_ALIKE_IF_NAMED if name in named else _ALIKE for name in names)
+    return [Timelike(name) for name, found, bar in zip(names, alike, least, strict=True) if found > bar]
 
 
 def is_named_as_time(name: str, outcome: str = "") -> bool:
@@ -89,6 +117,8 @@ def is_named_as_time(name: str, outcome: str = "") -> bool:
     words, own = words_of(name), words_of(outcome)
     of_time = [bool(_SURE.fullmatch(word) or _TIME.fullmatch(word)) for word in words]
     is_event_date = "date" in words and any(_EVENT.fullmatch(word) or word in own for word in words)
+    if any(of_time[:1]) and words[1:2] in (["to"], ["until"]):
+        return True
     return (any(of_time) or is_event_date) and all(
         is_time or word in own or _EVENT.fullmatch(word) or _FILLER.fullmatch(word)
         for word, is_time in zip(words, of_time, strict=True)
@@ -143,7 +173,11 @@ def suggested_horizon(times: np.ndarray, has_ended: np.ndarray, unit: str) -> fl
 
 def about_ignored_follow_up(columns: Mapping[str, Column], outcome: Outcome) -> Iterator[Message]:
     names = [c.name for c in columns.values() if c.left_out == LOOKS_LIKE_FOLLOW_UP and not c.formula]
-    if names and outcome.follow_up is None:
+    if names and outcome.follow_up is not None:
+        yield Message(
+            "like_follow_up", "{name!r} rises with the follow-up time, so it is no predictor.", name=names[0]
+        )
+    elif names:
         yield Message(
             "follow_up_ignored",
             "{name!r} looks like follow-up time, so it is no predictor. Follow-up is ignored: a {row} "

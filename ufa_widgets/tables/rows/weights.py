@@ -68,3 +68,14 @@ def clustering(scores: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     scores = scores - scores.mean(axis=1, keepdims=True)
     together = np.array([(np.bincount(groups, line) ** 2).sum() for line in scores])
     return np.maximum(together / np.maximum((scores**2).sum(axis=1), 1e-12), 1)
+
+
+def thinned(weights: np.ndarray, positive: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places of at most so many rows of each class, and weights with which they count for all."""
+    weights = weights.copy()
+    for is_case in (False, True):
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(positive == is_case))
+        if len(rows) > most:
+            weights[rows] *= weights[rows].sum() / weights[rows[:most]].sum()
+            weights[rows[most:]] = 0
+    return np.flatnonzero(weights), weights[weights > 0]

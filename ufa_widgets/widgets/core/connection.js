@@ -13,22 +13,32 @@ const TEXT_FIELDS = "input[aria-label]:is([type=text], [type=search], :not([type
 
 const EDITING_BUTTONS = "button[data-action]:not([role=tab], [aria-pressed], [aria-expanded], [data-repeat])";
 
+// Kept among the drafts, under a name that no field has.
+const OPEN_TAB = "";
+
+const POINTER_EVENTS = ["pointerdown", "pointerup", "pointercancel"];
+
 // Set by the served page. A notebook has none.
 const served = window.ufaServed;
 const draftsKey = () => "ufa-drafts " + new URL(location.href).searchParams.get("study");
 
 function keepDrafts(bench) {
   const typed = [...bench.querySelectorAll(TEXT_FIELDS)].filter((field) => field.value !== field.defaultValue);
-  served.store(draftsKey(), JSON.stringify(typed.map((field) => [field.ariaLabel, field.value])));
+  const tab = bench.querySelector("[role=tab][aria-selected=true]")?.textContent;
+  served.store(draftsKey(), JSON.stringify([[OPEN_TAB, tab], ...typed.map((field) => [field.ariaLabel, field.value])]));
 }
 
 // Fields appear as their tabs are opened, so this is tried until each text has found its own.
 function restoreDrafts(bench, drafts) {
+  if (drafts.has(OPEN_TAB)) [...bench.querySelectorAll("[role=tab]")].find((tab) => tab.textContent === drafts.get(OPEN_TAB))?.click();
+  drafts.delete(OPEN_TAB);
   for (const field of drafts.size ? bench.querySelectorAll(TEXT_FIELDS) : []) {
     if (!drafts.has(field.ariaLabel)) continue;
     field.value = drafts.get(field.ariaLabel);
     drafts.delete(field.ariaLabel);
     field.dispatchEvent(new Event("input", { bubbles: true }));
+    // A browser reports no change for text that a script put there, so a field that saves itself is told to.
+    if (field.dataset.action) field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 }
 
@@ -45,6 +55,7 @@ function notice() {
 function render({ model, el }) {
   let [ticks, silence, asked, isOffline, isReady, isGreeted] = [0, 0, 0, false, false, false];
   let settleTimer;
+  let isHeld = false;
   const bench = () => el.closest(".ufa-workbench");
   const drafts = new Map(served ? JSON.parse(served.store(draftsKey()) || "[]") : []);
 
@@ -92,6 +103,12 @@ function render({ model, el }) {
     served.reveal();
   }
 
+  function noteGrip({ type, target }) {
+    const wasHeld = isHeld;
+    isHeld = type === "pointerdown" && Boolean(bench()?.contains(target) && target.closest(".ufa-slider"));
+    if (isHeld !== wasHeld) model.send({ held: isHeld });
+  }
+
   function hear({ answered }) {
     [silence, isGreeted] = [0, true];
     if (answered === asked) bench()?.classList.remove("ufa-is-sending");
@@ -112,6 +129,7 @@ function render({ model, el }) {
   const events = ["click", "change", "submit", "pointerup", "keyup"];
   const timer = setInterval(tick, TICK_MS);
   for (const name of events) document.addEventListener(name, act, true);
+  for (const name of POINTER_EVENTS) document.addEventListener(name, noteGrip, true);
   addEventListener("pagehide", leave);
   model.on("msg:custom", hear);
   hello();
@@ -119,6 +137,7 @@ function render({ model, el }) {
   return () => {
     clearInterval(timer);
     for (const name of events) document.removeEventListener(name, act, true);
+    for (const name of POINTER_EVENTS) document.removeEventListener(name, noteGrip, true);
     removeEventListener("pagehide", leave);
     model.off("msg:custom", hear);
   };

@@ -22,13 +22,20 @@ class Connection(anywidget.AnyWidget):
     _esm = files(__package__).joinpath("connection.js").read_text(encoding="utf-8")
     parts = traitlets.Int().tag(sync=True)  # how many views and sliders make the page whole
 
-    def __init__(self, on_greeting: Callable[[], None]) -> None:
+    def __init__(self, on_greeting: Callable[[], None], on_grip: Callable[[bool], None]) -> None:
+        """`on_grip` hears when a slider is taken hold of, and when it is let go."""
         super().__init__(_dom_classes=["ufa-connection"])
-        self._on_greeting, self._greeted = on_greeting, 0.0
+        self._on_greeting, self._on_grip, self._greeted = on_greeting, on_grip, 0.0
         self._beating: threading.Thread | None = None
-        self.on_msg(self._greet)
+        self.on_msg(self._hear)
 
-    def _greet(self, _: object, message: Any, _buffers: object) -> None:
+    def _hear(self, _: object, message: Any, _buffers: object) -> None:
+        if isinstance(message, dict) and "held" in message:
+            self._on_grip(bool(message["held"]))
+        else:
+            self._greet(message)
+
+    def _greet(self, message: Any) -> None:
         self._greeted = time.monotonic()
         if self._beating is None or not self._beating.is_alive():
             self._beating = threading.Thread(target=self._beat, name="heartbeat", daemon=True)

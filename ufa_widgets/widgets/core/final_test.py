@@ -11,39 +11,34 @@ from .panel import Panel
 
 
 class ModelFigures(Panel):
-    """Only the form that is being handed over offers the reveal, so a look is never spent on the other."""
+    """Only the form in view has one, so a look is never spent on the other."""
 
     FORM: ClassVar[str]
     _is_confirming = False
 
     @property
-    def test_situation(self) -> tuple[int, bool, bool]:
-        """The looks so far, whether this form is handed over, and whether a reveal is being confirmed."""
+    def test_situation(self) -> tuple[int, bool]:
+        """The looks so far, and whether a reveal is being confirmed."""
         timeline = self.link.journal.timeline
         reveals = len(timeline.test_looks) + len(timeline.earlier_reveals)
-        return reveals, timeline.state.form == self.FORM, self._is_confirming
+        return reveals, self._is_confirming
 
     def final_test(self, result: Result) -> dict[str, Any]:
-        reveals, is_handed_over, is_confirming = self.test_situation
+        reveals, is_confirming = self.test_situation
         timeline = self.link.journal.timeline
         figures = revealed_figures(timeline, result)
         return {
             "figures": figures,
-            "sealed": result.plan.workspace.sealed if is_handed_over and not figures else 0,
+            "sealed": result.plan.workspace.sealed if not figures else 0,
             "reveals": reveals,
-            "is_handed_over": is_handed_over,
             "is_confirming": is_confirming,
             "bounds": list(about_test(timeline, result)),
             "outlook": goals_borne_out(result, filter(None, [figures])) if result.is_checked else [],
-            "earlier": earlier_test(timeline) if is_handed_over else None,
+            "earlier": earlier_test(timeline),
         }
 
     def on_rows(self, selection: str, part: str) -> None:
         self.link.request = "rows", {"selection": selection, "part": part, "form": self.FORM}
-
-    def on_hand_over(self) -> None:
-        if self.study.state.form != self.FORM:
-            self.study.set_options(form=self.FORM)
 
     def on_use_all_rows(self) -> None:
         if not self.study.state.all_rows:

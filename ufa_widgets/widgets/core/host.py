@@ -26,8 +26,9 @@ class Host:
     waits_for_browser = False
     keeps_files = False
     opens_on_start_screen = False
-    # The study of an earlier version of the data file.
+    # The studies of an earlier and of a later version of the data file.
     predecessor: Path | None = None
+    successor: Path | None = None
     # Something to tell the visitor on the start screen.
     notice = ""
 
@@ -52,6 +53,9 @@ class Host:
 
     def open(self, study_id: str) -> Study:
         return self.look_into(study_id)
+
+    def open_successor(self) -> Study:
+        raise StorageError("The study of the new data is no longer there. Start the server again.")
 
     def copy(self, study_id: str) -> None:
         self.look_into(study_id)

@@ -12,7 +12,7 @@ from ufa_widgets.errors import UfaError
 from ufa_widgets.messages import PAGE
 from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.study.log.journal import Journal
-from ufa_widgets.study.solving.live import LIVE_FORM, Progress
+from ufa_widgets.study.solving.live import Progress
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.solving.worker import log
 from ufa_widgets.study.study import Study
@@ -47,7 +47,7 @@ class Link:
         self._drawers: list[Callable[[], None]] = []
         self._lock = threading.RLock()
         self._is_scheduled = False
-        self._drag_count = 0
+        self._drag_count, self._is_held = 0, False
         self._moved: tuple[Plan, Condition, Plan] | None = None
         self._stop_watching: Callable[[], None] = lambda: None
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -106,7 +106,7 @@ class Link:
 
     def result_of(self, form: str) -> Result | None:
         """The newest model of one form. While the solver works, that may be unfinished or out of date."""
-        if form == LIVE_FORM:
+        if form == self.journal.timeline.state.form:
             return None if self.progress.error else self.progress.result
         with suppress(UfaError):
             return self.study.session.solve(self.journal.timeline.state, form)
@@ -153,13 +153,19 @@ class Link:
         count = self._drag_count
 
         def rest() -> None:
-            if count == self._drag_count:
+            if count == self._drag_count and not self._is_held:
                 self.guard(self._commit_drag)
 
         if self._loop is None:
             threading.Timer(_REST_SECONDS, rest).start()
         else:
             self._loop.call_soon_threadsafe(self._loop.call_later, _REST_SECONDS, rest)
+
+    def hold(self, is_held: bool) -> None:
+        """While a slider's handle is under the pointer, a pause in the drag is no edit."""
+        self._is_held = is_held
+        if not is_held and self.dragged is not None:
+            self.drag(self.dragged)
 
     def require(self, text: str) -> None:
         self.study.keep_rule(text)
@@ -196,7 +202,7 @@ class Link:
         with self._lock:
             self._is_scheduled = False
             if self._study is not None:
-                self.progress = self._study.session.live.progress
+                self.progress = self._study.session.live.progress.of_form(self.journal.timeline.state.form)
             for draw in list(self._drawers):
                 draw()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,13 @@ from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.inference import describe_storage
 from ufa_widgets.tables.columns.values import factorize, format_number
 from ufa_widgets.tables.rows.follow_up import DAYS_IN, durations, horizon_in, span_of, unit_named
-from ufa_widgets.tables.rows.outcome import CUT_WORDS, Outcome, means_censored
+from ufa_widgets.tables.rows.outcome import CUT_WORDS, Outcome, likeliest_event, means_censored
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.timelike import event_behind, suggested_horizon, timelike_columns
 from ufa_widgets.widgets.core.typed import typed_number
 
 TIMED, KNOWN, IGNORED = "timed", "known", "ignored"
 _MOST_ENDINGS = 5
-_RIVAL = re.compile(r"(?i)other|compet|die|dea[dt]|^[2-9]$")
 _TIMING = ("answer", "time", "start", "unit")
 
 
@@ -39,7 +37,7 @@ class OutcomeForm:
         f" {sign}": f"values {words[0]}".replace("at least", "of at least")
         for sign, words in CUT_WORDS.items()
     }
-    units = {"": "another unit"} | {unit: unit for unit in DAYS_IN}
+    units = {"": "a unit that is not listed"} | {unit: unit for unit in DAYS_IN}
 
     def __init__(
         self, frame: pd.DataFrame, target: str, chosen: Outcome | None = None, answer: str = ""
@@ -87,11 +85,9 @@ class OutcomeForm:
         self.positive, self.suspect = self.choices.guess or " >", None
         events = [label for label in classes if not means_censored(label)]
         if 1 < len(classes) <= _MOST_ENDINGS:
-            # Beside another event, a death is the competing one.
-            event = min(
-                events or classes,
-                key=lambda one: (len(classes) > 2 and bool(_RIVAL.search(one)), one != self.choices.guess),
-            )
+            # Of several events, the commonest is seldom the competing one.
+            event = likeliest_event(target, list(classes)) if len(classes) == 2 else None
+            event = event or max(events or classes, key=classes.__getitem__)
             outcome = Outcome(target, event, next(label for label in classes if label != event))
             found = timelike_columns(self._table, outcome, outcome.encode(self._frame[target]))
             self.suspect = next((one for one in found if one.time != target), None)
@@ -121,7 +117,7 @@ class OutcomeForm:
     def about_horizon(self) -> str:
         times, _ = self._followed()
         middle = f"{np.median(times):,.4g} {self.timing['unit']}".strip() if len(times) else ""
-        return f"Half were followed for {middle} or more. " * bool(middle)
+        return f" The median follow-up is {middle}." * bool(middle)
 
     def is_asked_about(self, label: str) -> bool:
         """Whether a class may be a competing event."""
@@ -136,7 +132,7 @@ class OutcomeForm:
                 "time": False if answer == KNOWN else None,
             }
         if answer != TIMED:
-            return {"positive": positive or None, "time": False if answer == KNOWN else None}
+            return {"positive": positive or None, "time": False if answer == KNOWN else None, "horizon": None}
         time, start = fields.get("time", ""), fields.get("start", "")
         return {
             "positive": positive or None,

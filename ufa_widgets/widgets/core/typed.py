@@ -9,6 +9,7 @@ from ufa_widgets.errors import OptionError
 from ufa_widgets.study.new_data.changes import Changes
 
 _MOST_ERRORS_A_ROW = 1000
+_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”"""
 
 
 def typed_number(name: str, text: str, decimal: str = ".") -> float:
@@ -19,6 +20,29 @@ def typed_number(name: str, text: str, decimal: str = ".") -> float:
         raise OptionError(
             f"{name} must be a number with a decimal point, such as 4.5, not {text!r}."
         ) from None
+
+
+def typed_whole(name: str, text: str) -> int:
+    if not (number := typed_number(name, text)).is_integer():
+        raise OptionError(f"{name} must be a whole number, not {text!r}.")
+    return int(number)
+
+
+def split_off_tags(rule: str) -> tuple[str, str]:
+    """A rule as it is typed, and after a space its tags and its note."""
+    found = next((one for one in re.finditer(_QUOTED + r"|([\[#])", rule) if one[1]), None)
+    return (
+        (rule.strip(), "") if found is None else (rule[: found.start()].strip(), " " + rule[found.start() :])
+    )
+
+
+def with_decimal_points(rule: str, decimal: str) -> str:
+    """In a study with decimal commas, `> 110,5` is one number. A list, as in `in (1,2)`, is left alone."""
+    if decimal != ",":
+        return rule
+    return re.sub(
+        _QUOTED + r"|#.*|([<>=≤≥]\s*[-−]?\d+),(?=\d)", lambda one: f"{one[1]}." if one[1] else one[0], rule
+    )
 
 
 def typed_codes(text: str, decimal: str) -> list[str]:

@@ -148,7 +148,7 @@ function render({ model, el }) {
     },
     // A refused value must not look as if it were in force. Free text stays, to be corrected.
     revert() {
-      for (const field of el.querySelectorAll(":is(select, [type=checkbox], [inputmode=decimal])[data-action]")) {
+      for (const field of el.querySelectorAll(":is(select, [type=checkbox], [inputmode=decimal], [data-codes])[data-action]")) {
         if (field.type === "checkbox") field.checked = field.defaultChecked;
         else if (field.options) field.selectedIndex = Math.max(0, [...field.options].findIndex((o) => o.defaultSelected));
         else if (!field.isBeingTyped) field.value = field.defaultValue;

@@ -69,7 +69,9 @@ class CohortsPanel(Panel):
     def on_map_column(self, name: str, value: str) -> None:
         self._mapping[name], self._mismatches = value, []
 
-    def on_add_cohort(self, name: str, positive: str = "", **fields: str) -> None:
+    def on_add_cohort(
+        self, name: str, positive: str = "", competing: str | None = None, **fields: str
+    ) -> None:
         if self._frame is None or self._reading is None:
             return
         columns = {own: theirs for own, theirs in self._mapping.items() if theirs}
@@ -85,13 +87,21 @@ class CohortsPanel(Panel):
             frame = frame[
                 list(dict.fromkeys([*columns.values(), *filter(None, [repeated_identifier(frame)])]))
             ]
-            result = self.study.session.result()
-            stored = cohort_frame(result.plan.workspace, frame, columns, positive or None)
+            result, rivals = (
+                self.study.session.result(),
+                None if competing is None else [competing] * bool(competing),
+            )
+            stored = cohort_frame(result.plan.workspace, frame, columns, positive or None, rivals)
             rows = CohortRows(result.plan.workspace, Cohort(name, "", len(stored)), stored)
             self._mismatches, self._refusal = rows.mismatches(result.deployable.columns), ""
             if (matches := chosen_matches(self._mismatches, fields, self.link.decimal)) is not None:
                 self.study.add_cohort(
-                    name, frame, columns=columns, positive=positive or None, categories=matches
+                    name,
+                    frame,
+                    columns=columns,
+                    positive=positive or None,
+                    categories=matches,
+                    competing=rivals,
                 )
                 self.on_discard_cohort()
         except UfaError as refusal:
@@ -166,7 +176,7 @@ class CohortsPanel(Panel):
         plan = result.plan
         sound = (known for known in plan.state.benchmarks if known.name not in plan.benchmark_faults)
         used = (
-            name for one in sound for name in marks_of(plan.training.table, one.text, one.is_score).variables
+            name for one in sound for name in marks_of(plan.training.table, one.given, one.is_score).variables
         )
         rows = CohortRows.of(self.link.journal, plan.workspace, cohort)
         return rows.mismatches([*result.deployable.columns, *used])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ufa_widgets.evaluation.measures.incidence import curves_by_flag
+from ufa_widgets.evaluation.measures.incidence import curves_by_tier
 from ufa_widgets.reports.curves import curves_plot
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.open_rows import rows_named
@@ -19,4 +19,9 @@ class CurvesPanel(HeldRowsPanel):
 
     def figures(self, result: Result, on: str) -> dict[str, Any]:
         judged = rows_named(self.link.journal, result, on)
-        return {"plot": curves_plot(curves_by_flag(judged.rows, judged.flagged_of_everyone), self.words)}
+        return {
+            "plot": curves_plot(
+                curves_by_tier(judged.rows, judged.prediction.everyone.answers, result.deployable.decision),
+                self.words,
+            )
+        }

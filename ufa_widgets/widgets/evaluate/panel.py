@@ -64,8 +64,9 @@ class EvaluatePanel(Panel):
             has_validation=has_validation,
         )
         self._table.show(evaluation=evaluation, is_stale=is_stale, status=status)
-        set_visible(self._curve, evaluation is not None)
-        if evaluation is not None:
+        has_budgets = evaluation is not None and plan.state.form == "rules"
+        set_visible(self._curve, has_budgets)
+        if evaluation is not None and has_budgets:
             context = {"evaluation": evaluation, "budget": plan.state.options.budget, "is_stale": is_stale}
             self._above.show(**context)
             self._below.show(**context)
@@ -108,7 +109,7 @@ class EvaluatePanel(Panel):
                     evaluation = compare_models(
                         plan,
                         folds=folds,
-                        curve=True,
+                        curve=plan.state.form == "rules",
                         earlier=self._evaluation,
                         on_progress=on_progress,
                         checkpoint=checkpoint,

@@ -31,11 +31,11 @@ class EvaluateTab(Panel):
         super().__init__(link, "ufa-sections")
         self._section, self._upload = "models", Upload()
         self._menu, self._cohorts = self.view("evaluate/sections.html"), CohortsPanel(link)
-        self._sites = SitesPanel(link)
+        self._sites, self._benchmarks = SitesPanel(link), BenchmarksPanel(link)
         panels = (
             EvaluatePanel(link),
             self._cohorts,
-            BenchmarksPanel(link),
+            self._benchmarks,
             SubgroupsPanel(link),
             self._sites,
             CurvesPanel(link),
@@ -57,6 +57,7 @@ class EvaluateTab(Panel):
 
     def look_at(self, **what: Any) -> None:
         self._section = what.get("section", self._section)
+        self._benchmarks.published.is_open |= bool(what.get("published"))
 
     def on_section(self, name: str) -> None:
         self._section = one_of("The section", name, tuple(_SECTIONS))

@@ -1,4 +1,4 @@
-"""One case, and each model's answer to it: a row picked in the chart, or values that someone types."""
+"""One case, and the model's answer to it: a row picked in the chart, or values that someone types."""
 
 from __future__ import annotations
 
@@ -8,11 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import TableError
-from ufa_widgets.models.model import Model
-from ufa_widgets.study.solving.live import LIVE_FORM
 from ufa_widgets.study.views.flagging import FlaggedRows, Flagging, Raised
 from ufa_widgets.study.views.rows import Answer, typed_case
-from ufa_widgets.study.views.score import ScoreView
 from ufa_widgets.tables.columns.column import NUMBER, Column
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Page, Panel, box
@@ -36,16 +33,15 @@ class CasePanel(Panel):
     def pick(self, row: int) -> None:
         self.row = row
 
-    def show(self, score: ScoreView | None, flagging: Flagging | None, rows: FlaggedRows | None) -> None:
+    def show(self, flagging: Flagging | None, rows: FlaggedRows | None) -> None:
         if rows is None or (self._rows is not None and not self._rows.are_the_same(rows)):
             self.row = None
         self._rows, progress, plan = rows, self.link.progress, self.link.plan
         result = None if progress.error else progress.result
-        if not self.has_changed(score, result, flagging, plan.state, self.row, dict(self._typed), self._page):
+        if not self.has_changed(result, flagging, plan.state, self.row, dict(self._typed), self._page):
             return
-        models: dict[str, Model] = {score.model.form: score.model} if score else {}
-        models |= {result.form: result.fit.model} if result else {}
-        needed = {column.name: column for model in models.values() for column in model.inputs}
+        model = result.deployable if result else None
+        needed = {column.name: column for column in (model.inputs if model else ())}
         further = [column for column in (flagging.inputs if flagging else ()) if column.name not in needed]
         self._inputs = needed | {column.name: column for column in further}
         self._fields.show(
@@ -56,20 +52,20 @@ class CasePanel(Panel):
             has_rows=rows is not None,
             row=None if self.row is None or rows is None else rows.number_and_outcome(self.row),
         )
-        self.raised, answers, error = None, {}, ""
+        self.raised, answer, error = None, None, ""
         try:
             if (case := self._case()) is not None:
-                answers = {form: Answer.of(model, case) for form, model in models.items()}
+                answer = model and Answer.of(model, case)
                 self.raised = flagging.raised_by(case) if flagging else None
         except TableError as fault:
             error = str(fault)
         self._answers.show(
-            answers=answers,
+            answer=answer,
             error=error,
             raised=self.raised,
             state=plan.state,
             columns=plan.workspace.columns,
-            solving=[LIVE_FORM] * progress.is_solving,
+            is_stale=progress.is_solving,
             most_listed=_MOST_FLAGS_LISTED,
         )
 

@@ -21,7 +21,7 @@ from ufa_widgets.widgets.core.typed import chosen_renames
 
 
 class Banner(Panel):
-    """`begin` gets the copy that takes the place of a study whose file is lost."""
+    """`begin` gets a study that takes this one's place: its copy, or the study of newer data."""
 
     def __init__(self, link: Link, host: Host, begin: Callable[[Study], None]) -> None:
         super().__init__(link, "ufa-banner")
@@ -42,6 +42,7 @@ class Banner(Panel):
             error="" if link.error == trouble else link.error,
             notice=link.notice,
             predecessor=self._host.predecessor,
+            is_outdated=self._host.successor is not None,
             changes=self._undecided_changes(),
             pending=link.plan.state.pending if link.has_study else (),
             set_aside=list(set_aside(link.plan)) if link.has_study else [],
@@ -64,6 +65,9 @@ class Banner(Panel):
             copy, self._is_copied = self._host.keep(self.study), True
             Link.to(copy).notice = "You are now working on the copy. It has a link of its own, under Share."
             self._begin(copy)
+
+    def on_open_successor(self) -> None:
+        self._begin(self._host.open_successor())
 
     def on_tour_stop(self, number: int) -> None:
         self.link.tour, self._offers_tour = max(number, 0), False

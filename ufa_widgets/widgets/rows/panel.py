@@ -10,7 +10,7 @@ from ufa_widgets.learning.spec import check_names
 from ufa_widgets.models.model_file import MODEL_CLASSES
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.digest import revealed_figures
-from ufa_widgets.study.views.rows import SELECTIONS, RowBrowser
+from ufa_widgets.study.views.rows import SELECTIONS, TIER, RowBrowser
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Page, Panel, box
@@ -49,7 +49,11 @@ class RowsPanel(Panel):
             return
         parts = self._parts(result)
         self._part = self._part if self._part in parts else "training"
-        if self._selection not in (*SELECTIONS, *map(str, range(len(result.rules)))):
+        decision = result.fit.model.decision
+        titles = SELECTIONS | {
+            f"{TIER}{place}": name for place, name in enumerate(decision.names) if len(decision.names) > 2
+        }
+        if self._selection not in (*titles, *map(str, range(len(result.rules)))):
             self._selection = "missed"
         browser = RowBrowser(result, rows := parts[self._part])
         columns = result.plan.workspace.columns
@@ -66,7 +70,7 @@ class RowsPanel(Panel):
             worth=result.fit.model.worth,
             selections=[
                 (name, words, len(browser.select(name)))
-                for name, words in SELECTIONS.items()
+                for name, words in titles.items()
                 if name != "censored" or rows.times is not None
             ],
             reach=reach(result.deployable, rows),
@@ -75,7 +79,7 @@ class RowsPanel(Panel):
             subgroups=subgroups(rows, rows.of_known(browser.predicted), self._group) if self._group else [],
         )
         page = Page.of(browser.select(self._selection, self._alone), self._page, _ROWS)
-        rule = None if self._selection in SELECTIONS else result.rules[int(self._selection)]
+        rule = None if self._selection in titles else result.rules[int(self._selection)]
         names = list(dict.fromkeys([*(rule.variables if rule else ()), *result.rules.variables]))
         self._table.show(
             page=page,
@@ -85,7 +89,7 @@ class RowsPanel(Panel):
             form=self._form,
             model=result.fit.model,
             outcome=result.plan.state.outcome,
-            title=SELECTIONS.get(self._selection)
+            title=titles.get(self._selection)
             or f"Those that {'only ' * self._alone}{result.fit.model.noun} {int(self._selection) + 1} covers",
         )
 

@@ -8,6 +8,7 @@ from typing import Any
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import OptionError
 from ufa_widgets.learning.goals import GOALS, KINDS
+from ufa_widgets.study.edits.rules import rename_tiers
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.choices import alternatives_to, trade_off_around
 from ufa_widgets.widgets.core.background import Task
@@ -16,6 +17,7 @@ from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import typed_number
 
 _SHOWN = 4
+_USUAL_TIERS, _USUAL_FLOOR = ("Low risk", "Medium risk", "High risk"), 0.95
 
 
 class GoalPanel(Panel):
@@ -28,7 +30,10 @@ class GoalPanel(Panel):
     def draw(self) -> None:
         plan, progress = self.link.plan, self.link.progress
         options, result = plan.state.options, progress.result
-        if result is not None and result.is_final and progress.is_current:
+        has_curve = plan.state.form == "rules" and len(options.tiers) < 3
+        if not has_curve:
+            self._curve = None
+        elif result is not None and result.is_final and progress.is_current:
             self._curve = self._ask_for_curve(result)
         curve, dial = self._curve, options.goals.dial
         if not self.has_changed(
@@ -41,6 +46,8 @@ class GoalPanel(Panel):
             kinds=KINDS,
             training=plan.training,
             goals=options.goals,
+            options=options,
+            has_curve=has_curve,
             miss_cost=round(options.cost_of_miss(plan.training), 2),
             curve=curve,
             is_stale=not progress.is_current,
@@ -67,6 +74,36 @@ class GoalPanel(Panel):
                 raise OptionError(f"The goal must be a percentage above 0 and at most 100, not {value!r}.")
             number = float(f"{number / 100:.12g}")
         self.study.set_options(reason="", **{name: number})
+
+    def on_tiers(self, count: int) -> None:
+        """Three tiers start with a goal for each end, and two keep that of the lowest."""
+        options = self.study.state.options
+        if count == 2:
+            self.study.set_options(
+                tiers=(), tier_risks=(), reason="", **dict.fromkeys(goal.name for goal in options.top_goals)
+            )
+        elif len(options.tiers) != 3:
+            cap = (
+                {}
+                if options.min_specificity
+                else {"max_flagged": options.max_flagged or KINDS["max_flagged"].usual}
+            )
+            self.study.set_options(
+                tiers=_USUAL_TIERS, min_sensitivity=options.min_sensitivity or _USUAL_FLOOR, reason="", **cap
+            )
+
+    def on_tier_words(self, place: int, is_action: bool, value: str) -> None:
+        tiers = [list(tier) for tier in self.study.state.options.tiers]
+        if 0 <= place < len(tiers):
+            tiers[place][is_action] = value
+            self.study.session.edit(rename_tiers, "", tiers)
+
+    def on_tier_risk(self, place: int, value: str) -> None:
+        risks = list(self.study.state.options.tier_risks)
+        risks[place : place + 1] = [
+            typed_number("The risk", value.strip().removesuffix("%"), self.link.decimal) / 100
+        ]
+        self.study.set_options(tier_risks=risks)
 
     def on_pick_point(self, index: int) -> None:
         choice = self._curve.value[index] if self._curve and self._curve.value else None

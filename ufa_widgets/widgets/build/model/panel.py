@@ -24,7 +24,7 @@ from ufa_widgets.widgets.core.background import LEISURE, Task
 from ufa_widgets.widgets.core.link import Link, explain
 from ufa_widgets.widgets.core.panel import Panel, box
 
-from .goal import AlternativesPanel, GoalPanel
+from .goal import AlternativesPanel
 from .verdict import VerdictPanel
 
 _REFITS = 40
@@ -43,19 +43,14 @@ class _ShownRule:
 
 class ModelPanel(Panel):
     def __init__(self, link: Link) -> None:
-        super().__init__(link, "ufa-column", "ufa-result")
-        self._goal, self._verdict, self._alternatives = (
-            GoalPanel(link),
-            VerdictPanel(link),
-            AlternativesPanel(link),
-        )
+        super().__init__(link, "ufa-form-result")
+        self._verdict, self._alternatives = VerdictPanel(link), AlternativesPanel(link)
         self._rules = self.view("build/model/model.html")
         self._rejecting = ""
         self._situation: object = None
         self._drawn: object = None
         self._shown: Rescored | None = None
         self.children = [
-            self._goal,
             box(self._rules, classes="ufa-scroll"),
             self._verdict,
             self._alternatives,
@@ -71,12 +66,11 @@ class ModelPanel(Panel):
             self._shown = moved or (rescore(result, result.plan) if result else None)
         self._verdict.show(self._shown, is_stale)
         self._draw_rules(result, is_stale)
-        self._goal.draw()
         self._alternatives.draw()
 
-    def on_keep(self, text: str) -> None:
+    def on_keep(self, text: str, tier: str = "") -> None:
         if not any(rule.text == text and rule.required for rule in self.study.rules):
-            self.link.require(text)
+            self.link.require(text + f" [tier {tier}]" * bool(tier))
 
     def on_edit_learned(self, text: str) -> None:
         self.link.drafting = "", text
@@ -148,13 +142,22 @@ class ModelPanel(Panel):
 
         def wider(rule: Rule) -> int | None:
             numbered = enumerate(shown.model.rules, start=1)
-            return next((number for number, other in numbered if other != rule and rule.implies(other)), None)
+            return next(
+                (
+                    number
+                    for number, other in numbered
+                    if other != rule
+                    and rule.implies(other)
+                    and shown.model.worth(other) == shown.model.worth(rule)
+                ),
+                None,
+            )
 
         rules = [
             _ShownRule(
                 item.rule, origin, item.covered, news(item.rule), recurs.get(str(item.rule)), wider(item.rule)
             )
-            for item, origin in zip(reach(shown.model, rows), shown.assessment.origins, strict=True)
+            for item, origin in zip(reach(shown.model, rows), shown.origins, strict=True)
         ]
         return {
             "model": shown.model,

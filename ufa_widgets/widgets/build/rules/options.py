@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from ufa_widgets.errors import OptionError
 from ufa_widgets.messages import NAMES
 from ufa_widgets.rules.conditions import Role
@@ -12,7 +10,7 @@ from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import errors_in_range, typed_number
 
-_COUNTS = ("budget", "max_conditions")
+_COUNTS = ("budget", "max_conditions", "max_variables", "max_items", "max_points")
 _IN_ROWS = ("rule_weight", "distance_weight")
 
 
@@ -31,23 +29,17 @@ class OptionsPanel(Panel):
         # A slider that is let go where it began reports no change, so any edit ends its preview.
         if plan.state is not self._state:
             self._state, self._sliding = plan.state, {}
-        budget = (
-            options.budget
-            if options.budget != "auto"
-            else result.fit.formulation.options.budget
-            if result
-            else 12
-        )
+        budget = options.budget if options.budget != "auto" else result.fit.budget if result else 12
         values = {
+            **{name: getattr(options, name) for name in _COUNTS},
             "budget": budget,
-            "max_conditions": options.max_conditions,
             "rule_weight": rough(options.rule_weight * rows),
             "distance_weight": rough(options.distance_weight * rows),
         } | self._sliding
-        if self._drawn != (situation := (options, plan.state.grid, plan.state.outcome, rows, values)):
+        if self._drawn != (situation := (plan.state.settings, plan.state.outcome, rows, values)):
             self._drawn = situation
             self._controls.show(
-                settings=asdict(options) | {"grid": plan.state.grid},
+                settings=plan.state.settings,
                 values=values,
                 has_goal=bool(options.goals),
                 rows=rows,
@@ -83,7 +75,7 @@ class OptionsPanel(Panel):
         self._set("confidence", typed_number("The confidence", value) if value else None)
 
     def on_switch_option(self, name: str, on: str | int, off: str | int | float, value: bool) -> None:
-        self._set(name, on if value else off)
+        self._set(name, on if value else None if name == "max_items" else off)
 
     def _set(self, name: str, value: object) -> None:
         self.study.set_options(reason="", **{name: value})

@@ -3,38 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import RuleError
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.rules.conditions import OPPOSITE, Condition, Role, Rule
+from ufa_widgets.rules.conditions import Condition, Role, Rule
 from ufa_widgets.study.edits.rules import add_rules
 from ufa_widgets.study.views.preview import Draft, preview_rule
 from ufa_widgets.study.workspace import Plan
-from ufa_widgets.tables.columns.column import DATE, NUMBER
-from ufa_widgets.tables.columns.values import format_number
 from ufa_widgets.widgets.core.link import Link
 from ufa_widgets.widgets.core.panel import Panel
-from ufa_widgets.widgets.core.typed import typed_number
+from ufa_widgets.widgets.core.pickers import Pickers
+from ufa_widgets.widgets.core.typed import split_off_tags, typed_whole, with_decimal_points
 
-_MISSING = {"missing": "is missing", "present": "is not missing"}
-_NUMBER_TESTS = {
-    "high": "is high",
-    "low": "is low",
-    ">": "above",
-    ">=": "at least",
-    "<": "below",
-    "<=": "at most",
-}
-_CATEGORY_TESTS = {"in": "is", "not in": "is not"}
-_MOST_MULTIPLIED = 300
+_TIER = "tier "  # before a tier's name, among the kinds of rule
 
 
 class RuleEntry(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-entry", "ufa-escapable")
         self._text, self._was_submitted, self._role = "", False, Role.FLAG
-        self._variable, self._test, self._amount = "", "", ""
+        self._pickers, self._tier, self._points = Pickers(), "", ""
         self._editing: str | None = None  # the key of the expert's rule, or an empty text for a learned one
         self._set_aside = ""  # what was half typed when editing began
         self._opening, self._revision = "", 0  # each revision is a new box that starts with this text
@@ -55,7 +45,7 @@ class RuleEntry(Panel):
             self._start_with(text)
         self._draw_form(plan)
         if self._drawn_preview == (
-            situation := (plan if self._text else None, self._tagged, self._was_submitted)
+            situation := (plan if self._text else None, self._tagged, self._was_submitted, self._is_item)
         ):
             return
         self._drawn_preview = situation
@@ -73,7 +63,8 @@ class RuleEntry(Panel):
             error=error,
             is_unfinished=at_end and not self._was_submitted,
             was_submitted=self._was_submitted,
-            rule=drafts[0].line.rules[0] if is_single else None,
+            rule=drafts[0].line.rules[0] if is_single and not self._is_item else None,
+            is_item=self._is_item,
             columns=plan.workspace.columns,
             base=plan.training.base_rate,
         )
@@ -84,11 +75,15 @@ class RuleEntry(Panel):
 
     def on_add(self, text: str, **picked: str) -> None:
         """A condition that was picked and not yet inserted belongs to the rule too."""
-        self._text = text
+        self._text, self._points = text, picked.get("points", "")
         if picked.get("variable") and picked.get("test"):
-            self.on_insert(text, **picked)
+            self._text = self._with_picked(text, picked)
+            if self._editing is None:
+                self._write(self._text)
         self._was_submitted = True
         self._submit(insisted=False)
+        if self._editing is not None and self._text != text:
+            self._write(self._text)
 
     def on_insist(self) -> None:
         self._submit(insisted=True)
@@ -98,48 +93,71 @@ class RuleEntry(Panel):
         self._start_with(self._set_aside)
 
     def on_pick_role(self, value: str) -> None:
-        self._role = Role(one_of("The kind of rule", value, tuple(role.value for role in Role)))
+        one_of("The kind of rule", value, tuple(self._roles))
+        self._role, self._tier = (
+            (Role.FLAG, value.removeprefix(_TIER)) if value.startswith(_TIER) else (Role(value), "")
+        )
 
     def on_pick_variable(self, value: str) -> None:
-        self._variable, self._amount = value, ""
+        self._pickers.pick_variable(value)
 
     def on_pick_test(self, value: str) -> None:
-        self._test = value
+        self._pickers.test = value
 
     def on_insert(self, text: str, **picked: str) -> None:
-        condition, text = self._picked(picked), text.strip()
-        joint = "or" if picked.get("joint") == "or" else "and"
-        self._write(f"{text} {joint} {condition}" if text else str(condition))
-        self._variable = ""
+        self._write(self._with_picked(text, picked))
 
     def on_take_back(self, line: int, condition: int) -> None:
         """The condition leaves the text for the pickers. Its rule goes last, where the pickers add to it."""
-        lines = self.link.plan.workspace.parse(self._text)
+        lines = self.link.plan.workspace.parse(self._tagged[0])
         rule = lines[line].rules[0]
         taken = rule.conditions[condition]
         rest = Rule(tuple(other for other in rule.conditions if other != taken), rule.open and len(rule) > 1)
-        self._write(
-            " or ".join(filter(None, [*(one.text for one in lines if one is not lines[line]), str(rest)]))
-        )
-        self._variable, self._test = taken.variable, taken.op
-        named = taken.categories[:1] or [taken.as_written.other] * (taken.other is None)
-        self._amount = next(iter(named), "") or (format_number(taken.number) if taken.is_bound else "")
+        texts = [*(one.text for one in lines if one is not lines[line]), str(rest)]
+        self._write(" or ".join(filter(None, texts)) + split_off_tags(self._text)[1])
+        self._pickers.take(taken)
 
     def on_leave_open(self) -> None:
-        self._write(f"{self._text.strip()} and ...")
+        self._write(" and ...".join(split_off_tags(self._text)))
 
     def on_group(self, needed: int) -> None:
-        conditions = self.link.plan.workspace.parse(self._text)[0].rules[0].conditions
-        self._write(f"{needed} of ({', '.join(map(str, conditions))})")
+        conditions = self.link.plan.workspace.parse(self._tagged[0])[0].rules[0].conditions
+        self._write(f"{needed} of ({', '.join(map(str, conditions))})" + split_off_tags(self._text)[1])
 
     @property
     def _tagged(self) -> tuple[str, Role]:
         own = self.link.plan.state.rule(self._editing or "")
-        return self._text, own.role if own else self._role if self._editing is None else Role.FLAG
+        return with_decimal_points(
+            self._text, self.link.decimal
+        ), own.role if own else self._role if self._editing is None else Role.FLAG
 
     def _drafts(self) -> list[Draft]:
         text, role = self._tagged
-        return preview_rule(self.link.plan, text, self._editing, role) if text else []
+        drafts = preview_rule(self.link.plan, text, self._editing, role) if text else []
+        # What speaks against a rule, such as its being in the list already, does not bear on an item.
+        return [replace(draft, objection="") for draft in drafts] if self._is_item else drafts
+
+    @property
+    def _is_item(self) -> bool:
+        return self.link.plan.state.form == "points" and self._editing is None and self._role == Role.FLAG
+
+    @property
+    def _roles(self) -> dict[str, str]:
+        state, a_row = self.link.plan.state, self.words.a_row
+        names = [name for name, _ in state.options.tiers] if state.form == "rules" else []
+        verb = (
+            "Give points to"
+            if state.form == "points"
+            else "Clear"
+            if state.options.describe == "negative"
+            else "Flag"
+        )
+        return {
+            "flag": f"{verb} {a_row} when…",
+            **{_TIER + name: f"Always {name} when…" for name in names[2:]},
+            "exempt": f"Never flag {a_row} when…",
+            "rejected": "Never learn a rule with…" if state.form == "rules" else "Never give points for…",
+        }
 
     def _submit(self, insisted: bool) -> None:
         try:
@@ -148,75 +166,60 @@ class RuleEntry(Panel):
             return  # the preview shows it, in place
         if not drafts or any(d.objection or (d.has_unseen_category and not insisted) for d in drafts):
             return
-        texts = [d.line.source + (f" # {d.line.note}" if d.line.note else "") for d in drafts]
+        tier, text = self._tier * (_TIER + self._tier in self._roles), self._tagged[0]
+        lines = [replace(d.line, tier=d.line.tier or tier * (self._editing is None)) for d in drafts]
+        texts = [line.source + (f" # {line.note}" if line.note else "") for line in lines]
         if self._editing is None:
-            self.study.session.edit(add_rules, "", texts, self.study.author)
+            if self._is_item:
+                self.study.add_item(
+                    text, points=typed_whole("The points", self._points) if self._points.strip() else None
+                )
+                self._form.fill("points", "")
+            else:
+                self.study.session.edit(add_rules, "", texts, self.study.author)
             self._write("", replacing=self._text)
-            self._role = Role.FLAG
+            self._role, self._tier = Role.FLAG, ""
             return
         if self.study.state.rule(self._editing):
-            self.study.update_rule(self._editing, self._text)
+            self.study.update_rule(self._editing, text)
         elif self._editing:  # someone else has removed it meanwhile
             self.study.session.edit(add_rules, "", texts, self.study.author)
         else:
-            self.link.require(self._text)
+            self.link.require(text)
         self.on_cancel()
 
-    def _picked(self, picked: Mapping[str, str]) -> Condition:
-        test = one_of("The test", picked.get("test"), (*_NUMBER_TESTS, *_CATEGORY_TESTS, *_MISSING))
-        condition, amount = Condition(picked.get("variable", ""), test), picked.get("amount", "").strip()
-        column, times = self.link.plan.training.table.column(condition.variable), picked.get("times", "")
-        if test not in OPPOSITE or (amount in ("", "?") and not times):
-            return condition
-        if test in _CATEGORY_TESTS:
-            return condition._replace(value=(amount,))
-        if column.is_ranked:
-            return condition._replace(value=1.0, other=amount).on_column(column)
-        return condition._replace(
-            value=typed_number("The value", amount or "1", self.link.decimal), other=times or None
-        )
+    def _with_picked(self, text: str, picked: Mapping[str, str]) -> str:
+        """The condition goes before the rule's tags and its note, and before a closing "and ..."."""
+        condition = self._pickers.condition(picked, self.link.plan.training.table, self.link.decimal)
+        (body, tags), joint = split_off_tags(text), "or" if picked.get("joint") == "or" else "and"
+        ending = " and ..." * (joint == "and" and body.endswith(" and ..."))
+        self._pickers.pick_variable("")
+        return (f"{body.removesuffix(ending)} {joint} " * bool(body)) + f"{condition}{ending}{tags}"
 
     def _write(self, text: str, replacing: str | None = None) -> None:
         self._text, self._was_submitted = text, False
         self._form.fill("text", text, replacing)
 
     def _start_with(self, text: str) -> None:
-        self._text, self._opening, self._was_submitted, self._variable = text, text, False, ""
+        self._text, self._opening, self._was_submitted = text, text, False
+        self._pickers.pick_variable("")
         self._revision += 1
 
     def _draw_form(self, plan: Plan) -> None:
-        picks = self._variable, self._test, self._amount, self._role, self._revision, bool(self._text.strip())
-        if self._drawn_form == (
-            situation := (plan.workspace, plan.state.options.describe, self.words, picks)
-        ):
+        roles, role = self._roles, _TIER + self._tier if self._tier else self._role
+        picks = replace(self._pickers), role, self._revision, bool(split_off_tags(self._text)[0])
+        if self._drawn_form == (situation := (plan.workspace, roles, picks)):
             return
-        self._drawn_form = situation
-        table = plan.training.table
-        columns = {
-            n: c for n, c in table.columns.items() if c.stored != DATE and c.left_out in ("", "constant")
-        }
-        strongest = next(iter(survey(plan.training).strengths), next(iter(columns), ""))
-        column = columns.get(self._variable)
-        is_number = column is not None and column.kind == NUMBER
-        tests = dict(_NUMBER_TESTS if is_number else _CATEGORY_TESTS)
-        tests |= {op: _NUMBER_TESTS[op] for op in (">=", "<=", ">", "<")} if column and column.order else {}
-        numeric = [name for name, other in columns.items() if other.kind == NUMBER and other is not column]
-        example_test = "high" if strongest in survey(plan.training).place else "in"
+        self._drawn_form, found = situation, survey(plan.training)
+        strongest = next(iter(found.strengths), "")
         self._form.show(
-            variables={n: c.label or n for n, c in sorted(columns.items(), key=lambda c: c[1].title.lower())},
-            variable=column.name if column else "",
-            tests=tests | _MISSING,
-            test=self._test if self._test in tests | _MISSING else next(iter(tests)),
-            amount=self._amount,
-            categories=(column.order or table.categories(column.name).labels)
-            if column and not is_number
-            else (),
-            multipliers=numeric if len(numeric) <= _MOST_MULTIPLIED else [],
-            example=f"e.g. {Condition(strongest, example_test)}",
-            role=self._role,
-            describes_others=plan.state.options.describe == "negative",
+            picks=self._pickers.context(plan.training.table),
+            example=f"e.g. {Condition(strongest, 'high' if strongest in found.place else 'in')}",
+            roles=roles,
+            role=role,
+            is_item=self._is_item,
             is_editing=self._editing is not None,
-            has_text=bool(self._text.strip()),
+            has_text=picks[-1],
             opening=self._opening,
             revision=self._revision,
         )

@@ -11,12 +11,12 @@ from ufa_widgets.evaluation.exploring.disagreement import Concession, Disagreeme
 from ufa_widgets.evaluation.exploring.ideas import ideas
 from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.rules.conditions import Role, Rule
-from ufa_widgets.study.edits.rules import apply_remedy, direction_lines, worse_side
+from ufa_widgets.study.edits.rules import apply_remedy
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.state import ExpertRule
 from ufa_widgets.study.workspace import Plan
+from ufa_widgets.widgets.build.rules.limits import ExpertList
 from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.panel import Panel
 from ufa_widgets.widgets.core.typed import errors_in_range, typed_number
 
 _IDEAS = 3
@@ -34,9 +34,9 @@ class _Verdict:
     concession: Concession | None = None
 
 
-class RuleList(Panel):
+class RuleList(ExpertList):
     def __init__(self, link: Link) -> None:
-        super().__init__(link, "ufa-scroll", "ufa-rules")
+        super().__init__(link)
         self._list = self.view("build/rules/rule_list.html")
         self.children = [self._list]
 
@@ -58,9 +58,7 @@ class RuleList(Panel):
             entries=[
                 (rule, self._verdicts(plan, rule, concessions)) for rule in rules if rule.role == Role.FLAG
             ],
-            limits=[_limit(plan, rule) for rule in rules if rule.role != Role.FLAG],
-            columns=plan.workspace.columns,
-            faults=plan.faults,
+            **self.limits(),
             rows=plan.training.mass(),
             default_weight=plan.state.options.rule_weight,
             is_current=self.link.progress.is_current,
@@ -99,10 +97,6 @@ class RuleList(Panel):
         options = {name: value for name, value in {"budget": budget, "loss": loss}.items() if value}
         self.study.session.edit(apply_remedy, "", key, weight or None, options)
 
-    def on_remove(self, key: str) -> None:
-        if self.study.state.rule(key):
-            self.study.remove_rule(key)
-
     def _verdicts(self, plan: Plan, rule: ExpertRule, concessions: dict[int, Concession]) -> list[_Verdict]:
         lines = [line for key, line in zip(plan.owners, plan.spec.lines, strict=True) if key == rule.key]
         if not lines:
@@ -134,23 +128,6 @@ class RuleList(Panel):
                 details["disagreement"] = result.explained.get(index)
             verdicts.append(_Verdict(line.text, status, **details))
         return verdicts
-
-
-def _limit(plan: Plan, rule: ExpertRule) -> tuple[ExpertRule, str, list[Rule] | None]:
-    """An exemption or a rejection, with its label and the rules to show after that."""
-    rules = (
-        []
-        if rule.key in plan.faults
-        else [one for line in plan.workspace.parse(rule.text) for one in line.rules]
-    )
-    if rule.role == Role.EXEMPT:
-        return rule, "Never flag:", rules
-    for name in rules[0].variables[:1] if rules else ():
-        for worse, text in direction_lines(plan, name).items():
-            if text == rule.text:
-                side = worse_side(worse, plan.workspace.columns[name].label or name)
-                return rule, f"{side[:1].upper()}{side[1:]} is worse", None
-    return rule, "Rejected:", rules
 
 
 def _concessions(result: Result, checkpoint: Checkpoint, _tick: Tick) -> dict[int, Concession]:

@@ -1,163 +1,160 @@
-"""The points score: its items, which the expert can answer, and the risk of each total."""
+"""The points score: its bands, which the expert can redraw, and how it does."""
 
 from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.errors import OptionError, UfaError
 from ufa_widgets.learning.goals import GoalError
-from ufa_widgets.learning.spec import check_names
-from ufa_widgets.study.solving.result import solve
-from ufa_widgets.study.views.score import ScoreView, ready_conditions
+from ufa_widgets.models.bands import Band, Banded
+from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.study.solving.result import Result, solve
+from ufa_widgets.study.views.score import ScoreChanges, ScoreView
 from ufa_widgets.study.workspace import Plan
-from ufa_widgets.widgets.build.thresholds.card import Card
 from ufa_widgets.widgets.core.final_test import ModelFigures
-from ufa_widgets.widgets.core.link import Link
-from ufa_widgets.widgets.core.panel import box, set_visible
-from ufa_widgets.widgets.core.typed import typed_number
+from ufa_widgets.widgets.core.link import Link, explain
+from ufa_widgets.widgets.core.panel import box
+from ufa_widgets.widgets.core.typed import typed_number, typed_whole
 
 
 class ScorePanel(ModelFigures):
-    """`current` is the newest score; None while the study's state has none."""
-
     FORM = "points"
 
     def __init__(self, link: Link) -> None:
-        super().__init__(link, "ufa-pair", "ufa-points")
-        self.current: ScoreView | None = None
+        super().__init__(link, "ufa-form-result", "ufa-points")
         self._worker = self.worker("score")
         self._asked: object = None
-        self._answer: tuple[object, ScoreView | UfaError] | None = None
-        self._rejecting, self._sliding, self._openings, self._text = "", "", 0, ""
-        self._drawn: object = None
-        self._listed: object = None
-        self._head, self._items = (
-            self.view("build/score/score_head.html"),
-            self.view("build/score/items.html"),
+        self._score: ScoreView | None = None
+        self._open = ""  # the variable whose bands are being drawn
+        self._bands, self._figures = (
+            self.view("build/score/bands.html"),
+            self.view("build/score/figures.html"),
         )
-        self._entry, self._risks = (
-            self.view("build/score/item_entry.html"),
-            self.view("build/score/risks.html"),
-        )
-        self._card = Card(link, self._close_card)
-        self._figures = box(self._risks, classes="ufa-column")
-        self.children = [
-            box(self._head, self._card, self._items, self._entry, classes="ufa-column"),
-            self._figures,
-        ]
+        self.children = [box(self._bands, classes="ufa-scroll"), box(self._figures, classes="ufa-verdicts")]
 
     def draw(self) -> None:
-        plan = self.link.plan
-        self._ask(plan)
-        answered, answer = self._answer or (None, None)
-        self.current = score = answer if isinstance(answer, ScoreView) else None
-        self._draw_card(plan)
-        self._head.show(state=plan.state, is_stale=answered != self._asked)
-        if self._listed != (listed := (plan.workspace, plan.spec.options.forbidden)):
-            self._listed = listed
-            self._entry.show(conditions=ready_conditions(plan), columns=plan.workspace.columns)
-        costs, checked = (dict(score.result.costed), score.result.share_checked) if score else ({}, 0)
-        if self._drawn == (
-            situation := (answer, plan.state, len(costs), checked, self._rejecting, self.test_situation)
-        ):
+        progress, plan = self.link.progress, self.link.plan
+        self._ask(plan, progress.result)
+        score, error = self._score, progress.error
+        is_stale = score is None or score.result.plan.state != plan.state or self.link.dragged is not None
+        checked = score and score.result.share_checked
+        if not self.has_changed(score, error, is_stale, checked, self._open, self.test_situation):
             return
-        self._drawn = situation
-        context = {"score": score, "columns": plan.workspace.columns, "outcome": plan.state.outcome}
-        self._items.show(
+        before = progress.result if score and score.result is not progress.result else progress.previous
+        context = {"score": score, "columns": plan.workspace.columns, "is_stale": is_stale}
+        self._bands.show(
             **context,
-            error=answer if isinstance(answer, UfaError) else "",
-            nearest=answer.nearest if isinstance(answer, GoalError) else {},
-            items=plan.state.items,
-            costs=costs,
-            rejecting=self._rejecting,
+            changes=score and ScoreChanges.between(before.fit.model if before else None, score.model),
+            error=error and explain(error),
+            nearest=error.nearest if isinstance(error, GoalError) else {},
+            opened=self._open,
         )
-        self._risks.show(**context, test=score and self.final_test(score.result))
-        set_visible(self._figures, bool(score and score.lines))
+        self._figures.show(**context, test=score and self.final_test(score.result))
 
-    def on_max_items(self, value: str) -> None:
-        self.study.set_options(max_items=_whole("The number of items", value))
-
-    def on_max_points(self, value: str) -> None:
-        self.study.set_options(max_points=_whole("The most points", value))
-
-    def on_grid(self, value: bool) -> None:
-        self.study.set_options(grid=value)
-
-    def on_form(self, value: str) -> None:
-        self.study.set_options(form=value)
+    def on_open(self, name: str) -> None:
+        self._open = name
 
     def on_aim(self, **goals: float) -> None:
         self.study.set_options(reason="", **goals)
 
-    def on_typed(self, value: str) -> None:
-        self._text = value
+    def on_points(self, name: str, place: int, value: str) -> None:
+        """All of the variable's bands are then fixed as they are shown."""
+        bands, points = self._shown(name), typed_whole("The points", value)
+        if place == len(bands):
+            self.on_fix(str(Condition(name, "missing")), value)
+        else:
+            self._draw_bands(
+                name, bands[:place] + [bands[place]._replace(points=points)] + bands[place + 1 :], True
+            )
 
-    def on_pick(self, value: str) -> None:
-        if value:
-            self._text = f"{self._text} and {value}" if self._text.strip() else value
-            self._entry.fill("text", self._text)
-            self._entry.revert()
+    def on_edge(self, name: str, place: int, value: str) -> None:
+        bands = self._shown(name)
+        bands[place] = bands[place]._replace(start=self._edge(name, value, bands[place].start))
+        self._draw_bands(name, bands)
 
-    def on_add(self, text: str, points: str) -> None:
-        self.on_fix(text, points)
-        self._text = ""
-        self._entry.fill("text", "", replacing=text)
-        self._entry.fill("points", "", replacing=points)
+    def on_split(self, name: str, value: str) -> None:
+        bands, edge = self._shown(name), self._edge(name, value, None)
+        place = sum(band.start is None or band.start.number < edge.number for band in bands)
+        self._draw_bands(name, [*bands[:place], bands[place - 1]._replace(start=edge), *bands[place:]], False)
+        self._bands.fill("value", "", replacing=value)
+
+    def on_merge(self, name: str, place: int) -> None:
+        """With the band before it."""
+        bands = self._shown(name)
+        first, second = bands[place - 1 : place + 1]
+        joined = first._replace(labels=first.labels + second.labels, points=min(first.points, second.points))
+        self._draw_bands(name, [*bands[: place - 1], joined, *bands[place + 1 :]])
+
+    def on_regroup(self, name: str, label: str, value: str) -> None:
+        """A category moves to another band or, past the last, to one of its own."""
+        bands = [b._replace(labels=tuple(one for one in b.labels if one != label)) for b in self._shown(name)]
+        place = typed_whole("The band", value)
+        bands += [bands[-1]._replace(labels=(), points=bands[-1].points + 1)] * (place >= len(bands))
+        bands[place] = bands[place]._replace(labels=(*bands[place].labels, label))
+        self._draw_bands(name, [band for place, band in enumerate(bands) if band.labels or not place])
+
+    def on_free(self, name: str) -> None:
+        self._draw_bands(name, self._shown(name), False)
+
+    def on_release(self, name: str) -> None:
+        self.study.set_bands(name, None)
+
+    def on_leave_out(self, name: str, reason: str) -> None:
+        self.study.set_column(name, use=False, reason=reason)
+        self._open = ""
 
     def on_fix(self, text: str, value: str) -> None:
-        self.study.add_item(text, points=_whole("The points", value) if value.strip() else None)
+        if value.strip() == "0":
+            is_own = any(item.text == text for item in self.study.items)
+            (self.study.remove_item if is_own else self.study.reject_item)(text)
+        else:
+            self.study.add_item(text, points=typed_whole("The points", value) if value.strip() else None)
 
-    def on_remove(self, text: str) -> None:
-        self.study.remove_item(text)
+    def _banded(self, name: str) -> Banded:
+        if (
+            found := next(
+                (one for one in (self._score.banded if self._score else ()) if one.name == name), None
+            )
+        ) is None:
+            raise OptionError(f"The score no longer has bands of {name!r}. Add an item on it.")
+        return found
 
-    def on_ask_to_reject(self, text: str) -> None:
-        self._rejecting = text
+    def _shown(self, name: str) -> list[Band]:
+        return self._banded(name).of_values
 
-    def on_reject(self, text: str, reason: str) -> None:
-        self.study.reject_item(text, reason=reason)
-        self._rejecting = ""
+    def _edge(self, name: str, typed: str, former: Condition | None) -> Condition:
+        return Condition(
+            name, former.op if former else ">=", typed_number("The edge", typed, self.link.decimal)
+        )
 
-    def on_slide(self, name: str) -> None:
-        check_names("The slider", [name], self.link.plan.training.table)
-        self._sliding, self._openings = name, self._openings + 1
+    def _draw_bands(self, name: str, bands: list[Band], is_fixed: bool | None = None) -> None:
+        """By default, points that were fixed stay so."""
+        assert self._score is not None
+        if is_fixed is None:
+            is_fixed = any(item.points for item in self._score.entries_of(self._banded(name)))
+        if len(bands) < 2:
+            raise OptionError(f"{name!r} would have one band, which tells nothing. Leave it out instead.")
+        if any(band.labels for band in bands):
+            bands = bands if is_fixed else sorted(bands, key=lambda band: band.points)
+            drawn: list[Any] = [list(band.labels) for band in bands]
+        else:
+            drawn = [band.start for band in bands[1:]]
+        self.study.set_bands(name, drawn, points=[band.points for band in bands] if is_fixed else None)
 
-    def _close_card(self, _name: str) -> None:
-        self._sliding = ""
-
-    def _draw_card(self, plan: Plan) -> None:
-        name = self._sliding if self._sliding in plan.training.table.usable() else ""
-        self._card.show_variable(name)
-        if name:
-            self._card.focus = str(self._openings)
-            self._card.draw()
-
-    def _ask(self, plan: Plan) -> None:
-        question, is_dragged = (plan.state, plan.spec.sliders), self.link.dragged is not None
+    def _ask(self, plan: Plan, result: Result | None) -> None:
+        """A drag is no edit yet, so its score is fitted here."""
+        dragged = self.link.dragged
 
         def job(checkpoint: Checkpoint) -> None:
-            try:
-                result = (
-                    solve(plan, checkpoint, form=self.FORM)
-                    if is_dragged
-                    else self.study.session.solve(plan.state, self.FORM, checkpoint)
-                )
-            except UfaError as failure:
-                self._answer = question, failure
-            else:
-                self._answer = question, ScoreView(result)
-                if not result.is_checked and not is_dragged:
-                    result.held_out(checkpoint, self.link.redraw_soon)
-                    self._answer = question, ScoreView(result)
-                for item in plan.state.items:
-                    self.link.redraw_soon()
-                    result.cost_of(item, checkpoint)
+            with suppress(UfaError):  # the edit that follows a drag will say why
+                shown = solve(plan, checkpoint, form=self.FORM) if dragged else result
+                self._score = ScoreView(shown) if shown else None
             self.link.redraw_soon()
 
-        if question != self._asked:
+        question = result, result and result.is_checked, dragged
+        is_overtaken = not dragged and not self.link.progress.is_current
+        if question != self._asked and not is_overtaken:
             self._asked = question
             self._worker.submit(job)
-
-
-def _whole(name: str, text: str) -> int:
-    if not (number := typed_number(name, text)).is_integer():
-        raise OptionError(f"{name} must be a whole number, not {text!r}.")
-    return int(number)

@@ -223,5 +223,11 @@ class Card(Panel):
         return Condition(name, current.op if current else side.comparison(), value)
 
 
-def rules_using(result: Result | None, name: str) -> list[int]:
-    return [number for number, rule in enumerate(result.rules if result else (), 1) if name in rule.variables]
+def rules_using(result: Result | None, name: str) -> str:
+    """Where the model uses this variable, in a word or two."""
+    places = [
+        str(place) for place, rule in enumerate(result.rules if result else (), 1) if name in rule.variables
+    ]
+    if not result or not places:
+        return ""
+    return "in the score" if result.fit.model.is_graded else f"rule {', '.join(places)}"

@@ -1,0 +1,156 @@
+"""Scores in bands, against known truths and against `predict`."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import ufa_widgets as ufa
+
+pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
+
+
+def ward(rows, seed=0):
+    """Risk rises with age, lies at both ends of the temperature, and is alike in two pairs of wards."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": random.uniform(20, 95, rows).round(1),
+            "temperature": random.normal(37.2, 1.2, rows).round(1),
+            "pressure": random.normal(125, 22, rows).round(),
+            "ward": random.choice(list("ABCD"), rows),
+            "noise": random.normal(size=rows).round(2),
+        }
+    )
+    odds = -2.9 + (X.age - 60) / 16 + 0.45 * (X.temperature - 37.2) ** 2 - (X.pressure - 125) / 30
+    odds += 1.1 * X.ward.isin(["B", "D"])
+    return X, (random.random(rows) < 1 / (1 + np.exp(-odds))).to_numpy(), odds
+
+
+X, Y, _ = ward(4000)
+NEW, NEW_Y, TRUE_ODDS = ward(10_000, seed=1)
+
+
+@pytest.fixture(scope="module")
+def score():
+    return ufa.PointsClassifier().fit(X, Y)
+
+
+@pytest.fixture
+def study():
+    study = ufa.Study(X.assign(y=Y), "y")
+    study.set_options(form="points")
+    return study
+
+
+def points_of(model, name):
+    return model.bands_.query("variable == @name").set_index("band").points.to_dict()
+
+
+def test_bands_have_the_shapes_of_the_truth(score):
+    age, pressure, heat = (
+        list(points_of(score, name).values()) for name in ("age", "pressure", "temperature")
+    )
+    assert len(age) > 2 and age == sorted(set(age)) and pressure == sorted(set(pressure), reverse=True)
+    assert heat[0] > 0 and heat[-1] > 0 and min(heat) == 0
+    assert list(points_of(score, "ward")) == ["A, C", "B, D"]
+    assert not points_of(score, "noise")
+    assert roc_auc_score(NEW_Y, score.total_points(NEW)) > roc_auc_score(NEW_Y, TRUE_ODDS) - 0.025
+
+
+def test_edges_are_round_and_totals_small(score):
+    items = score.items_[score.items_.item.str.match("age|pressure")].item
+    edges = items.str.split().str[-1].astype(float)
+    assert all(edge % 5 == 0 for edge in edges)
+    assert score.bands_.groupby("variable").points.min().eq(0).all() and score.bands_.points.max() <= 5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_band_of_each_variable_holds_and_they_add_up_to_the_total(seed):
+    rows, y, _ = ward(600, seed)
+    rows = rows.mask(np.random.default_rng(seed).random(rows.shape) < 0.1)
+    items = [None, {"age > 70": 2, "age <= 30": 1}, {"ward != A": -1}][seed % 3]
+    model = ufa.PointsClassifier(items=items, max_variables=2 + seed % 3).fit(rows, y)
+    assert model.bands_.variable.nunique() <= model.max_variables
+    totals = np.zeros(len(rows))
+    for name, bands in model.bands_.groupby("variable"):
+        holds = np.array([ufa.RuleSet.parse(text).covers(rows) for text in bands.condition])
+        assert (holds.sum(axis=0) == rows[name].notna()).all()
+        totals += bands.points.to_numpy() @ holds
+    assert (totals == model.total_points(rows)).all()
+
+
+def test_bands_follow_a_slider_and_a_direction(study):
+    study.set_threshold("age", above=67, inclusive=True)
+    study.set_direction("temperature", "higher")
+    model = study.solve_points().model
+    heat = list(points_of(model, "temperature").values())
+    assert heat == sorted(heat) and any(band.startswith("67") for band in points_of(model, "age"))
+
+
+def test_the_expert_draws_bands_fixes_their_points_and_lets_go(study):
+    learned = points_of(study.solve_points().model, "age")
+    study.set_bands("age", [50, 80])
+    drawn = points_of(study.solve_points().model, "age")
+    assert list(drawn) == ["under 50", "50 to under 80", "80 or more"] and drawn["80 or more"] > 2
+    study.set_bands("age", [50, 80], points=[1, 0, 7])
+    study.set_bands("ward", [["A", "B"], ["C", "D"]], points=[0, 2])
+    model = study.solve_points().model
+    assert list(points_of(model, "age").values()) == [1, 0, 7]
+    assert points_of(model, "ward") == {"A, B": 0, "C, D": 2}
+    study.set_bands("age", None)
+    assert all(item.text.startswith("ward") for item in study.items)
+    study.restore(1)
+    assert points_of(study.solve_points().model, "age") == learned
+
+
+@pytest.mark.parametrize(
+    ("name", "bands", "points", "told"),
+    [
+        ("age", [80, 50], None, "Put them in order"),
+        ("age", [50], [0, 1, 2], "would have 2 bands"),
+        ("age", [], None, "Give the edges"),
+        ("age", ["old"], None, "number"),
+        ("age", [50], [0, 0], "switch it off"),
+        ("ward", [["A"], ["A", "B"]], None, "in one band"),
+        ("ward", [["A"], ["Z"]], None, "'Z'"),
+    ],
+)
+def test_bad_bands_are_refused_and_lose_nothing(study, name, bands, points, told):
+    before = study.state
+    with pytest.raises(ufa.UfaError, match=told):
+        study.set_bands(name, bands, points=points)
+    assert study.state == before
+
+
+def test_a_published_score_is_compared_and_then_revised_by_the_data(study):
+    published = {"age >= 60": 3, "pressure < 110": 2, "noise > 0": 3, "ward = B or ward = D": 1}
+    study.add_benchmark("Old", published, cutoff=5)
+    totals = 3 * (X.age >= 60) + 2 * (X.pressure < 110) + 3 * (X.noise > 0) + X.ward.isin(["B", "D"])
+    known = study.state.benchmarks[0]
+    assert known.points == tuple(published.values())
+    study.start_from("Old")
+    result = study.solve_points()
+    assert np.corrcoef(result.model.total_points(X), totals)[0, 1] > 0.9
+    found = {str(one.item): one.found for one in result.revisions}
+    assert found["noise > 0"].interval[0] < 0 < found["noise > 0"].interval[1] < 1
+
+
+@pytest.mark.parametrize("estimator", [ufa.RuleSetClassifier, ufa.PointsClassifier])
+def test_a_gap_is_learned_from_only_where_that_is_allowed(estimator):
+    random = np.random.default_rng(0)
+    rows = X.assign(noise=X.noise.mask(random.random(len(X)) < np.where(Y, 0.7, 0.05)))[:1500]
+
+    def gaps(allowed):
+        model = estimator(learn_missing=allowed).fit(rows, Y[:1500])
+        lines = model.items_.item if hasattr(model, "items_") else map(str, model.rules_)
+        return set(re.findall(r"(\w+) is missing", "\n".join(lines)))
+
+    assert [gaps(allowed) for allowed in (False, ["age"], ["noise"], True)] == [
+        set(),
+        set(),
+        {"noise"},
+        {"noise"},
+    ]

@@ -1,0 +1,228 @@
+"""Choosing a score's variables, bands and points, by least squares against the reference's log odds.
+
+A band is the sum of the items that reach it, so each edge is an item with the points that it adds. Losses are
+in log likelihood.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ufa_widgets.learning.conditions.steps import digits
+from ufa_widgets.learning.points.reference import Reference
+from ufa_widgets.rules.conditions import Condition, Level
+from ufa_widgets.rules.evaluator import condition_rows
+from ufa_widgets.tables.rows.table import Table
+
+MOST_EDGES = 4
+# What a variable, an edge, each further digit of an edge, and a point must gain.
+_COST_OF_VARIABLE, _COST_OF_EDGE, _COST_OF_DIGIT, _COST_OF_POINT = 0.5, 0.2, 0.2, 0.01
+# With many rows any edge gains something, so each cost also grows with all that there is to gain.
+_SHARE_A_COST = 0.002
+# An edge that this many rows pass gives points for being normal, as a pulse from 60 up would.
+_NORMAL_SHARE, _COST_OF_NORMAL = 0.8, 0.5
+_SCALES = 12
+
+
+class Given(NamedTuple):
+    """An item that is always in the score. With `points`, at those."""
+
+    holds: np.ndarray
+    sign: int
+    points: int | None
+    variable: str  # if it is an edge of that variable's bands
+
+
+class _Projection:
+    """The reference's log odds, as far as some lines of values can give them."""
+
+    def __init__(self, reference: Reference, lines: np.ndarray) -> None:
+        weights, target = reference.weights, reference.log_odds
+        root = np.sqrt(weights)
+        scaled = (lines - (lines @ weights / weights.sum())[:, None]) * root
+        self.gram, self.along = scaled @ scaled.T, scaled @ (target * root)
+        self.unit = 1 + _SHARE_A_COST * weights @ (target - weights @ target / weights.sum()) ** 2 / 2
+
+    def fitted(self, chosen: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients, and the inverse of their Gram matrix."""
+        inverse = np.linalg.inv(self.gram[np.ix_(chosen, chosen)] + 1e-6 * np.eye(len(chosen)))
+        return inverse @ self.along[list(chosen)], inverse
+
+    def gains(self, chosen: Sequence[int]) -> np.ndarray:
+        """What each line would add to these. Nothing if it would have to count backwards."""
+        coefficients, inverse = self.fitted(chosen)
+        cross = self.gram[list(chosen)]
+        left, spread = (
+            self.along - coefficients @ cross,
+            self.gram.diagonal() - (cross * (inverse @ cross)).sum(axis=0),
+        )
+        return np.where((left > 0) & (spread > 1e-4), left**2 / (2 * np.maximum(spread, 1e-4)), 0)
+
+    def stepwise(
+        self, kept: list[int], costs: np.ndarray, is_open: Callable[[list[int]], np.ndarray]
+    ) -> list[int]:
+        """Lines to go with `kept`: added while one pays, and then each swapped for the best in its place."""
+        chosen: list[int] = []
+
+        def best(others: list[int]) -> list[int]:
+            net = np.where(is_open(kept + others), self.gains(kept + others) - self.unit * costs, 0).round(6)
+            return [int(net.argmax())] if net.max(initial=0) > 0 else []
+
+        for _ in range(3):
+            before = set(chosen)
+            while found := best(chosen):
+                chosen += found
+            for place in list(chosen):
+                chosen.remove(place)
+                chosen += best(chosen)
+            if set(chosen) == before:
+                break
+        while chosen and (own := self.fitted(kept + chosen)[0][len(kept) :]).min() <= 0:
+            del chosen[own.argmin()]
+        return chosen
+
+
+def chosen_variables(
+    reference: Reference,
+    shapes: Mapping[str, np.ndarray],
+    given: Sequence[Given],
+    free: Container[str],
+    room: int,
+) -> list[str]:
+    """`shapes` has what each variable's bands could say. Those that are `free` take none of the `room`."""
+    names, count = list(shapes), len(given)
+    projection = _Projection(
+        reference,
+        np.array([*(one.holds for one in given), *shapes.values()], dtype=float).reshape(
+            -1, len(reference.weights)
+        ),
+    )
+    takes_room = np.array([False] * count + [name not in free for name in names], dtype=bool)
+    chosen = projection.stepwise(
+        list(range(count)),
+        np.full(len(takes_room), _COST_OF_VARIABLE),
+        lambda taken: ~takes_room | (takes_room[taken].sum() < room),
+    )
+    return [names[place - count] for place in chosen]
+
+
+def banded(
+    reference: Reference, table: Table, edges: Sequence[Condition], given: Sequence[Given], most: int
+) -> tuple[list[int], dict[Condition, int]]:
+    """The points of each given item, and the edges that are used with theirs. No band has over `most`."""
+    count = len(given)
+    lines = [*(one.holds for one in given), *(condition_rows(table, edge) for edge in edges)]
+    projection = _Projection(reference, np.array(lines, dtype=float).reshape(-1, len(table)))
+    names = [one.variable or str(place) for place, one in enumerate(given)] + [
+        edge.variable for edge in edges
+    ]
+    owners = pd.factorize(np.array(names, dtype=object))[0]
+    costs = np.array([0.0] * count + list(map(_cost_of, edges)))
+    costs[count:] += _COST_OF_NORMAL * (np.mean(lines[count:], axis=-1) > _NORMAL_SHARE) if edges else 0
+    is_gap = np.array([False] * count + [edge.op == "missing" for edge in edges], dtype=bool)
+
+    def is_open(taken: list[int]) -> np.ndarray:
+        used = np.bincount(owners[taken], ~is_gap[taken], len(owners))
+        return is_gap | (used[owners] < min(MOST_EDGES, most))
+
+    chosen = [*range(count), *projection.stepwise(list(range(count)), costs, is_open)]
+    # A gap, and the two ends of a variable, exclude each other, so each may have the most points.
+    sides = [one.variable or place for place, one in enumerate(given)] + [(e.variable, e.kind) for e in edges]
+    slopes = pd.factorize(pd.Series(sides, dtype=object))[0]
+    points = _Points(projection, given, costs, slopes, most).best(chosen)
+    return points[:count].tolist(), {edge: int(p) for edge, p in zip(edges, points[count:], strict=True) if p}
+
+
+class _Points:
+    """Whole points for each line, of which most are 0. `slopes` numbers the lines that add up to one band."""
+
+    def __init__(
+        self,
+        projection: _Projection,
+        given: Sequence[Given],
+        costs: np.ndarray,
+        slopes: np.ndarray,
+        most: int,
+    ) -> None:
+        self._projection, self._costs, self._slopes, self._most = projection, costs, slopes, most
+        ends = [(one.points or one.sign, one.points or one.sign * most) for one in given]
+        self._least, self._highest = np.sort(
+            np.array(ends + [(0, most)] * (len(costs) - len(given)), dtype=int).reshape(-1, 2)
+        ).T
+
+    def best(self, chosen: list[int]) -> np.ndarray:
+        if not chosen:
+            return np.zeros(len(self._costs), dtype=int)
+        exact = np.zeros(len(self._costs))
+        exact[chosen] = self._projection.fitted(chosen)[0]
+        tallest = np.bincount(self._slopes, np.abs(exact)).max() or 1.0
+        tried = np.zeros((_SCALES, len(exact)))
+        # Each band is rounded as a whole, so that the errors of its edges do not add up.
+        for slope in np.unique(self._slopes[chosen]):
+            own = sorted(
+                (p for p in chosen if self._slopes[p] == slope), key=lambda p: -self._projection.along[p]
+            )
+            heights = np.linspace(1, self._most + 0.4, _SCALES)[:, None] * exact[own].cumsum() / tallest
+            tried[:, own] = np.diff(np.rint(heights), prepend=0)
+        tried = tried.clip(self._least, self._highest)
+        starts = tried[np.argsort(self._losses(tried).round(6), kind="stable")[:2]]
+        found = np.array([self._improved(start) for start in starts])
+        return found[self._losses(found).round(6).argmin()].astype(int)
+
+    def _losses(self, points: np.ndarray) -> np.ndarray:
+        projection = self._projection
+        along, spread = points @ projection.along, ((points @ projection.gram) * points).sum(axis=1)
+        size = (points != 0) @ self._costs + _COST_OF_POINT * np.abs(points).sum(axis=1)
+        return projection.unit * size - along.clip(0) ** 2 / (2 * spread + 1e-9)
+
+    def _improved(self, points: np.ndarray) -> np.ndarray:
+        """By the best step at a time: a point more or less, or one or all of an edge's moved to another."""
+        gram, unit, slopes = self._projection.gram, self._projection.unit, self._slopes
+        for _ in range(40):
+            used = np.flatnonzero(points)
+            pairs = np.argwhere((slopes[used, None] == slopes) & (used[:, None] != np.arange(len(slopes))))
+            source, sink = used[pairs[:, 0]], pairs[:, 1]
+            whole, one = points[source], np.ones(len(source))
+            ones, zeros = np.ones(len(used)), np.zeros(len(used))
+            source, sink = np.r_[source, source, used, used], np.r_[sink, sink, used, used]
+            taken, added = np.r_[whole, one, ones, zeros], np.r_[whole, one, zeros, ones]
+            left, grown = points[source] - taken, points[sink] + added
+            pulled = gram @ points
+            along = (
+                points @ self._projection.along
+                + added * self._projection.along[sink]
+                - taken * self._projection.along[source]
+            )
+            spread = points @ pulled + 2 * (
+                added * pulled[sink] - taken * pulled[source] - taken * added * gram[source, sink]
+            )
+            spread += added**2 * gram[sink, sink] + taken**2 * gram[source, source]
+            opens, closes = (points[sink] == 0) & (added != 0), (left == 0) & (taken != 0)
+            size = (points != 0) @ self._costs + opens * self._costs[sink] - closes * self._costs[source]
+            losses = unit * (size + _COST_OF_POINT * (np.abs(points).sum() + added - taken)) - along.clip(
+                0
+            ) ** 2 / (2 * spread + 1e-9)
+            heights, edges = (
+                np.bincount(slopes, points)[slopes[sink]],
+                np.bincount(slopes, points != 0)[slopes[sink]],
+            )
+            is_allowed = (left >= self._least[source]) & (grown <= self._highest[sink])
+            is_allowed &= ((added <= taken) | (heights < self._most)) & (
+                ~opens | closes | (edges < MOST_EDGES)
+            )
+            losses = np.where(is_allowed, losses, np.inf).round(6)
+            if not len(losses) or losses.min() >= self._losses(points[None])[0] - 1e-4:
+                break
+            step, points = losses.argmin(), points.copy()
+            points[source[step]] -= taken[step]
+            points[sink[step]] += added[step]
+        return points
+
+
+def _cost_of(edge: Condition) -> float:
+    is_number = edge.is_bound and not isinstance(edge.value, Level)
+    return _COST_OF_EDGE + _COST_OF_DIGIT * (digits(edge.number) - 1 if is_number else 0)
