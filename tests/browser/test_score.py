@@ -67,6 +67,12 @@ def test_the_expert_redraws_the_bands_and_sees_what_else_changed(page, study):
     assert list(age_bands(study).items())[-1] == ("75 or more", 12)
     shows_the_score(page, study)
     expect(page.locator(".ufa-cutoff mark")).to_contain_text("was")
+    fixed = age_bands(study)
+    page.get_by_label("New edge of age").fill("90")
+    page.keyboard.press("Enter")
+    enter(page, "Points for age 90 or more", "14")
+    assert list(age_bands(study).values()) == [*fixed.values(), 14]
+    assert "at 50 | 75 | 90" in study.history[-1].summary
     expect(page.locator(".ufa-item-cost").first).to_contain_text("in validation")
 
     page.locator(".ufa-band-name", has_text=MARKUP).click()
@@ -114,6 +120,9 @@ def test_with_pickers_alone_to_three_tiers_beside_a_published_score_and_their_ca
     page.keyboard.press("Enter")
     expect(page.locator(".ufa-banner .ufa-error")).to_contain_text("name of its own")
     expect(page.locator(".ufa-tier-name:visible")).to_have_text(["Low risk", "Medium risk", "Scan"])
+    for name in ("Two tiers", "Three tiers…"):
+        press(page, name)
+    expect(page.get_by_label("Action of tier 3")).to_have_value(MARKUP)
 
     page.get_by_role("button", name="Enter a published score…").click()
     form = page.locator(".ufa-published")
@@ -143,3 +152,5 @@ def test_with_pickers_alone_to_three_tiers_beside_a_published_score_and_their_ca
     assert [page.pdf(format=size).count(b"/Type /Page\n") for size in ("A4", "Letter")] == [1, 1]
     page.locator("input[name=age]").fill("-5")
     expect(page.locator("#answer")).to_contain_text("Outside the training range: age")
+    page.locator("input[name=age]").fill("1,500")
+    expect(page.locator(".holds")).to_have_count(0)

@@ -112,6 +112,7 @@ def test_the_expert_draws_bands_fixes_their_points_and_lets_go(study):
         ("age", [80, 50], None, "Put them in order"),
         ("age", [50], [0, 1, 2], "would have 2 bands"),
         ("age", [], None, "Give the edges"),
+        ("age", [50, 200], None, "among their values"),
         ("age", ["old"], None, "number"),
         ("age", [50], [0, 0], "switch it off"),
         ("ward", [["A"], ["A", "B"]], None, "in one band"),
@@ -154,3 +155,47 @@ def test_a_gap_is_learned_from_only_where_that_is_allowed(estimator):
         {"noise"},
         {"noise"},
     ]
+
+
+@pytest.mark.parametrize("points", [[-1, 0, 2], [2, 1, -1], [-2, 3, 1], [1, 0, 1]])
+def test_fixed_points_stay_as_they_are(study, points):
+    study.set_bands("pressure", [100, 140], points=points)
+    assert points_of(study.solve_points().model, "pressure") == dict(
+        zip(["under 100", "100 to 139", "140 or more"], points, strict=True)
+    )
+    assert "at 100 | 140" in study.history[-1].summary
+
+
+def test_a_slider_keeps_to_the_most_points(study):
+    for value in (40, 50, 60):
+        study.set_threshold("age", above=value)
+        assert study.solve_points().model.bands_.points.max() <= 5
+
+
+def test_a_true_jump_is_one_edge():
+    risk = np.where(X.age >= 65, 0.5, 0.05)
+    model = ufa.PointsClassifier().fit(X[["age"]], np.random.default_rng(5).random(len(X)) < risk)
+    assert list(points_of(model, "age")) == ["under 65", "65 or more"]
+
+
+def test_a_variable_that_clearly_matters_beside_another_gets_that_direction_unless_it_is_ruled_out():
+    random = np.random.default_rng(0)
+    height = random.normal(170, 10, 3000).round()
+    weight = (height - 95 + random.normal(0, 8, 3000)).round()
+    y = random.logistic((weight - 75) / 5 - (height - 170) / 8) > 1
+    study = ufa.Study(pd.DataFrame({"height": height, "weight": weight, "y": y}), "y")
+    points = list(points_of(study.solve_points().model, "height").values())
+    assert height[y].mean() > height.mean() and points[0] > points[-1] == 0
+    study.set_direction("height", "higher")
+    points = list(points_of(study.solve_points().model, "height").values())
+    assert points == sorted(points)
+
+
+def test_counts_and_ranges_read_as_people_write_them():
+    random = np.random.default_rng(0)
+    size, nodes = random.choice([">50", "<=20", "20-50"], 2000), random.poisson(1.5, 2000)
+    y = random.logistic(nodes + (size != "<=20") + (size == ">50") - 3) > 0
+    model = ufa.PointsClassifier(items={"nodes > 0": 1, "nodes >= 2": 1, "nodes > 3": 1})
+    model.fit(pd.DataFrame({"size": size, "nodes": nodes}), y)
+    assert list(points_of(model, "nodes")) == ["0", "1", "2 to 3", "4 or more"]
+    assert 'size >= "20-50"' in model.items_.item.tolist() or "size >= 20-50" in model.items_.item.tolist()

@@ -95,3 +95,11 @@ def test_tiers_on_the_command_line(tmp_path):
 def test_bad_tiers_say_what_to_change(estimator, options, told):
     with pytest.raises(ufa.UfaError, match=told):
         estimator(**GOALS | options).fit(X[:600], Y[:600])
+
+
+def test_a_rule_follows_its_tier_to_a_new_name():
+    study = ufa.Study(X.assign(y=Y), "y")
+    study.set_options(**GOALS)
+    study.add_rule("h >= 72 [tier Scan]", required=True)
+    study.set_options(tiers=["Discharge", "Observe", "Admit"])
+    assert study.rules[0].tier == "Admit"

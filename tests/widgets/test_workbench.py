@@ -364,3 +364,18 @@ def test_a_yes_no_card_sets_a_direction_and_ideas_say_what_they_do(monkeypatch):
         assert [rule.text for rule in study.rules] == ["smoker = no"]
 
     on_page(study, scenario)
+
+
+@pytest.mark.parametrize("form", ["rules", "points"])
+def test_a_goal_that_the_validation_rows_miss_is_said(form):
+    frame = ufa.load_dataset().frame[["mean_radius", "diagnosis"]]
+    split = np.where(np.arange(len(frame)) % 3, "train", "validation")
+    frame = frame.assign(mean_radius=frame.mean_radius - 4 * (split == "validation"))
+    study = ufa.Study(frame, "diagnosis", positive="malignant", split=split)
+    study.set_options(form=form, min_sensitivity=0.9, effort="quick")
+
+    async def scenario(bench):
+        await until(lambda: "is missed" in html(bench) or "went wrong" in html(bench))
+        assert "went wrong" not in html(bench)
+
+    on_page(study, scenario)

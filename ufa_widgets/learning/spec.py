@@ -131,7 +131,8 @@ class FitSpec:
                 yield gap
 
     def _without_gaps(self, training: Sample, for_rules: bool) -> CutPoints:
-        cuts = self._all_cuts(training, for_bands=not for_rules and self.options.most_items is None)
+        for_bands = not for_rules and self.options.most_items is None
+        cuts = self._all_cuts(training, for_bands)
         rejections = self.rejections(training)
         if self.options.style != "plain" and not rejections.rules:
             return cuts
@@ -143,11 +144,17 @@ class FitSpec:
             if positive and self.options.edition > 1:
                 unvouched = [c for c in offered if c in learnable and not self._vouches(c, rejections)]
                 learnable -= confounded(
-                    training, unvouched, self.options.forbidden, for_rules and not self.broad_cuts
+                    training, unvouched, self.options.forbidden, for_rules and not self.broad_cuts, for_bands
                 )
         asked = set(map(slot, self._blanks))
         offered = [condition for condition in offered if condition in learnable or slot(condition) in asked]
         return replace(cuts, conditions=tuple(offered), only_for_blanks=frozenset(offered) - learnable)
+
+    def bounds_beside_others(self, training: Sample, name: str, side: Side) -> list[Condition]:
+        """A score's cuts on one side of a variable, whether or not they raise the risk alone."""
+        rejections = self.rejections(training)
+        cuts = self._all_cuts(training, for_bands=True, only=name).conditions
+        return [c for c in cuts if c.side is side and not rejections.bar([c])]
 
     def splits(self, training: Sample) -> dict[str, int]:
         """In how many ways each variable splits the rows. A condition and its opposite are one."""
@@ -176,7 +183,7 @@ class FitSpec:
         found = survey(as_counted(training)).found(name, side)
         return marginals(training).on_step(found) if found and self.options.style == "plain" else found
 
-    def _all_cuts(self, training: Sample, for_bands: bool = False) -> CutPoints:
+    def _all_cuts(self, training: Sample, for_bands: bool = False, only: str | None = None) -> CutPoints:
         table = training.table
         check_names("forbidden", self.options.forbidden, table)
         listed = self._listed_cuts(table)
@@ -198,6 +205,7 @@ class FitSpec:
         if self.options.edition > 1:  # strongest first, so that the order of the columns changes nothing
             place = {name: place for place, name in enumerate(survey(as_counted(training)).strengths)}
             names.sort(key=lambda name: (place.get(name, len(place)), name))
+        names = [name for name in names if only in (None, name)]
         numeric = [name for name in names if table.columns[name].kind == NUMBER]
         if listed is not None:
             return cut_points(training, names, listed, (), complete=complete, rounded=False)

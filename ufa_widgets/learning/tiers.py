@@ -49,18 +49,20 @@ def require_bounds(options: Options, takes_risks: bool) -> None:
 
 
 def require_rows(model: Model, rows: Sample, options: Options) -> None:
-    """Raises if a tier between the others, or the highest, has no training row."""
+    """Raises if a tier has no training row. A goal that empties the lowest has a caution of its own."""
     names = model.decision.names
     sizes = np.bincount(model.tiers(rows.table), minlength=len(names))
-    if len(names) == 2 or sizes[1:].all():
+    if len(names) == 2 or sizes[0 if options.tier_risks else 1 :].all():
         return
-    name = names[1 + int(sizes[1:].argmin())]
+    name = names[int(np.flatnonzero(sizes == 0)[-1])]
     if options.tier_risks:
         why = "no total has a risk in its range. Move {risks}"
     elif not sizes[-1]:
         why = "no group is small and risky enough for it. Ease its goal, allow a larger model"
     else:
-        why = "the two goals can be met by one line. Catch a larger share, put fewer in the highest tier"
+        why = (
+            "both goals are met without it. Keep more cases out of the lowest tier, put fewer in the highest"
+        )
     _refuse("The tier {name!r} would be empty, as " + why + ", or use fewer tiers.", name=name)
 
 

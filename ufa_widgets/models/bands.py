@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -32,7 +33,7 @@ class Band(NamedTuple):
     @property
     def in_short(self) -> str:
         """For a narrow box. The next band says where this one ends."""
-        if self.start is None:
+        if self.start is None or " " not in self.words:
             return self.words
         return ("from " if self.start.is_inclusive else "over ") + format_number(self.start.number)
 
@@ -48,9 +49,21 @@ class Banded(NamedTuple):
     def of_values(self) -> list[Band]:
         return [band for band in self.bands if band.example is not None]
 
+    def split_at(self, edge: Condition, lowest: float | None) -> Banded:
+        """With one more edge, on both sides of which the points are as they were."""
+        starts = [(band.points, band.example, band.start) for band in self.of_values]
+        place = sum(start is None or start.number < edge.number for _, _, start in starts)
+        starts.insert(place, (starts[place - 1][0], edge.number, edge))
+        return self._replace(bands=_between(self.name, starts, lowest) + self.bands[len(self.of_values) :])
 
-def banded(worth: Mapping[Rule, int], columns: Mapping[str, Column]) -> list[Banded]:
-    """For each variable that has items of its own. An item on several variables is in no band."""
+
+def banded(
+    worth: Mapping[Rule, int], columns: Mapping[str, Column], whole: Mapping[str, float]
+) -> list[Banded]:
+    """For each variable that has items of its own. An item on several variables is in no band.
+
+    `whole` has the lowest value of each variable whose values are whole numbers.
+    """
     by_name: dict[str, list[Rule]] = {}
     for item in worth:
         if len(item.variables) == 1:
@@ -70,14 +83,17 @@ def banded(worth: Mapping[Rule, int], columns: Mapping[str, Column]) -> list[Ban
                 np.array([worth[item] for item in items]) @ firing(Table(cells, {plain.name: plain}), items)
             ).tolist()
 
-        bands = (_ranges if is_cut else _categories)(column, conditions, points)
+        lowest = whole.get(name)
+        bands = (
+            _ranges(name, conditions, points, lowest) if is_cut else _categories(column, conditions, points)
+        )
         gap = [Band(GAP, str(Condition(name, "missing")), own, None) for own in points([None]) if own]
         found.append(Banded(name, bands + gap, items))
     return found
 
 
 def _ranges(
-    column: Column, conditions: list[Condition], points: Callable[[list[Any]], list[int]]
+    name: str, conditions: list[Condition], points: Callable[[list[Any]], list[int]], lowest: float | None
 ) -> list[Band]:
     rising = {c if c.side is Side.ABOVE else c.opposite() for c in conditions if c.is_bound}
     edges = sorted(rising, key=lambda edge: (edge.number, not edge.is_inclusive))
@@ -86,12 +102,32 @@ def _ranges(
     ]
     examples = [float(np.nextafter(firsts[0], -np.inf)) if edges else 0.0, *firsts]
     steps = zip(points(examples), examples, [None, *edges], strict=True)
-    kept = [next(run) for _, run in groupby(steps, lambda step: step[0])]
-    ends = [*(start for _, _, start in kept[1:]), None]
-    return [
-        Band(_range_in_words(start, end), _range_as_rule(column.name, start, end), own, example, start)
-        for (own, example, start), end in zip(kept, ends, strict=True)
-    ]
+    return _between(name, [next(run) for _, run in groupby(steps, lambda step: step[0])], lowest)
+
+
+def _between(name: str, starts: list[tuple[int, Any, Condition | None]], lowest: float | None) -> list[Band]:
+    """`starts` has each band's points, a value in it, and its first edge."""
+    bands = []
+    for (own, example, start), end in zip(
+        starts, [*(start for _, _, start in starts[1:]), None], strict=True
+    ):
+        words = (lowest is not None and _whole_in_words(start, end, lowest)) or _range_in_words(start, end)
+        bands.append(Band(words, _range_as_rule(name, start, end), own, example, start))
+    return bands
+
+
+def _whole_in_words(start: Condition | None, end: Condition | None, lowest: float) -> str:
+    """Empty if the range holds no whole number, or has no end."""
+
+    def first(edge: Condition) -> int:
+        return math.ceil(edge.number) if edge.is_inclusive else math.floor(edge.number) + 1
+
+    if end is None:
+        return "" if start is None else f"{format_number(first(start))} or more"
+    if start is None:
+        return "0" if lowest == 0 and first(end) == 1 else f"under {format_number(first(end))}"
+    low, high = first(start), first(end) - 1
+    return " to ".join(map(format_number, dict.fromkeys([low, high]))) if low <= high else ""
 
 
 def _range_in_words(start: Condition | None, end: Condition | None) -> str:

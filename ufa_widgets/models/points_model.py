@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -43,6 +43,7 @@ class _Stored:
     points: tuple[Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)], ...]
     cutoff: Annotated[int, Meta(ge=-MAX_ITEMS_IN_ALL * MAX_POINTS, le=MAX_ITEMS_IN_ALL * MAX_POINTS + 1)]
     line: RiskLine
+    whole: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,8 @@ class PointsModel(Model):
 
     points: tuple[int, ...]
     line: RiskLine
+    # The variables whose training values are whole, each with its lowest. Their bands read "1 to 2".
+    whole: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def from_fields(cls, data: dict[str, Any], **shared: Any) -> Self:
@@ -62,10 +65,12 @@ class PointsModel(Model):
             raise ValueError("its points do not match its items")
         if not (math.isfinite(own.line.intercept + own.line.per_point) and 0 <= own.line.exempt <= 1):
             raise ValueError("its risks are no probabilities")
-        return cls(**shared, points=own.points, decision=Decision((own.cutoff,)), line=own.line)
+        return cls(
+            **shared, points=own.points, decision=Decision((own.cutoff,)), line=own.line, whole=own.whole
+        )
 
     def own_fields(self) -> dict[str, Any]:
-        return vars(_Stored(self.points, self.cutoff, self.line))
+        return vars(_Stored(self.points, self.cutoff, self.line, self.whole))
 
     @property
     def cutoff(self) -> int:
@@ -83,7 +88,7 @@ class PointsModel(Model):
 
     @cached_property
     def banded(self) -> list[Banded]:
-        return banded(dict(zip(self.rules, self.points, strict=True)), self.columns)
+        return banded(dict(zip(self.rules, self.points, strict=True)), self.columns, self.whole)
 
     @property
     def other_items(self) -> dict[Rule, int]:

@@ -6,7 +6,7 @@ const bands = new Map(model.bands);
 // By variable, the band that was ticked in place of a typed value.
 const ticked = new Map();
 // The height of a Letter page within its margins, and how far the print may shrink.
-const PAGE_PIXELS = 925;
+const PAGE_PIXELS = 900;
 const SMALLEST = 0.8;
 
 const NOTHING = "Nothing is entered yet.";
@@ -83,6 +83,8 @@ function say(heading, details, prediction = "", total = "") {
 function calculate() {
   const [faults, unusual] = [[], []];
   const values = readValues(faults, unusual);
+  for (const one of document.querySelectorAll(".holds")) one.classList.remove("holds");
+  for (const box of document.querySelectorAll("[data-variable] output")) box.textContent = "";
   if (faults.length) return say("No answer.", [`Write ${faults.join(" and ")} as a plain number, such as 1250 or 4.5.`]);
   const fired = model.rules.map((rule) => evaluate(rule, values));
   const [label, exemption, total, risk, tier, action] = ["prediction", "exemption", "total_points", "risk", "tier", "action"].map((name) => evaluate(model.outputs[name], values));
@@ -93,20 +95,21 @@ function calculate() {
   mark("[data-variable] .band", (band) => evaluate(bands.get(variableOf(band)).tests[placeOf(band)], values) === true);
   mark("[data-total]", (cell) => !exemption && cell.dataset.total === String(total));
   mark("[data-tier]", (row) => row.dataset.tier === tier);
+  for (const band of document.querySelectorAll("[data-variable] .holds")) band.closest("tr").querySelector("output").textContent = band.querySelector("b").textContent;
   for (const band of document.querySelectorAll("[role=radio]")) band.ariaChecked = band.classList.contains("holds");
   const numbers = fired.flatMap((does, index) => (does ? [index + 1] : []));
   const open = model.rules.filter((_, index) => fired[index] === null).flatMap(namesIn);
   const lacking = model.columns.filter(({ name }) => open.includes(name) && values.get(name) === null);
   const couldChange = !exemption && lacking.length && (total !== undefined || tier !== undefined || !numbers.length);
   const reason = total !== undefined
-    ? document.querySelector(".risks") && `The risk is about ${(100 * risk).toFixed(risk < 0.1 ? 1 : 0)}%.`
+    ? document.querySelector(".risks") && `At this total the risk is about ${(100 * risk).toFixed(risk < 0.1 ? 1 : 0)}%.`
     : numbers.length ? `Rule ${numbers.join(" and rule ")} ${numbers.length > 1 ? "hold" : "holds"}.` : "No rule holds.";
   const warning = couldChange && `This may change once these are known: ${lacking.map(({ title }) => title).join(", ")}.`;
   const prediction = model.labels[Number(isFlagged)][1];
   const doubt = unusual.length && `Outside the training range: ${unusual.join(", ")}.`;
   if (isEmpty) return say(NOTHING, [bands.size ? "Fill in what is known, or tick the bands." : "Fill in what is known."], prediction);
   const heading = tier ?? (isFlagged ? "Flagged" : "Not flagged");
-  say(`${heading}${action ? `: ${action}` : ""}.`, [exemption ? "An exemption applies." : reason, doubt, warning], prediction, total ?? "");
+  say(`${couldChange ? "So far, " : ""}${heading}${action ? `: ${action}` : ""}.`, [exemption ? "An exemption applies." : reason, doubt, warning], prediction, total ?? "");
 }
 
 const variableOf = (band) => band.closest("[data-variable]").dataset.variable;
@@ -135,6 +138,7 @@ for (const band of document.querySelectorAll("[data-variable] .band")) {
   band.addEventListener("keydown", (event) => event.key === " " && (event.preventDefault(), tick(band)));
 }
 for (const name of ["input", "click"]) form.addEventListener(name, () => setTimeout(fitToOnePage));
+addEventListener("beforeprint", fitToOnePage);
 form.addEventListener("input", calculate);
 form.addEventListener("change", calculate);
 form.addEventListener("submit", (event) => event.preventDefault());

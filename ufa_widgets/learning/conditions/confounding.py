@@ -29,6 +29,8 @@ from .plain_style import USUAL_SHARE, marginals
 _ABSENT = {"no", "n", "false", "0", "never", "none", "absent", "negative"}
 # Chance gives this z to one condition in 2,000. With many rows a trifle has it, so the odds must rise too.
 _CLEAR_Z, _LEAST_LOG_ODDS = 3.3, math.log(1.5)
+# Bands are fitted beside each other, so a confounded one gains little in any case.
+_Z_FOR_BANDS = 1.5
 _ALLOWED_FOR, _LOOKED_AT, _MOST_CATEGORIES, _MOST_ROWS_A_CLASS = 8, 24, 4, 1000
 # Variables that correlate this much measure one thing, and are not allowed for against each other.
 _COLLINEAR = 0.7
@@ -58,16 +60,19 @@ class _Adjusted:
         self._errors, self._variances = weights * (y - risks), weights * risks * (1 - risks)
         self._curved = design * self._variances
         self._curvature = self._curved @ design.T + precision
-        self._is_clear: dict[Condition, bool] = {}
+        self._z: dict[Condition, float] = {}
 
-    def unclear(self, conditions: Sequence[Condition]) -> set[Condition]:
-        for name, run in groupby((c for c in conditions if c not in self._is_clear), lambda c: c.variable):
+    def unclear(self, conditions: Sequence[Condition], least_z: float) -> set[Condition]:
+        for name, run in groupby((c for c in conditions if c not in self._z), lambda c: c.variable):
             own = list(run)
-            self._is_clear.update(zip(own, self._test(name, own).tolist(), strict=True))
-        return {condition for condition in conditions if not self._is_clear[condition]}
+            self._z.update(zip(own, self._test(name, own).tolist(), strict=True))
+        return {condition for condition in conditions if self._z[condition] <= least_z}
 
     def _test(self, name: str, conditions: list[Condition]) -> np.ndarray:
-        """One Newton step takes the variable and its like out of the fit, and puts each condition in."""
+        """One Newton step takes the variable and its like out of the fit, and puts each condition in.
+
+        It gives each one's z, or 0 if it raises the odds too little.
+        """
         kept = ~(gone := self._like(self._terms(name)))
         errors = self._errors + (self._fitted * gone) @ self._curved
         met = np.vstack(list(many_condition_rows(self._table, conditions, self._rows))).astype(float)
@@ -75,7 +80,7 @@ class _Adjusted:
         met -= told.T @ self._design[kept]
         scores, information = met @ errors, met**2 @ self._variances
         noise = np.sqrt(information * clustering(met * errors, self._groups))
-        return scores.round(6) > np.maximum(_CLEAR_Z * noise, _LEAST_LOG_ODDS * information).round(6)
+        return (scores * (scores > _LEAST_LOG_ODDS * information) / np.maximum(noise, 1e-12)).round(6)
 
     def _like(self, terms: np.ndarray) -> np.ndarray:
         """For each term of the regression, whether its variable is collinear with these."""
@@ -103,7 +108,11 @@ _known: WeakKeyDictionary[Sample, _Adjusted] = WeakKeyDictionary()
 
 
 def confounded(
-    training: Sample, conditions: Sequence[Condition], forbidden: Collection[str], as_filters: bool
+    training: Sample,
+    conditions: Sequence[Condition],
+    forbidden: Collection[str],
+    as_filters: bool,
+    for_bands: bool = False,
 ) -> set[Condition]:
     """Those absent findings, `!=`, sites and broad conditions that do not clearly raise the risk.
 
@@ -119,7 +128,7 @@ def confounded(
             usual = USUAL_SHARE * masses.of(masses.table.present(name))
             doubtful += [c for c in run if covered[c] > usual or _is_no_finding(masses.table, c)]
     anywhere_else = {c for c in doubtful if c.op == "not in" and is_named_as_place(c.variable)}
-    return adjusted.unclear(doubtful) | anywhere_else
+    return adjusted.unclear(doubtful, _Z_FOR_BANDS if for_bands else _CLEAR_Z) | anywhere_else
 
 
 def _is_no_finding(table: Table, condition: Condition) -> bool:

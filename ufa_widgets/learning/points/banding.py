@@ -20,12 +20,12 @@ from ufa_widgets.tables.rows.table import Table
 
 MOST_EDGES = 4
 # What a variable, an edge, each further digit of an edge, and a point must gain.
-_COST_OF_VARIABLE, _COST_OF_EDGE, _COST_OF_DIGIT, _COST_OF_POINT = 0.5, 0.2, 0.2, 0.01
+_COST_OF_VARIABLE, _COST_OF_EDGE, _COST_OF_DIGIT, _COST_OF_POINT = 0.25, 0.2, 0.2, 0.01
 # With many rows any edge gains something, so each cost also grows with all that there is to gain.
 _SHARE_A_COST = 0.002
 # An edge that this many rows pass gives points for being normal, as a pulse from 60 up would.
 _NORMAL_SHARE, _COST_OF_NORMAL = 0.8, 0.5
-_SCALES = 12
+_SCALES, _MOST_STEPS = 12, 40
 
 
 class Given(NamedTuple):
@@ -34,7 +34,7 @@ class Given(NamedTuple):
     holds: np.ndarray
     sign: int
     points: int | None
-    variable: str  # if it is an edge of that variable's bands
+    edge: Condition | None  # if it is an edge of a variable's bands
 
 
 class _Projection:
@@ -117,9 +117,8 @@ def banded(
     count = len(given)
     lines = [*(one.holds for one in given), *(condition_rows(table, edge) for edge in edges)]
     projection = _Projection(reference, np.array(lines, dtype=float).reshape(-1, len(table)))
-    names = [one.variable or str(place) for place, one in enumerate(given)] + [
-        edge.variable for edge in edges
-    ]
+    own = [*(one.edge for one in given), *edges]
+    names = [place if edge is None else edge.variable for place, edge in enumerate(own)]
     owners = pd.factorize(np.array(names, dtype=object))[0]
     costs = np.array([0.0] * count + list(map(_cost_of, edges)))
     costs[count:] += _COST_OF_NORMAL * (np.mean(lines[count:], axis=-1) > _NORMAL_SHARE) if edges else 0
@@ -131,10 +130,25 @@ def banded(
 
     chosen = [*range(count), *projection.stepwise(list(range(count)), costs, is_open)]
     # A gap, and the two ends of a variable, exclude each other, so each may have the most points.
-    sides = [one.variable or place for place, one in enumerate(given)] + [(e.variable, e.kind) for e in edges]
+    sides = [place if edge is None else (edge.variable, edge.kind) for place, edge in enumerate(own)]
     slopes = pd.factorize(pd.Series(sides, dtype=object))[0]
     points = _Points(projection, given, costs, slopes, most).best(chosen)
     return points[:count].tolist(), {edge: int(p) for edge, p in zip(edges, points[count:], strict=True) if p}
+
+
+class _Steps(NamedTuple):
+    """Each takes points from one line, and adds points to one."""
+
+    source: np.ndarray
+    sink: np.ndarray
+    taken: np.ndarray
+    added: np.ndarray
+
+    def opens(self, points: np.ndarray) -> np.ndarray:
+        return (points[self.sink] == 0) & (self.added != 0)
+
+    def closes(self, points: np.ndarray) -> np.ndarray:
+        return (points[self.source] == self.taken) & (self.taken != 0)
 
 
 class _Points:
@@ -181,46 +195,57 @@ class _Points:
 
     def _improved(self, points: np.ndarray) -> np.ndarray:
         """By the best step at a time: a point more or less, or one or all of an edge's moved to another."""
-        gram, unit, slopes = self._projection.gram, self._projection.unit, self._slopes
-        for _ in range(40):
-            used = np.flatnonzero(points)
-            pairs = np.argwhere((slopes[used, None] == slopes) & (used[:, None] != np.arange(len(slopes))))
-            source, sink = used[pairs[:, 0]], pairs[:, 1]
-            whole, one = points[source], np.ones(len(source))
-            ones, zeros = np.ones(len(used)), np.zeros(len(used))
-            source, sink = np.r_[source, source, used, used], np.r_[sink, sink, used, used]
-            taken, added = np.r_[whole, one, ones, zeros], np.r_[whole, one, zeros, ones]
-            left, grown = points[source] - taken, points[sink] + added
-            pulled = gram @ points
-            along = (
-                points @ self._projection.along
-                + added * self._projection.along[sink]
-                - taken * self._projection.along[source]
-            )
-            spread = points @ pulled + 2 * (
-                added * pulled[sink] - taken * pulled[source] - taken * added * gram[source, sink]
-            )
-            spread += added**2 * gram[sink, sink] + taken**2 * gram[source, source]
-            opens, closes = (points[sink] == 0) & (added != 0), (left == 0) & (taken != 0)
-            size = (points != 0) @ self._costs + opens * self._costs[sink] - closes * self._costs[source]
-            losses = unit * (size + _COST_OF_POINT * (np.abs(points).sum() + added - taken)) - along.clip(
-                0
-            ) ** 2 / (2 * spread + 1e-9)
-            heights, edges = (
-                np.bincount(slopes, points)[slopes[sink]],
-                np.bincount(slopes, points != 0)[slopes[sink]],
-            )
-            is_allowed = (left >= self._least[source]) & (grown <= self._highest[sink])
-            is_allowed &= ((added <= taken) | (heights < self._most)) & (
-                ~opens | closes | (edges < MOST_EDGES)
-            )
-            losses = np.where(is_allowed, losses, np.inf).round(6)
+        for _ in range(_MOST_STEPS):
+            steps = self._steps_from(points)
+            losses = np.where(self._allows(points, steps), self._losses_after(points, steps), np.inf).round(6)
             if not len(losses) or losses.min() >= self._losses(points[None])[0] - 1e-4:
                 break
-            step, points = losses.argmin(), points.copy()
-            points[source[step]] -= taken[step]
-            points[sink[step]] += added[step]
+            source, sink, taken, added = (part[losses.argmin()] for part in steps)
+            points = points.copy()
+            points[source] -= taken
+            points[sink] += added
         return points
+
+    def _steps_from(self, points: np.ndarray) -> _Steps:
+        used, slopes = np.flatnonzero(points), self._slopes
+        pairs = np.argwhere((slopes[used, None] == slopes) & (used[:, None] != np.arange(len(slopes))))
+        source, sink = used[pairs[:, 0]], pairs[:, 1]
+        whole, one, ones, zeros = (
+            points[source],
+            np.ones(len(source)),
+            np.ones(len(used)),
+            np.zeros(len(used)),
+        )
+        parts = (
+            (source, source, used, used),
+            (sink, sink, used, used),
+            (whole, one, ones, zeros),
+            (whole, one, zeros, ones),
+        )
+        return _Steps(*map(np.concatenate, parts))
+
+    def _allows(self, points: np.ndarray, steps: _Steps) -> np.ndarray:
+        (source, sink, taken, added), slopes = steps, self._slopes
+        is_allowed = np.ones(len(source), dtype=bool)
+        for places, after in ((source, points[source] - taken), (sink, points[sink] + added)):
+            is_allowed &= (self._least[places] <= after) & (after <= self._highest[places])
+        heights, edges = (np.bincount(slopes, own)[slopes[sink]] for own in (points, points != 0))
+        adds_an_edge = steps.opens(points) & ~steps.closes(points)
+        return (
+            is_allowed & ((added <= taken) | (heights < self._most)) & ~(adds_an_edge & (edges >= MOST_EDGES))
+        )
+
+    def _losses_after(self, points: np.ndarray, steps: _Steps) -> np.ndarray:
+        """As `_losses`, from the few terms that each step changes."""
+        (source, sink, taken, added), (gram, toward) = steps, (self._projection.gram, self._projection.along)
+        pulled = gram @ points
+        along = points @ toward + added * toward[sink] - taken * toward[source]
+        spread = points @ pulled + 2 * (added * pulled[sink] - taken * pulled[source])
+        spread += added**2 * gram[sink, sink] + taken**2 * gram[source, source]
+        spread -= 2 * taken * added * gram[source, sink]
+        size = (points != 0) @ self._costs + _COST_OF_POINT * (np.abs(points).sum() + added - taken)
+        size += steps.opens(points) * self._costs[sink] - steps.closes(points) * self._costs[source]
+        return self._projection.unit * size - along.clip(0) ** 2 / (2 * spread + 1e-9)
 
 
 def _cost_of(edge: Condition) -> float:

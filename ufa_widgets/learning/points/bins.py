@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ufa_widgets.rules.conditions import Condition, Side
+from ufa_widgets.rules.evaluator import condition_rows
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.table import Table
 
@@ -39,7 +40,7 @@ def blocks(table: Table, conditions: Sequence[Condition], most_pools: int) -> It
     """`conditions` come by variable."""
     waiting: list[tuple[np.ndarray, np.ndarray, int]] = []
     first = last = 0
-    for (name, _), run in groupby(conditions, lambda condition: (condition.variable, condition.is_bound)):
+    for (name, _), run in groupby(conditions, _sharing_bins):
         own = list(run)
         waiting.append((_by_bounds if own[0].is_bound else _by_categories)(table, name, own))
         last += len(own)
@@ -47,6 +48,11 @@ def blocks(table: Table, conditions: Sequence[Condition], most_pools: int) -> It
         if cells > _MOST_CELLS or last == len(conditions):
             yield Block(first, waiting)
             first, waiting = last, []
+
+
+def _sharing_bins(condition: Condition) -> tuple[str, object]:
+    """Several categories need be no run of bins, so such a condition has bins of its own."""
+    return condition.variable, condition if len(condition.categories) > 1 else condition.is_bound
 
 
 def _by_bounds(table: Table, name: str, bounds: list[Condition]) -> tuple[np.ndarray, np.ndarray, int]:
@@ -63,8 +69,10 @@ def _by_bounds(table: Table, name: str, bounds: list[Condition]) -> tuple[np.nda
 
 
 def _by_categories(table: Table, name: str, tests: list[Condition]) -> tuple[np.ndarray, np.ndarray, int]:
-    if table.column(name).kind == NUMBER:  # its gap is all that is asked
-        return table.present(name).astype(int), np.array([[0], [1], [0], [0]]), 2
+    if (
+        table.column(name).kind == NUMBER or len(tests[0].categories) > 1
+    ):  # of a number, only its gap is asked
+        return (~condition_rows(table, tests[0])).astype(int), np.array([[0], [1], [0], [0]]), 2
     found = table.categories(name)
     bins, bin_of = len(found.keys) + 1, {key: code for code, key in enumerate(found.keys, start=1)}
 

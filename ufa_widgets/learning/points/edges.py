@@ -33,6 +33,8 @@ from .selection import Offer
 _MOST_VARIABLES, _MOST_ROWS_A_CLASS = 48, 6000
 # A variable's risk may also rise at its other end, if by this share of its whole rise.
 _LEAST_OTHER_END = 0.15
+# The points of an edge that is moved or added for a goal.
+_MOST_STEP = 2
 
 _known: WeakKeyDictionary[Sample, tuple[object, Sample, Reference]] = WeakKeyDictionary()
 
@@ -53,13 +55,18 @@ def in_bands(
     rows, reference = _reference(training, rows, spec, rejected - named - allowed.keys())
     table = rows.table
     own = [
-        Given(rule_rows(table, item), sign, points, item.variables[0] if is_edge(item) else "")
+        Given(rule_rows(table, item), sign, points, item.conditions[0] if is_edge(item) else None)
         for (item, points), sign in zip(given.items(), signs, strict=True)
     ]
     offers, shapes = {}, {}
     for name, part in reference.parts.items():
-        conditions = [c for c in allowed.get(name, ()) if Rule((c,)) not in given]
-        if any(one.variable == name for one in own):  # the expert has drawn its bands
+        conditions = allowed.get(name, [])
+        if (side := reference.clear_sides.get(name)) is not None and all(
+            c.side is not side for c in conditions if c.is_bound
+        ):
+            conditions = [*spec.bounds_beside_others(training, name, side), *conditions]
+        conditions = [c for c in conditions if Rule((c,)) not in given]
+        if any(one.edge and one.edge.variable == name for one in own):  # the expert has drawn its bands
             conditions = [c for c in conditions if c.op == "missing"]
         if conditions:
             offers[name], shapes[name] = _edges(training, table, spec, conditions, part)
@@ -67,7 +74,7 @@ def in_bands(
     names = chosen_variables(reference, shapes, own, named, options.max_variables - len(named))
     # An edge that the expert has put a slider at stays, and the others may only lie further out.
     held = [edge for name in names for edge in offers[name] if _is_at_slider(edge, spec)]
-    own += [Given(condition_rows(table, edge), 1, None, edge.variable) for edge in held]
+    own += [Given(condition_rows(table, edge), 1, None, edge) for edge in held]
     edges = [edge for name in names for edge in offers[name] if edge not in held]
     points, learned = banded(reference, table, edges, own, options.max_points)
     fixed = dict(zip([*given, *(Rule((edge,)) for edge in held)], points, strict=True))
@@ -75,7 +82,7 @@ def in_bands(
     if aim.is_expected and chosen:
         is_allowed = partial(_keeps_to_bands, most=options.max_points, fixed=fixed)
         offered, exemptions = list(map(Offer, edges)), exemptions_of(training, spec)
-        chosen = fitted_to_goal(aim, fixed, chosen, offered, exemptions, options.max_points, is_allowed)
+        chosen = fitted_to_goal(aim, fixed, chosen, offered, exemptions, _MOST_STEP, is_allowed)
     return fixed | chosen
 
 

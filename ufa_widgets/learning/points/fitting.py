@@ -124,7 +124,7 @@ class ScoreFit(Fit):
         if flagged.any() and reached.specificity > NEARLY_NONE:
             return ""
         if options.tier_risks:
-            why = ", as no total has a risk on the other side of the lowest tier’s. Move that."
+            why = ", as nearly all totals lie on one side of the first of the tiers’ risks. Change that risk."
         elif options.goals:
             why = (
                 ", as no other cutoff gives {goals}. "

@@ -32,10 +32,13 @@ def fitted_to_goal(
     learned: Mapping[Rule, int],
     offers: Sequence[Offer],
     exemptions: RuleSet,
-    max_points: int,
+    most_step: int,
     is_allowed: Callable[[Mapping[Rule, int]], bool],
 ) -> dict[Rule, int]:
-    """The learned items with their points, after the changes that pay. `fixed` are the expert's."""
+    """The learned items with their points, after the changes that pay. `fixed` are the expert's.
+
+    A new item has up to `most_step` points.
+    """
     masses, learned = aim.masses, dict(learned)
     half = len(masses.positive) // 2
     table = masses.table.take(np.arange(half))
@@ -46,39 +49,55 @@ def fitted_to_goal(
     prices = _COST_OF_WORDS * np.array(list(map(cost_of_offer, offers)))
     prices -= prices.min(initial=np.inf)
     grids = list(blocks(table, [offer.condition for offer in offers], 64))
-    reach = min(max_points, _MOST_POINTS_TRIED)
-
-    def by_total(items: Mapping[Rule, int]) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's place among the totals, and the cases' and the others' mass at each."""
-        totals = np.array(list(items.values()), dtype=int) @ firing(table, list(items))
-        places = totals - totals.min() + reach
-        return places, np.array([np.bincount(places, own, places.max() + reach + 1) for own in weights])
+    reach = min(most_step, _MOST_POINTS_TRIED)
 
     for _ in range(_MOST_CHANGES if offers else 0):
-        least, best = _badness(aim.goals, by_total({**fixed, **learned})[1], *classes) - _LEAST_GAIN, None
-        for gone in [None, *learned]:
-            rest = {item: points for item, points in learned.items() if item != gone}
-            places, whole = by_total({**fixed, **rest})
-            within = np.array(
-                [np.vstack([g.masses(places, whole.shape[1], own) for g in grids]) for own in weights]
-            )
-            is_taken = np.array([item in rest for item in offered])
-            for points in range(1, reach + 1):
-                moved = np.where(
-                    signs[:, None] > 0, np.roll(within, points, axis=2), np.roll(within, -points, axis=2)
-                )
-                badness = _badness(aim.goals, whole[:, None] - within + moved, *classes) + prices
-                badness[is_taken] = np.inf
-                better = np.flatnonzero(badness < least - 1e-9)
-                for place in better[np.argsort(badness[better].round(9), kind="stable")]:
-                    changed = rest | {offered[place]: points * int(signs[place])}
-                    if is_allowed({**fixed, **changed}):
-                        least, best = badness[place], changed
-                        break
-        if best is None:
+        items = {**fixed, **learned}
+        scored = np.array(list(items.values()), dtype=int)[:, None] * firing(table, list(items))
+        # Each row's place among the totals, without each learned item in turn. Every step must stay in range.
+        places = scored.sum(axis=0) - np.vstack(
+            [np.zeros(half, dtype=int), scored[len(items) - len(learned) :]]
+        )
+        places += reach - places.min()
+        width = places.max() + reach + 1
+        # By class, item that goes, offer and total.
+        whole = np.array([[np.bincount(own, mass, width)[None] for own in places] for mass in weights])
+        within = np.array(
+            [
+                [np.vstack([grid.masses(own, width, mass) for grid in grids]) for own in places]
+                for mass in weights
+            ]
+        )
+        ranking = _Ranking(aim.goals, whole, within, *classes)
+        badness = np.stack([ranking.after(points * signs) for points in range(1, reach + 1)], axis=1) + prices
+        least = ranking.after(0 * signs)[0, 0] - _LEAST_GAIN
+        better = np.argwhere(badness < least - 1e-9)
+        for gone, step, place in better[
+            np.argsort(badness[tuple(better.T)].round(9), kind="stable")
+        ].tolist():
+            rest = {item: points for own, (item, points) in enumerate(learned.items(), 1) if own != gone}
+            changed = rest | {offered[place]: (step + 1) * int(signs[place])}
+            if len(changed) > len(rest) and is_allowed({**fixed, **changed}):
+                learned = changed
+                break
+        else:
             break
-        learned = best
     return learned
+
+
+class _Ranking:
+    """How well a score does at its best cutoff, when the rows `within` an offer gain some points."""
+
+    def __init__(
+        self, goals: Goals, whole: np.ndarray, within: np.ndarray, cases: float, others: float
+    ) -> None:
+        self._goals, self._within, self._rest, self._classes = goals, within, whole - within, (cases, others)
+
+    def after(self, points: np.ndarray) -> np.ndarray:
+        moved = np.empty_like(self._within)
+        for step in np.unique(points):
+            moved[:, :, points == step] = np.roll(self._within[:, :, points == step], step, axis=-1)
+        return _badness(self._goals, self._rest + moved, *self._classes)
 
 
 def _badness(goals: Goals, masses: np.ndarray, cases: float, others: float) -> Any:

@@ -16,6 +16,7 @@ from scipy.special import logit, ndtri
 
 from ufa_widgets.flags.search import finite_range
 from ufa_widgets.learning.logistic import sigmoid
+from ufa_widgets.rules.conditions import Side
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
@@ -29,15 +30,20 @@ _PULL = np.array([2.0, 3.0, 1.0])
 _ROUNDS = 7
 # A smooth line would smear a true jump over several bands. The best of many cuts needs this much evidence.
 _Z_OF_A_JUMP = 4.2
+_Z_OF_A_SLOPE = 3.3
 
 
 @dataclass(frozen=True)
 class Reference:
-    """For each row: its log odds, each variable's part in them, and how much an error there matters."""
+    """For each row: its log odds, each variable's part in them, and how much an error there matters.
+
+    `clear_sides` has the risky side of each number whose slope, beside the others, is beyond doubt.
+    """
 
     log_odds: np.ndarray
     parts: dict[str, np.ndarray]
     weights: np.ndarray
+    clear_sides: dict[str, Side]
 
     @classmethod
     def of(cls, rows: Sample, names: Sequence[str], with_gaps: Container[str]) -> Reference:
@@ -45,7 +51,7 @@ class Reference:
         mass = np.ones(len(rows)) if rows.weights is None else rows.weights
         smooth = {name: _terms(rows.table, name, name in with_gaps) for name in names}
         terms = {name: (*own, np.zeros((0, len(rows)))) for name, own in smooth.items()}
-        log_odds, parts = _fitted(rows, mass, terms)
+        log_odds, parts, zs = _fitted(rows, mass, terms)
         risk = sigmoid(log_odds)
         errors, spreads = mass * (rows.positive - risk), mass * risk * (1 - risk)
         jumps = {
@@ -54,17 +60,22 @@ class Reference:
             if len(own[1]) and len(jump := _jump(rows.table.numbers(name), np.vstack(own), errors, spreads))
         }
         if jumps:
-            log_odds, parts = _fitted(rows, mass, terms | jumps)
+            log_odds, parts, zs = _fitted(rows, mass, terms | jumps)
         # A score must also rank the low risks, where a goal's cutoff lies, so the classes weigh more alike.
         risk, even = sigmoid(log_odds), sigmoid(log_odds - logit(rows.base_rate) / 2)
         weights = mass * even * (1 - even)
-        return cls(log_odds, parts, weights * (mass @ (risk * (1 - risk))) / weights.sum())
+        sides = {
+            name: Side.ABOVE if z > 0 else Side.BELOW
+            for name, z in zs.items()
+            if abs(z) > _Z_OF_A_SLOPE and rows.table.column(name).kind == NUMBER
+        }
+        return cls(log_odds, parts, weights * (mass @ (risk * (1 - risk))) / weights.sum(), sides)
 
 
 def _fitted(
     rows: Sample, mass: np.ndarray, terms: Mapping[str, Sequence[np.ndarray]]
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The log odds, and each variable's part. `terms` has its lines of each kind."""
+) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, float]]:
+    """The log odds, each variable's part, and the z of its first line. `terms` has its lines of each kind."""
     design = np.vstack([np.ones((1, len(rows))), *chain(*terms.values())]).T
     sizes = np.array([len(lines) for lines in chain(*terms.values())], dtype=int).reshape(-1, len(_FIRST))
     owners = np.repeat(np.arange(sizes.size), sizes.ravel())
@@ -84,10 +95,11 @@ def _fitted(
         common = np.clip(squares.sum(axis=0) / (determined.sum(axis=0) + 1e-9), _LEAST, _MOST)
         variances = (squares + _PULL * common) / (determined + _PULL)
     # Rounded, so that the processor's last digits cannot change the score.
-    fitted, ends = fitted.round(6), pairwise(np.append(0, sizes.sum(axis=1).cumsum()) + 1)
-    return design @ fitted, {
-        name: design[:, a:b] @ fitted[a:b] for name, (a, b) in zip(terms, ends, strict=True)
-    }
+    fitted, ends = fitted.round(6), np.append(0, sizes.sum(axis=1).cumsum()) + 1
+    spans = dict(zip(terms, pairwise(ends), strict=True))
+    parts = {name: design[:, a:b] @ fitted[a:b] for name, (a, b) in spans.items()}
+    zs = {name: round(fitted[a] / math.sqrt(covariance[a, a]), 3) for name, (a, b) in spans.items() if a < b}
+    return design @ fitted, parts, zs
 
 
 def _jump(values: np.ndarray, lines: np.ndarray, errors: np.ndarray, spreads: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from ufa_widgets.learning.cutoffs import cutoff_for
 from ufa_widgets.learning.goals import Reached
 from ufa_widgets.learning.options import Options
 from ufa_widgets.learning.points.chance import beats_chance
-from ufa_widgets.learning.points.edges import in_bands
+from ufa_widgets.learning.points.edges import in_bands, is_edge
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.learning.tiers import named
 from ufa_widgets.models.model import Decision, columns_behind
@@ -26,6 +26,7 @@ from ufa_widgets.models.points_model import PointsModel, RiskLine
 from ufa_widgets.rules.conditions import OPPOSITE, Condition, Rule
 from ufa_widgets.rules.evaluator import condition_rows, firing, rule_rows
 from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
@@ -43,8 +44,8 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     exemptions = exemptions_of(training, spec)
     by_rows = training if training.amounts is None else replace(training, amounts=None)
     rows = _thinned(_as_evidence(training, exemptions), spec.options.most_items or 1)
-    most, aim = spec.options.max_points, Aim(training, spec.options, spec.slack)
-    signs = [_sign(rows, rule_rows(rows.table, item), points, most) for item, points in given.items()]
+    aim = Aim(training, spec.options, spec.slack)
+    signs = [_sign(rows, item, given, spec.options) for item in given]
     # A category that only exempt rows have, or that thinning has lost, can tell nothing here.
     offers = [offer for offer in _offers(training, spec, given) if _is_found(rows.table, offer.condition)]
     # Amounts say which cases matter, and are no evidence that anything tells cases apart.
@@ -71,8 +72,18 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
         points=tuple(points[order].tolist()),
         decision=Decision((0,)),
         line=_risk_line(by_rows, exemptions, items, points),
+        whole=dict(_whole_numbers(training.table, rules.variables)),
     )
     return replace(model, decision=named(_cutoffs(model, training, spec.options, aim), spec.options))
+
+
+def _whole_numbers(table: Table, names: Sequence[str]) -> Iterator[tuple[str, float]]:
+    for name in names:
+        values = (
+            table.numbers(name)[table.present(name)] if table.column(name).kind == NUMBER else np.zeros(0)
+        )
+        if len(values) and np.isfinite(values).all() and not (values % 1).any():
+            yield name, float(values.min())
 
 
 def _cutoffs(model: PointsModel, training: Sample, options: Options, aim: Aim) -> list[int]:
@@ -190,12 +201,21 @@ def _thinned(rows: Sample, max_items: int) -> Sample:
     return replace(kept, weights=weights if kept.weights is None else weights * kept.weights)
 
 
-def _sign(rows: Sample, holds: np.ndarray, points: int | None, max_points: int) -> int:
-    """An expert's item takes points away if they say so, or if alone it lowers the risk. A checklist adds."""
-    if points is not None:
+def _sign(rows: Sample, item: Rule, given: Mapping[Rule, int | None], options: Options) -> int:
+    """An expert's item takes points away if they say so, or if alone it lowers the risk.
+
+    A checklist only adds, and so do the edges of bands that were drawn, which lead away from the safest.
+    """
+    if (points := given[item]) is not None:
         return 1 if points > 0 else -1
-    lowers = rows.mass(holds & rows.positive) < rows.base_rate * rows.mass(holds) - 1e-9
-    return -1 if lowers and max_points > 1 else 1
+    holds, rate = rule_rows(rows.table, item), rows.base_rate
+    if options.most_items is None and is_edge(item):
+        if sum(is_edge(other) and other.variables == item.variables for other in given) > 1:
+            return 1
+        present = rows.table.present(item.variables[0])
+        rate = rows.mass(present & rows.positive) / (rows.mass(present) or 1)
+    lowers = rows.mass(holds & rows.positive) < rate * rows.mass(holds) - 1e-9
+    return -1 if lowers and options.max_points > 1 else 1
 
 
 def _offers(training: Sample, spec: FitSpec, given: Mapping[Rule, int | None]) -> Iterator[Offer]:

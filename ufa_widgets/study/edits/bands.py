@@ -18,6 +18,7 @@ from ufa_widgets.study.state import ExpertItem
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.column import NUMBER, Column
+from ufa_widgets.templating import counted
 
 from .change import Change, Several
 from .columns import column_named
@@ -37,24 +38,27 @@ def set_bands(plan: Plan, variable: str, bands: Any, points: Any, author: str) -
             "Give the edges of the bands, as in [65, 75], or lists of categories. None leaves them to "
             "the solver."
         )
-    are_groups = column.kind != NUMBER and (
-        not column.order or any(isinstance(band, list | tuple) for band in bands)
-    )
+    are_groups = column.kind != NUMBER and (not column.order or any(map(_is_group, bands)))
     count = len(bands) + (not are_groups)
     if points is not None and len(points := checked("points", points, tuple[int, ...])) != count:
         raise OptionError(
             f"{variable!r} would have {count} bands. Give each its points, and not {len(points)}."
         )
     items = (_of_groups if are_groups else _of_edges)(plan, column, bands, points)
-    shown = " | ".join(
-        ", ".join(map(cell_text, band))
-        if isinstance(band, list | tuple)
-        else cell_text(getattr(band, "value", band))
-        for band in bands
-    )
+    shown = " | ".join(map(_in_words, bands))
     worth = "" if points is None else f", with {', '.join(map(str, points))} points"
     words = f"Set the bands of {variable} {'to' if are_groups else 'at'} {shown}{worth}"
     return _with_items(plan, words, gone, items, author)
+
+
+def _is_group(band: Any) -> bool:
+    return isinstance(band, list | tuple) and not isinstance(band, Condition)
+
+
+def _in_words(band: Any) -> str:
+    if isinstance(band, Condition):
+        return cell_text(band.number)
+    return ", ".join(map(cell_text, band)) if _is_group(band) else cell_text(band)
 
 
 def start_from(plan: Plan, name: str, author: str) -> Change:
@@ -73,7 +77,8 @@ def start_from(plan: Plan, name: str, author: str) -> Change:
         {"form": "points", "max_items": None, "max_variables": min(len(names), MAX_VARIABLES)}
     )
     gone = [SetItem(item.text, None) for item in plan.state.items if not item.rejected]
-    return _with_items(plan, f"Started from the score “{name}”", [options, *gone], items, author)
+    instead = f", in place of {counted(len(gone), 'earlier item')}" * bool(gone)
+    return _with_items(plan, f"Started from the score “{name}”{instead}", [options, *gone], items, author)
 
 
 def _with_items(
@@ -105,8 +110,13 @@ def _of_edges(
     starts = [edge if isinstance(edge, Condition) else _edge_at(column, edge) for edge in edges]
     if any(a.number >= b.number for a, b in pairwise(starts)):
         raise OptionError(f"The edges of {column.name!r} must rise from each to the next. Put them in order.")
+    rows = plan.training
+    for start in starts:
+        if not all(condition_rows(rows.table, side).any() for side in (start, start.opposite())):
+            raise OptionError(
+                f"The training rows all lie on one side of '{start}'. Put the edge among their values."
+            )
     if points is None:
-        rows = plan.training
         reached = np.sum([condition_rows(rows.table, start) for start in starts], axis=0)
         within = (rows.table.present(column.name) & (reached == band) for band in range(len(starts) + 1))
         risks = [(rows.mass(own & rows.positive) + rows.base_rate) / (rows.mass(own) + 1) for own in within]
@@ -139,7 +149,7 @@ def _of_groups(
     plan: Plan, column: Column, groups: list[Any], points: Sequence[int] | None
 ) -> dict[str, int | None]:
     """Without points, the groups come from the safest."""
-    lists = [list(map(cell_text, group if isinstance(group, list | tuple) else [group])) for group in groups]
+    lists = [list(map(cell_text, group if _is_group(group) else [group])) for group in groups]
     known = {
         column.key(label): label
         for label in (*column.order, *plan.training.table.categories(column.name).labels)

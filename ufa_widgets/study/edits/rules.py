@@ -171,13 +171,14 @@ def apply_remedy(plan: Plan, key: str, weight: Any, options: Mapping[str, Any]) 
     return Several.of("; ".join(change.summary() for change in changes), changes)
 
 
-def rename_tiers(plan: Plan, tiers: Any) -> Change:
-    """The rules that name a tier follow it."""
-    change = set_options(plan, {"tiers": tiers})
-    names = {
-        old.casefold(): new
-        for (old, _), (new, _) in zip(plan.state.options.tiers, change.changes["tiers"], strict=True)
-    }
+def set_options_and_tiers(plan: Plan, options: Mapping[str, Any]) -> Change:
+    """Where a tier is renamed, the rules that name it follow."""
+    change = set_options(plan, options)
+    before, after = (
+        [name for name, _ in tiers] for tiers in (plan.state.options.tiers, change.changes.get("tiers", ()))
+    )
+    pairs = zip(before, after, strict=True) if len(before) == len(after) else ()
+    names = {old.casefold(): new for old, new in pairs if old not in after}
     moved = [
         UpdateRule(rule, {"tier": names[rule.tier.casefold()]})
         for rule in plan.state.rules

@@ -15,7 +15,7 @@ from ufa_widgets.study.edits.bands import set_bands, start_from
 from ufa_widgets.study.edits.carried import Settle
 from ufa_widgets.study.edits.columns import NotFollowUp, add_variable, remove_variable, set_column
 from ufa_widgets.study.edits.items import add_item, reject_item, remove_item
-from ufa_widgets.study.edits.options import set_options, set_wording
+from ufa_widgets.study.edits.options import set_wording
 from ufa_widgets.study.edits.outcome import set_horizon, set_outcome
 from ufa_widgets.study.edits.rules import (
     add_rule,
@@ -23,6 +23,7 @@ from ufa_widgets.study.edits.rules import (
     reject_rule,
     remove_rule,
     set_direction,
+    set_options_and_tiers,
     update_rule,
 )
 from ufa_widgets.study.edits.thresholds import reset_threshold, set_threshold
@@ -103,7 +104,7 @@ class Editing(StudyCore):
         to the sliders, even where nobody has set one. `form` says whether the "rules" or the "points" are
         handed over, and `correction` is the flags', as in `find_thresholds`.
         """
-        self.session.edit(set_options, reason, options)
+        self.session.edit(set_options_and_tiers, reason, options)
         self._warn_of_detours(options.get("forbidden", ()))
 
     def set_missing(self, variable: str, codes: Any, *, reason: str = "") -> None:

@@ -11,6 +11,7 @@ from ufa_widgets.evaluation.measures.calibration import risk_bands
 from ufa_widgets.evaluation.measures.estimates import Share
 from ufa_widgets.evaluation.measures.ranking import auroc
 from ufa_widgets.evaluation.resampling.held_out import HeldOut
+from ufa_widgets.learning.points.edges import is_edge
 from ufa_widgets.learning.points.fitting import ScoreFit
 from ufa_widgets.messages import code_of
 from ufa_widgets.models.bands import Banded
@@ -68,7 +69,7 @@ class ScoreView:
         }
 
     def entries_of(self, one: Banded) -> list[ExpertItem]:
-        return [self.own[item] for item in one.items if item in self.own]
+        return [self.own[item] for item in one.items if item in self.own and is_edge(item)]
 
     def about_gaps(self, noun: str) -> str:
         return " ".join(self.model.about_gaps(self.result.plan.workspace.columns, noun))

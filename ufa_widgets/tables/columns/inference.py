@@ -35,6 +35,10 @@ _SCALES = (
     (("none", "mild", "moderate", "severe"), 4),
     (("none", "low", "medium", "high"), 4),
 )
+# Such as <=20, 20-50, >50 or 65+.
+_RANGE = re.compile(
+    r"(?P<below>(<=?|≤) ?N)|(>=?|≥) ?(?P<above>N)|(?P<start>N)(\+| ?(-|–|to) ?N)".replace("N", r"\d+(\.\d+)?")
+)
 # With fewer ticks or fewer blanks than this, a column of one value is constant and no box.
 _FEWEST_TICKS = 5
 
@@ -186,7 +190,12 @@ def _other_column(name: str, series: pd.Series, read: ColumnReading | None) -> C
 
 
 def _order(labels: dict[str, str], fewest: int = 3) -> tuple[str, ...]:
-    """Of grades of a well-known scale, by their keys. A grade that no row has is kept too."""
+    """Of ranges, or of grades of a well-known scale, by their keys. A grade that no row has is kept too."""
+    ranges = {label: _RANGE.fullmatch(label) for label in labels.values()}
+    if len(labels) >= 3 and all(ranges.values()):
+        starts = {label: _start_of(found) for label, found in ranges.items() if found}
+        if len(set(starts.values())) == len(starts):
+            return tuple(sorted(starts, key=starts.__getitem__))
     for scale, usual in _SCALES:
         keys = [grade.lower() for grade in scale]
         if len(labels) >= fewest and set(labels) <= set(keys):
@@ -194,6 +203,10 @@ def _order(labels: dict[str, str], fewest: int = 3) -> tuple[str, ...]:
             grades = slice(min(1, *own), max(usual, max(own) + 1))
             return tuple(map(labels.get, keys[grades], scale[grades]))
     return ()
+
+
+def _start_of(found: re.Match[str]) -> float:
+    return -math.inf if found["below"] else float(found["above"] or found["start"])
 
 
 def _numbers_in_text(column: Column, series: pd.Series, distinct: list[Any], judged: ColumnReading) -> Column:

@@ -8,6 +8,7 @@ from ufa_widgets.reports.plots import curve_of
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.contest import Contest
 from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.starting import start_from
 from ufa_widgets.widgets.core.typed import typed_number, with_decimal_points
 from ufa_widgets.widgets.evaluate.published import PublishedScore
 
@@ -26,7 +27,7 @@ class BenchmarksPanel(HeldRowsPanel):
         super().draw()
 
     def on_start_from(self, name: str) -> None:
-        self.study.start_from(name)
+        start_from(self.link, name)
         self.link.request = "build", {}
 
     def figures(self, result: Result, on: str) -> dict[str, Any]:

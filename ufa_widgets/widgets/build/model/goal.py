@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ufa_widgets.checks import one_of
 from ufa_widgets.errors import OptionError
 from ufa_widgets.learning.goals import GOALS, KINDS
-from ufa_widgets.study.edits.rules import rename_tiers
 from ufa_widgets.study.solving.result import Result
 from ufa_widgets.study.views.choices import alternatives_to, trade_off_around
 from ufa_widgets.widgets.core.background import Task
@@ -24,6 +24,7 @@ class GoalPanel(Panel):
     def __init__(self, link: Link) -> None:
         super().__init__(link, "ufa-goal")
         self._curve: Task | None = None
+        self._tiers: Sequence[object] = _USUAL_TIERS  # the last three, for a return to them
         self._view = self.view("build/model/goal.html")
         self.children = [self._view]
 
@@ -79,6 +80,7 @@ class GoalPanel(Panel):
         """Three tiers start with a goal for each end, and two keep that of the lowest."""
         options = self.study.state.options
         if count == 2:
+            self._tiers = options.tiers if len(options.tiers) == 3 else self._tiers
             self.study.set_options(
                 tiers=(), tier_risks=(), reason="", **dict.fromkeys(goal.name for goal in options.top_goals)
             )
@@ -89,14 +91,14 @@ class GoalPanel(Panel):
                 else {"max_flagged": options.max_flagged or KINDS["max_flagged"].usual}
             )
             self.study.set_options(
-                tiers=_USUAL_TIERS, min_sensitivity=options.min_sensitivity or _USUAL_FLOOR, reason="", **cap
+                tiers=self._tiers, min_sensitivity=options.min_sensitivity or _USUAL_FLOOR, reason="", **cap
             )
 
     def on_tier_words(self, place: int, is_action: bool, value: str) -> None:
         tiers = [list(tier) for tier in self.study.state.options.tiers]
         if 0 <= place < len(tiers):
             tiers[place][is_action] = value
-            self.study.session.edit(rename_tiers, "", tiers)
+            self.study.set_options(tiers=tiers)
 
     def on_tier_risk(self, place: int, value: str) -> None:
         risks = list(self.study.state.options.tier_risks)

@@ -17,6 +17,7 @@ from ufa_widgets.rules.conditions import Role
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.widgets.build.rules.limits import ExpertList
 from ufa_widgets.widgets.core.link import Link
+from ufa_widgets.widgets.core.starting import start_from
 
 _MOST_COSTED = 12
 
@@ -61,7 +62,7 @@ class ItemList(ExpertList):
 
     def on_published(self, name: str) -> None:
         if name:
-            self.study.start_from(name)
+            start_from(self.link, name)
         else:
             self.link.request = "evaluate", {"section": "benchmarks", "published": True}
 

@@ -28,6 +28,8 @@ class ScorePanel(ModelFigures):
         self._asked: object = None
         self._score: ScoreView | None = None
         self._open = ""  # the variable whose bands are being drawn
+        # A new edge among fixed points changes nothing until one of its bands is given other points.
+        self._idle: tuple[Condition, object] | None = None
         self._bands, self._figures = (
             self.view("build/score/bands.html"),
             self.view("build/score/figures.html"),
@@ -40,7 +42,7 @@ class ScorePanel(ModelFigures):
         score, error = self._score, progress.error
         is_stale = score is None or score.result.plan.state != plan.state or self.link.dragged is not None
         checked = score and score.result.share_checked
-        if not self.has_changed(score, error, is_stale, checked, self._open, self.test_situation):
+        if not self.has_changed(score, error, is_stale, checked, self._open, self._idle, self.test_situation):
             return
         before = progress.result if score and score.result is not progress.result else progress.previous
         context = {"score": score, "columns": plan.workspace.columns, "is_stale": is_stale}
@@ -50,6 +52,8 @@ class ScorePanel(ModelFigures):
             error=error and explain(error),
             nearest=error.nearest if isinstance(error, GoalError) else {},
             opened=self._open,
+            banded=self._all_banded(),
+            idle=self._idle_edge(),
         )
         self._figures.show(**context, test=score and self.final_test(score.result))
 
@@ -75,9 +79,13 @@ class ScorePanel(ModelFigures):
         self._draw_bands(name, bands)
 
     def on_split(self, name: str, value: str) -> None:
-        bands, edge = self._shown(name), self._edge(name, value, None)
-        place = sum(band.start is None or band.start.number < edge.number for band in bands)
-        self._draw_bands(name, [*bands[:place], bands[place - 1]._replace(start=edge), *bands[place:]], False)
+        one, edge = self._banded(name), self._edge(name, value, None)
+        if any(band.start and band.start.number == edge.number for band in one.bands):
+            raise OptionError(f"The bands already have an edge at {value}. Type another value.")
+        if self._is_fixed(one):
+            self._idle = edge, self.study.state
+        else:
+            self._draw_bands(name, self._split(one, edge).of_values)
         self._bands.fill("value", "", replacing=value)
 
     def on_merge(self, name: str, place: int) -> None:
@@ -112,14 +120,24 @@ class ScorePanel(ModelFigures):
         else:
             self.study.add_item(text, points=typed_whole("The points", value) if value.strip() else None)
 
+    def _idle_edge(self) -> Condition | None:
+        return self._idle[0] if self._idle and self._idle[1] == self.link.plan.state else None
+
+    def _split(self, one: Banded, edge: Condition) -> Banded:
+        return one.split_at(edge, self._score.model.whole.get(one.name) if self._score else None)
+
+    def _all_banded(self) -> list[Banded]:
+        edge, shown = self._idle_edge(), self._score.banded if self._score else []
+        return [self._split(one, edge) if edge and edge.variable == one.name else one for one in shown]
+
     def _banded(self, name: str) -> Banded:
-        if (
-            found := next(
-                (one for one in (self._score.banded if self._score else ()) if one.name == name), None
-            )
-        ) is None:
-            raise OptionError(f"The score no longer has bands of {name!r}. Add an item on it.")
-        return found
+        for one in self._all_banded():
+            if one.name == name:
+                return one
+        raise OptionError(f"The score no longer has bands of {name!r}. Add an item on it.")
+
+    def _is_fixed(self, one: Banded) -> bool:
+        return self._score is not None and any(item.points for item in self._score.entries_of(one))
 
     def _shown(self, name: str) -> list[Band]:
         return self._banded(name).of_values
@@ -131,9 +149,8 @@ class ScorePanel(ModelFigures):
 
     def _draw_bands(self, name: str, bands: list[Band], is_fixed: bool | None = None) -> None:
         """By default, points that were fixed stay so."""
-        assert self._score is not None
-        if is_fixed is None:
-            is_fixed = any(item.points for item in self._score.entries_of(self._banded(name)))
+        is_fixed = self._is_fixed(self._banded(name)) if is_fixed is None else is_fixed
+        self._idle = None
         if len(bands) < 2:
             raise OptionError(f"{name!r} would have one band, which tells nothing. Leave it out instead.")
         if any(band.labels for band in bands):
