@@ -210,5 +210,5 @@ def outputs_of(model, rows):
     if "total" in explained:
         outputs |= {"total_points": explained.total.tolist(), "risk": explained.risk.tolist()}
     else:
-        outputs["fired_rule"] = [next(iter(fired), "") for fired in explained.fired]
+        outputs["fired_rule"] = model.fired_rule(rows).tolist()
     return outputs

@@ -84,11 +84,16 @@ def test_the_command_writes_each_format_with_its_cases(suffix, tmp_path):
     assert (tmp_path / f"out{suffix}").stat().st_size and len(pd.read_csv("out-check-cases.csv")) > 20
 
 
-def test_a_workbook_holds_the_given_rows_of_the_models_columns_alone(model, patients):
-    patients[:7].rename(columns={"age": "years"}).to_csv("rows.csv", index=False)
+def test_a_workbook_holds_the_given_rows_and_their_other_columns_as_text(model, patients):
+    patients[:7].rename(columns={"age": "years"}).assign(id=["=1+1", *["007"] * 6]).to_csv(
+        "rows.csv", index=False
+    )
     assert run("export model.json out.xlsx --rows rows.csv --rename age=years").exit_code == 0
-    header, *rows = openpyxl.load_workbook("out.xlsx").worksheets[0].values
-    assert [row[header.index("age")] for row in rows] == patients.age[:7].tolist() and "sex" not in header
+    sheet = openpyxl.load_workbook("out.xlsx").worksheets[0]
+    header, *rows = sheet.values
+    ids = [sheet.cell(row, header.index("id") + 1) for row in (2, 3)]
+    assert [(cell.value, cell.data_type) for cell in ids] == [("=1+1", "s"), ("007", "s")]
+    assert [row[header.index("age")] for row in rows] == patients.age[:7].tolist()
     assert all(row[header.index("prediction")].startswith("=IF(") for row in rows)
 
 
@@ -164,7 +169,7 @@ def test_a_right_copy_passes():
     ("right", "typed", "verdict"),
     [
         ("age >= 65", "age > 65", "“age >= 65” in .*: it has > in place of >="),
-        ("age >= 65", "age >= 56", "“age >= 65” in .*: its cut is another"),
+        ("age >= 65", "age >= 56", "“age >= 65” in .*: its cut is too low"),
         ("lactate > 4", "lactate < 4", "“lactate > 4” in .*: it has < in place of >"),
         (
             "(systolic_bp <",
@@ -173,7 +178,8 @@ def test_a_right_copy_passes():
         ),
         (", 'urine'", "", "“source in \\(lung, urine\\)” .*: “urine” is on the wrong side"),
         (" & (age >= 65)", "", "“age >= 65” .*: it is left out"),
-        (" | (albumin <= 2.5)", "", "“albumin <= 2.5”: it"),
+        (" | (albumin <= 2.5)", "", "“albumin <= 2.5”: it is left out"),
+        (" | source.isin(['lung', 'urine']) & (systolic_bp < 90)", "", "“source .* < 90”: it is left out"),
         ("4) & (age", "4) | (age", "“lactate > 4 and age >= 65”: it has “or”"),
     ],
 )
@@ -206,15 +212,111 @@ def test_awkward_names_and_labels_come_back_as_they_went(kind, seed):
     _, path = awkward.export("awkward.json")
     cases = pd.read_csv(path, dtype=str, keep_default_na=False)
     assert all(as_text(cell) == cell for cell in (*cases.columns, *cases.to_numpy().ravel()))
-    cases.rename(columns={"expected_prediction": "prediction"}).to_csv("answers.csv", index=False)
-    said = run("check awkward.json answers.csv")
-    assert said.exit_code == 0, said.output
+    cases = cases.rename(columns={"expected_prediction": "prediction", "expected_tier": "tier"})
+    for answers in (cases, cases.filter(["case", "prediction", "tier"])):
+        answers.to_csv("answers.csv", index=False)
+        said = run("check awkward.json answers.csv")
+        assert said.exit_code == 0 and "check cases" not in said.stdout, said.output
+    awkward.export("awkward.json")  # its own cases may be replaced
 
 
 def test_a_file_without_answers_is_refused(model):
     cases = pd.read_csv(model.export("cases.csv")[0])
     assert "Add a column 'prediction'" in run("check model.json cases.csv").stderr
     cases.assign(prediction="high").to_csv("answers.csv", index=False)
-    assert "neither of the model's answers" in run("check model.json answers.csv").stderr
+    assert "does not hold the model's answers" in run("check model.json answers.csv").stderr
     cases.assign(prediction="no").drop(columns="age").to_csv("answers.csv", index=False)
-    assert "needs a column 'age'" in run("check model.json answers.csv").stderr
+    refusal = run("check model.json answers.csv").stderr
+    assert "needs a column 'age'" in refusal and "--rename" not in refusal
+    pd.DataFrame({"case": [1, 999], "prediction": "no"}).to_csv("answers.csv", index=False)
+    assert "one in the file is 999" in run("check model.json answers.csv").stderr
+
+
+def test_a_forgotten_condition_and_a_second_slip_are_both_named():
+    said = check_of(COPY.replace(" & (age >= 65)", "").replace("<= 2.5", "< 2.5")).stdout
+    assert (
+        "age >= 65”: it is left out" in said and "it has < in place of <=" in said and "Or else" not in said
+    )
+
+
+def verdict(answers, model="model.json"):
+    answers.to_csv("answers.csv", index=False)
+    return run(f"check {model} answers.csv")
+
+
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), ("TRUE", "FALSE"), ("Y", "N")])
+def test_numbered_answers_in_other_words_and_the_cases_that_they_lack(model, yes, no):
+    cases = pd.read_csv(model.export("cases.csv")[0])
+    answers = cases[["case"]].assign(prediction=cases.expected_prediction.map({"yes": yes, "no": no}))[:10]
+    said = verdict(answers[::-1])
+    assert said.exit_code == 0 and f"{len(cases) - 10} of the {len(cases)} check cases" in said.stdout
+    answers.loc[3, "prediction"] = yes if answers.prediction[3] == no else no
+    assert "Case 4: " in verdict(answers[::-1]).stdout
+
+
+def test_ones_are_refused_where_no_is_flagged(patients):
+    model = ufa.PointsClassifier(positive="no").fit(patients[["age"]], patients.died)
+    cases = pd.read_csv(model.export("no.json")[1])
+    assert "Fill it with those" in verdict(cases.assign(prediction=1), "no.json").stderr
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_answers_in_another_order_get_no_guesses(model, seed):
+    cases = pd.read_csv(model.export("cases.csv")[0])
+    said = verdict(
+        cases.assign(prediction=np.random.default_rng(seed).permutation(cases.expected_prediction))
+    )
+    assert "beside its own case" in said.stdout.split("\n")[1] and "Probably" not in said.stdout
+
+
+@pytest.mark.parametrize(("out", "there"), [("data.csv", "data.csv"), ("m.R", "m-check-cases.csv")])
+def test_no_data_or_answers_are_replaced_by_check_cases(model, patients, out, there):
+    for frame in (patients, pd.read_csv(model.export("cases.csv")[0]).assign(prediction="no")):
+        frame.to_csv(there, index=False)
+        assert "use predict" in run(f"export model.json {out}").stderr
+        assert list(pd.read_csv(there)) == list(frame)
+
+
+@pytest.fixture(scope="module")
+def tiered():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"nodes": random.integers(1, 15, 900), "pgr": random.integers(1, 400, 900)})
+    odds = frame.nodes / 3 - frame.pgr / 100 - 1
+    study = ufa.Study(frame.assign(bad=random.logistic(size=900) < odds), "bad", positive=True)
+    tiers = {"Low": "Wait", "Mid": "Recheck", "High": "Treat"}
+    study.set_options(form="points", tiers=tiers, min_sensitivity=0.9, max_flagged=0.2)
+    study.set_column("pgr", label="Receptor\nlevel */", unit="fmol/l")
+    study.set_bands("nodes", [5, 9])
+    study.set_bands("pgr", [100, 300])
+    return study.solve_points().model
+
+
+def test_a_tiered_score_is_checked_by_its_tiers_and_bands(tiered):
+    cases = pd.read_csv(tiered.export("tiered.json")[1])
+    right = cases.rename(columns=lambda name: name.removeprefix("expected_")).drop(columns="risk")
+
+    def said(answers):
+        return verdict(answers, "tiered.json").output
+
+    assert "Not checked, as the file lacks them: risk." in said(right)
+    assert "Add a column 'tier'" in said(right.drop(columns="tier"))
+    assert "action is Wait, and should be" in said(right.assign(action="Wait"))
+    top = int(tiered._model.decision.boundaries[1])
+    late = right.assign(tier=right.tier.mask(right.total_points == top, "Mid")).drop(columns="action")
+    assert f"the cutoff of {top} for “High”: it acts as {top + 1}." in said(late)
+    totals = right[["case", "nodes", "pgr", "total_points"]]
+    more = totals.total_points + totals.nodes.between(5, 8)
+    assert "Probably nodes “5 to " in said(totals.assign(total_points=more))
+    as_zero = tiered.explain(totals.fillna({"pgr": 0})).total
+    assert "Probably pgr: a missing value is taken as 0" in said(totals.assign(total_points=as_zero))
+
+
+def test_a_reviewer_finds_the_printed_bands_and_the_actions(tiered):
+    for suffix in (".sql", ".R", ".py"):
+        source = tiered.export(f"out{suffix}")[0].read_text(encoding="utf-8")
+        assert "Predicts bad" in source and "(fmol/l)" in source
+        for one in tiered._model.banded:
+            assert all(f"{band.words}: {band.points}" in source for band in one.bands)
+    assert runpy.run_path("out.py")["tier"]({"nodes": 14, "pgr": 1}) == "High"
+    rows = [row[:3] for row in openpyxl.load_workbook(tiered.export("out.xlsx")[0])["In words"].values]
+    assert {("Variable", "Band", "Points"), ("High", tiered._model.tier_totals[2], "Treat")} <= set(rows)

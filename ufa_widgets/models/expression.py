@@ -93,6 +93,10 @@ class Program(Struct, frozen=True):
     formulas: dict[str, Expression]
     outputs: dict[str, Expression]
     within: str = ""  # as in "within 5 years"
+    notes: Mapping[Node, tuple[str, ...]] = {}  # for the rules of which there is more to say than their text
+
+    def comments(self, rule: AllOf) -> tuple[str, ...]:
+        return self.notes.get(rule, (rule.text,))
 
 
 def rule_test(rule: Rule, columns: Mapping[str, Column]) -> AllOf:

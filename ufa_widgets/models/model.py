@@ -25,6 +25,7 @@ from ufa_widgets.tables.rows.outcome import Outcome
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
+from .bands import Banded
 from .baseline import Baseline
 from .exports.python import python_source
 from .exports.sql import sql_expression
@@ -222,6 +223,11 @@ class Model(ABC):
         """What one of `rules` adds to the score, where they differ in that."""
         return ""
 
+    @property
+    def banded(self) -> list[Banded]:
+        """The variables that people read in bands."""
+        return []
+
     def about_gaps(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:
         """What it does with a missing value. `columns` have the labels, and `noun` is the word for a row."""
         yield from self._about_gaps_in_rules(columns, noun)
@@ -262,9 +268,16 @@ class Model(ABC):
         if exemptions:
             outputs["exemption"] = First(tuple((test, test.text) for test in exemptions), None)
         formulas = {name: formula_tree(column) for name, column in self.columns.items() if column.formula}
-        return Program(
-            self.columns, formulas, {"prediction": prediction, **outputs}, str(self.outcome.follow_up or "")
-        )
+        within = str(self.outcome.follow_up or "")
+        return Program(self.columns, formulas, {"prediction": prediction, **outputs}, within, self._notes())
+
+    def _notes(self) -> dict[Node, tuple[str, ...]]:
+        """For an export's comments. A variable's bands stand above the first of its steps."""
+        notes: dict[Rule, tuple[str, ...]] = {rule: (f"{rule} [exempt]",) for rule in self.exemptions}
+        for one in self.banded:
+            bands = " | ".join(f"{band.words}: {band.points}" for band in one.bands)
+            notes[one.items[0]] = (f"{one.name}: {bands}", str(one.items[0]))
+        return {rule_test(rule, self.columns): lines for rule, lines in notes.items()}
 
     def to_sql(self, dialect: str | None = None, table: str | None = None) -> str:
         """A SELECT from `table` or, without one, an expression for the predicted label."""
@@ -274,7 +287,7 @@ class Model(ABC):
 
     def to_python(self) -> str:
         """The source of ``predict(row)``."""
-        return python_source(self.program())
+        return python_source(self.program(), str(self.outcome))
 
     def _essence(self) -> tuple[object, ...]:
         recipes = {replace(c, label="", unit="", left_out="", step=None) for c in self.columns.values()}

@@ -18,7 +18,7 @@ from ufa_widgets.tables.rows.outcome import Label
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .expression import Expression, First
+from .expression import Expression, First, Node
 from .model import Decision, Model, columns_behind, labels_of
 
 
@@ -153,4 +153,10 @@ class RuleModel(Model):
     def _expressions(self) -> tuple[Expression, dict[str, Expression]]:
         tests, if_fired = self.tests(self.rules), int(self.describes_positive)
         score = First(tuple(zip(tests, self.levels or [if_fired] * len(tests), strict=True)), 1 - if_fired)
-        return score, {"fired_rule": First(tuple((test, test.text) for test in tests), None)}
+        exempt = ((test, f"{test.text} [exempt]") for test in self.tests(self.exemptions))
+        return score, {"fired_rule": First((*exempt, *((test, test.text) for test in tests)), None)}
+
+    def _notes(self) -> dict[Node, tuple[str, ...]]:
+        tiers = zip(self.tests(self.rules), self.levels, strict=False)
+        notes: dict[Node, tuple[str, ...]] = {t: (f"{t.text} [{self.decision.names[n]}]",) for t, n in tiers}
+        return notes | super()._notes()

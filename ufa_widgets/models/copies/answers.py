@@ -20,6 +20,13 @@ class AnyOf(tree.Node, frozen=True):
     tests: tuple[tree.Node, ...]
 
 
+class Quotient(tree.Node, frozen=True):
+    """As most languages divide: by zero, it is infinite."""
+
+    left: tree.Expression
+    right: tree.Expression
+
+
 class Answers:
     """`forced` says of some rules whether they hold, whatever the rows."""
 
@@ -35,6 +42,10 @@ class Answers:
 
     def __getitem__(self, output: str) -> np.ndarray:
         return self.of(tree.Output(output))
+
+    def afresh(self) -> Answers:
+        """The same, but what it works out is not kept here."""
+        return Answers(self.program, self.inputs, self.count)
 
     def but(self, rule: tree.AllOf, holds: bool) -> Answers:
         """As if the rule held for all rows, or for none."""
@@ -67,6 +78,8 @@ class Answers:
             case tree.Arithmetic(left, sign, right):
                 second = np.where(of(right) == 0, np.nan, of(right)) if sign == "/" else of(right)
                 return _ARITHMETIC[sign](of(left), second)
+            case Quotient(left, right):
+                return of(left) / of(right)
             case tree.Compare(left, sign, right):
                 bound: Any = of(right) if isinstance(right, tree.Node) else right
                 return COMPARE[sign](of(left), bound).astype(bool)

@@ -127,7 +127,7 @@ class _Search:
             for reaches, words in ((True, "reaches"), (False, "stays below")):
                 if (fits := among & ~is_overruled & (rows.of(cutoff) == reaches)).any():
                     best = int(np.where(fits, distance, np.inf).argmin())
-                    yield self._row(rows, best), f"{opening}the total {words} {cutoff.right}"
+                    yield self._row(rows, best), f"{opening}the total {words} {cutoff.right:g}"
 
     def _with(self, rows: Answers, name: str, value: Any) -> Answers:
         values = np.full(rows.count, value, dtype=rows.inputs[name].dtype)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -10,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ufa_widgets.errors import OptionError, StorageError
 from ufa_widgets.files import refuse_to_replace_a_study, write_file
 from ufa_widgets.models.copies.cases import Cases, as_typed, check_cases
-from ufa_widgets.models.copies.comparing import cases_csv
+from ufa_widgets.models.copies.comparing import cases_csv, holds_only_cases
 from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import to_json
-from ufa_widgets.rules.words import formula_text
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.values import factorize
 from ufa_widgets.tables.rows.table import Table
 
+from .in_words import in_words
 from .pmml import pmml_document
 from .r import r_source
 
@@ -79,6 +79,11 @@ class Export:
             refuse_to_replace_a_study(one)
             if one.is_dir():
                 raise StorageError(f"{one} is a folder, and nothing was written. Export under another name.")
+        if (cases := paths[-1]).is_file() and not holds_only_cases(cases):
+            raise StorageError(
+                f"{cases} holds more than check cases, and nothing was written. Move it, or export under "
+                "another name. To score a file’s rows, use predict."
+            )
         for one, content in [(one, self.content(format_of(one))) for one in paths]:
             write_file(one, content)
         return paths
@@ -124,34 +129,26 @@ class Export:
             )
         cases = self._cases.some(_CASES_WITHIN)
         rows = {column.name: self._cells(column.name) for column in self._model.inputs}
-        return workbook(self._program, self._in_words(), rows, count, cases.inputs, cases.answers)
+        others = (
+            {}
+            if self._rows is None
+            else {str(n): _texts(c) for n, c in self._rows.frame.items() if n not in rows}
+        )
+        return workbook(
+            self._program, in_words(self._model), rows | others, count, cases.inputs, cases.answers
+        )
 
     def _cells(self, name: str) -> list[Any]:
         """A number as the model reads it, and any other cell as its text."""
         if self._rows is None:
             return []
-        column = self._model.columns[name]
-        codes, distinct = factorize(self._rows.frame[name])
-        texts = np.array([*map(cell_text, distinct), None], dtype=object)[codes]
+        column, texts = self._model.columns[name], _texts(self._rows.frame[name])
         if not column.numeric:
-            return [text or None for text in texts]
+            return texts
         numbers = Table(self._rows.frame, {name: replace(column, missing=())}).numbers(name).tolist()
-        return [text or None if np.isnan(n) else n for n, text in zip(numbers, texts, strict=True)]
+        return [text if np.isnan(n) else n for n, text in zip(numbers, texts, strict=True)]
 
-    def _in_words(self) -> Iterator[str]:
-        model = self._model
-        yield f"The model of {model.outcome}"
-        yield from model.in_lines(model.record.origins if model.record else [""] * len(model.rules))
-        if len(model.exemptions):
-            yield "Never flag a row when any of these holds:"
-            yield from (f"  {rule}" for rule in model.exemptions)
-        for name, column in model.columns.items():
-            if column.formula:
-                yield f"{name} = {formula_text(column.formula)}"
-            if column.title != name:
-                yield f"{name}: {column.title}"
-            if column.is_ranked:
-                yield f"{name}, from the lowest: {', '.join(column.order)}"
-        yield from model.about_gaps(model.columns, "row")
-        if model.baseline is not None:
-            yield str(model.baseline)
+
+def _texts(cells: pd.Series) -> list[Any]:
+    codes, distinct = factorize(cells)
+    return np.array([*(cell_text(cell) or None for cell in distinct), None], dtype=object)[codes].tolist()

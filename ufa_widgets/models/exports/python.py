@@ -1,4 +1,4 @@
-"""A model as Python source that stands alone. Users' text enters it only through `repr`."""
+"""A model as Python source that stands alone. Users' text enters it only through `repr`, or in comments."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from importlib.resources import files
 
 from ufa_widgets.models import expression as tree
 from ufa_widgets.tables.columns.column import Column
+
+from . import stored
 
 _OPENING = '''"""A model exported by ufa-widgets. Call predict() with a dict of cells by column.
 
@@ -29,7 +31,7 @@ def known(value):
     return value is not None and value == value"""
 
 
-def python_source(program: tree.Program) -> str:
+def python_source(program: tree.Program, predicts: str) -> str:
     """A function of a row for each output, then the very code with which the package reads a cell."""
     functions = [
         _function("predict" if name == "prediction" else name, output, program)
@@ -40,23 +42,19 @@ def python_source(program: tree.Program) -> str:
     source = files("ufa_widgets.tables.columns").joinpath("cells.py").read_text(encoding="utf-8")
     _, _, after_docstring = source.split('"""', 2)
     cells = f"# How a cell is read. It is the same for every model.\n\n{after_docstring.strip()}"
-    return (
-        "\n\n\n".join(
-            [
-                _OPENING + f"\n# It predicts the outcome {program.within}." * bool(program.within),
-                *functions,
-                cells,
-                _READERS,
-            ]
-        )
-        + "\n"
-    )
+    about = map(_comment, [f"Predicts {predicts}.", *stored.about_units(program)])
+    return "\n\n\n".join(["\n".join([_OPENING, *about]), *functions, cells, _READERS]) + "\n"
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _function(name: str, output: tree.Expression, program: tree.Program) -> str:
     lines = [f"def {name}(row):", "    v = variables(row)"]
     if isinstance(output, tree.First):
         for test, value in output.branches:
+            lines += [f"    {_comment(line)}" for line in program.notes.get(test, ())]
             lines += [f"    if {_printed(test, program)}:", f"        return {_printed(value, program)}"]
         output = output.otherwise
     return "\n".join([*lines, f"    return {_printed(output, program)}"])
@@ -88,7 +86,14 @@ def _printed(node: tree.Expression, program: tree.Program) -> str:
             choices = "".join(f"{printed(value)} if {printed(test)} else " for test, value in branches)
             return f"({choices}{printed(otherwise)})"
         case tree.Sum(terms):
-            lines = (f"        {points} if {printed(test)} else 0,\n" for test, points in terms)
+            lines = (
+                f"        {line}\n"
+                for test, points in terms
+                for line in (
+                    *map(_comment, program.comments(test)[:-1]),
+                    f"{points} if {printed(test)} else 0,",
+                )
+            )
             return f"sum([\n{''.join(lines)}    ])"
         case tree.Lookup(key, table):
             return f"{table!r}[{printed(key)}]"

@@ -89,7 +89,7 @@ class _Printer:
         for name, column in self._program.columns.items():
             yield f"{self._variables[name]} <- {self._reading(column)}"
         for rule, name in self._rules.items():
-            yield f"# {_escaped(rule.text)}"
+            yield from (f"# {_escaped(line)}" for line in self._program.comments(rule))
             yield f"{name} <- holds({' & '.join(map(self._printed, rule.tests))})"
         for name, output in in_order(self._program).items():
             yield from f"{name} <- {self._printed(output)}".split("\n")

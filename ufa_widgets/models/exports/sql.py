@@ -95,10 +95,14 @@ class Printer:
     def _case(self, node: tree.First, opening: Iterable[str] = ()) -> str:
         lines = list(opening)
         for test, value in node.branches:
-            lines += [f"  /* {harmless(test.text)} */"] if isinstance(test, tree.AllOf) else []
+            lines += [f"  {line}" for line in self._comments(test)]
             lines += [f"  WHEN {self._printed(test)}", f"  THEN {self._printed(value)}"]
         otherwise = self._printed(node.otherwise)
         return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"]) if lines else otherwise
+
+    def _comments(self, test: tree.Node) -> list[str]:
+        lines = self._program.comments(test) if isinstance(test, tree.AllOf) else ()
+        return [f"/* {harmless(line)} */" for line in lines]
 
     def _printed(self, node: tree.Expression) -> str:
         match node:
@@ -127,8 +131,8 @@ class Printer:
                 return self._case(node)
             case tree.Sum(terms):
                 lines = (
-                    f"    /* {harmless(test.text)} */\n"
-                    f"    + CASE WHEN {self._printed(test)} THEN {points} ELSE 0 END"
+                    "".join(f"    {line}\n" for line in self._comments(test))
+                    + f"    + CASE WHEN {self._printed(test)} THEN {points} ELSE 0 END"
                     for test, points in terms
                 )
                 return "\n".join(["0", *lines])

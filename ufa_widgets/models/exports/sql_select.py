@@ -130,10 +130,10 @@ class _Select(Printer):
     def _tested(self, opening: str, test: tree.Node, closing: str) -> str:
         """A rule stands in a comment above the first test of it."""
         line = f"\n    {opening} {self._printed(test)} {closing}"
-        if not isinstance(test, tree.AllOf) or test in self._commented:
+        if test in self._commented:
             return line
         self._commented.add(test)
-        return f"\n    /* {harmless(test.text)} */{line}"
+        return "".join(f"\n    {comment}" for comment in self._comments(test)) + line
 
     def _printed(self, node: tree.Expression) -> str:
         printed = self._printed

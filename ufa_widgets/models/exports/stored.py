@@ -42,6 +42,8 @@ def label(column: Column, key: float | str) -> str:
 
 def about_units(program: tree.Program) -> Iterator[str]:
     for column in program.columns.values():
+        if column.title != column.name:
+            yield f"{column.name}: {column.title}"
         if column.percent:
             yield f"{column.name}: expects 45 for 45%. A workbook stores 0.45, so multiply by 100."
         if singles := [name for name in column.sources if program.columns[name].single]:

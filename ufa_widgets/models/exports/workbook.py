@@ -12,7 +12,7 @@ from typing import Any
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.formatting.rule import FormulaRule
-from openpyxl.styles import Font, PatternFill
+from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.formula import ArrayFormula
 
@@ -20,12 +20,13 @@ from ufa_widgets.errors import OptionError
 from ufa_widgets.models import expression as tree
 
 from . import stored
+from .in_words import Grid
 from .workbook_formulas import LISTS, Formulas, Step
 
 Cells = Mapping[str, Sequence[Any]]
 
 MOST_ROWS = 100_000
-_LINE = 120
+_LINE, _GRID_COLUMN = 120, 38
 _EMPTY_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 25, 16_384, 32_767
 _INPUT, _OUTPUT, _WORKING, _UNREAD = (
     PatternFill("solid", start_color=colour, end_color=colour)
@@ -53,14 +54,17 @@ class _Shared(ArrayFormula):
 
 
 def workbook(
-    program: tree.Program, words: Iterable[str], rows: Cells, count: int, cases: Cells, answers: Cells
+    program: tree.Program, words: Iterable[str | Grid], rows: Cells, count: int, cases: Cells, answers: Cells
 ) -> bytes:
-    """`rows` has `count` cells for each input. The `cases` are checked against their `answers`."""
+    """`rows` has `count` cells for each input, and for any other column to be kept.
+
+    The `cases` are checked against their `answers`.
+    """
     book, formulas = Workbook(write_only=True), Formulas(program)
     checked = {name: answers[name] for name in program.outputs}
     checking = Formulas(program, spare=len(checked) + 1)
-    if len(program.columns) + 2 * len(checked) + len(checking.working) >= _MOST_COLUMNS:
-        raise OptionError("The model needs more columns than Excel has. Export another format.")
+    if len({*program.columns, *rows}) + 2 * len(checked) + len(checking.working) >= _MOST_COLUMNS:
+        raise OptionError("This needs more columns than Excel has. Give fewer, or export another format.")
     _fill(book.create_sheet("Model"), formulas, rows, count)
     about, sheet = book.create_sheet("In words"), book.create_sheet("Check cases")
     places = enumerate(checking.cell_of_output.values(), len(checking.inputs) + 1)
@@ -69,19 +73,38 @@ def workbook(
     verdict = Step("agrees", f'IF(IFERROR(AND({agrees}),FALSE),"yes","NO")')
     _fill(sheet, checking, cases, total := len(answers["prediction"]), expected, verdict)
     letter = get_column_letter(len(checking.inputs) + len(checked) + 1)
-    about.column_dimensions["A"].width = _LINE
-    for place, line in enumerate([*words, "", *stored.about_units(program), *_USE]):
-        for piece in textwrap.wrap(line, _LINE, subsequent_indent="    ", break_long_words=False) or [""]:
-            cell = _cell(about, piece)
-            cell.font = Font(name="Calibri", size=11, bold=not place)
-            about.append([cell])
+    _tell(about, [*words, "", *stored.about_units(program), *_USE])
     agreeing = f"COUNTIF('Check cases'!{letter}2:{letter}{total + 1},\"yes\")"
     about.append([f'={agreeing}&" of {total} made-up check cases get the right answer in this spreadsheet."'])
     lists = book.create_sheet(LISTS)
     for place in range(max(map(len, formulas.lists), default=0)):
-        lists.append([_cell(lists, one[place] if place < len(one) else None) for one in formulas.lists])
+        lists.append(
+            [_put(_styled(lists), one[place]) if place < len(one) else None for one in formulas.lists]
+        )
     book.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def _tell(sheet: Any, parts: Iterable[str | Grid]) -> None:
+    """A sentence runs on over the empty cells beside it."""
+    for letter in "ABC":
+        sheet.column_dimensions[letter].width = _GRID_COLUMN
+    was_grid = False
+    for place, part in enumerate(parts):
+        if was_grid or not isinstance(part, str):
+            sheet.append([])
+        if was_grid := not isinstance(part, str):
+            for line, row in enumerate(part):
+                sheet.append(
+                    [_put(_styled(sheet, None if line else _WORKING, wraps=True), one) for one in row]
+                )
+            continue
+        for piece in textwrap.wrap(str(part), _LINE, subsequent_indent="    ", break_long_words=False) or [
+            ""
+        ]:
+            cell = _put(_styled(sheet), piece)
+            cell.font = Font(name="Calibri", size=11, bold=not place)
+            sheet.append([cell])
 
 
 def _fill(
@@ -94,7 +117,9 @@ def _fill(
 ) -> None:
     expected, inputs = expected or {}, formulas.inputs
     answers = [*filter(None, [verdict]), *formulas.outputs]
-    titles = [(f"{name} (input)" if name in formulas.cell_of_output else name, _INPUT) for name in inputs]
+    shown = {name: f"{name} (input)" if name in formulas.cell_of_output else name for name in rows}
+    kept = [name for name in rows if name not in inputs]
+    titles = [(shown[name], _INPUT) for name in inputs]
     titles += [(title, _WORKING) for title in expected] + [(step.title, _OUTPUT) for step in answers]
     for place, (title, _) in enumerate(titles, 1):
         width = 48 if title.endswith(("rule", "exemption", "action")) else min(max(len(title) + 3, 12), 30)
@@ -102,6 +127,8 @@ def _fill(
     if formulas.working:
         ends = (get_column_letter(len(titles) + place) for place in (1, len(formulas.working)))
         sheet.column_dimensions.group(*ends, hidden=True)
+    for place, name in enumerate(kept, len(titles) + len(formulas.working) + 1):
+        sheet.column_dimensions[get_column_letter(place)].width = min(max(len(name) + 3, 12), 30)
     sheet.freeze_panes = "A2"
     spare = 0 if verdict else _EMPTY_ROWS * (not count)
     for place, name in enumerate(inputs, 1):
@@ -110,11 +137,11 @@ def _fill(
         sheet.conditional_formatting.add(
             f"{letter}2:{letter}{count + spare + 1}", FormulaRule(formula=[is_unread], fill=_UNREAD)
         )
-    header = []
-    for title, fill in [*titles, *((step.title, _WORKING) for step in formulas.working)]:
-        header.append(cell := _cell(sheet, title))
-        cell.fill, cell.font = fill, Font(name="Calibri", size=11, bold=True)
-    sheet.append(header)
+    titles += [
+        (title, _WORKING)
+        for title in (*(step.title for step in formulas.working), *(shown[name] for name in kept))
+    ]
+    sheet.append([_put(_styled(sheet, fill), title) for title, fill in titles])
 
     if spare and inputs:  # a row that nobody has filled in is no patient who is cleared
         is_empty = f"COUNTA(A2:{get_column_letter(len(inputs))}2)=0"
@@ -125,26 +152,35 @@ def _fill(
         for number, (place, step) in enumerate(steps)
     ]
     later, columns = list(map(_Shared, range(len(steps)))), [*(rows[n] for n in inputs), *expected.values()]
-    risks = [place for place, step in enumerate(answers) if step.title == "risk"]
+    # A row is written as it is appended, so one styled cell serves a whole column.
+    slots = [_styled(sheet) for _ in titles]
+    for slot, step in zip(slots[len(columns) :], answers, strict=False):
+        slot.number_format = "0.0%" if step.title == "risk" else "General"
     for row in range(count + spare):
-        given = [_cell(sheet, cells[row]) if row < count else None for cells in columns]
-        worked_out: list[Any] = list(later if row else first)
-        for place in risks:
-            worked_out[place] = WriteOnlyCell(sheet, worked_out[place])
-            worked_out[place].number_format = "0.0%"
-        sheet.append([*given, *worked_out])
+        given = [cells[row] if row < count else None for cells in columns]
+        values = [*given, *(later if row else first), *(rows[name][row] for name in kept)]
+        sheet.append(list(map(_put, slots, values)))
 
 
-def _cell(sheet: Any, value: Any) -> Any:
+def _styled(sheet: Any, heading: PatternFill | None = None, wraps: bool = False) -> Any:
+    """Numbers too stand on the left, where they cannot touch the text of the next column."""
+    cell = WriteOnlyCell(sheet)
+    cell.alignment = Alignment(horizontal="left", vertical="top" if wraps else None, wrap_text=wraps)
+    if heading is not None:
+        cell.fill, cell.font = heading, Font(name="Calibri", size=11, bold=True)
+    return cell
+
+
+def _put(cell: Any, value: Any) -> Any:
     """Text stays text, even if it begins with =, and a number keeps all its digits."""
     if isinstance(value, str):
         if len(value) > _LONGEST_TEXT:
             raise OptionError(f"Excel cannot hold a text as long as {value[:40]!r}…. Shorten it.")
-        cell = WriteOnlyCell(sheet, _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value))
+        cell.value = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
         cell.data_type = "s"
-        return cell
-    if isinstance(value, float):
-        cell = WriteOnlyCell(sheet, repr(value))
+    elif isinstance(value, float):
+        cell.value = repr(value)
         cell.data_type = "n" if math.isfinite(value) else "s"
-        return cell
-    return value
+    else:
+        cell.value = value
+    return cell
