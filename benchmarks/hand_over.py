@@ -1,7 +1,8 @@
 """Exports: their time beside a default fit, and their size as a model grows. Monitoring: its alarms.
 
 A year is twelve months of 1,000 rows, drawn from those that the model never saw. For a halved precision,
-each flagged case of one month becomes no case with a chance of one half.
+each flagged case of one month becomes no case with a chance of one half. For shuffled outcomes,
+300 rows get those of other rows.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ import ufa_widgets as ufa
 
 SUFFIXES = [".xlsx", ".pmml", ".R", ".sql", ".py"]
 FORMS = {"rules": ufa.RuleSetClassifier, "points": ufa.PointsClassifier}
-LEARNED_FROM, MONTH, YEARS_A_MODEL = 2000, 1000, 5
+LEARNED_FROM, MONTH, SHUFFLED, YEARS_A_MODEL = 2000, 1000, 300, 5
 
 
 def times(data: Path, folder: Path) -> None:
@@ -54,7 +55,14 @@ def learned(X: pd.DataFrame, y: np.ndarray, form: str, route: str, goal: dict[st
 
 
 def monitoring(data: Path, tables: list[str], repeats: int) -> None:
-    common.print_head("Model", "Years", "With a false alarm", "Halved precision caught", "Flagged a month")
+    common.print_head(
+        "Model",
+        "Years",
+        "With a false alarm",
+        "Halved precision caught",
+        "Shuffled caught",
+        "Flagged a month",
+    )
     for name, route in product(tables, ("study", "estimator")):
         X, y = common.load(data, name)
         years = []
@@ -70,10 +78,11 @@ def monitoring(data: Path, tables: list[str], repeats: int) -> None:
                 healthy = check(year, y[rows], over="period")
                 flagged = model.predict(year[:MONTH]) == 1
                 halved = y[rows[:MONTH]] * ~(flagged & (random.random(MONTH) < 0.5))
-                is_caught = any("fallen" in alarm for alarm in check(year[:MONTH], halved).alarms)
-                years.append((bool(healthy.alarms or len(healthy.shifts)), is_caught, flagged.sum()))
-        false, caught, flagged = np.mean(years, axis=0)
-        common.print_row(f"{name}, {route}", len(years), f"{false:.0%}", f"{caught:.0%}", f"{flagged:.0f}")
+                dead = check(year[:MONTH], halved), check(year[:SHUFFLED], y[rows[-SHUFFLED:]])
+                caught = (any("fallen" in alarm for alarm in one.alarms) for one in dead)
+                years.append((bool(healthy.alarms or len(healthy.shifts)), *caught, flagged.sum()))
+        *shares, flagged = np.mean(years, axis=0)
+        common.print_row(f"{name}, {route}", len(years), *(f"{s:.0%}" for s in shares), f"{flagged:.0f}")
 
 
 if __name__ == "__main__":

@@ -64,14 +64,20 @@ class SolverWarning(UserWarning):
     """The model is valid, but the solver could not do all that was asked."""
 
 
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that is spelled most like `word`, if any is near."""
+    by_key = {choice.lower().replace("_", " "): choice for choice in choices}
+    near = difflib.get_close_matches(word.lower().replace("_", " ")[:100], by_key, n=1, cutoff=cutoff)
+    return by_key[near[0]] if near else None
+
+
 def suggestion(
     word: str, choices: Iterable[str], *, most_listed: int = 8, listing: str = "Choose from"
 ) -> str:
     """A sentence that offers the nearest of `choices`, or lists them when none is near."""
     by_lower = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0.6)
-    if near:
-        return f"Did you mean {by_lower[near[0]]!r}?"
+    if (near := nearest(word, by_lower.values())) is not None:
+        return f"Did you mean {near!r}?"
     listed = ", ".join(repr(choice) for choice in list(by_lower.values())[:most_listed])
     more = len(by_lower) - most_listed
     return f"{listing} {listed}" + (f" and {more:,} more." if more > 0 else ".")

@@ -1,6 +1,7 @@
 """A model that has been handed over: its figures month by month, and the alarm when they fall."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from click.testing import CliRunner
 import ufa_widgets as ufa
 from ufa_widgets.app.cli import main
 from ufa_widgets.errors import UfaError
+from ufa_widgets.evaluation.cohorts.decline import falls
+from ufa_widgets.evaluation.measures.estimates import Share
+from ufa_widgets.models.baseline import Baseline, Figure
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -140,6 +144,50 @@ def test_months_with_too_little_follow_up_still_have_shifts():
     found = ufa.validate(model, rows, event, time=time, over="day")
     assert found.by_period.ppv.isna().tolist() == [False, False, True] and not found.alarms
     assert any(note.startswith("2025-03 has no figures") for note in found.notes)
+
+
+def test_a_weak_model_that_has_become_chance_raises_an_alarm(result):
+    """Neither sensitivity nor specificity nor precision has clearly fallen."""
+    figures = {"sensitivity": Figure(0.8, 240), "specificity": Figure(0.42, 470), "ppv": Figure(0.41, 470)}
+    weak = replace(result.model._model, baseline=Baseline("validation", figures))
+    dead = {"sensitivity": Share(67, 100), "specificity": Share(66, 200), "ppv": Share(67, 201)}
+    (alarm,) = falls(weak, dead)
+    assert "has fallen to 100%, from 122%" in alarm
+    assert not list(falls(weak, {"sensitivity": Share(76, 100), "specificity": Share(78, 200)}))
+
+
+def test_a_job_does_not_pass_for_lack_of_the_outcomes_name(run):
+    month = loans(300, 1)
+    for other in (month.rename(columns={"bad": "defaulted"}), month.rename(columns={"bad": "bad_2"})[:1]):
+        assert "Name it with --target" in run(other).stderr
+    assert run(other, "--target none").exit_code == run(month.drop(columns="bad")).exit_code == 0
+    assert "The report is HTML" in run(month, "--report r.pdf").stderr and not Path("r.pdf").exists()
+
+
+def test_the_latest_alarms_are_shown_and_so_is_a_lone_npv(result, run):
+    year = loans(8000, 1)
+    said = run(
+        year.assign(bad=np.where(result.model.predict(year) == "no", year.bad.mask(year.z > 0, "yes"), None)),
+        "--over day --report r.html",
+    )
+    shown = Path("r.html").read_text(encoding="utf-8").partition("earlier alarms")[0]
+    assert " npv " in said.stdout and "2025-08: NPV" in shown and "2025-01: NPV" not in shown
+
+
+def test_under_follow_up_a_goal_has_one_figure_and_the_command_gives_months(run):
+    rows = loans(3000, 9)
+    random = np.random.default_rng(0)
+    days, seen = random.exponential(np.where(rows.x > 8, 30, 600)), random.uniform(0, 40 * rows.x + 1)
+    rows = rows.assign(bad=days < seen, days=np.minimum(days, seen))
+    study = ufa.Study(rows.drop(columns="day"), "bad", time="days", horizon=90)
+    study.set_options(tiers=["Low", "Mid", "High"], min_sensitivity=0.9, max_flagged=0.3)
+    model, new = study.solve_points().model, rows.assign(x=rows.x + 3)
+    found = ufa.validate(model, new, new.bad, time=["days"], over="day")
+    assert found.tier_lines[2].size.value == (model.tier(new) == "High").mean()
+    assert f"in High is clearly missed, at {found.tier_lines[2].size}" in found.alarms[0]
+    assert not any("in High" in note for note in found.notes)
+    model.save("model.json")
+    assert "2025-03" in run(new, "--over day").stdout
 
 
 def test_a_model_without_figures_says_so(run):

@@ -242,7 +242,7 @@ def predict(model: Path, file: Path, keep: tuple[str, ...], keep_all: bool, **re
 @main.command()
 @click.argument("model", type=PATH)
 @click.argument("file", type=PATH)
-@click.option("--target", metavar="COLUMN", help="The outcome. By default the model's, if FILE has it.")
+@click.option("--target", metavar="COLUMN|none", help="The outcome. By default the model's, if FILE has it.")
 @click.option("--positive", metavar="LABEL", help="FILE's label for a case, if it is not the model's.")
 @time_options
 @counting_options
@@ -271,7 +271,8 @@ def validate(model: Path, file: Path, fail_on_shift: bool, **given: Any) -> None
 
     reading = {name: given.pop(name) for name in _READING}
     given["timing"] = {name: given.pop(name, None) for name in _TIMING}
-    found = validate_file(model, file, reading, _pairs("--rename", given.pop("rename")), **given)
+    renamed = _pairs("--rename", given.pop("rename"))
+    found = validate_file(model, file, reading, renamed, is_watched=fail_on_shift, **given)
     click.echo(
         "\n".join(one_line(line) if not line.isprintable() else line for line in repr(found).split("\n"))
     )
@@ -307,7 +308,9 @@ def export(model: Path, out: Path, **given: Any) -> None:
 def check(model: Path, answers: Path, **reading: Any) -> None:
     """Test a copy of MODEL, and name its likely mistake. Exit with status 3 if it has one.
 
-    ANSWERS is the file of check cases, or any rows, with the copy's answers in a column "prediction".
+    ANSWERS is the file of check cases, only its column "case", or any rows. The copy's answers go in
+    "prediction" and, if the model has three tiers, "tier". Any "total_points", "risk" and "action" are
+    compared too.
     """
     from .commands.handing_over import check_file
 

@@ -11,12 +11,13 @@ import pandas as pd
 from markupsafe import Markup
 
 from ufa_widgets.app.commands.inputs import column_meant, roles_meant, timing_meant
-from ufa_widgets.errors import TableError, require_columns
+from ufa_widgets.errors import OptionError, TableError, nearest, require_columns
 from ufa_widgets.evaluation.cohorts.check import Check, check
 from ufa_widgets.evaluation.cohorts.periods import with_periods
 from ufa_widgets.files import write_file
 from ufa_widgets.models.exports.spreadsheet import read_for
 from ufa_widgets.models.matching import matched_table
+from ufa_widgets.models.model import Model
 from ufa_widgets.models.model_file import read_model
 from ufa_widgets.models.new_rows import Timing
 from ufa_widgets.reports.curves import curves_plot
@@ -25,6 +26,7 @@ from ufa_widgets.reports.plots import calibration_plot
 from ufa_widgets.reports.rendering import render
 from ufa_widgets.study.source import now
 from ufa_widgets.tables.columns.inference import infer_columns
+from ufa_widgets.tables.columns.values import category_key
 from ufa_widgets.tables.reading.reader import read_with_notices
 from ufa_widgets.tables.rows.labels import recoded
 from ufa_widgets.tables.rows.table import Table
@@ -49,10 +51,16 @@ def validate_file(
     by: Sequence[str],
     over: str | None,
     report: Path | None,
+    is_watched: bool,
     timing: Mapping[str, Any],
 ) -> Check:
+    """`is_watched` says that a job reads only the exit status, so a doubt must be an error."""
     if report is not None:
         check_destination(report, [model_file, file], "--report")
+        if report.suffix.lower() not in ("", ".html", ".htm"):
+            raise OptionError(
+                "The report is HTML. End its name with .html, and print it from a browser for a PDF."
+            )
     model = read_model(model_file)
     named = [*filter(None, [target or model.outcome.name, weight, over]), *by]
     table, cells = read_for(model, file, reading, named, renamed)
@@ -67,11 +75,19 @@ def validate_file(
         )
     for notice in cells.notices:
         warn(notice)
+    has_none = target is not None and target.lower() == "none" and target not in frame
+    target = None if has_none else target
     require_columns(filter(None, (target, weight, over, *by)), [*frame.columns, *table.columns], "file")
-    outcomes: pd.Series | None = frame.get(target or model.outcome.name)
-    if outcomes is None:
-        note(f"The file has no column {model.outcome.name!r}, so only shifts are checked. See --target.")
-    elif positive is not None:
+    outcomes: pd.Series | None = None if has_none else frame.get(target or model.outcome.name)
+    if outcomes is None and not has_none:
+        lack = f"The file has no column {model.outcome.name!r}"
+        if is_watched and (likely := _likely_outcome(model, frame, [*named, *timers, *renamed.values()])):
+            raise TableError(
+                f"{lack}, but {likely!r} may be the outcome. Name it with --target, "
+                "or check only for shifts with --target none."
+            )
+        note(f"{lack}, so only shifts are checked. See --target.")
+    if outcomes is not None and positive is not None:
         outcomes = recoded(model.outcome, outcomes, positive)
     # Cells are still text, and a column of ages must be grouped as numbers.
     grouped = infer_columns(frame[[name for name in by if name not in table.columns]])
@@ -80,7 +96,7 @@ def validate_file(
         matches.setdefault(column, {})[theirs] = ours or None
     table = matched_table(model, Table(frame, {**table.columns, **grouped}), matches)
     counting = model.counting(table, weight, weight_kind, roles_meant(frame, groups=groups).get("groups"))
-    found = check(model, table, outcomes, by, counting, matches, timed)
+    whole = found = check(model, table, outcomes, by, counting, matches, timed)
     if over is not None:
         found = with_periods(found, model, table, outcomes, over, counting, timed)
     if report is not None:
@@ -90,6 +106,7 @@ def validate_file(
             "check.html",
             model=model,
             check=found,
+            of_whole=len(whole.alarms),
             source=file.name,
             words=Wording(),
             written=now(),
@@ -98,6 +115,16 @@ def validate_file(
         )
         write_file(report, html.encode())
     return found
+
+
+def _likely_outcome(model: Model, frame: pd.DataFrame, used: list[str]) -> str | None:
+    """A column that the model never saw, with a name like the outcome's or with its labels."""
+    outcome, known = model.outcome, {*used, *model.columns, *(model.record.features if model.record else ())}
+    spare = [name for name in frame.columns if name not in known]
+    labels = {category_key(label) for label in (outcome.positive, outcome.negative, *outcome.competing)}
+    held = ((name, set(map(category_key, frame[name].unique())) - {""}) for name in spare)
+    labelled = (name for name, keys in held if len(keys) > 1 and keys <= labels)
+    return nearest(outcome.name, spare) or next(labelled, None)
 
 
 def _typed(

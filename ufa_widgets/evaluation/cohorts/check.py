@@ -140,8 +140,9 @@ class Check:
             )
             lines += [shown.to_string(index=False, float_format=percent), *self.differences]
         if len(self.by_period):
+            npv = "|npv" * bool((self.by_period["npv"].notna() & self.by_period["ppv"].isna()).any())
             shown = self.by_period.filter(
-                regex="^(period|rows|flagged|sensitivity|specificity|ppv|alarms|shifts)$"
+                regex=f"^(period|rows|flagged|sensitivity|specificity|ppv{npv}|alarms|shifts)$"
             )
             lines.append(
                 shown.dropna(axis=1, how="all").to_string(index=False, float_format=percent, na_rep="–")
@@ -197,10 +198,12 @@ def check(
         ],
     )
     goals, own = Goals.of(model.settings), model.outcome.follow_up
-    result.alarms.extend(clear_misses(goals, {"flagged": result.flagged}))
+    missed = dict(clear_misses(goals, {"flagged": result.flagged}))
     if top_goals := Goals.of_top(model.settings):
         in_top = Share.among(everyone, np.ones(len(everyone), dtype=bool), flagged > 1)
-        result.alarms.extend(clear_misses(top_goals, {"flagged": in_top}))
+        missed.update(clear_misses(top_goals, {"flagged": in_top}))
+    result.alarms.extend(missed.values())
+    answers = flagged
     if y is None or not len(rows):
         return replace(result, subgroups=_flagged_by_group(everyone, flagged > 0, names))
     asked = rows.outcome.follow_up
@@ -222,20 +225,24 @@ def check(
         )
     flagged = rows.of_known(flagged)
     figures, precisions = Figures.of(rows, flagged), [Share.among(rows, rows.of_known(one)) for one in fired]
+    if len(rows) < len(everyone):
+        figures = figures.with_sizes_among(everyone, answers)
     result = replace(result, figures=figures, by_rule=_by_rule(model, rates, precisions))
     result.notes.extend(_notes(figures, result.rows, rows.outcome))
     result.notes.extend(about_follow_up(model, rows))
     if model.decision.is_named:
         result = replace(result, tier_lines=figures.about_tiers(model.decision))
-    result.notes.extend(Goals.every(model.settings).about_missed(figures, "on these rows"))
     result.shares.update(shares_of(figures))
     if not is_other_horizon:
         # NPV falls whenever cases get commoner, and sensitivity says the rest.
         result.alarms.extend(falls(model, {name: s for name, s in result.shares.items() if name != "npv"}))
         aimed_at = {"sensitivity": figures.sensitivity, "specificity": figures.specificity}
-        result.alarms.extend(clear_misses(goals, aimed_at))
+        missed.update(clear_misses(goals, aimed_at))
         if top_goals:
-            result.alarms.extend(clear_misses(top_goals, {"specificity": figures.in_tier(2).specificity}))
+            missed.update(clear_misses(top_goals, {"specificity": figures.in_tier(2).specificity}))
+        result.alarms.extend([alarm for alarm in missed.values() if alarm not in result.alarms])
+    others = Goals(goal for goal in Goals.every(model.settings) if goal not in missed)
+    result.notes.extend(others.about_missed(figures, "on these rows"))
     if names:
         groups = {name: subgroups(rows, flagged, name) for name in names}
         tables = [subgroup_table(name, groups[name], model.decision) for name in names]

@@ -17,6 +17,7 @@ from ufa_widgets.tables.columns.cells import cell_key, cell_number, cell_text
 from ufa_widgets.tables.columns.gaps import GAPS_AMONG_NUMBERS
 from ufa_widgets.tables.columns.values import factorize
 from ufa_widgets.tables.rows.counting import Counting
+from ufa_widgets.tables.rows.follow_up import time_cells
 from ufa_widgets.tables.rows.labels import outcomes_of
 from ufa_widgets.tables.rows.outcome import UNKNOWN, one_a_row
 from ufa_widgets.tables.rows.table import Table
@@ -42,13 +43,15 @@ def with_periods(
         # In the model's own words, since a month alone may not show which label means what.
         own = [model.outcome.negative, model.outcome.positive, *model.outcome.competing[:1], None]
         outcomes = pd.Series(np.array(own, dtype=object)[labels])
+    is_timed = y is not None and timing.time is not None and timing.time is not False
+    times = time_cells(table.frame, timing.time) if is_timed else []
     lines, alarms, notes = [], [], []
     for name, rows in periods.items():
         if not counting.take(rows).counted(np.zeros(len(rows))).any():
             continue
 
         def checked(outcomes: pd.Series | None, rows: np.ndarray = rows) -> Check:
-            own = timing._replace(time=_taken(timing.time, rows))
+            own = timing._replace(time=[cells.iloc[rows] for cells in times]) if times else timing
             return check(model, table.take(rows), outcomes, None, counting.take(rows), table.columns, own)
 
         has_outcomes = outcomes is not None and (labels[rows] != UNKNOWN).any()
@@ -73,12 +76,6 @@ def _as_far_as_possible(checked: Callable[[Any], Check], outcomes: pd.Series | N
         return checked(outcomes), ""
     except TableError as lack:
         return checked(None), str(lack)
-
-
-def _taken(time: Any, rows: np.ndarray) -> Any:
-    if isinstance(time, tuple) and len(time) == 2:
-        return tuple(_taken(part, rows) for part in time)
-    return time if np.ndim(time) == 0 else pd.Series(time).iloc[rows]
 
 
 def _periods(cells: pd.Series) -> dict[str, np.ndarray]:

@@ -87,6 +87,7 @@ class Figures:
     weight_name: str = field(default="", compare=False, repr=False)
     censored: int | None = field(default=None, repr=False)
     by_tier: tuple[Figures, ...] = field(default=(), repr=False)
+    flagged_of_all: Share | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, sample: Sample, predicted: np.ndarray, rows: np.ndarray | None = None) -> Figures:
@@ -155,6 +156,16 @@ class Figures:
             tuple(
                 cls.mean([one.in_tier(place) for one in repeats], worth_of_a_row)
                 for place in range(len(first.by_tier))
+            ),
+        )
+
+    def with_sizes_among(self, everyone: Sample, predicted: np.ndarray) -> Figures:
+        """The share that is flagged, or in a tier, needs no outcome, so the rows without one count too."""
+        return replace(
+            self,
+            flagged_of_all=Share.among(everyone, np.ones(len(everyone), dtype=bool), predicted > 0),
+            by_tier=tuple(
+                own.with_sizes_among(everyone, predicted == place) for place, own in enumerate(self.by_tier)
             ),
         )
 
@@ -234,7 +245,7 @@ class Figures:
 
     @property
     def flagged(self) -> Share:
-        return self._share("flagged")
+        return self.flagged_of_all or self._share("flagged")
 
     @property
     def lr_positive(self) -> Estimate:

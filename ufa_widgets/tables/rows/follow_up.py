@@ -58,7 +58,7 @@ class FollowUp:
             raise OptionError(Message("half_a_follow_up", template, time=TIME, horizon=HORIZON))
         if horizon is None:
             return None
-        *start, end = given = _cells(frame, time)
+        *start, end = given = time_cells(frame, time)
         unit = _unit_of(given) if time_unit in (None, "") else one_of("time_unit", time_unit, tuple(DAYS_IN))
         if _is_clock_time(end):
             unit = "days"
@@ -110,7 +110,7 @@ class FollowUp:
                         how=ByAudience(" with time=", " with --time"),
                     )
                 )
-        given = _cells(frame, time)
+        given = time_cells(frame, time)
         times, theirs = durations(given, decimal), _unit_of(given)
         theirs = theirs if unit is None else one_of("time_unit", unit, tuple(DAYS_IN))
         is_own_column = [cells.name for cells in given] == self.columns and not (
@@ -198,7 +198,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _cells(frame: pd.DataFrame, time: Any) -> list[pd.Series]:
+def time_cells(frame: pd.DataFrame, time: Any) -> list[pd.Series]:
     if isinstance(time := to_pandas(time), pd.DataFrame):
         time = [cells for _, cells in time.items()]
     is_several = (
