@@ -38,9 +38,14 @@ def test_downloads_and_next_months_workbook(page, study_link, tmp_path):
     assert 'FROM "ward"."visits"' in download(page, "Model as SQL").read_text(encoding="utf-8")
     expect(page.get_by_role("button", name="SQL")).to_have_count(1)
 
-    write_workbook(tmp_path / "june.xlsx", frame[600:700].rename(columns={"age": "years"}))
+    write_workbook(
+        tmp_path / "june.xlsx",
+        frame[600:700].rename(columns={"age": "Age_"}).assign(**{"a long name " * 5: 1}),
+    )
     page.locator(".ufa-export input[type=file]").set_input_files(tmp_path / "june.xlsx")
     expect(page.locator(".ufa-export .ufa-error")).to_contain_text("needs a column 'age'")
-    page.get_by_label("File’s column for age").select_option("years")
+    expect(page.get_by_label("File’s column for age")).to_have_value("Age_")
+    assert page.locator(".ufa-menu-list").evaluate("menu => menu.scrollWidth <= menu.clientWidth")
+    page.get_by_label("File’s column for age").select_option("Age_")
     predictions = pd.read_csv(download(page, "Score june.xlsx again")).prediction
     assert predictions.tolist() == study.solve().model.predict(frame[600:700]).tolist()

@@ -10,7 +10,7 @@ from typing import Any
 
 from ufa_widgets.checkpoints import Checkpoint
 from ufa_widgets.checks import one_of
-from ufa_widgets.errors import TableError, UfaError
+from ufa_widgets.errors import TableError, UfaError, nearest
 from ufa_widgets.evaluation.resampling.stability import RESAMPLES
 from ufa_widgets.learning.parallel import Tick
 from ufa_widgets.messages import PAGE
@@ -188,6 +188,10 @@ class ExportMenu(Panel):
         chosen = {own: name for own, name in self._renamed.items() if name in self._spare}
         self._renamed = {name: chosen.get(name, "") for name in needed if name not in theirs}
         if lacking := [repr(own) for own, name in self._renamed.items() if not name]:
+            # A likely column is only offered: nothing is scored until someone has seen the choice.
+            for own, name in self._renamed.items():
+                free = (other for other in self._spare if other not in self._renamed.values())
+                self._renamed[own] = name or nearest(own, free, cutoff=0.8) or ""
             raise TableError(
                 f"The model needs a column {' and a column '.join(lacking)}. "
                 "Choose it below, or change how the file is read."
