@@ -197,5 +197,5 @@ def test_counts_and_ranges_read_as_people_write_them():
     y = random.logistic(nodes + (size != "<=20") + (size == ">50") - 3) > 0
     model = ufa.PointsClassifier(items={"nodes > 0": 1, "nodes >= 2": 1, "nodes > 3": 1})
     model.fit(pd.DataFrame({"size": size, "nodes": nodes}), y)
-    assert list(points_of(model, "nodes")) == ["0", "1", "2 to 3", "4 or more"]
+    assert list(points_of(model, "nodes")) == ["0", "1", "2 to 3", "over 3"]
     assert 'size >= "20-50"' in model.items_.item.tolist() or "size >= 20-50" in model.items_.item.tolist()

@@ -117,15 +117,15 @@ def _between(name: str, starts: list[tuple[int, Any, Condition | None]], lowest:
 
 
 def _whole_in_words(start: Condition | None, end: Condition | None, lowest: float) -> str:
-    """Empty if the range holds no whole number, or has no end."""
+    """Empty where the usual words serve."""
 
     def first(edge: Condition) -> int:
         return math.ceil(edge.number) if edge.is_inclusive else math.floor(edge.number) + 1
 
     if end is None:
-        return "" if start is None else f"{format_number(first(start))} or more"
+        return ""
     if start is None:
-        return "0" if lowest == 0 and first(end) == 1 else f"under {format_number(first(end))}"
+        return "0" if lowest == 0 and first(end) == 1 else ""
     low, high = first(start), first(end) - 1
     return " to ".join(map(format_number, dict.fromkeys([low, high]))) if low <= high else ""
 
