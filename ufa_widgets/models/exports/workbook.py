@@ -152,14 +152,17 @@ def _fill(
         for number, (place, step) in enumerate(steps)
     ]
     later, columns = list(map(_Shared, range(len(steps)))), [*(rows[n] for n in inputs), *expected.values()]
-    # A row is written as it is appended, so one styled cell serves a whole column.
-    slots = [_styled(sheet) for _ in titles]
+    # A row is written as it is appended, so one styled cell serves a whole column. The folded need none.
+    slots, folded = [_styled(sheet) for _ in (*columns, *answers, *kept)], len(columns) + len(answers)
     for slot, step in zip(slots[len(columns) :], answers, strict=False):
         slot.number_format = "0.0%" if step.title == "risk" else "General"
     for row in range(count + spare):
-        given = [cells[row] if row < count else None for cells in columns]
-        values = [*given, *(later if row else first), *(rows[name][row] for name in kept)]
-        sheet.append(list(map(_put, slots, values)))
+        given, worked_out = (
+            [cells[row] if row < count else None for cells in columns],
+            later if row else first,
+        )
+        line = list(map(_put, slots, [*given, *worked_out[: len(answers)], *(rows[n][row] for n in kept)]))
+        sheet.append([*line[:folded], *worked_out[len(answers) :], *line[folded:]])
 
 
 def _styled(sheet: Any, heading: PatternFill | None = None, wraps: bool = False) -> Any:
