@@ -65,7 +65,7 @@ def test_the_goal_stays_as_typed_and_is_shown_as_met():
     study = with_a_goal(ward(800))
     result = study.solve()
     assert study.state.options.min_sensitivity == 0.9 and not study.remedies()
-    assert "at least 90% is met" in repr(result) and "estimate by cross-validation" in repr(result)
+    assert "at least 90% is met" in repr(result) and "on new rows, by cross-validation" in repr(result)
     assert "can support a choice among" in repr(result)
 
 
