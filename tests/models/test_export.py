@@ -299,6 +299,7 @@ def test_a_tiered_score_is_checked_by_its_tiers_and_bands(tiered):
         return verdict(answers, "tiered.json").output
 
     assert "Not checked, as the file lacks them: risk." in said(right)
+    assert "agrees" in said(right.astype(object).reindex([0, -1, *right.index[1:], -2]))  # with empty rows
     assert "Add a column 'tier'" in said(right.drop(columns="tier"))
     assert "action is Wait, and should be" in said(right.assign(action="Wait"))
     top = int(tiered._model.decision.boundaries[1])

@@ -91,6 +91,8 @@ def compare(model: Model, source: Source, reading: Mapping[str, Any]) -> Compari
     case = unused("case", taken)
     cells = read_cells(source, names=[*map(as_text, inputs), *titles.values(), case], **reading)
     frame = cells.frame.rename(columns=from_text).astype(object).map(from_text)
+    is_filled = frame.map(category_key).astype(bool).any(axis=1).to_numpy()
+    frame, lines = frame[is_filled], np.asarray(cells.row_numbers)[is_filled]
     frame.attrs = {}
     typed = {name: frame[title].tolist() for name, title in titles.items() if title in frame}
     has_tiers = len(model.decision.names) > 2
@@ -121,11 +123,7 @@ def compare(model: Model, source: Source, reading: Mapping[str, Any]) -> Compari
         )
     numbers = frame[case].tolist() if case in frame else [None] * len(frame)
     wrong = [
-        (
-            f"Case {cell_text(numbers[row])}: "
-            if category_key(numbers[row])
-            else f"Row {cells.row_numbers[row]}: "
-        )
+        (f"Case {cell_text(numbers[row])}: " if category_key(numbers[row]) else f"Row {lines[row]}: ")
         + "; ".join(
             f"{name} is {_shown(typed[name][row])}, and should be {_shown(right[name][row])}"
             for name in given
