@@ -250,7 +250,7 @@ class Sample:
     def effective_rows(self, among: np.ndarray, hits: np.ndarray) -> float:
         """So many independent rows of equal weight would tell as much of the share of `hits`."""
         if (self.weights is None and self.groups is None) or not among.any():
-            return int(np.count_nonzero(among))
+            return float(np.count_nonzero(among))
         weights = np.ones(np.count_nonzero(among)) if self.weights is None else self.weights[among]
         squares = self.squares[among]
         effect = (
