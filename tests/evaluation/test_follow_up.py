@@ -13,6 +13,7 @@ from evaluation.known_truth import VARIABLES, followed, one_censored_check, peop
 import ufa_widgets as ufa
 from ufa_widgets.app.cli import main
 from ufa_widgets.tables.rows.timelike import is_named_as_time, suggested_horizon
+from ufa_widgets.widgets.core.outcome_form import OutcomeForm
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.errors.TableWarning")
 FORMS = [ufa.RuleSetClassifier, ufa.PointsClassifier]
@@ -353,6 +354,22 @@ def test_durations_and_dates_as_whole_numbers_are_days():
         for rows, time in ((frame, "days"), (frame.assign(days=span), "days"), (numbered, ("a", "b")))
     ]
     assert len({study.solve().training for study in studies}) == 1
+
+
+@pytest.mark.parametrize("unit", ["s", "us", "ns"])
+def test_a_files_durations_are_days_however_it_stores_them(unit, tmp_path):
+    frame = table(600).round({"days": 0})
+    frame.assign(days=pd.to_timedelta(frame.days, "D").dt.as_unit(unit)).to_parquet(tmp_path / "t.parquet")
+    stored = ufa.read_table(tmp_path / "t.parquet")
+    ufa.Study(stored, "event", **FIVE_YEARS).save_copy(tmp_path / "s.ufa")
+    reopened, plain = ufa.Study.open(tmp_path / "s.ufa"), ufa.Study(frame, "event", **FIVE_YEARS)
+    assert reopened.solve().training == plain.solve().training
+    for study in (reopened, plain):
+        study.set_horizon("3 years")
+        checks = [ufa.validate(study.solve().model, rows, rows.event) for rows in (stored, frame)]
+        checks += [study.add_cohort("Stored", stored), study.add_cohort("Plain", frame)]
+        assert len({check.figures.sensitivity.value for check in checks}) == 1
+    assert OutcomeForm(stored, "event").timing == OutcomeForm(frame, "event").timing
 
 
 def test_with_the_time_given_its_copies_are_left_out_and_other_times_are_not():

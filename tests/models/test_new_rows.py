@@ -142,3 +142,17 @@ def test_the_rebuild_script_reads_the_same_sheet_and_checks_the_table(tmp_path):
     )
     assert same.stdout.strip() == repr(study.solve())
     assert other.returncode and "fingerprint" in other.stderr and "Traceback" not in other.stderr
+
+
+@pytest.mark.parametrize("unit", ["s", "us", "ns"])
+def test_a_duration_means_the_same_in_whatever_unit_a_file_stores_it(unit, tmp_path):
+    def stays(unit):
+        pd.DataFrame({"stay": pd.to_timedelta(range(100), "h").as_unit(unit)}).to_parquet(
+            tmp_path / "t.parquet"
+        )
+        return ufa.read_table(tmp_path / "t.parquet")
+
+    is_long = np.arange(100) >= 48
+    model = ufa.RuleSetClassifier(style="free").fit(stays("ms"), is_long)
+    assert 40 < model.predict(stays("ms")).sum() < 60
+    assert (model.predict(stays(unit)) == model.predict(stays("ms"))).all()

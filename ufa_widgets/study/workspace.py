@@ -157,9 +157,9 @@ class Workspace:
         source = self.source
         if self.outcome.follow_up is None:
             return source.counting
-        return source.counting.timed(
-            source.frame, self.outcome, self.labels_in(source.frame), None, source.reading.decimal
-        )
+        times = source.reading.attach(source.frame[self.outcome.follow_up.columns])
+        labels = self.labels_in(source.frame)
+        return source.counting.timed(times, self.outcome, labels, None, source.reading.decimal)
 
     def _part(self, *parts: int) -> Sample:
         source, rows = self.source, np.flatnonzero(np.isin(self.parts, parts))

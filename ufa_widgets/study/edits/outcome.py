@@ -47,7 +47,7 @@ class SetOutcome(Change, Outcome, kind="set_outcome"):
 
 def set_outcome(plan: Plan, target: str, asked: Mapping[str, Any]) -> SetOutcome:
     source, former = plan.workspace.source, plan.workspace.target
-    unsealed = source.frame.iloc[np.flatnonzero(source.parts != TEST)]
+    unsealed = source.reading.attach(source.frame.iloc[np.flatnonzero(source.parts != TEST)])
     roles = {
         source.roles.weight: WEIGHTS_THE_ROWS,
         source.roles.groups: GROUPS_THE_ROWS,

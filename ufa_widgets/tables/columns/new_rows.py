@@ -12,10 +12,11 @@ import pandas as pd
 from ufa_widgets.errors import TableError
 from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.tables.reading.options import DECIMAL
-from ufa_widgets.tables.reading.record import ColumnReading, Reading
+from ufa_widgets.tables.reading.record import NANOSECONDS_IN, ColumnReading, Reading
 
 from .cells import cell_number, cell_text
 from .column import DATE, YES_NO_NUMBERS, Column
+from .numbers import column_numbers
 from .values import category_key, factorize, format_number
 
 
@@ -24,14 +25,21 @@ def for_recipes(frame: pd.DataFrame, recipes: Mapping[str, Column]) -> pd.DataFr
     if not frame.attrs:
         return frame
     readings, changed = Reading.of(frame).columns, {}
+    units = {name: read.unit for name, read in readings.items() if read.unit}
     for name in (name for name in recipes if name in frame.columns and not recipes[name].formula):
         read = readings.get(name, ColumnReading())
         if read.labels:
             changed[name] = _labels_or_codes(frame[name], read, recipes[name])
+        elif read.unit != (unit := recipes[name].unit) and {read.unit, unit} <= NANOSECONDS_IN.keys():
+            nanoseconds = column_numbers(frame[name]) * NANOSECONDS_IN[read.unit]
+            changed[name] = pd.Series(nanoseconds / NANOSECONDS_IN[unit], frame.index)
+            units[name] = unit
         _check_judgements(frame[name], read, recipes[name])
     if changed:
-        frame = frame.copy(deep=False)
-        frame.attrs = {}  # they no longer describe it
+        # Of the reader's record, only the units still describe it.
+        frame = Reading(columns={n: ColumnReading(unit=units[n]) for n in units}).attach(
+            frame.copy(deep=False)
+        )
         for name, cells in changed.items():
             frame[name] = cells
     return frame

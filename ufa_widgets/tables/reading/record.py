@@ -9,6 +9,14 @@ import numpy as np
 import pandas as pd
 
 _KEY = "ufa_widgets.reading"
+# The units in which files hold durations.
+NANOSECONDS_IN = {
+    "nanoseconds": 1,
+    "microseconds": 10**3,
+    "milliseconds": 10**6,
+    "seconds": 10**9,
+    "minutes": 60 * 10**9,
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Reading:
     separator: str = field(default="", compare=False)  # of a text file
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Reading:
+    def of(cls, frame: pd.DataFrame | pd.Series) -> Reading:
         return msgspec.json.decode(frame.attrs.get(_KEY, "{}"), type=cls)
 
     def attach(self, frame: pd.DataFrame) -> pd.DataFrame:

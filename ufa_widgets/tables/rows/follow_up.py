@@ -18,6 +18,7 @@ from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.numbers import column_numbers
 from ufa_widgets.tables.columns.values import to_number
 from ufa_widgets.tables.frames import to_pandas
+from ufa_widgets.tables.reading.record import NANOSECONDS_IN, ColumnReading, Reading
 from ufa_widgets.tables.rows.censoring import longest_horizon
 from ufa_widgets.templating import counted
 
@@ -59,7 +60,7 @@ class FollowUp:
         if horizon is None:
             return None
         *start, end = given = time_cells(frame, time)
-        unit = _unit_of(given) if time_unit in (None, "") else one_of("time_unit", time_unit, tuple(DAYS_IN))
+        unit = unit_of(given) if time_unit in (None, "") else one_of("time_unit", time_unit, tuple(DAYS_IN))
         if _is_clock_time(end):
             unit = "days"
         return cls(
@@ -111,7 +112,7 @@ class FollowUp:
                     )
                 )
         given = time_cells(frame, time)
-        times, theirs = durations(given, decimal), _unit_of(given)
+        times, theirs = durations(given, decimal), unit_of(given)
         theirs = theirs if unit is None else one_of("time_unit", unit, tuple(DAYS_IN))
         is_own_column = [cells.name for cells in given] == self.columns and not (
             unit or _is_clock_time(given[-1])
@@ -215,9 +216,18 @@ def time_cells(frame: pd.DataFrame, time: Any) -> list[pd.Series]:
             raise TableError(
                 f"time has the shape {np.shape(one)}, and there are {len(frame):,} rows. Give one time a row."
             )
-        cells = pd.Series(one).reset_index(drop=True)
+        cells = (_as_stored_duration(one) if isinstance(one, pd.Series) else pd.Series(one)).reset_index(
+            drop=True
+        )
         found.append(cells if isinstance(cells.name, str) else cells.rename(None))
     return found
+
+
+def _as_stored_duration(cells: pd.Series) -> pd.Series:
+    """The reader gives a file's durations as numbers, in a unit that the user did not choose."""
+    unit = Reading.of(cells).columns.get(str(cells.name), ColumnReading()).unit
+    is_duration = unit in NANOSECONDS_IN and cells.dtype.kind in "iuf"
+    return pd.to_timedelta(cells * float(NANOSECONDS_IN[unit])) if is_duration else cells
 
 
 def _is_clock_time(cells: pd.Series) -> bool:
@@ -245,5 +255,5 @@ def _dates(cells: pd.Series) -> pd.Series:
     return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
 
 
-def _unit_of(given: Sequence[pd.Series]) -> Any:
+def unit_of(given: Sequence[pd.Series]) -> Any:
     return "days" if _is_clock_time(given[-1]) else unit_named(str(given[-1].name or ""))

@@ -12,7 +12,7 @@ from ufa_widgets.study.views.inspection import OutcomeChoices
 from ufa_widgets.tables.columns.cells import cell_text
 from ufa_widgets.tables.columns.inference import describe_storage
 from ufa_widgets.tables.columns.values import factorize, format_number
-from ufa_widgets.tables.rows.follow_up import DAYS_IN, durations, horizon_in, span_of, unit_named
+from ufa_widgets.tables.rows.follow_up import DAYS_IN, durations, horizon_in, span_of, time_cells, unit_of
 from ufa_widgets.tables.rows.outcome import CUT_WORDS, Outcome, likeliest_event, means_censored
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.timelike import event_behind, suggested_horizon, timelike_columns
@@ -107,7 +107,7 @@ class OutcomeForm:
         timing = self.timing
         timing[one_of("The field", name, _TIMING)] = value
         if name == "time":
-            timing["unit"] = "days" if value in self.dates else unit_named(value)
+            timing["unit"] = unit_of(time_cells(self._frame, value)) if value in self.times else ""
         if name != "answer" and len((followed := self._followed())[0]):
             timing["horizon"] = span_of(suggested_horizon(*followed, timing["unit"]), timing["unit"]).replace(
                 ",", ""
@@ -149,7 +149,7 @@ class OutcomeForm:
         time, start = self.timing["time"], self.timing["start"]
         if time not in self.times or (time in self.dates and start not in self.dates):
             return np.zeros(0), np.zeros(0, dtype=bool)
-        times = durations([self._frame[name] for name in [start] * (time in self.dates) + [time]])
+        times = durations(time_cells(self._frame, [start] * (time in self.dates) + [time]))
         codes, labels = factorize(self._frame[self.target])
         has_ended = np.array(
             [cell_text(label) in (self.positive, *self.competing) for label in labels] + [False]
