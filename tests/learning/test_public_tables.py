@@ -29,13 +29,12 @@ def test_rules_that_add_up_to_nearly_everyone_are_called_that(study_of, style):
     assert "A miss costs 20 times a false alarm" in why_trivial(result.fit)
 
 
-def test_flagging_nearly_everyone_does_not_trap_the_search(public_table):
+@pytest.mark.parametrize("cost", [2.75, 3.25])
+def test_flagging_nearly_everyone_does_not_trap_the_search(public_table, cost):
     frame = public_table("rotterdam")
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
-    at_3, at_more = (
-        RuleSetClassifier(budget=6, miss_cost=cost, style="free").fit(X, y) for cost in (3, 3.25)
-    )
-    assert at_more.objective_.total <= 1.01 * (3.25 * at_3.objective_.missed + at_3.objective_.false_hits)
+    at_3, near = (RuleSetClassifier(budget=6, miss_cost=c, style="free").fit(X, y) for c in (3, cost))
+    assert near.objective_.total <= 1.01 * (cost * at_3.objective_.missed + at_3.objective_.false_hits)
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ufa_widgets.errors import SolverWarning
@@ -60,6 +60,8 @@ _FEW_ROWS, _FEW_CONDITIONS = 250, 200
 _MOST_FORCED = 6
 # Beyond this many lines, only as many are sure of a column in the integer program, which they slow down.
 _MANY_LINES = 16
+# A model that flags this share of the other class is tried against those for these shares of a miss's cost.
+_MOST_OTHERS, _CHEAPER_MISSES = 0.7, (0.3, 0.45, 0.6)
 # A larger budget gets more rounds and perturbations in proportion, up to this many times.
 _MOST_TIMES = 3
 
@@ -151,6 +153,7 @@ class Engine:
         else:
             self._generate_columns(rounds)
             self._perturb(perturbations)
+            self._leave_flagging_everyone()
         self._try_dropped_lines()
 
     def _search_for_goals(self, passes: int, rounds: int, perturbations: int) -> None:
@@ -202,6 +205,18 @@ class Engine:
             detour = _DETOUR_SHARE * best.value + _DETOUR_ERRORS
             if rank[:2] <= best[:2] and rank.value <= best.value + detour:
                 current = trial
+
+    def _leave_flagging_everyone(self) -> None:
+        """No edit improves a model that flags most rows, so the search starts anew from narrower rules."""
+        problem, search = self.problem, self.search
+        most = _MOST_OTHERS * problem.others.mass(problem.others.everyone)
+        if problem.formulation.options.edition == 1 or problem.tally(self.best).hits <= most:
+            return
+        for share in _CHEAPER_MISSES:
+            cheaper = replace(problem.criterion, uncovered_cost=share * problem.criterion.uncovered_cost)
+            narrow = search.fill(check_required(problem), Steering(cheaper), length_exponent=1.0)
+            self._settle(search.descend(narrow, self.steering))
+        self._perturb(len(_CHEAPER_MISSES))
 
     def _try_dropped_lines(self) -> None:
         problem, search, steering = self.problem, self.search, self.steering
