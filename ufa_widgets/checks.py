@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import MISSING
 from functools import cache
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -29,7 +30,8 @@ class Checked:
 
     def __post_init__(self) -> None:
         for name, kind in _annotations(cast(Any, type(self))).items():
-            object.__setattr__(self, name, checked(name, getattr(self, name), kind))
+            if (value := getattr(self, name)) is not getattr(type(self), name, MISSING):  # a default is sound
+                object.__setattr__(self, name, checked(name, value, kind))
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:

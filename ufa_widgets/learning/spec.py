@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Any, Literal, NamedTuple
 
 from ufa_widgets.checks import checked_number
 from ufa_widgets.errors import OptionError, RuleError, suggestion
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.learning.conditions.plain_style import gap_z
 from ufa_widgets.learning.points.recalibration import Recalibration
 from ufa_widgets.messages import Message, Setting
-from ufa_widgets.rules.conditions import Condition, Line, Role, Rule, Side, quote_name, slot
+from ufa_widgets.rules.conditions import Condition, Line, Role, Side, quote_name, slot
 from ufa_widgets.tables.columns.column import NUMBER
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
-from .conditions.confounding import confounded
-from .conditions.cuts import CutPoints, cut_points, two_sides
+from .conditions.cuts import CutPoints, cut_points
+from .conditions.learnable import PlainSense, plainly_learnable
 from .conditions.masses import as_counted
-from .conditions.plain_style import marginals, pointing_at_outcome
+from .conditions.plain_style import gap_z, marginals
 from .conditions.rejections import Rejections
 from .options import Options
 
@@ -133,21 +133,22 @@ class FitSpec:
     def _without_gaps(self, training: Sample, for_rules: bool) -> CutPoints:
         for_bands = not for_rules and self.options.most_items is None
         cuts = self._all_cuts(training, for_bands)
-        rejections = self.rejections(training)
-        if self.options.style != "plain" and not rejections.rules:
-            return cuts
-        offered = [condition for condition in cuts.conditions if not rejections.bar_every_use(condition)]
-        learnable = set(offered)
-        if self.options.style == "plain":
-            positive = self.options.describe != "negative"
-            learnable &= pointing_at_outcome(training, cuts.conditions, positive, set(self.sliders.values()))
-            if positive and self.options.edition > 1:
-                unvouched = [c for c in offered if c in learnable and not self._vouches(c, rejections)]
-                learnable -= confounded(
-                    training, unvouched, self.options.forbidden, for_rules and not self.broad_cuts, for_bands
-                )
-        asked = set(map(slot, self._blanks))
-        offered = [condition for condition in offered if condition in learnable or slot(condition) in asked]
+        options, rejections = self.options, self.rejections(training)
+        if options.style != "plain":
+            return replace(cuts, conditions=tuple(filterfalse(rejections.bar_every_use, cuts.conditions)))
+        positive = options.describe != "negative"
+        sense = PlainSense(
+            of_positives=positive,
+            beside_others=positive and options.edition > 1,
+            forbidden=options.forbidden,
+            as_filters=for_rules and not self.broad_cuts,
+            for_bands=for_bands,
+        )
+        offered = plainly_learnable(training, cuts.conditions, set(self.sliders.values()), rejections, sense)
+        learnable = frozenset(offered)
+        if asked := set(map(slot, self._blanks)):
+            allowed = filterfalse(rejections.bar_every_use, cuts.conditions)
+            offered = [c for c in allowed if c in learnable or slot(c) in asked]
         return replace(cuts, conditions=tuple(offered), only_for_blanks=frozenset(offered) - learnable)
 
     def bounds_beside_others(self, training: Sample, name: str, side: Side) -> list[Condition]:
@@ -164,15 +165,6 @@ class FitSpec:
     def rejections(self, training: Sample) -> Rejections:
         rejected = (self.resolve(training, line) for line in self.lines if line.role == Role.REJECTED)
         return Rejections(rejected, training, self.options.edition)
-
-    def _vouches(self, condition: Condition, rejections: Rejections) -> bool:
-        """Whether the expert has set this threshold, or its direction by rejecting the other."""
-        name = condition.variable
-        if condition.is_bound:
-            other = Rule((Condition(name, condition.side.opposite.comparison()),))
-            return (name, condition.side) in self.sliders or other in rejections.rules
-        sides = two_sides(rejections.table, name).values() if rejections.rules else ()
-        return any(Rule((side,)) in rejections.rules for side in sides)
 
     @property
     def _blanks(self) -> list[Condition]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -69,8 +70,13 @@ def cut_points(
         fixed |= set() if name in gridded else pairs
         for side, op in ((Side.ABOVE, ">="), (Side.BELOW, "<")):
             conditions += sorted(bound for bound in pairs if bound.side is side)
-            conditions += [Condition(name, op, value) for value in grids.get(name, ())]
+            conditions += _bounds(name, op, tuple(grids.get(name, ())))
     return CutPoints(tuple(dict.fromkeys(conditions)), frozenset(fixed), complete)
+
+
+@lru_cache(maxsize=1024)
+def _bounds(name: str, op: str, values: tuple[float, ...]) -> tuple[Condition, ...]:
+    return tuple(Condition(name, op, value) for value in values)
 
 
 def round_conditions(sample: Sample, names: Sequence[str]) -> tuple[Condition, ...]:

@@ -39,6 +39,7 @@ class Marginals:
         self.masses = masses_of(sample)
         self._grids: dict[str, tuple[float, list[float]]] = {}
         self._in_fives: dict[str, list[float]] = {}
+        self._on_step: dict[Condition, Condition] = {}
         self._covered: dict[Condition, list[float]] = {}
         self._classes = np.array([~self.masses.positive, self.masses.positive])
         self._class_words = to_words(self._classes)
@@ -62,6 +63,11 @@ class Marginals:
 
     def on_step(self, bound: Condition) -> Condition:
         """The round bound whose rows are most like this one's."""
+        if bound not in self._on_step:
+            self._on_step[bound] = self._nearest_round(bound)
+        return self._on_step[bound]
+
+    def _nearest_round(self, bound: Condition) -> Condition:
         op = ">=" if bound.side is Side.ABOVE else "<"
         cuts = self.round_cuts(bound.variable)
         place = bisect(cuts, bound.number)
@@ -174,9 +180,10 @@ def wordiness(conditions: Iterable[Condition]) -> float:
 
 
 def length_of(condition: Condition) -> float:
-    if not condition.is_bound or isinstance(condition.value, Level):
+    _, _, cut, other = condition
+    if not isinstance(cut, float) or isinstance(cut, Level) or other is not None:
         return 1.0
-    return 1 + _COST_OF_DIGIT * (min(digits(condition.number), _MOST_DIGITS) - 1)
+    return 1 + _COST_OF_DIGIT * (min(digits(cut), _MOST_DIGITS) - 1)
 
 
 def _round_cuts(distinct: np.ndarray, masses: np.ndarray, step: float) -> list[float]:

@@ -7,6 +7,7 @@ in log likelihood.
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,13 +50,15 @@ class _Projection:
 
     def fitted(self, chosen: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients, and the inverse of their Gram matrix."""
-        inverse = np.linalg.inv(self.gram[np.ix_(chosen, chosen)] + 1e-6 * np.eye(len(chosen)))
-        return inverse @ self.along[list(chosen)], inverse
+        gram = self.gram.take(chosen, 0).take(chosen, 1)
+        gram.flat[:: len(chosen) + 1] += 1e-6
+        inverse = np.linalg.inv(gram)
+        return inverse @ self.along.take(chosen), inverse
 
     def gains(self, chosen: Sequence[int]) -> np.ndarray:
         """What each line would add to these. Nothing if it would have to count backwards."""
         coefficients, inverse = self.fitted(chosen)
-        cross = self.gram[list(chosen)]
+        cross = self.gram.take(chosen, 0)
         left, spread = (
             self.along - coefficients @ cross,
             self.gram.diagonal() - (cross * (inverse @ cross)).sum(axis=0),
@@ -68,17 +71,19 @@ class _Projection:
         """Lines to go with `kept`: added while one pays, and then each swapped for the best in its place."""
         chosen: list[int] = []
 
-        def best(others: list[int]) -> list[int]:
-            net = np.where(is_open(kept + others), self.gains(kept + others) - self.unit * costs, 0).round(6)
+        @cache
+        def best(others: frozenset[int]) -> list[int]:
+            taken = [*kept, *sorted(others)]
+            net = np.where(is_open(taken), self.gains(taken) - self.unit * costs, 0).round(6)
             return [int(net.argmax())] if net.max(initial=0) > 0 else []
 
         for _ in range(3):
             before = set(chosen)
-            while found := best(chosen):
+            while found := best(frozenset(chosen)):
                 chosen += found
             for place in list(chosen):
                 chosen.remove(place)
-                chosen += best(chosen)
+                chosen += best(frozenset(chosen))
             if set(chosen) == before:
                 break
         while chosen and (own := self.fitted(kept + chosen)[0][len(kept) :]).min() <= 0:

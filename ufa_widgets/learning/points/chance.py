@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -26,6 +27,20 @@ def beats_chance(rows: Sample, offers: Sequence[Offer], tried: Mapping[str, int]
     """
     if not offers:
         return False
+    tests = tried or Counter(offer.condition.variable for offer in offers)
+    alone, together = _LEVELS if tried else _FIRST_LEVELS
+    # The strongest variable comes first, and is mostly enough.
+    first = [offer for offer in offers if offer.condition.variable == offers[0].condition.variable]
+    for some in (first, offers):
+        if (chances := _chances(rows, some, tests, bool(tried))).min() * len(tests) < alone:
+            return True
+    from scipy.special import chdtrc  # slow to import, and seldom needed
+
+    return bool(chdtrc(2 * len(tests), -2 * np.log(chances).sum()) < together)
+
+
+def _chances(rows: Sample, offers: Sequence[Offer], tests: Mapping[str, int], by_design: bool) -> np.ndarray:
+    """That each variable's best offer does so well by luck. `by_design` allows for groups and weights."""
     grids = blocks(rows.table, [offer.condition for offer in offers], 2)
     by_outcome = np.vstack([grid.masses(rows.positive.astype(np.intp), 2, rows.weights) for grid in grids])
     classes = np.array([rows.mass(~rows.positive), rows.mass(rows.positive)])
@@ -37,23 +52,16 @@ def beats_chance(rows: Sample, offers: Sequence[Offer], tried: Mapping[str, int]
         places.setdefault(offer.condition.variable, []).append(place)
     best = [max(own, key=gains.round(9).__getitem__) for own in places.values()]
     gains = gains[best].clip(0)
-    if tried and (rows.groups is not None or rows.weights is not None):
+    if by_design and (rows.groups is not None or rows.weights is not None):
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         met = np.array([condition_rows(rows.table, offers[place].condition) for place in best])
         scores = (met - met.mean(axis=1, keepdims=True)) * (rows.positive - rows.base_rate)
         # A few heavy rows beyond a cut tell less than their weight.
         unevenness = (scores**2 @ weights**2) / np.maximum(scores**2 @ weights, 1e-300)
         gains /= clustering(scores * weights, rows.groups) * np.maximum(unevenness, 1)
-    tests = tried or {name: len(own) for name, own in places.items()}
-    chances = np.array(
+    return np.array(
         [
             1 - (1 - math.erfc(math.sqrt(gain))) ** min(tests[name], _MOST_TESTS_A_VARIABLE)
             for name, gain in zip(places, gains.tolist(), strict=True)
         ]
     )
-    alone, together = _LEVELS if tried else _FIRST_LEVELS
-    if chances.min() * len(tests) < alone:
-        return True
-    from scipy.special import chdtrc  # slow to import, and seldom needed
-
-    return bool(chdtrc(2 * len(tests), -2 * np.log(chances).sum()) < together)

@@ -58,6 +58,7 @@ def in_bands(
         Given(rule_rows(table, item), sign, points, item.conditions[0] if is_edge(item) else None)
         for (item, points), sign in zip(given.items(), signs, strict=True)
     ]
+    single = {item.conditions[0] for item in given if len(item) == 1}
     offers, shapes = {}, {}
     for name, part in reference.parts.items():
         conditions = allowed.get(name, [])
@@ -65,7 +66,7 @@ def in_bands(
             c.side is not side for c in conditions if c.is_bound
         ):
             conditions = [*spec.bounds_beside_others(training, name, side), *conditions]
-        conditions = [c for c in conditions if Rule((c,)) not in given]
+        conditions = [c for c in conditions if c not in single]
         if any(one.edge and one.edge.variable == name for one in own):  # the expert has drawn its bands
             conditions = [c for c in conditions if c.op == "missing"]
         if conditions:
@@ -143,16 +144,16 @@ def _of_a_number(
     name = bounds[0].variable
     values = table.numbers(name)
     known = np.flatnonzero(~np.isnan(values))
-    safest, lowest = values[known[part[known].argmin()]], part[known].min()
+    safest, lowest = float(values[known[part[known].argmin()]]), part[known].min()
     rises = {
         side: part[(values > safest) if side else (values < safest)].max(initial=lowest) - lowest
         for side in Side
     }
     edges: list[Condition] = []
     for side in Side:
-        own = [b for b in bounds if b.side is side and not COMPARE[b.op](safest, b.number)]
-        if rises[side] < _LEAST_OTHER_END * max(rises.values()) or not own:
+        if rises[side] < _LEAST_OTHER_END * max(rises.values()):
             continue
+        own = [b for b in bounds if b.side is side and not COMPARE[b.op](safest, b.number)]
         if spec.cuts == "auto" and any(_is_at_slider(bound, spec) for bound in own):
             last = max(own, key=lambda bound: bound.number * (1 if side else -1))
             further = (
@@ -191,5 +192,5 @@ def _of_categories(table: Table, name: str, conditions: list[Condition], part: n
 
 
 def _is_at_slider(edge: Condition, spec: FitSpec) -> bool:
-    sliders = (spec.sliders.get((edge.variable, side)) for side in Side)
-    return edge.is_bound and any(edge in (slider, slider.opposite()) for slider in sliders if slider)
+    sliders = [slider for slider in spec.sliders.values() if slider.variable == edge.variable]
+    return bool(sliders) and any(edge in (slider, slider.opposite()) for slider in sliders)

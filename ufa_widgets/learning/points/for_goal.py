@@ -7,6 +7,7 @@ a tenth of the cases, and the next cutoff flag nearly everyone. So an item or tw
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.goals import Goals, Reached
 from ufa_widgets.rules.conditions import Rule
-from ufa_widgets.rules.evaluator import firing
+from ufa_widgets.rules.evaluator import rule_rows
 from ufa_widgets.rules.ruleset import RuleSet
 
 from .bins import blocks
@@ -49,11 +50,11 @@ def fitted_to_goal(
     prices = _COST_OF_WORDS * np.array(list(map(cost_of_offer, offers)))
     prices -= prices.min(initial=np.inf)
     grids = list(blocks(table, [offer.condition for offer in offers], 64))
-    reach = min(most_step, _MOST_POINTS_TRIED)
+    reach, rows_of = min(most_step, _MOST_POINTS_TRIED), cache(partial(rule_rows, table))
 
     for _ in range(_MOST_CHANGES if offers else 0):
         items = {**fixed, **learned}
-        scored = np.array(list(items.values()), dtype=int)[:, None] * firing(table, list(items))
+        scored = np.array([points * rows_of(item) for item, points in items.items()])
         # Each row's place among the totals, without each learned item in turn. Every step must stay in range.
         places = scored.sum(axis=0) - np.vstack(
             [np.zeros(half, dtype=int), scored[len(items) - len(learned) :]]
@@ -70,7 +71,7 @@ def fitted_to_goal(
         )
         ranking = _Ranking(aim.goals, whole, within, *classes)
         badness = np.stack([ranking.after(points * signs) for points in range(1, reach + 1)], axis=1) + prices
-        least = ranking.after(0 * signs)[0, 0] - _LEAST_GAIN
+        least = _badness(aim.goals, whole[:, 0, 0], *classes) - _LEAST_GAIN
         better = np.argwhere(badness < least - 1e-9)
         for gone, step, place in better[
             np.argsort(badness[tuple(better.T)].round(9), kind="stable")
@@ -94,9 +95,9 @@ class _Ranking:
         self._goals, self._within, self._rest, self._classes = goals, within, whole - within, (cases, others)
 
     def after(self, points: np.ndarray) -> np.ndarray:
-        moved = np.empty_like(self._within)
-        for step in np.unique(points):
-            moved[:, :, points == step] = np.roll(self._within[:, :, points == step], step, axis=-1)
+        moved = np.roll(self._within, points[0], axis=-1)
+        if (other := points != points[0]).any():  # those of the other sign
+            moved[:, :, other] = np.roll(self._within[:, :, other], -points[0], axis=-1)
         return _badness(self._goals, self._rest + moved, *self._classes)
 
 

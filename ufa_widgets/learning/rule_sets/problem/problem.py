@@ -86,7 +86,8 @@ class Problem:
         """What each condition adds to a learned rule's penalty."""
         if not self.formulation.is_plain:
             return [0.0] * len(self.conditions)
-        return [self.formulation.condition_cost * length_of(condition) for condition in self.conditions]
+        cost = self.formulation.condition_cost
+        return [cost * length_of(condition) for condition in self.conditions]
 
     @cached_property
     def ids_by_slot(self) -> dict[object, list[int]]:

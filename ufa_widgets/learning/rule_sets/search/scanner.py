@@ -4,19 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ufa_widgets.learning.conditions.bitsets import WORD, count_pairs, to_words
+from ufa_widgets.learning.conditions.masses import Masses
 from ufa_widgets.learning.rule_sets.problem.candidates import Ids
 from ufa_widgets.learning.rule_sets.problem.problem import Problem
+from ufa_widgets.rules.conditions import Condition
 from ufa_widgets.rules.evaluator import many_condition_rows
+from ufa_widgets.tables.rows.table import Table
 
 from .penalties import Penalties
 
 # On shorter bit sets, counting a condition is cheaper than deriving it from its opposite.
 _WORDS_WORTH_DERIVING = 8
 _CELLS_AT_ONCE = 500_000
+_MOST_BYTES_KEPT = 2_000_000
+
+_last_words: WeakKeyDictionary[Masses, tuple[object, dict[Condition, int], list[np.ndarray]]] = (
+    WeakKeyDictionary()
+)
 
 
 class ClassBits:
@@ -71,7 +80,7 @@ class Scanner:
         both = (problem.described, problem.others)
         if larger is None:
             samples = [rows.places if most_rows is None else rows.sample(most_rows) for rows in both]
-            counts, words = list(map(len, samples)), _packed(problem, *samples)
+            counts, words = list(map(len, samples)), _words(problem, *samples)
         else:
             sources = (larger.described, larger.others)
             counts = [min(bits.rows, most_rows or bits.rows) for bits in sources]
@@ -126,8 +135,27 @@ def _opposites(problem: Problem) -> np.ndarray:
     return np.array([index if index < problem.learnable else -1 for index in found], dtype=int)
 
 
-def _packed(problem: Problem, described: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
-    """Each class's words. Packed in batches, as the rows of all the conditions may be too many to hold."""
+def _words(problem: Problem, described: np.ndarray, others: np.ndarray) -> list[np.ndarray]:
+    """Each class's words. The last ones are kept, so moving a slider packs only its own conditions."""
+    masses, rows = problem.formulation.masses, (described.tobytes(), others.tobytes())
+    known_rows, place, known = _last_words.get(masses, (None, {}, []))
+    if known_rows != rows:
+        words = _packed(problem.table, problem.conditions, described, others)
+    else:
+        new = [condition for condition in problem.conditions if condition not in place]
+        place = place | {condition: index for index, condition in enumerate(new, len(place))}
+        lines = [place[condition] for condition in problem.conditions]
+        added = _packed(problem.table, new, described, others)
+        words = [np.vstack(parts)[lines] for parts in zip(known, added, strict=True)]
+    if sum(own.nbytes for own in words) <= _MOST_BYTES_KEPT:
+        _last_words[masses] = rows, problem.id_of, words
+    return words
+
+
+def _packed(
+    table: Table, conditions: Sequence[Condition], described: np.ndarray, others: np.ndarray
+) -> list[np.ndarray]:
+    """In batches, as the rows of all the conditions may be too many to hold."""
     rows = np.concatenate([described, others])
     packed: list[list[np.ndarray]] = []
     waiting, cells = [np.zeros((0, len(rows)), dtype=bool)], 0
@@ -136,7 +164,7 @@ def _packed(problem: Problem, described: np.ndarray, others: np.ndarray) -> list
         packed.append(list(map(to_words, np.hsplit(np.vstack(waiting), [len(described)]))))
         del waiting[1:]
 
-    for block in many_condition_rows(problem.table, problem.conditions, rows):
+    for block in many_condition_rows(table, conditions, rows):
         waiting.append(block)
         if (cells := cells + block.size) > _CELLS_AT_ONCE:
             pack()
