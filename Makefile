@@ -17,15 +17,17 @@ PULP4_VENV := .venv-pulp4
 install = $(1)/$(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(1) $(2) \
 	|| $(1)/$(BIN)/python -m pip install --quiet $(2)
 
-.PHONY: run test test-slow lint test-pulp4 browser
+.PHONY: run test test-long test-slow lint test-pulp4 browser
 
 run: $(VENV)/.installed
 	$(VENV)/$(BIN)/ufa-widgets serve $(ARGS)
 
 # Compiled first: where Python may not write bytecode, every server and kernel would compile the package anew.
-test: $(VENV)/.installed-test browser
+test: MARKED := not long and not slow
+test-long: MARKED := long
+test test-long: $(VENV)/.installed-test browser
 	$(VENV)/$(BIN)/python -m compileall -q ufa_widgets
-	$(VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+	$(VENV)/$(BIN)/python -m pytest -n 2 --dist worksteal -m "$(MARKED)" $(ARGS)
 
 test-slow: $(VENV)/.installed-test browser
 	$(VENV)/$(BIN)/python -m pytest -m slow $(ARGS)

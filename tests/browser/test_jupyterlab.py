@@ -1,5 +1,6 @@
 """The workbench in a notebook. JupyterLab is slow to start, so one visit covers it all."""
 
+import pytest
 from browsing import jupyterlab, run_notebook, wait_until
 from playwright.sync_api import expect
 from workbench_page import drag_and_watch, type_rule, wait_for_model
@@ -37,6 +38,7 @@ HOLD_THE_KERNEL = """async () => {
 HAS_HAD_TIME_TO_GIVE_UP = "ticks.length > 0 && ticks.every((count) => count >= 20)"
 
 
+@pytest.mark.long
 def test_cells_and_panels_stay_in_step_and_a_busy_kernel_is_told_from_a_dead_one(new_page, tmp_path):
     page = new_page(reusable=False)
     page.add_init_script(COUNT_TICKS)

@@ -13,6 +13,7 @@ import ufa_widgets as ufa
 from ufa_widgets.rules.words import labelled
 
 
+@pytest.mark.long
 def test_two_pages_outlive_a_restart_and_a_dead_kernel_and_no_process_outlives_the_server(new_page, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -54,6 +55,7 @@ def test_two_pages_outlive_a_restart_and_a_dead_kernel_and_no_process_outlives_t
             wait_until(lambda: all(map(has_ended, children)), "the server's processes to end")
 
 
+@pytest.mark.long
 def test_after_a_restart_a_typed_label_can_be_saved_and_changed_data_is_offered(page, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

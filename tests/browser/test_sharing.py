@@ -4,6 +4,7 @@ import re
 import sqlite3
 
 import pandas as pd
+import pytest
 from browsing import served
 from playwright.sync_api import expect
 from workbench_page import (
@@ -53,6 +54,7 @@ def test_two_pages_share_a_study_and_a_third_has_its_own(demo, new_page):
     expect(third.locator(".ufa-error")).to_contain_text("names no study")
 
 
+@pytest.mark.long
 def test_history_rows_reveal_and_hand_over(page, tmp_path):
     # Few columns, since the report learns the model 200 times.
     frame = ufa.load_dataset().frame[["mean_symmetry", "mean_area", "diagnosis"]][:300]

@@ -38,6 +38,7 @@ def text_of(html):
 
 
 @pytest.mark.parametrize("competing", [False, True])
+@pytest.mark.long
 def test_half_censored_gives_the_uncensored_truth_and_intervals_that_cover(competing):
     found = shares(lambda _, rng: one_censored_check(rng, competing), "plain rows", 300)
     assert 0.4 < found.pop("censored") < 0.6

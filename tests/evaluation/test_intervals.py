@@ -11,6 +11,7 @@ from ufa_widgets.evaluation.resampling.sites import Site, _pooled
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_each_interval_covers_and_like_subgroups_do_not_differ(design):
     found = shares(one_check, design, 500)
     assert found.pop("subgroup difference") <= 0.07

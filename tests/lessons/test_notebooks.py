@@ -194,6 +194,7 @@ def kernel(tmp_path_factory):
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+@pytest.mark.long
 def test_a_lesson_runs_and_its_text_is_true(path, kernel, tmp_path):
     run(kernel, nbformat.v4.new_notebook(cells=code(FORGET.format(folder=str(tmp_path)))))
     lesson = nbformat.read(path, as_version=4)

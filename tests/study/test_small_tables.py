@@ -33,6 +33,7 @@ def test_a_validation_part_is_kept_only_where_it_would_hold_100_cases():
     assert parts(ufa.Study(ward(3000), "died")) == (1800, 600)
 
 
+@pytest.mark.long
 def test_cross_validated_figures_cover_the_truth():
     new, errors, covered = ward(20_000, seed=999), [], 0
     for seed in range(10):
