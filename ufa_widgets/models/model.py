@@ -186,12 +186,9 @@ class Model(ABC):
     def explain(self, table: Table) -> pd.DataFrame:
         """For each row, all that bears on its prediction."""
         unchecked = np.array([unchecked_rows(table, rule) for rule in self.rules], dtype=bool)
-        labels = (
-            {"tier": self.decision.names, "action": self.decision.actions} if self.decision.is_named else {}
-        )
         return pd.DataFrame(
-            {name: np.array(texts, dtype=object)[self.tiers(table)] for name, texts in labels.items()}
-            | {
+            {
+                **self.tiers_in_words(table),
                 "fired": _texts_by_row(self.rules, firing(table, list(self.rules))),
                 "exemption": self.exempting(table).tolist(),
                 "unchecked": _texts_by_row(self.rules, unchecked.reshape(len(self.rules), len(table))),
@@ -210,6 +207,13 @@ class Model(ABC):
     def tiers(self, table: Table) -> np.ndarray:
         """For each row, the place of its tier from the lowest."""
         return (self.decision.tier(self.score(table)) * ~self.exempt(table)).astype(np.int8)
+
+    def tiers_in_words(self, table: Table) -> dict[str, np.ndarray]:
+        """For each row, its "tier" and its "action". Neither, unless the tiers are named."""
+        if not self.decision.is_named:
+            return {}
+        tiers, texts = self.tiers(table), {"tier": self.decision.names, "action": self.decision.actions}
+        return {name: np.array(own, dtype=object)[tiers] for name, own in texts.items()}
 
     def answers(self, table: Table) -> np.ndarray:
         """What `Figures` are counted from: `tiers`, or `flagged` where that says as much."""

@@ -75,9 +75,9 @@ def predictions_csv(
     labels = np.array([model.outcome.negative, model.outcome.positive], dtype=object)
     added = {"row": cells.row_numbers} if keep else {}
     answers = {"prediction": labels[model.flagged(table).astype(int)], "rule": model.reasons(table)}
-    if (decision := model.decision).is_named:
-        texts = {"tier": decision.names} | ({"action": decision.actions} if any(decision.actions) else {})
-        answers |= {name: np.array(own, dtype=object)[model.tiers(table)] for name, own in texts.items()}
+    answers |= model.tiers_in_words(table)
+    if not any(model.decision.actions):
+        answers.pop("action", None)
     if (totals := model.ranking(table)) is not None:
         answers |= {"total": totals, "risk": model.risk(table).round(4)}
     header = [*added, *(f"{name} (input)" if name in added | answers else name for name in kept), *answers]
