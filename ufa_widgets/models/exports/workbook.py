@@ -86,25 +86,32 @@ def workbook(
 
 
 def _tell(sheet: Any, parts: Iterable[str | Grid]) -> None:
-    """A sentence runs on over the empty cells beside it."""
+    """An empty row sets each grid apart."""
     for letter in "ABC":
         sheet.column_dimensions[letter].width = _GRID_COLUMN
     was_grid = False
     for place, part in enumerate(parts):
-        if was_grid or not isinstance(part, str):
+        is_grid = not isinstance(part, str)
+        if is_grid or was_grid:
             sheet.append([])
-        if was_grid := not isinstance(part, str):
-            for line, row in enumerate(part):
-                sheet.append(
-                    [_put(_styled(sheet, None if line else _WORKING, wraps=True), one) for one in row]
-                )
-            continue
-        for piece in textwrap.wrap(str(part), _LINE, subsequent_indent="    ", break_long_words=False) or [
-            ""
-        ]:
-            cell = _put(_styled(sheet), piece)
-            cell.font = Font(name="Calibri", size=11, bold=not place)
-            sheet.append([cell])
+        if isinstance(part, str):
+            _sentence(sheet, part, bold=not place)
+        else:
+            _grid(sheet, part)
+        was_grid = is_grid
+
+
+def _sentence(sheet: Any, text: str, bold: bool) -> None:
+    """It runs on over the empty cells beside it."""
+    for piece in textwrap.wrap(text, _LINE, subsequent_indent="    ", break_long_words=False) or [""]:
+        cell = _put(_styled(sheet), piece)
+        cell.font = Font(name="Calibri", size=11, bold=bold)
+        sheet.append([cell])
+
+
+def _grid(sheet: Any, grid: Grid) -> None:
+    for line, row in enumerate(grid):
+        sheet.append([_put(_styled(sheet, None if line else _WORKING, wraps=True), one) for one in row])
 
 
 def _fill(
@@ -122,13 +129,13 @@ def _fill(
     titles = [(shown[name], _INPUT) for name in inputs]
     titles += [(title, _WORKING) for title in expected] + [(step.title, _OUTPUT) for step in answers]
     for place, (title, _) in enumerate(titles, 1):
-        width = 48 if title.endswith(("rule", "exemption", "action")) else min(max(len(title) + 3, 12), 30)
+        width = 48 if title.endswith(("rule", "exemption", "action")) else _width(title)
         sheet.column_dimensions[get_column_letter(place)].width = width
     if formulas.working:
         ends = (get_column_letter(len(titles) + place) for place in (1, len(formulas.working)))
         sheet.column_dimensions.group(*ends, hidden=True)
     for place, name in enumerate(kept, len(titles) + len(formulas.working) + 1):
-        sheet.column_dimensions[get_column_letter(place)].width = min(max(len(name) + 3, 12), 30)
+        sheet.column_dimensions[get_column_letter(place)].width = _width(name)
     sheet.freeze_panes = "A2"
     spare = 0 if verdict else _EMPTY_ROWS * (not count)
     for place, name in enumerate(inputs, 1):
@@ -163,6 +170,10 @@ def _fill(
         )
         line = list(map(_put, slots, [*given, *worked_out[: len(answers)], *(rows[n][row] for n in kept)]))
         sheet.append([*line[:folded], *worked_out[len(answers) :], *line[folded:]])
+
+
+def _width(title: str) -> int:
+    return min(max(len(title) + 3, 12), 30)
 
 
 def _styled(sheet: Any, heading: PatternFill | None = None, wraps: bool = False) -> Any:
