@@ -92,8 +92,8 @@ class FollowUp:
     def times_in(
         self, frame: pd.DataFrame, needed: np.ndarray, time: Any = None, decimal: str = ".", unit: Any = None
     ) -> np.ndarray:
-        """Each row's follow-up, in `unit`, from `time` or else its own columns. Only the `needed` must have
-        one.
+        """Each row's follow-up, in its own unit, from `time` or else its own columns. `unit` is that of the
+        given times. Only the `needed` must have one.
         """
         if time is None:
             time = tuple(self.columns) if self.start else self.time
@@ -102,15 +102,8 @@ class FollowUp:
                 template = (
                     "The outcome counts {within}, so each row needs its follow-up{lacks}. Name it{how}."
                 )
-                raise TableError(
-                    Message(
-                        "no_time",
-                        template,
-                        within=str(self),
-                        lacks=lacks,
-                        how=ByAudience(" with time=", " with --time"),
-                    )
-                )
+                how = ByAudience(" with time=", " with --time")
+                raise TableError(Message("no_time", template, within=str(self), lacks=lacks, how=how))
         given = time_cells(frame, time)
         times, theirs = durations(given, decimal), unit_of(given)
         theirs = theirs if unit is None else one_of("time_unit", unit, tuple(DAYS_IN))
@@ -216,9 +209,8 @@ def time_cells(frame: pd.DataFrame, time: Any) -> list[pd.Series]:
             raise TableError(
                 f"time has the shape {np.shape(one)}, and there are {len(frame):,} rows. Give one time a row."
             )
-        cells = (_as_stored_duration(one) if isinstance(one, pd.Series) else pd.Series(one)).reset_index(
-            drop=True
-        )
+        cells = _as_stored_duration(one) if isinstance(one, pd.Series) else pd.Series(one)
+        cells = cells.reset_index(drop=True)
         found.append(cells if isinstance(cells.name, str) else cells.rename(None))
     return found
 

@@ -189,9 +189,8 @@ def define_timed_outcome(name: str, y: Any, positive: Any, follow_up: FollowUp, 
     rest = [label for label in labels if label not in rivals]
     if competing is None and len(labels) > 2:
         template = (
-            "The outcome {name!r} has the values {labels}. Say which rule the event out, such as "
-            "death "
-            "from another cause, with {how}. The rest count as censored."
+            "The outcome {name!r} has the values {labels}. Say which rule the event out, such as death from "
+            "another cause, with {how}. The rest count as censored."
         )
         how = ByAudience("competing= (or [] for none)", "--competing (or none)", "their boxes")
         raise TableError(Message("which_compete", template, name=name, labels=_listed(labels), how=how))
@@ -228,14 +227,8 @@ def likeliest_event(name: str, labels: list[Any]) -> Any:
     keys = {category_key(label): label for label in labels}
     if set(keys) == {"1", "2"}:  # as in R
         return keys["2"]
-    if re.search(r"(?i)censor|alive|living|surviv(ed|or)", name) and set(keys) <= {
-        "0",
-        "1",
-        "true",
-        "false",
-        "yes",
-        "no",
-    }:
+    is_yes_no = set(keys) <= {"0", "1", "true", "false", "yes", "no"}
+    if is_yes_no and re.search(r"(?i)censor|alive|living|surviv(ed|or)", name):
         return None
     events = [label for label in labels if not means_censored(label)]
     named = [
