@@ -49,6 +49,10 @@ class Banded(NamedTuple):
     def of_values(self) -> list[Band]:
         return [band for band in self.bands if band.example is not None]
 
+    @property
+    def in_one_line(self) -> str:
+        return f"{self.name}: " + " | ".join(f"{band.words}: {band.points}" for band in self.bands)
+
     def split_at(self, edge: Condition, lowest: float | None) -> Banded:
         """With one more edge, on both sides of which the points are as they were."""
         starts = [(band.points, band.example, band.start) for band in self.of_values]

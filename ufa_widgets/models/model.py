@@ -279,8 +279,7 @@ class Model(ABC):
         """For an export's comments. A variable's bands stand above the first of its steps."""
         notes: dict[Rule, tuple[str, ...]] = {rule: (f"{rule} [exempt]",) for rule in self.exemptions}
         for one in self.banded:
-            bands = " | ".join(f"{band.words}: {band.points}" for band in one.bands)
-            notes[one.items[0]] = (f"{one.name}: {bands}", str(one.items[0]))
+            notes[one.items[0]] = (one.in_one_line, str(one.items[0]))
         return {rule_test(rule, self.columns): lines for rule, lines in notes.items()}
 
     def to_sql(self, dialect: str | None = None, table: str | None = None) -> str:

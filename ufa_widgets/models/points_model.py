@@ -125,11 +125,9 @@ class PointsModel(Model):
     def in_lines(self, origins: Sequence[str]) -> Iterator[str]:
         yield f"Predict {self.outcome} when the points add up to {self.cutoff} or more:"
         origin = dict(zip(self.rules, origins, strict=True))
-        for name, bands, items in self.banded:
-            whose = "yours" if any(origin[item] == "yours" for item in items) else "learned"
-            yield (
-                f"  {name}: " + " | ".join(f"{band.words}: {band.points}" for band in bands) + f"  # {whose}"
-            )
+        for one in self.banded:
+            whose = "yours" if any(origin[item] == "yours" for item in one.items) else "learned"
+            yield f"  {one.in_one_line}  # {whose}"
         yield from (f"  {points:+d}  {item}  # {origin[item]}" for item, points in self.other_items.items())
         if self.decision.is_named:
             yield "Tiers: " + "; ".join(
