@@ -28,11 +28,9 @@ class ByForm(Panel):
         form = self.link.plan.state.form
         if form not in self._built:
             self._built[form] = self._parts(form)
-            # What every form has keeps its place, first or last.
-            known = list(dict.fromkeys(part for parts in self._built.values() for part in parts))
-            self.children = sorted(
-                known, key=lambda part: max(p.index(part) for p in self._built.values() if part in p)
-            )
+            # Every form has a part for each place. One that they share is listed once.
+            places = zip(*self._built.values(), strict=True)
+            self.children = list(dict.fromkeys(part for place in places for part in place))
         for part in self.children:
             set_visible(part, part in self._built[form])
         for part in self._built[form]:
@@ -50,7 +48,7 @@ class ResultPanel(ByForm):
     """Shown alone, it has the goal too."""
 
     def __init__(self, link: Link, with_goal: bool = True) -> None:
-        head = [*[GoalPanel(link) for _ in range(with_goal)], FormPanel(link)]
+        head = [GoalPanel(link), FormPanel(link)] if with_goal else [FormPanel(link)]
         models: dict[str, Callable[[Link], Panel]] = {"rules": ModelPanel, "points": ScorePanel}
         super().__init__(link, lambda form: [*head, models[form](link)], "ufa-column", "ufa-result")
 
