@@ -87,10 +87,8 @@ class CohortsPanel(Panel):
             frame = frame[
                 list(dict.fromkeys([*columns.values(), *filter(None, [repeated_identifier(frame)])]))
             ]
-            result, rivals = (
-                self.study.session.result(),
-                None if competing is None else [competing] * bool(competing),
-            )
+            result = self.study.session.result()
+            rivals = None if competing is None else [competing] * bool(competing)
             stored = cohort_frame(result.plan.workspace, frame, columns, positive or None, rivals)
             rows = CohortRows(result.plan.workspace, Cohort(name, "", len(stored)), stored)
             self._mismatches, self._refusal = rows.mismatches(result.deployable.columns), ""

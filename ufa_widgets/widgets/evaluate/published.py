@@ -48,7 +48,8 @@ class PublishedScore(Panel):
 
     def on_drop_item(self, text: str) -> None:
         self._items.pop(text, None)
-        self._text *= text != self._text
+        if text == self._text:
+            self._text = ""
 
     def on_save(self, name: str, cutoff: str) -> None:
         number = typed_number("The cutoff", cutoff, self.link.decimal) if cutoff.strip() else None

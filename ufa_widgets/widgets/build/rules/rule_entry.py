@@ -127,9 +127,8 @@ class RuleEntry(Panel):
     @property
     def _tagged(self) -> tuple[str, Role]:
         own = self.link.plan.state.rule(self._editing or "")
-        return with_decimal_points(
-            self._text, self.link.decimal
-        ), own.role if own else self._role if self._editing is None else Role.FLAG
+        role = own.role if own else self._role if self._editing is None else Role.FLAG
+        return with_decimal_points(self._text, self.link.decimal), role
 
     def _drafts(self) -> list[Draft]:
         text, role = self._tagged
