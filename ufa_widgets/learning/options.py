@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
@@ -89,17 +89,12 @@ class Options(Checked):
             object.__setattr__(self, "forbidden", sorted(set(map(str, names))))
         if isinstance(self.learn_missing, str):
             object.__setattr__(self, "learn_missing", [self.learn_missing])
-        tiers: Any = (
-            self.tiers.items()
-            if isinstance(self.tiers, Mapping)
-            else ()
-            if self.tiers is None
-            else self.tiers
-        )
+        for name in ("tiers", "tier_risks"):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, ())
+        tiers: Any = self.tiers.items() if isinstance(self.tiers, Mapping) else self.tiers
         if isinstance(tiers, Iterable) and not isinstance(tiers, str):
             object.__setattr__(self, "tiers", [(one, "") if isinstance(one, str) else one for one in tiers])
-        if self.tier_risks is None:
-            object.__setattr__(self, "tier_risks", ())
         super().__post_init__()
         object.__setattr__(self, "tiers", checked_tiers(self.tiers, self.tier_risks))
 
@@ -122,6 +117,11 @@ class Options(Checked):
 
     def learns_from_gaps_in(self, name: str) -> bool:
         return self.learn_missing if isinstance(self.learn_missing, bool) else name in self.learn_missing
+
+    def learn_missing_among(self, columns: Container[str]) -> bool | tuple[str, ...]:
+        """`learn_missing` for a table that has only these columns."""
+        gaps = self.learn_missing
+        return gaps if isinstance(gaps, bool) else tuple(name for name in gaps if name in columns)
 
     @property
     def most_items(self) -> int | None:

@@ -182,7 +182,7 @@ class Plan:
 
     @classmethod
     def of(cls, state: State, workspace: Workspace) -> Plan:
-        columns, gaps = workspace.columns, state.options.learn_missing
+        columns = workspace.columns
         reasons = [SWITCHED_OFF, IS_THE_SITE, LOOKS_LIKE_FOLLOW_UP]
         reasons += [WAS_THE_OUTCOME] if state.options.edition > 1 else []
         switched_off = {c.name for c in columns.values() if c.left_out in reasons}
@@ -191,9 +191,7 @@ class Plan:
             options=replace(
                 state.options,
                 forbidden=tuple(sorted(switched_off & columns.keys())),
-                learn_missing=gaps
-                if isinstance(gaps, bool)
-                else tuple(name for name in gaps if name in columns),
+                learn_missing=state.options.learn_missing_among(columns),
             ),
             cuts="auto" if state.grid else "thresholds",
             sliders={

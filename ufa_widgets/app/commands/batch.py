@@ -17,7 +17,6 @@ from ufa_widgets.evaluation.resampling.held_out import HeldOut
 from ufa_widgets.files import refuse_to_replace_a_study
 from ufa_widgets.learning.fit import Fit
 from ufa_widgets.learning.forms import FORMS
-from ufa_widgets.learning.goals import Goals
 from ufa_widgets.learning.options import Options
 from ufa_widgets.models.exports.spreadsheet import predictions_csv
 from ufa_widgets.models.model_file import read_model, write_model
@@ -27,7 +26,6 @@ from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
-from ufa_widgets.templating import percent
 
 from .console import warn
 from .inputs import outcome_of, read_rules
@@ -135,9 +133,8 @@ def _expected(held: HeldOut, fit: Fit) -> Iterator[str]:
         f"specificity {figures.specificity}, PPV {figures.ppv}."
     )
     if fit.model.decision.is_named:
-        for tier in figures.about_tiers(fit.model.decision):
-            yield f"  {tier.name}: {percent(tier.size.value)} of rows, with a risk of {tier.risk}"
-    yield from Goals([*fit.spec.options.goals, *fit.spec.options.top_goals]).about_missed(figures, held.where)
+        yield from (f"  {tier}" for tier in figures.about_tiers(fit.model.decision))
+    yield from fit.spec.options.all_goals.about_missed(figures, held.where)
 
 
 def _left_out(table: Table) -> Iterator[str]:

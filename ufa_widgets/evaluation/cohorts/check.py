@@ -124,10 +124,7 @@ class Check:
                 ratios |= {"Cases found per case predicted": risks.ratio, "Calibration slope": risks.slope}
             lines += [f"  {name} {ratio}" for name, ratio in ratios.items() if ratio is not None]
             lines += filter(None, [figures.basis])
-            lines += (
-                f"{one.name}: {percent(one.size.value)} of rows, with a risk of {one.risk}"
-                for one in self.tier_lines
-            )
+            lines += map(str, self.tier_lines)
         for rule in self.by_rule.to_dict("records"):
             then, now = (
                 f"{percent(rule[f'firing_{when}'])} of rows, {percent(rule[f'precision_{when}'])} cases"

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ufa_widgets.evaluation.measures.estimates import with_intervals
 from ufa_widgets.messages import Message
 from ufa_widgets.models.model import Decision
 from ufa_widgets.tables.rows.counting import taken
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.templating import percent
 
-from .estimates import Estimate, Share
+from .estimates import Estimate, Share, with_intervals
 
 MEASURES = ("sensitivity", "specificity", "ppv", "accuracy")
 # Each share's cells, and the other cells that it is a share among.
@@ -48,6 +47,9 @@ class TierLine(NamedTuple):
     size: Share
     risk: Share
     cases: Share
+
+    def __str__(self) -> str:
+        return f"{self.name}: {percent(self.size.value)} of rows, with a risk of {self.risk}"
 
 
 def tier_table(lines: Sequence[TierLine]) -> pd.DataFrame:

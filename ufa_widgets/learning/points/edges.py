@@ -15,7 +15,7 @@ from ufa_widgets.learning.conditions.masses import as_counted
 from ufa_widgets.learning.conditions.plain_style import marginals
 from ufa_widgets.learning.conditions.rejections import admitted
 from ufa_widgets.learning.confidence.aims import Aim
-from ufa_widgets.learning.points.banding import Given, banded, chosen_variables
+from ufa_widgets.learning.points.banding import MOST_EDGES, Given, banded, chosen_variables
 from ufa_widgets.learning.points.items import exemptions_of
 from ufa_widgets.learning.points.reference import Reference
 from ufa_widgets.learning.spec import FitSpec
@@ -26,7 +26,6 @@ from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 from ufa_widgets.tables.rows.weights import thinned
 
-from .banding import MOST_EDGES
 from .for_goal import fitted_to_goal
 from .selection import Offer
 

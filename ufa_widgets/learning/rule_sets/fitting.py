@@ -98,9 +98,10 @@ class RuleSetFit(Fit):
         else:
             rules = RuleSet(parse_lines(text, training.table)[0].rules[0] for text in chosen.rules)
             found = restore(training, spec, rules, budget=chosen.budget, describe=chosen.describe)
+        found = found.under(above)
         if not draft:
-            require_rows(found.under(above).model, training, options)
-        return found.under(above)
+            require_rows(found.model, training, options)
+        return found
 
     def under(self, above: Mapping[Rule, str]) -> Self:
         """Its model gains the highest tier's rules. The objective and the rest are still of its own."""

@@ -185,10 +185,10 @@ class Evidence(StudyCore):
         """Under follow-up: the risk over time among the flagged and the cleared, with 95% bands and the rows
         at risk. It is one less Kaplan and Meier's curve or, with a competing event, the cumulative incidence.
         """
-        judged = rows_named(self.session.journal, self.session.result(), on)
-        return curves_by_tier(
-            judged.rows, judged.prediction.everyone.answers, self.session.result().deployable.decision
-        ).to_frame()
+        result = self.session.result()
+        judged = rows_named(self.session.journal, result, on)
+        answers = judged.prediction.everyone.answers
+        return curves_by_tier(judged.rows, answers, result.deployable.decision).to_frame()
 
     def subgroups(self, by: str, on: str = "validation") -> pd.DataFrame:
         """Counts, sensitivity and false-alarm rate in each group of any column, even one that is left out.
@@ -196,9 +196,10 @@ class Evidence(StudyCore):
         ``.attrs["findings"]`` has a sentence for each clear difference, and the report lists those.
         `on` is as in `benchmarks`.
         """
-        groups, findings = groups_in(self.session.journal, self.session.result(), by, on)
+        result = self.session.result()
+        groups, findings = groups_in(self.session.journal, result, by, on)
         self.session.note_differences(by, on, findings)
-        return subgroup_table(by, groups, self.session.result().deployable.decision)
+        return subgroup_table(by, groups, result.deployable.decision)
 
     def _contest(self, on: str) -> Contest:
         return Contest.on(self.session.journal, self.session.result(), on)

@@ -134,8 +134,7 @@ def column_settings(column: Column, base: Column | None) -> dict[str, Any]:
 def study_options(state: State, columns: Container[str]) -> dict[str, Any]:
     """The arguments of `Study.set_options` that give the state's options on a table with these columns."""
     forbidden = [name for name in state.options.forbidden if name in columns]
-    gaps = state.options.learn_missing
-    gaps = gaps if isinstance(gaps, bool) else tuple(name for name in gaps if name in columns)
+    gaps = state.options.learn_missing_among(columns)
     return state.settings | {"forbidden": forbidden, "learn_missing": gaps}
 
 
