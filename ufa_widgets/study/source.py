@@ -23,14 +23,16 @@ from ufa_widgets.tables.columns.inference import describe_storage, infer_columns
 from ufa_widgets.tables.frames import as_frame
 from ufa_widgets.tables.reading import Reading
 from ufa_widgets.tables.rows.asking import outcome_asked
-from ufa_widgets.tables.rows.counting import COUNTS, SAMPLING, WEIGHTS_THE_ROWS, Counting, WeightKind
+from ufa_widgets.tables.rows.counting import COUNTS, SAMPLING, WEIGHTS_THE_ROWS, Counting, WeightKind, taken
 from ufa_widgets.tables.rows.outcome import (
+    COMPETING,
+    UNKNOWN,
     Cut,
     Outcome,
     warn_of_unknown,
 )
 from ufa_widgets.tables.rows.sample import GROUPS_THE_ROWS
-from ufa_widgets.tables.rows.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows
+from ufa_widgets.tables.rows.splits import TEST, TRAIN, SplitPlan, given_parts, split_rows, validation_share
 from ufa_widgets.tables.rows.table import Table
 
 from .state import State
@@ -226,6 +228,18 @@ def choose_outcome(
     if time is not None and time is not False and not all(isinstance(name, str) for name in names):
         raise OptionError("time must name a column of the table, or two: the start and the end.")
     return outcome_asked(frame, frame[target], positive, cut, **timing)
+
+
+def default_validation_share(frame: pd.DataFrame, outcome: Outcome, roles: Roles) -> float:
+    labels, counting = outcome.encode(frame[outcome.name]), roles.counting(frame)
+    if outcome.follow_up is not None:
+        times = counting.timed(frame, outcome, labels, None, Reading.of(frame).decimal).times
+        is_early = np.asarray(times) < outcome.follow_up.horizon
+        labels = np.select(
+            [labels == UNKNOWN, ~is_early | (labels == COMPETING), labels == 1], [UNKNOWN, 0, 1], UNKNOWN
+        )
+    places = roles.longer_table(frame)
+    return validation_share(labels[places], taken(counting.groups, places))
 
 
 def storable(frame: pd.DataFrame) -> pd.DataFrame:

@@ -11,8 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from ufa_widgets.checks import checked_text, whole_number
 from ufa_widgets.errors import ConflictError, OptionError, StorageError
 from ufa_widgets.evaluation.measures.figures import Figures
@@ -27,12 +25,11 @@ from ufa_widgets.study.new_data.changes import seen_before
 from ufa_widgets.study.source import Roles
 from ufa_widgets.tables.datasets import DEFAULT_DATASET, load_dataset
 from ufa_widgets.tables.frames import as_frame
-from ufa_widgets.tables.reading.record import Reading
-from ufa_widgets.tables.rows.counting import SAMPLING, taken
+from ufa_widgets.tables.rows.counting import SAMPLING
 from ufa_widgets.tables.rows.folds import most_folds
 from ufa_widgets.tables.rows.leaks import about_leaks, about_repeated_people
-from ufa_widgets.tables.rows.outcome import COMPETING, UNKNOWN, Cut, Outcome, warn_of_guess
-from ufa_widgets.tables.rows.splits import SplitPlan, validation_share
+from ufa_widgets.tables.rows.outcome import Cut, warn_of_guess
+from ufa_widgets.tables.rows.splits import SplitPlan
 
 from .edits.outcome import UseAllRows
 from .log.entries import GiveReason, Redo, Restore, Reveal, Snapshot, Undo
@@ -45,7 +42,7 @@ from .new_data.carry_over import carry_over
 from .new_data.changes import Changes, successor
 from .session import Session
 from .solving.live import Progress
-from .source import About, Source, choose_outcome
+from .source import About, Source, choose_outcome, default_validation_share
 from .views.digest import revealed_figures
 
 if TYPE_CHECKING:
@@ -152,7 +149,7 @@ class Study(Editing, Exploring, Evidence):
         if method in (None, "group") and split_by is None and roles.groups:
             method, split_by = "group", roles.groups
         if validation is None:
-            validation = _validation_share(frame, outcome, roles)
+            validation = default_validation_share(frame, outcome, roles)
         plan = SplitPlan(method or "random", split_by, validation, test, random_state)
         journal = Journal(Source.create(frame, outcome, plan, given, roles, about, author))
         training = journal.plan().training  # raises, before a file is made, if it holds one class
@@ -393,18 +390,6 @@ class Study(Editing, Exploring, Evidence):
             write_file(path, html.encode())
         result.on_export("report")
         return html
-
-
-def _validation_share(frame: pd.DataFrame, outcome: Outcome, roles: Roles) -> float:
-    labels, counting = outcome.encode(frame[outcome.name]), roles.counting(frame)
-    if outcome.follow_up is not None:
-        times = counting.timed(frame, outcome, labels, None, Reading.of(frame).decimal).times
-        is_early = np.asarray(times) < outcome.follow_up.horizon
-        labels = np.select(
-            [labels == UNKNOWN, ~is_early | (labels == COMPETING), labels == 1], [UNKNOWN, 0, 1], UNKNOWN
-        )
-    places = roles.longer_table(frame)
-    return validation_share(labels[places], taken(counting.groups, places))
 
 
 def author_named(name: str | None) -> str:
