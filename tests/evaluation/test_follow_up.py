@@ -383,3 +383,26 @@ def test_with_the_time_given_its_copies_are_left_out_and_other_times_are_not():
     study.set_outcome("event", positive=1)
     used = study.solve_points().rules.variables
     assert "tenure" in used and "exposure" not in used and study.state.outcome.follow_up
+
+
+@pytest.mark.parametrize(
+    ("event", "other"),
+    [
+        ("non-survivor", "discharged"),
+        ("Nonsurvivor", "survivor"),
+        ("not alive", "ok"),
+        ("did not survive", "survived"),
+        ("uncensored", "censored"),
+    ],
+)
+def test_a_denial_of_survival_is_the_event(event, other):
+    rows = table(400)
+    rows["event"] = np.where(rows.event == 1, event, other)
+    assert ufa.Study(rows, "event", **FIVE_YEARS).state.outcome.positive == event
+
+
+@pytest.mark.parametrize("kind", ["Int64", "Float64", "float"])
+def test_an_empty_column_of_follow_up_is_refused_by_name(kind):
+    rows = table(400).assign(days=pd.Series([None] * 400, dtype=kind))
+    with pytest.raises(ufa.UfaError, match="days"):
+        ufa.RuleSetClassifier(horizon=1826).fit(rows.drop(columns="event"), rows.event, time="days")

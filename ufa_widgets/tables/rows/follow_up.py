@@ -225,7 +225,8 @@ def _as_stored_duration(cells: pd.Series) -> pd.Series:
 def _is_clock_time(cells: pd.Series) -> bool:
     """Dates or durations, as against bare numbers."""
     if cells.dtype.kind in "iuf":
-        return bool(19_000_101 <= cells.min() <= cells.max() <= 21_001_231)  # such as 20240131
+        known = cells.dropna()
+        return len(known) > 0 and bool(known.between(19_000_101, 21_001_231).all())  # such as 20240131
     return cells.dtype.kind in "mM" or _matches(cells, r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d|-?\d+ days)")
 
 

@@ -45,6 +45,7 @@ _POSITIVE_WORDS = (
     "1 true yes y positive pos died dead deceased death malignant sick disease abnormal present case "
     "fraud default ja oui si sí"
 )
+_NOT_SURVIVING = r"\b(not|non|un)[-_ ]?(alive|living|surviv|censor)"
 
 
 @dataclass(frozen=True)
@@ -219,7 +220,7 @@ def define_timed_outcome(name: str, y: Any, positive: Any, follow_up: FollowUp, 
 
 def means_censored(label: Any) -> bool:
     words = r"0|false|no|none|ned|active|current|(not?|lost|0)\b.*|.*(censor|alive|living|surviv|free).*"
-    return bool(re.fullmatch(words, category_key(label)))
+    return bool(re.fullmatch(words, key := category_key(label))) and not re.search(_NOT_SURVIVING, key)
 
 
 def likeliest_event(name: str, labels: list[Any]) -> Any:
@@ -231,11 +232,8 @@ def likeliest_event(name: str, labels: list[Any]) -> Any:
     if is_yes_no and re.search(r"(?i)censor|alive|living|surviv(ed|or)", name):
         return None
     events = [label for label in labels if not means_censored(label)]
-    named = [
-        label
-        for label in events
-        if re.search(r"dea[dt]|die|deceas|recur|relaps|event|default|fail", category_key(label))
-    ]
+    words = "dea[dt]|die|deceas|recur|relaps|event|default|fail|" + _NOT_SURVIVING
+    named = [label for label in events if re.search(words, category_key(label))]
     return next((found[0] for found in (events, named) if len(found) == 1), None)
 
 
