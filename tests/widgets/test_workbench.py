@@ -16,6 +16,7 @@ import ufa_widgets as ufa
 from ufa_widgets.flags.survey import survey
 from ufa_widgets.widgets.build.thresholds.panel import ThresholdsPanel
 from ufa_widgets.widgets.build.thresholds.slider import ThresholdSlider
+from ufa_widgets.widgets.core.typed import split_off_tags
 from ufa_widgets.widgets.core.view import View
 
 TABS = ("flags", "evaluate", "rows", "history", "data", "start", "build")
@@ -379,3 +380,38 @@ def test_a_goal_that_the_validation_rows_miss_is_said(form):
         assert "went wrong" not in html(bench)
 
     on_page(study, scenario)
+
+
+def test_the_offer_of_a_gap_goes_once_it_is_an_item():
+    rng = np.random.default_rng(0)
+    gap, a = rng.random(800) < 0.15, rng.normal(size=800)
+    case = rng.random(800) < np.where(gap, 0.7, 0.05 + 0.3 * (a > 1))
+    frame = pd.DataFrame({"a": a, "b": np.where(gap, np.nan, rng.normal(size=800)), "y": case})
+    study = ufa.Study(frame, "y", validation=0.2)
+    study.set_options(form="points")
+
+    async def scenario(bench):
+        await until(lambda: "ufa-unused-gap" in html(bench))
+        study.add_item("b is missing")
+        await until(lambda: "ufa-unused-gap" not in html(bench))
+
+    on_page(study, scenario)
+
+
+def test_an_exemption_names_who_changed_it():
+    study = biopsies()
+    study.author = "Expert"
+    key = study.add_rule("mean_radius < 9 [exempt]")
+    study.author = "Analyst"
+    study.update_rule(key, "mean_radius < 10 [exempt]")
+
+    async def scenario(bench):
+        assert "by Expert, changed by Analyst" in html(bench)
+
+    on_page(study, scenario)
+
+
+@pytest.mark.parametrize("quotes", ['""', "''", "“”", "‘’"])
+def test_quoted_text_holds_no_tag_or_note(quotes):
+    rule = f"ward = {quotes[0]}x#[1]{quotes[1]}"
+    assert split_off_tags(rule + " # why") == (rule, " # why")

@@ -40,7 +40,8 @@ _EXPECTED = (
     ("LPAR", "an opening bracket"),
     ("TIMES", "*"),
 )
-_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’|#.*")
+IN_QUOTES = r"`[^`]*`|\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’"
+_QUOTED = re.compile(IN_QUOTES + "|#.*")
 
 
 @cache

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 
 from ufa_widgets.errors import OptionError
+from ufa_widgets.rules.syntax import IN_QUOTES
 from ufa_widgets.study.new_data.changes import Changes
 
 _MOST_ERRORS_A_ROW = 1000
-_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”"""
 
 
 def typed_number(name: str, text: str, decimal: str = ".") -> float:
@@ -30,7 +30,7 @@ def typed_whole(name: str, text: str) -> int:
 
 def split_off_tags(rule: str) -> tuple[str, str]:
     """A rule as it is typed, and after a space its tags and its note."""
-    found = next((one for one in re.finditer(_QUOTED + r"|([\[#])", rule) if one[1]), None)
+    found = next((one for one in re.finditer(IN_QUOTES + r"|([\[#])", rule) if one[1]), None)
     return (
         (rule.strip(), "") if found is None else (rule[: found.start()].strip(), " " + rule[found.start() :])
     )
@@ -41,7 +41,7 @@ def with_decimal_points(rule: str, decimal: str) -> str:
     if decimal != ",":
         return rule
     return re.sub(
-        _QUOTED + r"|#.*|([<>=≤≥]\s*[-−]?\d+),(?=\d)", lambda one: f"{one[1]}." if one[1] else one[0], rule
+        IN_QUOTES + r"|#.*|([<>=≤≥]\s*[-−]?\d+),(?=\d)", lambda one: f"{one[1]}." if one[1] else one[0], rule
     )
 
 

@@ -22,7 +22,7 @@ class ExpertList(Panel):
 
     def limits(self) -> dict[str, Any]:
         plan = self.link.journal.plan()
-        key = plan.workspace, plan.spec.options, plan.spec.lines
+        key = plan.workspace, plan.spec.options, plan.spec.lines, plan.spec.items
         gaps = self.link.background.task("gaps", key, lambda _stop, _tick: unused_gaps(plan), rank=1).value
         return {
             "limits": [_limit(plan, rule) for rule in plan.state.rules if rule.role != Role.FLAG],
