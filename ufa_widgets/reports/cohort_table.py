@@ -54,7 +54,7 @@ def _numbers(rows: Sample | None, name: str) -> tuple[str, float]:
     if rows is None or not (present := rows.table.present(name)).any():
         return "–", 1.0
     values = rows.table.numbers(name)[present]
-    order, weights = np.argsort(values), np.ones(len(rows)) if rows.weights is None else rows.weights
+    order, weights = np.argsort(values), rows.each_weight
     reached = weights[present][order].cumsum()
     quartiles = values[order][reached.searchsorted(reached[-1] * np.array([0.5, 0.25, 0.75]))]
     return "{} ({} to {})".format(*_told_apart(quartiles)), rows.mass(~present) / rows.mass()

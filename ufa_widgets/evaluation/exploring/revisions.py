@@ -39,7 +39,7 @@ def revisions(model: PointsModel, training: Sample, fixed: Container[Rule]) -> l
     if not len(model.rules) or not rows.rarer_class:
         return []
     pools, met = pooled(firing(rows.table, list(model.rules)))
-    told = (np.ones(len(rows)) if rows.repeats is None else rows.repeats) / survey(training).clustering
+    told = rows.each_repeats / survey(training).clustering
     mass, design = np.bincount(pools, told), np.column_stack([np.ones(len(met)), met])
     precision, points = np.diag([1e-6, *[_RIDGE] * len(model.rules)]), np.array(model.points)
     hits = np.bincount(pools, told * rows.positive) @ design

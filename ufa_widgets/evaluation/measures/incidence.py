@@ -34,7 +34,7 @@ def incidence(rows: Sample, times: np.ndarray) -> Curve:
     assert rows.times is not None
     distinct, places = np.unique(rows.times, return_inverse=True)
     is_case, has_ended = rows.endings == 1, rows.endings != 0
-    mass = np.ones(len(rows)) if rows.weights is None else rows.weights
+    mass = rows.each_weight
     followed = np.bincount(places, mass)[::-1].cumsum()[::-1]
     of_event, of_any = (np.bincount(places, mass * ended) / followed for ended in (is_case, has_ended))
     free_before = np.append(1.0, (1 - of_any)[:-1].cumprod())

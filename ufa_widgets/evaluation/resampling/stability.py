@@ -115,7 +115,7 @@ def _values(model: Model, sample: Sample, *repeats: np.ndarray | int) -> Iterato
     flagged, risks = model.flagged(sample.table), model.risk(sample.table) if model.is_graded else None
     cells, worth = 2 * ~sample.positive + ~flagged, sample.by_amount.weights
     for times in repeats:
-        weights = times * (np.ones(len(sample)) if sample.weights is None else sample.weights)
+        weights = times * sample.each_weight
         amounts = (
             None
             if sample.amounts is None or worth is None

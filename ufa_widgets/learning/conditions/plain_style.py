@@ -158,7 +158,7 @@ def gap_z(sample: Sample, name: str) -> float:
     gaps = ~sample.table.present(name)
     if gaps.all() or not gaps.any():
         return 0.0
-    told = np.ones(len(sample)) if sample.repeats is None else sample.repeats
+    told = sample.each_repeats
     counts = np.array([told @ rows for part in (gaps, ~gaps) for rows in (part & sample.positive, part)])
     errors = (gaps - gaps.mean()) * (sample.positive - sample.positive.mean())
     return float(proportion_z(*counts)) / math.sqrt(clustering(errors[None], sample.groups)[0])

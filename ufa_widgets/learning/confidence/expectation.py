@@ -32,7 +32,7 @@ class Expectation:
     """`masses` has each row twice, as a case and as none. `trust` is the say of a row's own outcome."""
 
     def __init__(self, training: Sample, forbidden: Collection[str]) -> None:
-        told = np.ones(len(training)) if training.repeats is None else training.repeats
+        told = training.each_repeats
         kept, weights = thinned(told, training.positive, _MOST_ROWS)
         self._rows = rows = replace(training.take(kept), weights=weights, weight_kind=SAMPLING)
         self._units = rows.originals if rows.groups is None else rows.groups

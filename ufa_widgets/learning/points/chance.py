@@ -53,7 +53,7 @@ def _chances(rows: Sample, offers: Sequence[Offer], tests: Mapping[str, int], by
     best = [max(own, key=gains.round(9).__getitem__) for own in places.values()]
     gains = gains[best].clip(0)
     if by_design and (rows.groups is not None or rows.weights is not None):
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        weights = rows.each_weight
         met = np.array([condition_rows(rows.table, offers[place].condition) for place in best])
         scores = (met - met.mean(axis=1, keepdims=True)) * (rows.positive - rows.base_rate)
         # A few heavy rows beyond a cut tell less than their weight.

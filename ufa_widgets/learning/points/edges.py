@@ -110,9 +110,7 @@ def _reference(training: Sample, rows: Sample, spec: FitSpec, barred: set[str]) 
     key = barred, options.learn_missing, exemptions_of(training, spec)
     if (known := _known.get(training)) is None or known[0] != key:
         names = [name for name in survey(as_counted(training)).strengths if name not in barred]
-        kept, weights = thinned(
-            np.ones(len(rows)) if rows.weights is None else rows.weights, rows.positive, _MOST_ROWS_A_CLASS
-        )
+        kept, weights = thinned(rows.each_weight, rows.positive, _MOST_ROWS_A_CLASS)
         rows = replace(rows.take(kept), weights=weights / survey(training).clustering)
         gaps = [name for name in names if options.learns_from_gaps_in(name)]
         known = _known[training] = key, rows, Reference.of(rows, names[:_MOST_VARIABLES], gaps)

@@ -48,7 +48,7 @@ class Reference:
     @classmethod
     def of(cls, rows: Sample, names: Sequence[str], with_gaps: Container[str]) -> Reference:
         """A gap is a term of its own only `with_gaps`. Elsewhere it stands for a usual value."""
-        mass = np.ones(len(rows)) if rows.weights is None else rows.weights
+        mass = rows.each_weight
         smooth = {name: _terms(rows.table, name, name in with_gaps) for name in names}
         terms = {name: (*own, np.zeros((0, len(rows)))) for name, own in smooth.items()}
         log_odds, parts, zs = _fitted(rows, mass, terms)

@@ -119,7 +119,7 @@ def _in_items(
     """A score of so many items, each with its points."""
     options, most = spec.options, spec.options.max_points
     if rows.groups is not None and options.edition > 1:
-        told = np.ones(len(rows)) if rows.weights is None else rows.weights
+        told = rows.each_weight
         rows = replace(rows, weights=told / survey(training).clustering)
     search = ItemSearch(
         rows, offers, firing(rows.table, list(given)), signs, options.most_items or 1, most == 1

@@ -193,6 +193,16 @@ class Sample:
         """From a value for each of `everyone`, those of its own rows."""
         return values if self.whole is None else values[~self.whole.censored]
 
+    @property
+    def each_weight(self) -> np.ndarray:
+        """`weights`, or a one for each row."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def each_repeats(self) -> np.ndarray:
+        """`repeats`, or a one for each row."""
+        return np.ones(len(self)) if self.repeats is None else self.repeats
+
     def mass(self, rows: np.ndarray | None = None) -> float:
         """How much the rows with True count for; by default, all the rows."""
         if self.weights is None:
