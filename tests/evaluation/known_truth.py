@@ -186,7 +186,7 @@ def one_censored_check(rng, competing):
     own = {
         "risk": check.risk,
         "auroc": check.auroc,
-        "risk of the flagged": check.over_time().by_answer["flagged"].risks[-1],
+        "risk of the flagged": check.over_time().by_answer["alert"].risks[-1],
     }
     found = {"censored": check.figures.censored / len(frame)}
     for name, value in true.items():

@@ -56,7 +56,7 @@ def test_the_weights_give_exactly_the_textbooks_risk_with_ties(competing):
     assert check.risk == pytest.approx(kaplan_meier(frame, 1800)) == (caught + missed) / sum(totals)
     assert check.figures.all_rows == 1200 and check.subgroups.rows.sum() == 1200
     flagged = frame[model.predict(frame) == 1]
-    for row in check.curves().query("answer == 'flagged'").itertuples():
+    for row in check.curves().query("answer == 'alert'").itertuples():
         assert (row.risk, row.at_risk) == (
             pytest.approx(kaplan_meier(flagged, row.time)),
             (flagged.days >= row.time).sum(),
@@ -195,7 +195,7 @@ def test_the_whole_loop_works_at_the_horizon(form, tmp_path):
     )
     assert study.by_site().rows["pooled"] == study.subgroups("smoker").rows.sum() == 1200
     assert study.curves().query("time == 0").at_risk.sum() == 1200
-    assert study.decision_curve("there")["flag everyone"].iloc[0] == pytest.approx(check.risk, abs=0.02)
+    assert study.decision_curve("there")["alert on everyone"].iloc[0] == pytest.approx(check.risk, abs=0.02)
     assert "relapse within 5 years" in study.card() and "Cumulative incidence" in study.report(resamples=2)
     before = study.session.result().model.predict_proba(frame)[:, 1].mean()
     study.set_horizon("2 years")

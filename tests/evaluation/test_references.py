@@ -24,7 +24,7 @@ def test_decision_curves_equal_those_of_dcurves(form):
     risks = model.predict_proba(there)[:, 1] if form == "points" else model.predict(there)
     data = there.assign(model=risks * 1.0, old=(there.age >= 65) * 1.0).dropna()
     theirs = dcurves.dca(data, "case", ["model", "today", "old"], thresholds=list(curve.index))
-    for own, name in {"model": "model", "today": "today", "old": "old", "flag everyone": "all"}.items():
+    for own, name in {"model": "model", "today": "today", "old": "old", "alert on everyone": "all"}.items():
         assert curve[own].to_numpy() == pytest.approx(theirs[theirs.model == name].net_benefit, abs=1e-12)
 
 
@@ -79,5 +79,5 @@ def test_the_decision_curve_at_a_horizon_equals_that_of_dcurves(timed):
     theirs = dcurves.dca(
         there, "event", ["risk"], thresholds=list(curve.index), time=1826, time_to_outcome_col="days"
     )
-    for own, name in {"model": "risk", "flag everyone": "all"}.items():
+    for own, name in {"model": "risk", "alert on everyone": "all"}.items():
         assert curve[own].to_numpy() == pytest.approx(theirs[theirs.model == name].net_benefit, abs=1e-9)

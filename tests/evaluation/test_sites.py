@@ -43,7 +43,7 @@ def test_a_site_where_the_goal_fails_is_on_the_card_and_in_the_report(frame):
     card, report = study.card(), study.report(resamples=1)
     for paper in (card, report.split("<h2>")[0]):
         assert "is clearly missed at 2 of 6" in paper and "At a site that it has not seen" in paper
-    assert report.count("<circle") > 24 and "Pooled" in report and "<b>A" not in card + report
+    assert report.count("<circle") > 24 and "Pooled" in report and "<b>B" not in card + report
 
 
 def test_gustos_regions(public_table):

@@ -180,9 +180,9 @@ def test_ordered_categories_are_cut(style):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"miss_cost": 50}, "flags (every row|nearly everyone).*50 times a false alarm.*above 2%"),
-        ({"miss_cost": 1000, "describe": "negative", "budget": 1, "cuts": {"a": [0]}}, "flags every row"),
-        ({"rules": "a > -9 [required]"}, "flags every row. Your own rules"),
+        ({"miss_cost": 50}, "alerts on (every row|nearly everyone).*50 times a false alarm.*above 2%"),
+        ({"miss_cost": 1000, "describe": "negative", "budget": 1, "cuts": {"a": [0]}}, "alerts on every row"),
+        ({"rules": "a > -9 [required]"}, "alerts on every row. Your own rules"),
         ({"min_sensitivity": 0.95, "budget": 2}, "nearly everyone.*Ease the goal"),
     ],
 )

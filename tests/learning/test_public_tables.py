@@ -25,7 +25,7 @@ def study_of(public_table):
 @pytest.mark.parametrize("style", ["free", "plain"])
 def test_rules_that_add_up_to_nearly_everyone_are_called_that(study_of, style):
     result = study_of("rotterdam", budget=6, miss_cost=20, style=style).solve()
-    assert "flags nearly everyone" in why_trivial(result.fit)
+    assert "alerts on nearly everyone" in why_trivial(result.fit)
     assert "A miss costs 20 times a false alarm" in why_trivial(result.fit)
 
 

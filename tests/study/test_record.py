@@ -129,7 +129,7 @@ def test_a_benchmark_takes_no_name_that_is_in_use_and_is_no_predictor(study):
     study.add_variable("index", "age + 10 * amount")
     study.add_benchmark("Index", "index")
     assert "index" not in study.solve_points().rules.variables
-    for name in ("Index", "model", "flag everyone"):
+    for name in ("Index", "model", "alert on everyone"):
         with pytest.raises(ufa.UfaError, match="another name"):
             study.add_benchmark(name, "age > 60")
 

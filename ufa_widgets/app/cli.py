@@ -175,7 +175,7 @@ def serve(
 @click.option(
     "--min-specificity", type=float, metavar="SHARE", help="Clear at least this share of the others."
 )
-@click.option("--max-flagged", type=float, metavar="SHARE", help="Flag at most this share of all rows.")
+@click.option("--max-flagged", type=float, metavar="SHARE", help="Alert on at most this share of all rows.")
 @click.option("--confidence", metavar="SHARE|none", help="That a goal holds on new rows.  [default: 0.8]")
 @counting_options
 @click.option("--tier", "tiers", metavar="NAME[=ACTION]", multiple=True, help="From the lowest. Repeatable.")

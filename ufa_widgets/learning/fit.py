@@ -141,7 +141,7 @@ class Fit(ABC):
     def in_lines(self) -> Iterator[str]:
         yield from self.model.in_lines(self.origins)
         if len(self.model.exemptions):
-            yield "Never flag a row when any of these holds:"
+            yield "Never alert on a row when any of these holds:"
             yield from (f"  {rule}" for rule in self.model.exemptions)
 
     def about_search(self) -> Iterator[str]:

@@ -49,9 +49,9 @@ KINDS = {
     ),
     "max_flagged": Kind(
         "flagged",
-        "at most {} of the rows flagged",
-        "{} of the rows flagged",
-        "Flag at most",
+        "an alert rate of at most {}",
+        "an alert rate of {}",
+        "Alert on at most",
         Message("unit", "% of {rows}"),
         0.1,
         Message("among", "{rows}"),

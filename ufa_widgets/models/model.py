@@ -40,7 +40,7 @@ class Decision:
     """A score that reaches a boundary is in the tier above it. `names` are the tiers', from the lowest."""
 
     boundaries: tuple[float, ...]
-    names: tuple[str, ...] = field(default=("cleared", "flagged"), compare=False)
+    names: tuple[str, ...] = field(default=("cleared", "alert"), compare=False)
     actions: tuple[str, ...] = field(default=(), compare=False)  # one for each tier, once those are named
 
     def __post_init__(self) -> None:

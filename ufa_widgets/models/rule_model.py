@@ -118,7 +118,7 @@ class RuleModel(Model):
         yield from (f"  {rule}  # {origin}" for rule, origin in zip(self.rules, origins, strict=True))
 
     def _about_gaps_in_rules(self, columns: Mapping[str, Column], noun: str) -> Iterator[str]:
-        verb = "flag" if self.describes_positive else "clear"
+        verb = "raise an alert for" if self.describes_positive else "clear"
         yield f"A comparison with a missing value does not hold, so it cannot {verb} the {noun}."
         if asked := labels_of(self.rules, columns, of_gaps=True):
             yield f"A rule that asks whether {asked} is missing can."

@@ -108,7 +108,7 @@ function calculate() {
   const prediction = model.labels[Number(isFlagged)][1];
   const doubt = unusual.length && `Outside the training range: ${unusual.join(", ")}.`;
   if (isEmpty) return say(NOTHING, [bands.size ? "Fill in what is known, or tick the bands." : "Fill in what is known."], prediction);
-  const heading = tier ?? (isFlagged ? "Flagged" : "Not flagged");
+  const heading = tier ?? (isFlagged ? "Alert" : "No alert");
   say(`${couldChange ? "So far, " : ""}${heading}${action ? `: ${action}` : ""}.`, [exemption ? "An exemption applies." : reason, doubt, warning], prediction, total ?? "");
 }
 

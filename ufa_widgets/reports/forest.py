@@ -17,7 +17,7 @@ from ufa_widgets.vocabulary import Wording
 _TITLES = {
     "sensitivity": "Cases caught",
     "specificity": "Others cleared",
-    "flagged": "Flagged",
+    "flagged": "Alert rate",
     "auroc": "AUROC",
     "ratio": "Cases found per case predicted",
 }

@@ -17,8 +17,8 @@ from .rendering import render
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 350, 8, 130
 _MOST_LABELS = 4
 _TITLES = {
-    "flagged": "Rows flagged",
-    "ppv": "Cases among the flagged (PPV)",
+    "flagged": "Alert rate",
+    "ppv": "Cases among the alerts (PPV)",
     "sensitivity": "Cases caught",
     "specificity": "Others cleared",
     "npv": "Cleared rows that are no cases (NPV)",

@@ -76,7 +76,7 @@ def operating_plot(figures: Mapping[str, Figures]) -> Markup:
                 )
             )
     series.append(Series("chance", [(0, 0), (100, 100)], is_reference=True))
-    axes = "Others wrongly flagged (%)", "Cases caught (%)"
+    axes = "Others with a false alarm (%)", "Cases caught (%)"
     return _plot("Cases caught against false alarms", series, (0, 100), (0, 100), *axes)
 
 

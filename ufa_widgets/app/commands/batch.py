@@ -118,7 +118,7 @@ def _performance(fit: Fit) -> Iterator[str]:
     if options.goals:
         shares = (figures.sensitivity.value, figures.specificity.value, figures.flagged.value)
         by = " by amount" * bool(amounts)
-        yield f"Sensitivity{by} " + "{:.1%}, specificity {:.1%}, flagged {:.1%} on those rows.".format(
+        yield f"Sensitivity{by} " + "{:.1%}, specificity {:.1%}, alert rate {:.1%} on those rows.".format(
             *shares
         )
 

@@ -106,7 +106,7 @@ class Check:
         return NO_PROFILE not in self.notes
 
     def __repr__(self) -> str:
-        lines = [f"{counted(self.rows, 'row')}, {percent(self.flagged.value)} flagged."]
+        lines = [f"{counted(self.rows, 'row')}, {percent(self.flagged.value)} with an alert."]
         if (figures := self.figures) is not None:
             lines.append(
                 f"Caught {figures.caught:,} of {figures.sensitivity.total:,} cases, "

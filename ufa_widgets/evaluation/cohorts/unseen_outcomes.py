@@ -36,10 +36,10 @@ class UnseenOutcomes(NamedTuple):
 
     def in_words(self, share: Share) -> str:
         """`share` is that `figure`."""
-        answer, cases = ("cleared", share.complement) if self.figure == "npv" else ("flagged", share)
+        answer, cases = ("cleared rows", share.complement) if self.figure == "npv" else ("alerts", share)
         flagged, cleared = (f"{one.count:,} of {one.total:,}" for one in self)
         return (
-            f"The outcome is known for {flagged} flagged rows and {cleared} cleared ones, so it depends on "
+            f"The outcome is known for {flagged} alerts and {cleared} cleared rows, so it depends on "
             "the model's answer. Sensitivity and specificity cannot be had from these rows: they need "
-            f"outcomes for a random sample of all. Of the {answer} rows, {cases} are cases."
+            f"outcomes for a random sample of all. Of the {answer}, {cases} are cases."
         )

@@ -10,7 +10,7 @@ import pandas as pd
 from ufa_widgets.errors import TableError
 from ufa_widgets.tables.rows.sample import Sample
 
-MODEL, EVERYONE, NOBODY = "model", "flag everyone", "flag nobody"
+MODEL, EVERYONE, NOBODY = "model", "alert on everyone", "alert on nobody"
 _THRESHOLDS = 40
 
 

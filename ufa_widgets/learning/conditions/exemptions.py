@@ -33,5 +33,5 @@ def never_fire(rules: Iterable[Rule], exemptions: Iterable[Rule], table: Table) 
 
 
 def about_never_firing(noun: str, line: object) -> Message:
-    template = "The {noun} '{line}' can never fire: an exemption holds for every {row} that it would flag."
+    template = "The {noun} '{line}' can never fire: an exemption holds for every {row} that it covers."
     return Message("never_fires", template, noun=noun, line=str(line))

@@ -132,10 +132,10 @@ class ScoreFit(Fit):
             )
         else:
             reach = "these reach that. Lower" if flagged.any() else "none reach that. Raise"
-            why = ": flagging pays at a risk above {least:.0%}, and " + reach + " {cost}, or set a goal."
+            why = ": an alert pays at a risk above {least:.0%}, and " + reach + " {cost}, or set a goal."
         return Message(
             "trivial",
-            "This score flags {which} training {row}" + why,
+            "This score alerts on {which} training {row}" + why,
             which="every" if flagged.all() else "nearly every" if flagged.any() else "no",
             goals=str(options.goals),
             least=options.break_even(self.training),

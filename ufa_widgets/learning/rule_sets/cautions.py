@@ -41,19 +41,19 @@ def why_trivial(solution: RuleSetFit) -> str:
     reached = solution.assessment.reached
     flagged = round(reached.flagged, 9)
     if not len(solution.rules):
-        template = "This model flags {which} {row}. {why}"
+        template = "This model alerts on {which} {row}. {why}"
         return Message("trivial", template, which="every" if flagged else "no", why=why_empty(solution))
     if flagged == 0:
         return Message(
             "trivial",
-            "This model flags no {row}: its rules flag no training {row}, and no other rule pays for itself.",
+            "This model gives no alert: its rules cover no training {row}, and no other pays for itself.",
         )
     if reached.specificity > NEARLY_NONE:
         return ""
     whom = "every {row}" if flagged == 1 else "nearly everyone ({share:.0%} of the training {rows})"
     return Message(
         "trivial",
-        f"This model flags {whom}. {{why}}",
+        f"This model alerts on {whom}. {{why}}",
         share=min(flagged, 0.99),
         why=_why_nearly_all(solution),
     )
@@ -104,8 +104,8 @@ def _why_nearly_all(solution: RuleSetFit) -> str:
     cost = solution.assessment.objective.miss_cost
     rate = formulation.sample.mass(formulation.positive) / formulation.sample.mass()
     return Message(
-        "flagging_pays",
-        "A miss costs {miss:.3g} times a false alarm, so flagging pays wherever the risk is above "
+        "alert_pays",
+        "A miss costs {miss:.3g} times a false alarm, so an alert pays wherever the risk is above "
         "{least:.0%}, and it is {rate:.0%} overall. Lower {cost}, or set a goal.",
         miss=cost,
         least=1 / (1 + cost),

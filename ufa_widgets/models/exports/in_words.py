@@ -16,7 +16,7 @@ def in_words(model: Model) -> Iterator[str | Grid]:
     yield f"The model of {model.outcome}"
     yield from _score(model) if isinstance(model, PointsModel) else _rules(model)
     if len(model.exemptions):
-        yield "Never flag a row when any of these holds:"
+        yield "Never alert on a row when any of these holds:"
         yield from (f"  {rule}" for rule in model.exemptions)
     for name, column in model.columns.items():
         if column.formula:

@@ -72,7 +72,9 @@ def _checked_benchmark(plan: Plan, name: str, text: Any, cutoff: Any) -> SetBenc
         raise OptionError(f"There is a benchmark {name!r} already. Choose another name, or remove that one.")
     is_score = text.strip() in table.columns and not points
     if cutoff is not None and not (is_score or points):
-        raise OptionError("A cutoff goes with a column of scores. A rule flags the rows that it holds for.")
+        raise OptionError(
+            "A cutoff goes with a column of scores. A rule alerts on the rows that it holds for."
+        )
     cutoff = None if cutoff is None else checked_number("cutoff", cutoff)
     benchmark = Benchmark(name, text.strip(), is_score, cutoff, points)
     marks_of(table, benchmark.given, is_score)

@@ -34,7 +34,7 @@ def _shown(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if name == "tiers":
         return (
-            ", ".join(tier + f" ({action})" * bool(action) for tier, action in value) or "flagged and cleared"
+            ", ".join(tier + f" ({action})" * bool(action) for tier, action in value) or "alert and cleared"
         )
     if name == "tier_risks":
         return ", ".join(f"{100 * risk:.4g}%" for risk in value) or "none"

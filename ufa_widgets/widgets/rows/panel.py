@@ -1,4 +1,4 @@
-"""The Rows tab: the rows behind a figure, each with why it was or was not flagged."""
+"""The Rows tab: the rows behind a figure, each with why it has an alert or none."""
 
 from __future__ import annotations
 

@@ -66,7 +66,7 @@ def _limit(plan: Plan, rule: ExpertRule) -> tuple[ExpertRule, str, list[Rule] | 
         else [one for line in plan.workspace.parse(rule.text) for one in line.rules]
     )
     if rule.role == Role.EXEMPT:
-        return rule, "Never flag:", rules
+        return rule, "Never alert:", rules
     for name in rules[0].variables[:1] if rules else ():
         for worse, text in direction_lines(plan, name).items():
             if text == rule.text:

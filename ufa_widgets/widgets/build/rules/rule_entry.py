@@ -149,12 +149,12 @@ class RuleEntry(Panel):
             if state.form == "points"
             else "Clear"
             if state.options.describe == "negative"
-            else "Flag"
+            else "Alert on"
         )
         return {
             "flag": f"{verb} {a_row} when…",
             **{_TIER + name: f"Always {name} when…" for name in names[2:]},
-            "exempt": f"Never flag {a_row} when…",
+            "exempt": f"Never alert on {a_row} when…",
             "rejected": "Never learn a rule with…" if state.form == "rules" else "Never give points for…",
         }
 
