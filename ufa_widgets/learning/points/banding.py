@@ -24,6 +24,10 @@ MOST_EDGES = 4
 _COST_OF_VARIABLE, _COST_OF_EDGE, _COST_OF_DIGIT, _COST_OF_POINT = 0.25, 0.2, 0.2, 0.01
 # With many rows any edge gains something, so each cost also grows with all that there is to gain.
 _SHARE_A_COST = 0.002
+# A variable must show that it is no noise. Its bands only follow a line that is already shrunk, and pay less.
+_UNIT_OF_BANDS = 0.1
+# The learned points add up to at most this many times a band's most, for up to so many variables.
+_MOST_TOTAL, _USUAL_VARIABLES = 4, 7
 # An edge that this many rows pass gives points for being normal, as a pulse from 60 up would.
 _NORMAL_SHARE, _COST_OF_NORMAL = 0.8, 0.5
 _SCALES, _MOST_STEPS = 12, 40
@@ -41,12 +45,13 @@ class Given(NamedTuple):
 class _Projection:
     """The reference's log odds, as far as some lines of values can give them."""
 
-    def __init__(self, reference: Reference, lines: np.ndarray) -> None:
+    def __init__(self, reference: Reference, lines: np.ndarray, least_unit: float = 1) -> None:
         weights, target = reference.weights, reference.log_odds
         root = np.sqrt(weights)
         scaled = (lines - (lines @ weights / weights.sum())[:, None]) * root
         self.gram, self.along = scaled @ scaled.T, scaled @ (target * root)
-        self.unit = 1 + _SHARE_A_COST * weights @ (target - weights @ target / weights.sum()) ** 2 / 2
+        at_stake = weights @ (target - weights @ target / weights.sum()) ** 2 / 2
+        self.unit = least_unit + _SHARE_A_COST * at_stake
 
     def fitted(self, chosen: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients, and the inverse of their Gram matrix."""
@@ -121,7 +126,7 @@ def banded(
     """The points of each given item, and the edges that are used with theirs. No band has over `most`."""
     count = len(given)
     lines = [*(one.holds for one in given), *(condition_rows(table, edge) for edge in edges)]
-    projection = _Projection(reference, np.array(lines, dtype=float).reshape(-1, len(table)))
+    projection = _Projection(reference, np.array(lines, dtype=float).reshape(-1, len(table)), _UNIT_OF_BANDS)
     own = [*(one.edge for one in given), *edges]
     names = [place if edge is None else edge.variable for place, edge in enumerate(own)]
     owners = pd.factorize(np.array(names, dtype=object))[0]
@@ -137,7 +142,8 @@ def banded(
     # A gap, and the two ends of a variable, exclude each other, so each may have the most points.
     sides = [place if edge is None else (edge.variable, edge.kind) for place, edge in enumerate(own)]
     slopes = pd.factorize(pd.Series(sides, dtype=object))[0]
-    points = _Points(projection, given, costs, slopes, most).best(chosen)
+    total = _MOST_TOTAL * most * max(1, len(set(names[count:])) / _USUAL_VARIABLES)
+    points = _Points(projection, given, costs, slopes, most, total).best(chosen)
     return points[:count].tolist(), {edge: int(p) for edge, p in zip(edges, points[count:], strict=True) if p}
 
 
@@ -166,7 +172,9 @@ class _Points:
         costs: np.ndarray,
         slopes: np.ndarray,
         most: int,
+        total: float,
     ) -> None:
+        self._total, self._is_learned = total, np.arange(len(costs)) >= len(given)
         self._projection, self._costs, self._slopes, self._most = projection, costs, slopes, most
         ends = [(one.points or one.sign, one.points or one.sign * most) for one in given]
         self._least, self._highest = np.sort(
@@ -188,6 +196,8 @@ class _Points:
             heights = np.linspace(1, self._most + 0.4, _SCALES)[:, None] * exact[own].cumsum() / tallest
             tried[:, own] = np.diff(np.rint(heights), prepend=0)
         tried = tried.clip(self._least, self._highest)
+        sums = tried @ self._is_learned
+        tried = tried[sums <= max(self._total, sums.min())]
         starts = tried[np.argsort(self._losses(tried).round(6), kind="stable")[:2]]
         found = np.array([self._improved(start) for start in starts])
         return found[self._losses(found).round(6).argmin()].astype(int)
@@ -236,9 +246,10 @@ class _Points:
             is_allowed &= (self._least[places] <= after) & (after <= self._highest[places])
         heights, edges = (np.bincount(slopes, own)[slopes[sink]] for own in (points, points != 0))
         adds_an_edge = steps.opens(points) & ~steps.closes(points)
-        return (
-            is_allowed & ((added <= taken) | (heights < self._most)) & ~(adds_an_edge & (edges >= MOST_EDGES))
+        has_room = (heights < self._most) & ~(
+            self._is_learned[sink] & (points @ self._is_learned >= self._total)
         )
+        return is_allowed & ((added <= taken) | has_room) & ~(adds_an_edge & (edges >= MOST_EDGES))
 
     def _losses_after(self, points: np.ndarray, steps: _Steps) -> np.ndarray:
         """As `_losses`, from the few terms that each step changes."""

@@ -18,6 +18,7 @@ from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.points.banding import MOST_EDGES, Given, banded, chosen_variables
 from ufa_widgets.learning.points.items import exemptions_of
 from ufa_widgets.learning.points.reference import Reference
+from ufa_widgets.learning.points.terms import MOST_ROWS_A_CLASS, MOST_VARIABLES
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.rules.conditions import Condition, Rule, Side
 from ufa_widgets.rules.evaluator import condition_rows, rule_rows
@@ -29,7 +30,6 @@ from ufa_widgets.tables.rows.weights import thinned
 from .for_goal import fitted_to_goal
 from .selection import Offer
 
-_MOST_VARIABLES, _MOST_ROWS_A_CLASS = 48, 6000
 # A variable's risk may also rise at its other end, if by this share of its whole rise.
 _LEAST_OTHER_END = 0.15
 # The points of an edge that is moved or added for a goal.
@@ -110,10 +110,10 @@ def _reference(training: Sample, rows: Sample, spec: FitSpec, barred: set[str]) 
     key = barred, options.learn_missing, exemptions_of(training, spec)
     if (known := _known.get(training)) is None or known[0] != key:
         names = [name for name in survey(as_counted(training)).strengths if name not in barred]
-        kept, weights = thinned(rows.each_weight, rows.positive, _MOST_ROWS_A_CLASS)
+        kept, weights = thinned(rows.each_weight, rows.positive, MOST_ROWS_A_CLASS)
         rows = replace(rows.take(kept), weights=weights / survey(training).clustering)
         gaps = [name for name in names if options.learns_from_gaps_in(name)]
-        known = _known[training] = key, rows, Reference.of(rows, names[:_MOST_VARIABLES], gaps)
+        known = _known[training] = key, rows, Reference.of(rows, names[:MOST_VARIABLES], gaps)
     return known[1:]
 
 

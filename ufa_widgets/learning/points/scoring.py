@@ -17,7 +17,7 @@ from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.cutoffs import cutoff_for
 from ufa_widgets.learning.goals import Reached
 from ufa_widgets.learning.options import Options
-from ufa_widgets.learning.points.chance import beats_chance
+from ufa_widgets.learning.points.chance import beats_chance, trends_beat_chance
 from ufa_widgets.learning.points.edges import in_bands, is_edge
 from ufa_widgets.learning.spec import FitSpec
 from ufa_widgets.learning.tiers import named
@@ -50,9 +50,7 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     offers = [offer for offer in _offers(training, spec, given) if _is_found(rows.table, offer.condition)]
     # Amounts say which cases matter, and are no evidence that anything tells cases apart.
     tested = rows if training.amounts is None else _as_evidence(by_rows, exemptions)
-    if not (
-        given or beats_chance(tested, offers, spec.splits(training) if spec.options.edition > 1 else None)
-    ):
+    if not (given or _has_signal(training, tested, spec, offers)):
         offers = []
     if spec.options.most_items is None:
         raising = [offer.condition for offer in offers if offer.sign > 0]
@@ -75,6 +73,15 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
         whole=dict(_whole_numbers(training.table, rules.variables)),
     )
     return replace(model, decision=named(_cutoffs(model, training, spec.options, aim), spec.options))
+
+
+def _has_signal(training: Sample, rows: Sample, spec: FitSpec, offers: Sequence[Offer]) -> bool:
+    if spec.options.edition == 1:
+        return beats_chance(rows, offers, None)
+    tried = spec.splits(training)
+    # The evidence of a rejected variable must not let the others in.
+    rejected = {name for rule in spec.rejections(training).rules for name in rule.variables}
+    return beats_chance(rows, offers, tried) or trends_beat_chance(rows, sorted(tried.keys() - rejected))
 
 
 def _whole_numbers(table: Table, names: Sequence[str]) -> Iterator[tuple[str, float]]:
