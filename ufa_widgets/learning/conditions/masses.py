@@ -30,6 +30,7 @@ class Masses:
 
     def __init__(self, sample: Sample) -> None:
         self.table, self.positive, self.groups = sample.table, sample.positive, sample.groups
+        self.table_once = self.table  # see `twice`
         self.weights: np.ndarray | None = None
         self.unit: float = 1
         # For the others and for the cases, how many rows' worth of evidence a mass of 1 is.
@@ -61,7 +62,7 @@ class Masses:
         rows = np.tile(np.arange(len(table)), 2)
         split = Masses(Sample(table.take(rows), np.repeat([True, False], len(table))))
         split.weights = _in_grains(np.append(as_cases, as_others))
-        split.unit, split.worth = self.unit, self.worth
+        split.table_once, split.unit, split.worth = table, self.unit, self.worth
         return split
 
     def of(self, rows: np.ndarray) -> float:

@@ -61,13 +61,17 @@ class _Projection:
         return inverse @ self.along.take(chosen), inverse
 
     def gains(self, chosen: Sequence[int]) -> np.ndarray:
-        """What each line would add to these. Nothing if it would have to count backwards."""
+        """What each line would add to these without each in turn, and last to all of them.
+
+        Nothing if it would have to count backwards.
+        """
         coefficients, inverse = self.fitted(chosen)
         cross = self.gram.take(chosen, 0)
-        left, spread = (
-            self.along - coefficients @ cross,
-            self.gram.diagonal() - (cross * (inverse @ cross)).sum(axis=0),
-        )
+        told, own = inverse @ cross, inverse.diagonal()[:, None]
+        left, spread = np.zeros((2, len(chosen) + 1, len(self.along)))
+        left[:-1], spread[:-1] = told * coefficients[:, None] / own, told**2 / own
+        left += self.along - coefficients @ cross
+        spread += self.gram.diagonal() - (cross * told).sum(axis=0)
         return np.where((left > 0) & (spread > 1e-4), left**2 / (2 * np.maximum(spread, 1e-4)), 0)
 
     def stepwise(
@@ -75,20 +79,21 @@ class _Projection:
     ) -> list[int]:
         """Lines to go with `kept`: added while one pays, and then each swapped for the best in its place."""
         chosen: list[int] = []
+        net_gains = cache(lambda taken: (self.gains(taken) - self.unit * costs).round(6))
 
-        @cache
-        def best(others: frozenset[int]) -> list[int]:
-            taken = [*kept, *sorted(others)]
-            net = np.where(is_open(taken), self.gains(taken) - self.unit * costs, 0).round(6)
+        def best(in_place_of: int | None = None) -> list[int]:
+            taken = (*kept, *sorted(chosen))
+            net = net_gains(taken)[-1 if in_place_of is None else taken.index(in_place_of)]
+            net = net * is_open([place for place in taken if place != in_place_of])
             return [int(net.argmax())] if net.max(initial=0) > 0 else []
 
         for _ in range(3):
             before = set(chosen)
-            while found := best(frozenset(chosen)):
+            while found := best():
                 chosen += found
             for place in list(chosen):
+                chosen += best(in_place_of=place)
                 chosen.remove(place)
-                chosen += best(frozenset(chosen))
             if set(chosen) == before:
                 break
         while chosen and (own := self.fitted(kept + chosen)[0][len(kept) :]).min() <= 0:

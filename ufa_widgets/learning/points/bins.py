@@ -27,9 +27,15 @@ class Block:
         self._edges = np.hstack([edges + offset for (_, edges, _), offset in placed])
         self.places = slice(first, first + self._edges.shape[1])
 
-    def masses(self, pools: np.ndarray, count: int, weights: np.ndarray | None) -> np.ndarray:
-        """For each condition and each of `count` pools, how much the rows in both count for."""
-        cells = (self._codes * np.intp(count) + (pools + count)).ravel()
+    def masses(
+        self, pools: np.ndarray, count: int, weights: np.ndarray | None, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For each condition and each of `count` pools, how much the rows in both count for.
+
+        With `rows`, only those count, and `pools` and `weights` are theirs.
+        """
+        codes = self._codes if rows is None else self._codes.take(rows, axis=1)
+        cells = (codes * np.intp(count) + (pools + count)).ravel()
         weights = None if weights is None else np.tile(weights, len(self._codes))
         running = np.bincount(cells, weights, (self._bins + 1) * count).reshape(-1, count).cumsum(axis=0)
         start, stop, hole_start, hole_stop = running[self._edges]

@@ -36,6 +36,10 @@ _LEAST_OTHER_END = 0.15
 _MOST_STEP = 2
 
 _known: WeakKeyDictionary[Sample, tuple[object, Sample, Reference]] = WeakKeyDictionary()
+# Each variable's latest edges, with what they follow from. A slider changes only its own.
+_latest: WeakKeyDictionary[Sample, dict[str, tuple[object, list[Condition], np.ndarray]]] = (
+    WeakKeyDictionary()
+)
 
 
 def in_bands(
@@ -58,7 +62,7 @@ def in_bands(
         for (item, points), sign in zip(given.items(), signs, strict=True)
     ]
     single = {item.conditions[0] for item in given if len(item) == 1}
-    offers, shapes = {}, {}
+    offers, shapes, latest = {}, {}, _latest.setdefault(rows, {})
     for name, part in reference.parts.items():
         conditions = allowed.get(name, [])
         if (side := reference.clear_sides.get(name)) is not None and all(
@@ -69,7 +73,10 @@ def in_bands(
         if any(one.edge and one.edge.variable == name for one in own):  # the expert has drawn its bands
             conditions = [c for c in conditions if c.op == "missing"]
         if conditions:
-            offers[name], shapes[name] = _edges(training, table, spec, conditions, part)
+            asked = conditions, spec.cuts == "auto", [spec.sliders.get((name, side)) for side in Side]
+            if (known := latest.get(name)) is None or known[0] != asked:
+                known = latest[name] = asked, *_edges(training, table, spec, conditions, part)
+            offers[name], shapes[name] = known[1:]
     shapes = {name: shape for name, shape in shapes.items() if offers[name]}
     names = chosen_variables(reference, shapes, own, named, options.max_variables - len(named))
     # An edge that the expert has put a slider at stays, and the others may only lie further out.

@@ -18,7 +18,7 @@ from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.evaluator import rule_rows
 from ufa_widgets.rules.ruleset import RuleSet
 
-from .bins import blocks
+from .bins import Block, blocks
 from .selection import Offer, cost_of_offer
 
 _MOST_CHANGES, _MOST_POINTS_TRIED = 3, 5
@@ -41,9 +41,8 @@ def fitted_to_goal(
     A new item has up to `most_step` points.
     """
     masses, learned = aim.masses, dict(learned)
-    half = len(masses.positive) // 2
-    table = masses.table.take(np.arange(half))
-    weights = np.reshape(np.asarray(masses.weights), (2, half)) * ~exemptions.covers(table)
+    table = masses.table_once
+    weights = np.reshape(np.asarray(masses.weights), (2, len(table))) * ~exemptions.covers(table)
     classes = masses.of(masses.positive), masses.of(~masses.positive)
     offered = [Rule((offer.condition,)) for offer in offers]
     signs = np.array([offer.sign for offer in offers])
@@ -54,20 +53,9 @@ def fitted_to_goal(
 
     for _ in range(_MOST_CHANGES if offers else 0):
         items = {**fixed, **learned}
-        scored = np.array([points * rows_of(item) for item, points in items.items()])
-        # Each row's place among the totals, without each learned item in turn. Every step must stay in range.
-        places = scored.sum(axis=0) - np.vstack(
-            [np.zeros(half, dtype=int), scored[len(items) - len(learned) :]]
-        )
-        places += reach - places.min()
-        width = places.max() + reach + 1
-        # By class, item that goes, offer and total.
-        whole = np.array([[np.bincount(own, mass, width)[None] for own in places] for mass in weights])
-        within = np.array(
-            [
-                [np.vstack([grid.masses(own, width, mass) for grid in grids]) for own in places]
-                for mass in weights
-            ]
+        totals = np.array(list(items.values())) @ np.array(list(map(rows_of, items)))
+        whole, within = _masses_by_total(
+            grids, weights, totals, [(rows_of(item), points) for item, points in learned.items()], reach
         )
         ranking = _Ranking(aim.goals, whole, within, *classes)
         badness = np.stack([ranking.after(points * signs) for points in range(1, reach + 1)], axis=1) + prices
@@ -84,6 +72,41 @@ def fitted_to_goal(
         else:
             break
     return learned
+
+
+def _masses_by_total(
+    grids: Sequence[Block],
+    weights: np.ndarray,
+    totals: np.ndarray,
+    items: Sequence[tuple[np.ndarray, int]],
+    reach: int,
+) -> list[np.ndarray]:
+    """Of all rows, and of those within each offer: by class, item that goes, offer and total.
+
+    At first no item goes. The totals leave room for a step of `reach` at either end.
+    """
+    ends = [totals, *(totals - points * holds for holds, points in items)]
+    places = totals + reach - np.min(ends)
+    width = np.ptp(ends) + 2 * reach + 1
+
+    def among(rows: np.ndarray) -> np.ndarray:
+        own = places[rows]
+        return np.array(
+            [
+                np.vstack(
+                    [np.bincount(own, mass, width), *(grid.masses(own, width, mass, rows) for grid in grids)]
+                )
+                for mass in weights[:, rows]
+            ]
+        )
+
+    everyone = among(np.arange(len(totals)))
+    found = np.repeat(everyone[:, None], len(ends), axis=1)
+    # Only the rows that have an item move when it goes.
+    for place, (holds, points) in enumerate(items, start=1):
+        moving = among(np.flatnonzero(holds))
+        found[:, place] += np.roll(moving, -points, axis=-1) - moving
+    return np.split(found, [1], axis=2)
 
 
 class _Ranking:

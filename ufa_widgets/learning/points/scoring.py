@@ -234,26 +234,23 @@ def _offers(training: Sample, spec: FitSpec, given: Mapping[Rule, int | None]) -
         raising = [condition for condition in raising if condition in pointing]
     rejections = spec.rejections(training)
     raising = [condition for condition in raising if not rejections.bar([condition])]
-    names = dict.fromkeys(condition.variable for condition in raising)
+    may_subtract = spec.options.max_items and spec.options.max_points > 1
+    names = dict.fromkeys(c.variable for c in raising if may_subtract and c.is_bound)
     gaps = {name: training.mass(~table.present(name)) for name in names}
     own = {item.conditions[0] for item in given if len(item) == 1}
     own |= {condition.opposite() for condition in own if condition.op in OPPOSITE}
     for condition in raising:
         if condition not in own:
             yield Offer(condition)
-            missing = (
-                gaps[condition.variable]
-                if condition.is_bound and spec.options.max_items and spec.options.max_points > 1
-                else 0
-            )
+            missing = gaps and condition.is_bound and gaps[condition.variable]
             # With more gaps than rows beyond the cut, the item would stand for "is recorded" in disguise.
             if missing and missing <= training.mass(condition_rows(table, condition)):
                 yield Offer(condition.opposite(), -1)
 
 
 def _is_found(table: Table, condition: Condition) -> bool:
-    name = condition.variable
-    return all(table.key(name, label) in table.categories(name).keys for label in condition.categories)
+    name, labels = condition.variable, condition.categories
+    return not labels or all(table.key(name, label) in table.categories(name).keys for label in labels)
 
 
 def _reading_order(items: list[Rule], points: list[int], given: int) -> list[int]:
