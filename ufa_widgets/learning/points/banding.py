@@ -48,9 +48,10 @@ class _Projection:
     def __init__(self, reference: Reference, lines: np.ndarray, least_unit: float = 1) -> None:
         weights, target = reference.weights, reference.log_odds
         root = np.sqrt(weights)
-        scaled = (lines - (lines @ weights / weights.sum())[:, None]) * root
-        self.gram, self.along = scaled @ scaled.T, scaled @ (target * root)
-        at_stake = weights @ (target - weights @ target / weights.sum()) ** 2 / 2
+        scaled, target = lines * root, target - weights @ target / weights.sum()
+        sums = scaled @ root
+        self.gram = scaled @ scaled.T - np.outer(sums, sums) / weights.sum()
+        self.along, at_stake = scaled @ (target * root), weights @ target**2 / 2
         self.unit = least_unit + _SHARE_A_COST * at_stake
 
     def fitted(self, chosen: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -130,13 +131,14 @@ def banded(
 ) -> tuple[list[int], dict[Condition, int]]:
     """The points of each given item, and the edges that are used with theirs. No band has over `most`."""
     count = len(given)
-    lines = [*(one.holds for one in given), *(condition_rows(table, edge) for edge in edges)]
-    projection = _Projection(reference, np.array(lines, dtype=float).reshape(-1, len(table)), _UNIT_OF_BANDS)
+    holds = [*(one.holds for one in given), *(condition_rows(table, edge) for edge in edges)]
+    lines = np.array(holds, dtype=bool).reshape(-1, len(table))
+    projection = _Projection(reference, lines, _UNIT_OF_BANDS)
     own = [*(one.edge for one in given), *edges]
     names = [place if edge is None else edge.variable for place, edge in enumerate(own)]
     owners = pd.factorize(np.array(names, dtype=object))[0]
     costs = np.array([0.0] * count + list(map(_cost_of, edges)))
-    costs[count:] += _COST_OF_NORMAL * (np.mean(lines[count:], axis=-1) > _NORMAL_SHARE) if edges else 0
+    costs[count:] += _COST_OF_NORMAL * (np.count_nonzero(lines[count:], axis=1) > _NORMAL_SHARE * len(table))
     is_gap = np.array([False] * count + [edge.op == "missing" for edge in edges], dtype=bool)
 
     def is_open(taken: list[int]) -> np.ndarray:

@@ -89,7 +89,9 @@ def in_bands(
     if aim.is_expected and chosen:
         is_allowed = partial(_keeps_to_bands, most=options.max_points, fixed=fixed)
         offered, exemptions = list(map(Offer, edges)), exemptions_of(training, spec)
-        chosen = fitted_to_goal(aim, fixed, chosen, offered, exemptions, _MOST_STEP, is_allowed)
+        chosen = fitted_to_goal(
+            aim, fixed, chosen, offered, exemptions, _MOST_STEP, is_allowed, as_edges=True
+        )
     return fixed | chosen
 
 

@@ -6,17 +6,19 @@ a tenth of the cases, and the next cutoff flag nearly everyone. So an item or tw
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.goals import Goals, Reached
-from ufa_widgets.rules.conditions import Rule
+from ufa_widgets.rules.conditions import Condition, Rule
 from ufa_widgets.rules.evaluator import rule_rows
 from ufa_widgets.rules.ruleset import RuleSet
+from ufa_widgets.tables.rows.table import Table
 
 from .bins import Block, blocks
 from .selection import Offer, cost_of_offer
@@ -25,6 +27,8 @@ _MOST_CHANGES, _MOST_POINTS_TRIED = 3, 5
 # In shares of a class: what a change must gain at the goal, and what it pays for a loss of AUROC.
 _LEAST_GAIN, _COST_OF_AUROC = 0.01, 2
 _COST_OF_WORDS = 0.005
+
+_latest: WeakKeyDictionary[Table, dict[str | None, tuple[list[Condition], list[Block]]]] = WeakKeyDictionary()
 
 
 def fitted_to_goal(
@@ -35,96 +39,104 @@ def fitted_to_goal(
     exemptions: RuleSet,
     most_step: int,
     is_allowed: Callable[[Mapping[Rule, int]], bool],
+    as_edges: bool = False,
 ) -> dict[Rule, int]:
     """The learned items with their points, after the changes that pay. `fixed` are the expert's.
 
-    A new item has up to `most_step` points.
+    `offers` come by variable, and get up to `most_step` points. `as_edges`, an item gives way only to one on
+    its own variable.
     """
-    masses, learned = aim.masses, dict(learned)
-    table = masses.table_once
-    weights = np.reshape(np.asarray(masses.weights), (2, len(table))) * ~exemptions.covers(table)
-    classes = masses.of(masses.positive), masses.of(~masses.positive)
-    offered = [Rule((offer.condition,)) for offer in offers]
-    signs = np.array([offer.sign for offer in offers])
-    prices = _COST_OF_WORDS * np.array(list(map(cost_of_offer, offers)))
-    prices -= prices.min(initial=np.inf)
-    grids = list(blocks(table, [offer.condition for offer in offers], 64))
-    reach, rows_of = min(most_step, _MOST_POINTS_TRIED), cache(partial(rule_rows, table))
-
+    learned = dict(learned)
+    trials = _Trials(aim, offers, exemptions, min(most_step, _MOST_POINTS_TRIED), as_edges)
     for _ in range(_MOST_CHANGES if offers else 0):
-        items = {**fixed, **learned}
-        totals = np.array(list(items.values())) @ np.array(list(map(rows_of, items)))
-        whole, within = _masses_by_total(
-            grids, weights, totals, [(rows_of(item), points) for item, points in learned.items()], reach
-        )
-        ranking = _Ranking(aim.goals, whole, within, *classes)
-        badness = np.stack([ranking.after(points * signs) for points in range(1, reach + 1)], axis=1) + prices
-        least = _badness(aim.goals, whole[:, 0, 0], *classes) - _LEAST_GAIN
-        better = np.argwhere(badness < least - 1e-9)
-        for gone, step, place in better[
-            np.argsort(badness[tuple(better.T)].round(9), kind="stable")
-        ].tolist():
-            rest = {item: points for own, (item, points) in enumerate(learned.items(), 1) if own != gone}
-            changed = rest | {offered[place]: (step + 1) * int(signs[place])}
-            if len(changed) > len(rest) and is_allowed({**fixed, **changed}):
-                learned = changed
+        for gone, item, points in trials.better({**fixed, **learned}, list(learned)):
+            rest = {own: worth for own, worth in learned.items() if own != gone}
+            if item not in rest and is_allowed({**fixed, **rest, item: points}):
+                learned = rest | {item: points}
                 break
         else:
             break
     return learned
 
 
-def _masses_by_total(
-    grids: Sequence[Block],
-    weights: np.ndarray,
-    totals: np.ndarray,
-    items: Sequence[tuple[np.ndarray, int]],
-    reach: int,
-) -> list[np.ndarray]:
-    """Of all rows, and of those within each offer: by class, item that goes, offer and total.
-
-    At first no item goes. The totals leave room for a step of `reach` at either end.
-    """
-    ends = [totals, *(totals - points * holds for holds, points in items)]
-    places = totals + reach - np.min(ends)
-    width = np.ptp(ends) + 2 * reach + 1
-
-    def among(rows: np.ndarray) -> np.ndarray:
-        own = places[rows]
-        return np.array(
-            [
-                np.vstack(
-                    [np.bincount(own, mass, width), *(grid.masses(own, width, mass, rows) for grid in grids)]
-                )
-                for mass in weights[:, rows]
-            ]
-        )
-
-    everyone = among(np.arange(len(totals)))
-    found = np.repeat(everyone[:, None], len(ends), axis=1)
-    # Only the rows that have an item move when it goes.
-    for place, (holds, points) in enumerate(items, start=1):
-        moving = among(np.flatnonzero(holds))
-        found[:, place] += np.roll(moving, -points, axis=-1) - moving
-    return np.split(found, [1], axis=2)
-
-
-class _Ranking:
-    """How well a score does at its best cutoff, when the rows `within` an offer gain some points."""
+class _Trials:
+    """How well a score does at its best cutoff when it gains an offer, and perhaps loses an item."""
 
     def __init__(
-        self, goals: Goals, whole: np.ndarray, within: np.ndarray, cases: float, others: float
+        self, aim: Aim, offers: Sequence[Offer], exemptions: RuleSet, reach: int, as_edges: bool
     ) -> None:
-        self._goals, self._within, self._rest, self._classes = goals, within, whole - within, (cases, others)
+        masses, self._offers, self._reach = aim.masses, offers, reach
+        self._table = table = masses.table_once
+        self._weights = np.reshape(np.asarray(masses.weights), (2, len(table))) * ~exemptions.covers(table)
+        self._badness = partial(_badness, aim.goals, masses.of(masses.positive), masses.of(~masses.positive))
+        self._signs = np.array([offer.sign for offer in offers])
+        self._prices = _COST_OF_WORDS * np.array(list(map(cost_of_offer, offers)))
+        self._prices -= self._prices.min(initial=np.inf)
+        self._rows_of = cache(partial(rule_rows, table))
+        # An item gives way only to an offer in its own part.
+        self._part_of = lambda condition: condition.variable if as_edges else None
+        self._parts: dict[str | None, list[int]] = {}
+        for place, offer in enumerate(offers):
+            self._parts.setdefault(self._part_of(offer.condition), []).append(place)
+        self._conditions = {part: [offers[p].condition for p in own] for part, own in self._parts.items()}
 
-    def after(self, points: np.ndarray) -> np.ndarray:
-        moved = np.roll(self._within, points[0], axis=-1)
-        if (other := points != points[0]).any():  # those of the other sign
-            moved[:, :, other] = np.roll(self._within[:, :, other], -points[0], axis=-1)
-        return _badness(self._goals, self._rest + moved, *self._classes)
+    def better(
+        self, items: Mapping[Rule, int], loose: Sequence[Rule]
+    ) -> Iterator[tuple[Rule | None, Rule, int]]:
+        """The changes that pay, from the best: the loose item that goes, the new one and its points."""
+        points, holds = np.array(list(items.values())), np.array(list(map(self._rows_of, items)))
+        # Each row's place among the totals, with room for any item to go and any step to come.
+        margin = self._reach + np.abs(points).max()
+        places = points @ holds
+        places += margin - places.min()
+        width = places.max() + margin + 1
+        found = [self._masses(part, places, width, np.arange(len(places))) for part in self._parts]
+        everyone, base = found[0][0], np.hstack([within for _, within in found])
+        gone: list[Rule | None] = [None] * len(self._offers)
+        tried, wholes, withins = [*range(len(gone))], [everyone.repeat(len(gone), axis=1)], [base]
+        for item in loose:
+            own = self._parts[part := self._part_of(item.conditions[0])]
+            moving = self._masses(part, places, width, np.flatnonzero(self._rows_of(item)))
+            of_all, of_offers = (np.roll(one, -items[item], axis=-1) - one for one in moving)
+            wholes.append((everyone + of_all).repeat(len(own), axis=1))
+            withins.append(base[:, own] + of_offers)
+            gone, tried = gone + [item] * len(own), tried + own
+        within, signs = np.hstack(withins), self._signs[tried, None]
+        rest = np.hstack(wholes) - within
+        badness = self._prices[tried] + [
+            self._badness(rest + np.where(signs > 0, np.roll(within, step, -1), np.roll(within, -step, -1)))
+            for step in range(1, self._reach + 1)
+        ]
+        better = np.argwhere(badness < self._badness(everyone[:, 0]) - _LEAST_GAIN - 1e-9)
+        for step, place in better[np.argsort(badness[tuple(better.T)].round(9), kind="stable")].tolist():
+            offer = self._offers[tried[place]]
+            yield gone[place], Rule((offer.condition,)), (step + 1) * offer.sign
+
+    def _masses(
+        self, part: str | None, places: np.ndarray, width: int, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """By class and total, the mass of these rows, and of those within each offer of a part."""
+        grids, pools = _grids(self._table, part, self._conditions[part]), places[rows]
+        found = np.array(
+            [
+                np.vstack(
+                    [np.bincount(pools, mass, width), *(g.masses(pools, width, mass, rows) for g in grids)]
+                )
+                for mass in self._weights.take(rows, axis=1)
+            ]
+        )
+        return found[:, :1], found[:, 1:]
 
 
-def _badness(goals: Goals, masses: np.ndarray, cases: float, others: float) -> Any:
+def _grids(table: Table, part: str | None, conditions: list[Condition]) -> list[Block]:
+    """Remembered, as a slider changes only its own variable's conditions."""
+    latest = _latest.setdefault(table, {})
+    if (known := latest.get(part)) is None or known[0] != conditions:
+        known = latest[part] = conditions, list(blocks(table, conditions, 64))
+    return known[1]
+
+
+def _badness(goals: Goals, cases: float, others: float, masses: np.ndarray) -> Any:
     """At the best cutoff. `masses` are the cases' and the others', with the totals along the last axis."""
     caught, false_alarms = masses[..., ::-1].cumsum(axis=-1)[..., ::-1]
     reached = Reached.of(cases - caught, false_alarms, cases, others)
