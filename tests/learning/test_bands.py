@@ -199,3 +199,27 @@ def test_counts_and_ranges_read_as_people_write_them():
     model.fit(pd.DataFrame({"size": size, "nodes": nodes}), y)
     assert list(points_of(model, "nodes")) == ["0", "1", "2 to 3", "over 3"]
     assert 'size >= "20-50"' in model.items_.item.tolist() or "size >= 20-50" in model.items_.item.tolist()
+
+
+def test_seven_equal_variables_add_up_to_twenty_at_most():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(3000, 7))).add_prefix("x")
+    score = ufa.PointsClassifier().fit(rows, rows.sum(axis=1) + random.logistic(size=3000) > 0)
+    highest = score.bands_.groupby("variable").points.max()
+    assert len(highest) == 7 and 14 <= highest.sum() <= 20
+
+
+def test_a_small_table_grades_a_steady_rise_in_several_bands():
+    scores = [ufa.PointsClassifier().fit(*ward(150, seed)[:2]) for seed in range(10)]
+    assert np.median([len(points_of(score, "age")) for score in scores]) >= 4
+
+
+@pytest.mark.parametrize("goal", [{}, {"min_sensitivity": 0.9}])
+def test_a_score_does_not_depend_on_where_the_sliders_were_before(goal):
+    studies = [ufa.Study(X.assign(y=Y), "y") for _ in range(2)]
+    for study, ages in zip(studies, ([50, 80, 66], [66]), strict=True):
+        study.set_options(**goal)
+        for age in ages:
+            study.set_threshold("age", above=age)
+            study.solve_points()
+    assert len({str(study.solve_points().model) for study in studies}) == 1

@@ -98,7 +98,7 @@ def test_every_row_is_used_only_after_a_reveal_whose_figures_stay(tmp_path):
 
 def test_the_first_reveal_gives_a_bound_and_a_second_model_does_not():
     study = with_a_goal(ward(800))
-    study.set_options(form="points")
+    study.set_options(form="points", confidence=0.99)  # so that 31 test cases do not miss the goal by luck
     study.reveal_test()
     assert "nobody had looked at" in study.card()
     study.set_options(max_items=2)

@@ -27,20 +27,14 @@ class Card:
     title: str
     words: Wording
     figures: Mapping[str, Figures]
+    held_out: Figures | None  # those that stand beside the tiers
     about_figures: Sequence[str]
     cautions: Sequence[str]
     written: str
 
     def to_html(self) -> str:
         fields = [(column, self._choices(column)) for column in self.model.inputs]
-        return render(
-            "card.html", **vars(self), fields=fields, calculation=self._calculation(), held_out=self._held_out
-        )
-
-    @property
-    def _held_out(self) -> Figures | None:
-        """Those that stand beside the tiers."""
-        return next((found for name, found in self.figures.items() if "earlier" not in name), None)
+        return render("card.html", **vars(self), fields=fields, calculation=self._calculation())
 
     def _bands(self) -> dict[str, dict[str, Any]]:
         """By variable: a test and a value for each band. A tick can stand for its value only if that is not

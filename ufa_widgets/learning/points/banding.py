@@ -26,6 +26,8 @@ _COST_OF_VARIABLE, _COST_OF_EDGE, _COST_OF_DIGIT, _COST_OF_POINT = 0.25, 0.2, 0.
 _SHARE_A_COST = 0.002
 # A variable must show that it is no noise. Its bands only follow a line that is already shrunk, and pay less.
 _UNIT_OF_BANDS = 0.1
+# In a tiny table they pay more, or each few rows would get a band: in full if it tells as little as this.
+_LEAST_INFORMATION = 2
 # The learned points add up to at most this many times a band's most, for up to so many variables.
 _MOST_TOTAL, _USUAL_VARIABLES = 4, 7
 # An edge that this many rows pass gives points for being normal, as a pulse from 60 up would.
@@ -133,7 +135,9 @@ def banded(
     count = len(given)
     holds = [*(one.holds for one in given), *(condition_rows(table, edge) for edge in edges)]
     lines = np.array(holds, dtype=bool).reshape(-1, len(table))
-    projection = _Projection(reference, lines, _UNIT_OF_BANDS)
+    projection = _Projection(
+        reference, lines, max(_UNIT_OF_BANDS, min(1, _LEAST_INFORMATION / reference.weights.sum()))
+    )
     own = [*(one.edge for one in given), *edges]
     names = [place if edge is None else edge.variable for place, edge in enumerate(own)]
     owners = pd.factorize(np.array(names, dtype=object))[0]

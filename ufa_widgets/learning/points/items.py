@@ -44,7 +44,8 @@ def checked_item(line: Line, points: Any) -> Item:
 
 def check_size(given: Mapping[Rule, int | None], options: Options) -> None:
     if len(given) > (most := options.most_items or MAX_ITEMS_IN_ALL // 4):
-        template = "You wrote {count} items, and the score may have {most}. Raise {limit}, or remove an item."
+        remedy = "Raise {limit}, or remove an item." if options.most_items else "Remove some, or merge bands."
+        template = "You wrote {count} items, and the score may have {most}. " + remedy
         raise ConflictError(
             Message("many_items", template, count=len(given), most=most, limit=Setting("max_items"))
         )

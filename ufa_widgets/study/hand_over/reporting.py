@@ -56,6 +56,7 @@ _MOST_ROWS_TO_REFIT = 100_000
 _FOLDED = "Cross-validation"
 _MOST_DESCRIBED, _MOST_SUBGROUPED = 20, 5
 _ABOUT_PEOPLE = re.compile(r"(?i)(^|[\W_])(age|sex|gender|race|ethnicity|site|centre|center|region)($|[\W_])")
+_EARLIER_TEST = "Test, of the earlier model"
 _ORIGINS = {
     "yours": "Written by the expert",
     "completed": "Begun by the expert",
@@ -73,6 +74,7 @@ def card_of(journal: Journal, result: Result, checkpoint: Checkpoint = carry_on)
         journal.title,
         result.plan.state.wording,
         figures,
+        next((found for title, found in figures.items() if not title.startswith(_EARLIER_TEST)), None),
         findings.about_figures,
         findings.cautions,
         now(),
@@ -167,7 +169,7 @@ def _figures(findings: Findings, cohorts: Container[Cohort]) -> dict[str, Figure
             for c, check in findings.checks.items()
             if check and c in cohorts
         },
-        "Test, of the earlier model" + _if_another(timeline, timeline.reveals[-1:]): earlier_test(timeline),
+        _EARLIER_TEST + _if_another(timeline, timeline.reveals[-1:]): earlier_test(timeline),
     }
     return {title: found for title, found in figures.items() if found and found.rows}
 

@@ -69,12 +69,8 @@ class GoalPanel(Panel):
             self.study.set_options(**changes)
 
     def on_goal_amount(self, name: str, value: str) -> None:
-        number = typed_number("The goal", value.strip().removesuffix("%"), self.link.decimal)
-        if one_of("The goal", name, ("miss_cost", *GOALS)) in GOALS:
-            if not 0 < number <= 100:
-                raise OptionError(f"The goal must be a percentage above 0 and at most 100, not {value!r}.")
-            number = float(f"{number / 100:.12g}")
-        self.study.set_options(reason="", **{name: number})
+        read = _typed_share if one_of("The goal", name, ("miss_cost", *GOALS)) in GOALS else typed_number
+        self.study.set_options(reason="", **{name: read("The goal", value, self.link.decimal)})
 
     def on_tiers(self, count: int) -> None:
         """Three tiers start with a goal for each end, and two keep that of the lowest."""
@@ -102,9 +98,7 @@ class GoalPanel(Panel):
 
     def on_tier_risk(self, place: int, value: str) -> None:
         risks = list(self.study.state.options.tier_risks)
-        risks[place : place + 1] = [
-            typed_number("The risk", value.strip().removesuffix("%"), self.link.decimal) / 100
-        ]
+        risks[place : place + 1] = [_typed_share("The risk", value, self.link.decimal)]
         self.study.set_options(tier_risks=risks)
 
     def on_pick_point(self, index: int) -> None:
@@ -151,3 +145,10 @@ class AlternativesPanel(Panel):
 
     def on_close_alternatives(self) -> None:
         self.is_open = False
+
+
+def _typed_share(what: str, text: str, decimal: str) -> float:
+    percent = typed_number(what, text.strip().removesuffix("%"), decimal)
+    if not 0 < percent <= 100:
+        raise OptionError(f"{what} must be a percentage above 0 and at most 100, not {text!r}.")
+    return float(f"{percent / 100:.12g}")
