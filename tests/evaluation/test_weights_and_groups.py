@@ -128,7 +128,8 @@ def test_the_command_and_the_estimator_give_one_model(kind, tmp_path, monkeypatc
     frame.to_csv("t.csv", index=False)
     line = f"fit t.csv --target case --points --weight amount --weight-kind {kind} --groups who --out m.json"
     assert CliRunner().invoke(main, line, catch_exceptions=False).exit_code == 0
-    own = ufa.PointsClassifier(weight_kind=kind).fit(frame[VARIABLES], frame.case, frame.amount, frame.who)
+    offered = frame[VARIABLES + ["amount"] * (kind == "amount")]  # an amount is known beforehand
+    own = ufa.PointsClassifier(weight_kind=kind).fit(offered, frame.case, frame.amount, frame.who)
     assert ufa.load_model("m.json").predict_proba(frame) == pytest.approx(own.predict_proba(frame))
 
 

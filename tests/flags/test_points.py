@@ -67,7 +67,10 @@ def test_the_printed_table_is_the_model_that_runs():
         score.predict_proba(new)[:, 1].tolist() == score.risk_table_.set_index("total").risk[totals].tolist()
     )
     plain = LogisticRegression(C=1e9).fit(score.total_points(X)[:, None], Y)
-    assert score.predict_proba(new) == pytest.approx(plain.predict_proba(totals[:, None]), abs=0.002)
+    log_odds = np.log(score.risk_table_.risk / (1 - score.risk_table_.risk))
+    slopes = np.diff(log_odds) / np.diff(score.risk_table_.total) / plain.coef_[0, 0]
+    assert ((slopes > 0.98) & (slopes < 1)).all()  # so many rows need little shrinking
+    assert score.predict_proba(X)[:, 1].mean() == pytest.approx(Y.mean(), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(4))

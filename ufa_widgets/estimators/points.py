@@ -76,7 +76,7 @@ class PointsClassifier(DeployableClassifier[PointsModel]):
     cutoff_ : int
         The lowest total that is flagged.
     risk_table_ : DataFrame
-        Each `total` that can occur, its `risk` by a logistic fit, and whether it is `flagged`.
+        Each `total` that can occur, its `risk` by a shrunken logistic fit, and whether it is `flagged`.
     origins_ : tuple of str
         For each item: "yours" or "learned".
     exemptions_ : RuleSet

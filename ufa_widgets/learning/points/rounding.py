@@ -44,10 +44,19 @@ class Totals:
                 break
         return best.astype(int)
 
-    def risk_line(self, points: np.ndarray) -> tuple[float, float]:
-        """The log odds of a total of 0, and what each point adds. More points never mean less risk."""
+    def risk_line(self, points: np.ndarray, optimism: float) -> tuple[float, float]:
+        """The log odds of a total of 0, and what each point adds. More points never mean less risk.
+
+        The slope shrinks by about chi² / (chi² + `optimism`), where chi² is the evidence for it.
+        """
         intercept, slope = self._fits(points[None]).coefficients[0].tolist()
-        return self.risk_line(0 * points) if slope < 0 else (intercept, slope)
+        if slope < 0:
+            return self.risk_line(0 * points, 0)
+        if optimism and slope:
+            variance = np.cov(self._met @ points, aweights=self._mass, ddof=0)
+            ridge = _RIDGE + optimism / max(slope**2 * variance, 1e-9)
+            intercept, slope = self._fits(points[None], ridge).coefficients[0].tolist()
+        return intercept, slope
 
     def _pruned(self, least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each item's log odds, and whether it is kept.
@@ -75,7 +84,7 @@ class Totals:
         size = _COST_OF_ITEM * np.count_nonzero(tried, axis=1) + _COST_OF_POINT * np.abs(tried).sum(axis=1)
         return tried[np.where(coefficients[:, 1] > 0, loss + size, np.inf).round(7).argmin()]
 
-    def _fits(self, tried: np.ndarray) -> Fits:
+    def _fits(self, tried: np.ndarray, ridge: float = _RIDGE) -> Fits:
         totals, shares = tried @ self._met.T, self._mass / self._mass.sum()
         mean = totals @ shares
         deviations = totals - mean[:, None]
@@ -83,6 +92,6 @@ class Totals:
         spread[spread < 1e-9] = np.inf
         design = np.stack([np.ones_like(totals), deviations / spread[:, None]], axis=2)
         start = np.zeros((len(tried), 2))
-        fitted, loss = fit_many(design, self._mass, self._cases @ design, np.diag([1e-6, _RIDGE]), start)
+        fitted, loss = fit_many(design, self._mass, self._cases @ design, np.diag([1e-6, ridge]), start)
         slope = fitted[:, 1] / spread
         return Fits(np.column_stack([fitted[:, 0] - slope * mean, slope]), loss)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ufa_widgets.checkpoints import Checkpoint
-from ufa_widgets.errors import ConflictError
 from ufa_widgets.flags.survey import survey
-from ufa_widgets.learning.conditions.masses import masses_of
 from ufa_widgets.learning.conditions.plain_style import pointing_at_outcome
 from ufa_widgets.learning.confidence.aims import Aim
 from ufa_widgets.learning.cutoffs import cutoff_for
@@ -32,6 +29,7 @@ from ufa_widgets.tables.rows.table import Table
 
 from .for_goal import fitted_to_goal
 from .items import check_size, exemptions_of, given_items
+from .risks import as_evidence, optimism_of, risk_line
 from .rounding import Totals
 from .selection import ItemSearch, Offer
 
@@ -43,13 +41,13 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
     check_size(given, spec.options)
     exemptions = exemptions_of(training, spec)
     by_rows = training if training.amounts is None else replace(training, amounts=None)
-    rows = _thinned(_as_evidence(training, exemptions), spec.options.most_items or 1)
+    rows = _thinned(as_evidence(training, exemptions), spec.options.most_items or 1)
     aim = Aim(training, spec.options, spec.slack)
     signs = [_sign(rows, item, given, spec.options) for item in given]
     # A category that only exempt rows have, or that thinning has lost, can tell nothing here.
     offers = [offer for offer in _offers(training, spec, given) if _is_found(rows.table, offer.condition)]
     # Amounts say which cases matter, and are no evidence that anything tells cases apart.
-    tested = rows if training.amounts is None else _as_evidence(by_rows, exemptions)
+    tested = rows if training.amounts is None else as_evidence(by_rows, exemptions)
     if not (given or _has_signal(training, tested, spec, offers)):
         offers = []
     if spec.options.most_items is None:
@@ -62,17 +60,20 @@ def fit_points(training: Sample, spec: FitSpec, checkpoint: Checkpoint) -> Point
         points //= max(np.gcd.reduce(points), 1)
     order = _reading_order(items, points.tolist(), len(given))
     rules = RuleSet(items[place] for place in order)
+    points, optimism = points[order], optimism_of(training, spec.options, rules, given)
     model = PointsModel(
         columns=columns_behind(training.table, (*rules.variables, *exemptions.variables)),
         outcome=training.outcome,
         rules=rules,
         exemptions=exemptions,
-        points=tuple(points[order].tolist()),
+        points=tuple(points.tolist()),
         decision=Decision((0,)),
-        line=_risk_line(by_rows, exemptions, items, points),
+        line=risk_line(by_rows, exemptions, rules, points, optimism),
         whole=dict(_whole_numbers(training.table, rules.variables)),
     )
-    return replace(model, decision=named(_cutoffs(model, training, spec.options, aim), spec.options))
+    # With amounts, an alert pays by the money at risk.
+    paying = model.line if by_rows is training else risk_line(training, exemptions, rules, points, optimism)
+    return replace(model, decision=named(_cutoffs(model, paying, training, spec.options, aim), spec.options))
 
 
 def _has_signal(training: Sample, rows: Sample, spec: FitSpec, offers: Sequence[Offer]) -> bool:
@@ -93,21 +94,21 @@ def _whole_numbers(table: Table, names: Sequence[str]) -> Iterator[tuple[str, fl
             yield name, float(values.min())
 
 
-def _cutoffs(model: PointsModel, training: Sample, options: Options, aim: Aim) -> list[int]:
+def _cutoffs(model: PointsModel, paying: RiskLine, training: Sample, options: Options, aim: Aim) -> list[int]:
     """The total at which each tier above the lowest begins."""
     totals = model.totals
     if options.tier_risks:
         return [
             next((t for t in totals if model.risk_of(t) >= risk), totals.stop) for risk in options.tier_risks
         ]
-    lowest = _cutoff(model, training, options, aim)
+    lowest = _cutoff(model, paying, training, options, aim)
     if not options.top_goals:
         return [lowest]
     top, scores = (
         options.for_highest_tier,
         np.where(model.exempt(training.table), totals.start - 1, model.score(training.table)),
     )
-    highest = _cutoff(model, training, top, Aim(training, top))
+    highest = _cutoff(model, paying, training, top, Aim(training, top))
     while top.goals.shortfall(Reached.on(training, scores >= highest)) and highest < totals.stop:
         highest += 1
     return [lowest, max(lowest, highest)]
@@ -155,14 +156,12 @@ def _in_items(
     )
 
 
-def _cutoff(model: PointsModel, training: Sample, options: Options, aim: Aim) -> int:
-    """Under a goal, the best total that meets it on the aim's rows. Otherwise, where flagging pays."""
+def _cutoff(model: PointsModel, paying: RiskLine, training: Sample, options: Options, aim: Aim) -> int:
+    """Under a goal, the best total that meets it on the aim's rows. Otherwise, where an alert pays."""
     totals, table = model.totals, training.table
     if not (goals := options.goals):
-        line, break_even = model.line, options.break_even(training)
-        if training.amounts is not None:
-            line = _risk_line(training, model.exemptions, list(model.rules), np.array(model.points))
-        return next((total for total in totals if line.at(total) > break_even + 1e-12), totals.stop)
+        break_even = options.break_even(training)
+        return next((total for total in totals if paying.at(total) > break_even + 1e-12), totals.stop)
     if aim.is_expected or training.amounts is not None:
         goals, training, table = aim.goals, aim.masses.sample, aim.masses.table
     cutoff, reached = cutoff_for(goals, model.score(table), training, model.exempt(table), totals.stop)
@@ -170,29 +169,6 @@ def _cutoff(model: PointsModel, training: Sample, options: Options, aim: Aim) ->
         remedies = ["narrow an exemption"] * bool(model.exemptions) + ["allow more items or points"]
         raise aim.unmet("No cutoff of the score gives", reached, remedies)
     return int(cutoff)
-
-
-def _as_evidence(training: Sample, exemptions: RuleSet) -> Sample:
-    """The rows that are not exempt, weighing as many rows as they tell."""
-    masses = masses_of(training)
-    rows = Sample(masses.table, masses.positive, weights=masses.told, groups=masses.groups)
-    if (exempt := exemptions.covers(masses.table)).any():
-        rows = rows.take(np.flatnonzero(~exempt))
-        if not rows.rarer_class:
-            raise ConflictError(
-                "The rows that are not exempt hold one class or none, so no score can be fitted. "
-                "Narrow or remove an exemption."
-            )
-    return rows
-
-
-def _risk_line(training: Sample, exemptions: RuleSet, items: list[Rule], points: np.ndarray) -> RiskLine:
-    """Fitted to the evidence, and then moved to the population's share of cases."""
-    masses, rows = masses_of(training), _as_evidence(training, exemptions)
-    intercept, slope = Totals(rows, firing(rows.table, items)).risk_line(points)
-    exempt = exemptions.covers(masses.table)
-    rate = (masses.of(exempt & masses.positive) + training.base_rate) / (masses.of(exempt) + 1)
-    return RiskLine(intercept + math.log(masses.worth[0] / masses.worth[1]), slope, rate)
 
 
 def _thinned(rows: Sample, max_items: int) -> Sample:
