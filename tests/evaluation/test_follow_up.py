@@ -406,3 +406,24 @@ def test_an_empty_column_of_follow_up_is_refused_by_name(kind):
     rows = table(400).assign(days=pd.Series([None] * 400, dtype=kind))
     with pytest.raises(ufa.UfaError, match="days"):
         ufa.RuleSetClassifier(horizon=1826).fit(rows.drop(columns="event"), rows.event, time="days")
+
+
+@pytest.mark.parametrize("competing", [False, True])
+def test_a_copy_of_how_follow_up_ended_is_no_predictor_though_late_events_hide_it(competing):
+    frame = table(competing=competing)
+    frame = frame.assign(lost=1 * (frame.event == 0), cause=np.where(frame.event == 1, "tumour", None))
+    asked = {"time": "days", "horizon": 500} | ({"competing": 2} if competing else {})
+    assert ((frame.event == 1) & (frame.days > 500)).mean() > 0.05
+    result = ufa.Study(frame, "event", **asked).solve_points()
+    assert any("'lost'" in caution and "'cause'" in caution for caution in result.cautions)
+    estimators = [form(horizon=500, competing=asked.get("competing")) for form in FORMS]
+    fitted = [one.fit(frame.drop(columns="event"), frame.event, time="days") for one in estimators]
+    for model in (result.model, *fitted):
+        assert not {"lost", "cause"} & set(model._model.rules.variables)
+
+
+def test_the_time_is_suspected_by_its_name_and_never_a_column_of_two_values():
+    frame = table().rename(columns={"event": "Recurrence"})
+    unrelated = np.random.default_rng(0).permutation(frame.days)
+    frame = frame.assign(Censor=1 - frame.Recurrence, ptime=frame.pop("days"), TimeToRecurrence=unrelated)
+    assert OutcomeForm(frame, "Recurrence").suspect.time == "TimeToRecurrence"

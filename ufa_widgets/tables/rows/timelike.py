@@ -15,6 +15,7 @@ from ufa_widgets.messages import ByAudience, Message
 from ufa_widgets.tables.columns.column import DATE, NUMBER, Column
 from ufa_widgets.tables.rows.censoring import still_followed
 from ufa_widgets.tables.rows.follow_up import DAYS_IN, durations, words_of
+from ufa_widgets.tables.rows.leaks import leaking_columns
 from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome, means_censored
 from ufa_widgets.tables.rows.table import Table
 
@@ -59,11 +60,12 @@ def timelike_columns(
 ) -> list[Timelike]:
     """By their names and, unless those leave no doubt, by the cases' times being shorter.
 
-    Where the `times` are known, they are the columns that follow those.
+    Where the `times` are known, they are the columns that repeat those, or how they ended.
     """
     names = [name for name in table.columns if is_named_as_time(name, outcome.name)]
     if times is not None:
-        return _copies_of(times, table, names)
+        copies = [*_copies_of(times, table, names), *_copies_of_endings(table, labels)]
+        return list(map(Timelike, dict.fromkeys(copies)))
     if not names:
         return []
     known = np.flatnonzero(labels != UNKNOWN)
@@ -87,21 +89,20 @@ def timelike_columns(
             choices = {Timelike(name): table.numbers(name)} if is_plain else {}
         # Of several starts the latest is meant, and not the date of birth.
         fitting = {
-            one: times for one, times in choices.items() if np.mean(times < 0) < 0.02 < np.mean(times > 0)
+            one: times
+            for one, times in choices.items()
+            if np.mean(times < 0) < 0.02 < np.mean(times > 0) and pd.Series(times).nunique() > 2
         }
         if fitting:
             one = min(fitting, key=lambda one: float(np.nanmedian(fitting[one])))
             z = _how_much_shorter(fitting[one], has_event)
-            if (
-                z > _CLEAR_Z
-                or _ONLY_AN_EVENT.fullmatch(outcome.name)
-                or any(map(_SURE.fullmatch, words_of(name)))
-            ):
-                found[one] = z
-    return sorted(found, key=lambda one: -found[one])
+            is_sure = _is_surely_named(name, outcome.name)
+            if is_sure or z > _CLEAR_Z or _ONLY_AN_EVENT.fullmatch(outcome.name):
+                found[one] = is_sure, z
+    return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def _copies_of(times: np.ndarray, table: Table, named: list[str]) -> list[Timelike]:
+def _copies_of(times: np.ndarray, table: Table, named: list[str]) -> list[str]:
     """In another unit or, if named as a time, up to another event."""
     rows = np.flatnonzero(np.isfinite(times))
     rows = rows[:: len(rows) // _MOST_COMPARED + 1]
@@ -109,7 +110,23 @@ def _copies_of(times: np.ndarray, table: Table, named: list[str]) -> list[Timeli
     with np.errstate(all="ignore"):
         alike = pd.DataFrame(few.matrix(names).T).rank().corrwith(pd.Series(times[rows]).rank())
     least = (_ALIKE_IF_NAMED if name in named else _ALIKE for name in names)
-    return [Timelike(name) for name, found, bar in zip(names, alike, least, strict=True) if found > bar]
+    return [name for name, found, bar in zip(names, alike, least, strict=True) if found > bar]
+
+
+def _copies_of_endings(table: Table, labels: np.ndarray) -> list[str]:
+    """Nothing that is known at the start tells who will be censored. Late events hide such a leak."""
+    known = np.flatnonzero(labels != UNKNOWN)
+    table, endings = table if len(known) == len(table) else table.take(known), labels[known]
+    ways = [endings == 1] + [endings == 0] * bool((endings > 1).any())
+    return [name for way in ways for name in leaking_columns(table, way)]
+
+
+def _is_surely_named(name: str, outcome: str) -> bool:
+    """As "futime" is, and "time to recurrence"."""
+    words = words_of(name)
+    ends = (words[place:] for place, word in enumerate(words, start=1) if word in ("to", "until"))
+    is_to_the_event = any(end == words_of(outcome) or _EVENT.fullmatch(" ".join(end)) for end in ends)
+    return is_to_the_event or any(map(_SURE.fullmatch, words))
 
 
 def is_named_as_time(name: str, outcome: str = "") -> bool:
@@ -174,9 +191,8 @@ def suggested_horizon(times: np.ndarray, has_ended: np.ndarray, unit: str) -> fl
 def about_ignored_follow_up(columns: Mapping[str, Column], outcome: Outcome) -> Iterator[Message]:
     names = [c.name for c in columns.values() if c.left_out == LOOKS_LIKE_FOLLOW_UP and not c.formula]
     if names and outcome.follow_up is not None:
-        yield Message(
-            "like_follow_up", "{name!r} rises with the follow-up time, so it is no predictor.", name=names[0]
-        )
+        template = "No predictor, as it repeats the follow-up’s length or how it ended: {names}."
+        yield Message("like_follow_up", template, names=", ".join(map(repr, names)))
     elif names:
         yield Message(
             "follow_up_ignored",
