@@ -159,7 +159,7 @@ def scores(tables: Callable[[], Iterator[Rows]], _: Any) -> None:
         common.print_row(
             name, *(f"{a:.3f}" for a in aurocs[-1]), f"{ours:.3f}", f"{theirs:.1f}", f"{ratios[-1]:.0f}"
         )
-    means = (f"{mean:.3f}" for mean in np.mean(aurocs, axis=0))
+    means = (f"{mean:.4f}" for mean in np.mean(aurocs, axis=0))
     common.print_row("Mean", *means, "", "", f"{common.geometric_mean(ratios):.0f}")
 
 

@@ -15,7 +15,7 @@ def test_each_audience_reads_its_own_name_for_a_setting():
     with pytest.raises(UfaError) as refusal:
         RuleSetClassifier(max_flagged=15).fit(ROWS[["age"]], ROWS.died)
     openings = [audience.reads(refusal.value).split(" must")[0] for audience in (PYTHON, COMMAND, PAGE)]
-    assert openings == ["max_flagged", "--max-flagged", "The highest alert rate"]
+    assert openings == ["max_flagged", "--max-flagged", "The largest share in the riskiest group"]
 
 
 def test_a_users_text_is_never_reworded():

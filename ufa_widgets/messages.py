@@ -17,7 +17,7 @@ NAMES = {
     "miss_cost": "cost of a miss",
     "min_sensitivity": "share of cases to catch",
     "min_specificity": "share of others to clear",
-    "max_flagged": "highest alert rate",
+    "max_flagged": "largest share in the riskiest group",
     "describe": "class described",
     "grid": "other thresholds",
     "kind": "type",

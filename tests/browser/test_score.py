@@ -42,10 +42,12 @@ def enter(page, label, text):
 
 def shows_the_score(page, study):
     result = study.solve_points()
-    bands = result.model.bands_
-    expect(page.locator(".ufa-band-words")).to_have_text(bands.band.tolist())
-    for box, points in zip(page.locator(".ufa-bands input").all(), bands.points, strict=True):
-        expect(box).to_have_value(str(points))
+    expect(page.locator(".ufa-band-words")).to_have_count(len(result.model.bands_))
+    for name, bands in result.model.bands_.groupby("variable"):
+        line = page.locator(f'.ufa-banded[data-key="{name}"]')
+        expect(line.locator(".ufa-band-words")).to_have_text(bands.band.tolist())
+        for box, points in zip(line.locator(".ufa-bands input").all(), bands.points, strict=True):
+            expect(box).to_have_value(str(points))
     return result
 
 

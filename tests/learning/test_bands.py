@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import ufa_widgets as ufa
@@ -134,7 +136,7 @@ def test_a_published_score_is_compared_and_then_revised_by_the_data(study):
     assert known.points == tuple(published.values())
     study.start_from("Old")
     result = study.solve_points()
-    assert np.corrcoef(result.model.total_points(X), totals)[0, 1] > 0.9
+    assert np.array_equal(result.model.total_points(X), totals)
     found = {str(one.item): one.found for one in result.revisions}
     assert found["noise > 0"].interval[0] < 0 < found["noise > 0"].interval[1] < 1
 
@@ -223,3 +225,37 @@ def test_a_score_does_not_depend_on_where_the_sliders_were_before(goal):
             study.set_threshold("age", above=age)
             study.solve_points()
     assert len({str(study.solve_points().model) for study in studies}) == 1
+
+
+def test_sides_of_an_or_that_can_hold_together_get_free_points(study):
+    study.add_benchmark("Old", {"age >= 80 or pressure < 90": 2, "temperature < 36 or temperature > 39": 1})
+    study.start_from("Old")
+    assert [item.points for item in study.items] == [None, None, 1, 1]
+
+
+@pytest.mark.parametrize(("points", "is_against"), [([0, 4, 3], False), ([0, -2, 1], True)])
+def test_a_gap_counts_against_a_row_only_where_some_value_takes_points_away(study, points, is_against):
+    study.set_bands("age", [40, 65], points=points)
+    assert ("counts against" in study.card()) == is_against
+
+
+@pytest.mark.parametrize(("options", "least"), [({}, 0.9), ({"max_items": 7}, 0.8)])
+def test_a_small_tables_risks_are_not_too_extreme(options, least):
+    """By the calibration slope on new rows, among ten columns of noise."""
+
+    def with_noise(rows, seed):
+        X, y, _ = ward(rows, seed)
+        return X.join(pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 10))).add_prefix("x")), y
+
+    (new, new_y), slopes = with_noise(4000, 99), []
+    for seed in range(20):
+        risks = ufa.PointsClassifier(**options).fit(*with_noise(200, seed)).predict_proba(new)[:, 1:]
+        slopes.append(LogisticRegression(C=100).fit(logit(risks), new_y).coef_[0, 0])
+    assert least < np.median(slopes) < 1.15
+
+
+def test_points_that_are_all_fixed_get_the_plain_logistic_fit():
+    score = ufa.PointsClassifier(items={"age >= 60": 2, "pressure < 110": 1}, max_variables=2).fit(X, Y)
+    totals = score.total_points(X)[:, None]
+    plain = LogisticRegression(C=1e6, tol=1e-8).fit(totals, Y)
+    assert score.predict_proba(X) == pytest.approx(plain.predict_proba(totals), abs=1e-3)

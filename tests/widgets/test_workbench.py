@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import re
 import subprocess
 import sys
 import threading
@@ -415,3 +416,26 @@ def test_an_exemption_names_who_changed_it():
 def test_quoted_text_holds_no_tag_or_note(quotes):
     rule = f"ward = {quotes[0]}x#[1]{quotes[1]}"
     assert split_off_tags(rule + " # why") == (rule, " # why")
+
+
+def test_merged_bands_take_the_larger_ones_points_and_variables_keep_their_places():
+    study = biopsies()
+    study.set_options(form="points")
+
+    async def scenario(bench):
+        def order():
+            return re.findall(r'"ufa-banded" data-key="(\w+)"', html(bench))
+
+        await until(lambda: "mean_texture" in order())
+        before = order()
+        study.set_bands("mean_texture", [20, 32], points=[0, 4, 3])
+        await until(lambda: "32 or more" in html(bench))
+        assert before[0] != "mean_texture" and order()[0] == before[0]
+        click(bench, "open", name="mean_texture")
+        await until(lambda: 'data-action="merge"' in html(bench))
+        click(bench, "merge", name="mean_texture", place=2)
+        assert [(item.text, item.points) for item in study.items] == [("mean_texture >= 20", 4)]
+        click(bench, "tab", name="history")
+        await until(lambda: "20 or more: 4" in html(bench) and "other bands" in html(bench))
+
+    on_page(study, scenario)

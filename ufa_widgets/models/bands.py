@@ -50,6 +50,11 @@ class Banded(NamedTuple):
         return [band for band in self.bands if band.example is not None]
 
     @property
+    def takes_away(self) -> bool:
+        """Whether some value takes points away."""
+        return min(band.points for band in self.of_values) < 0
+
+    @property
     def in_one_line(self) -> str:
         return f"{self.name}: " + " | ".join(f"{band.words}: {band.points}" for band in self.bands)
 
@@ -164,7 +169,9 @@ def _categories(
     for own, run in groupby(scored, lambda entry: entry[0]):
         _, together, examples = zip(*run, strict=True)
         condition = str(Condition(column.name, "in", tuple(sorted(together))))
-        bands.append(Band(", ".join(together), condition, own, examples[0], labels=together))
+        # A bare 0 or 1 would be read as points.
+        words = "is " * column.numeric + ", ".join(together)
+        bands.append(Band(words, condition, own, examples[0], labels=together))
     if known:
         return bands
     other = max(map(abs, values), default=0) + 1.5 if column.numeric else " ".join(["another", *labels])

@@ -142,7 +142,8 @@ class PointsModel(Model):
         asked = labels_of(self.rules, columns, of_gaps=True)
         but = f", except where the score gives points for a missing {asked}" * bool(asked)
         yield f"A missing value scores nothing{but}."
-        lowering = (item for item, points in zip(self.rules, self.points, strict=True) if points < 0)
+        lowering = [item for item, points in self.other_items.items() if points < 0]
+        lowering += [item for one in self.banded if one.takes_away for item in one.items]
         if against := labels_of(lowering, columns, of_gaps=False):
             yield f"So a missing {against} counts against the {noun}, as no points can be taken off for it."
 

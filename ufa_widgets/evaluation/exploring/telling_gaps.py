@@ -14,7 +14,7 @@ from ufa_widgets.tables.rows.sample import Sample
 
 # Every variable is tested, so the bar is higher than for one test.
 _CLEAR_Z = 3.0
-_LEAST_ODDS_RATIO = 3.0
+_LEAST_ODDS_RATIO, _FEWEST_ROWS = 3.0, 10
 
 
 def telling_gap(sample: Sample, name: str) -> Share | None:
@@ -36,5 +36,5 @@ def risky_gaps(sample: Sample, spec: FitSpec) -> Iterator[tuple[Condition, Share
         gap = Condition(name, "missing")
         if name not in spec.options.forbidden and not table.column(name).box and not rejections.bar([gap]):
             share = telling_gap(sample, name)
-            if share and share.value > least_odds * (1 - share.value):
+            if share and share.total >= _FEWEST_ROWS and share.value > least_odds * (1 - share.value):
                 yield gap, share

@@ -57,7 +57,7 @@ def clear_differences(groups: list[tuple[str, Figures]], title: str) -> list[str
     sentences = []
     for words, shares in (
         ("catches {} of the cases", {name: f.cases_caught for name, f in groups}),
-        ("wrongly alerts on {} of the others", {name: f.specificity.complement for name, f in groups}),
+        ("wrongly alerts on {} of the non-cases", {name: f.specificity.complement for name, f in groups}),
     ):
         pairs = list(combinations([name for name, share in shares.items() if share.total], 2))
         p_values = {pair: _p_of_difference(*(shares[name] for name in pair)) for pair in pairs}

@@ -13,7 +13,7 @@ from ufa_widgets.errors import OptionError, suggestion
 from ufa_widgets.learning.points.edges import is_edge
 from ufa_widgets.limits import MAX_POINTS, MAX_VARIABLES
 from ufa_widgets.rules.conditions import Condition, Level
-from ufa_widgets.rules.evaluator import condition_rows
+from ufa_widgets.rules.evaluator import condition_rows, firing
 from ufa_widgets.study.state import ExpertItem
 from ufa_widgets.study.workspace import Plan
 from ufa_widgets.tables.columns.cells import cell_text
@@ -62,16 +62,18 @@ def _in_words(band: Any) -> str:
 
 
 def start_from(plan: Plan, name: str, author: str) -> Change:
-    """An item is one test, so each side of an "or" becomes an item whose points the data choose."""
+    """An item is one test, so each side of an "or" becomes one. See `overlapping`."""
     scores = {known.name: known for known in plan.state.benchmarks if known.points}
     if name not in scores:
         raise OptionError(
             f"No benchmark {name!r} has items. Add one with add_benchmark(name, {{item: points}})."
         )
     items: dict[str, int | None] = {}
+    freed = overlapping(plan, scores[name].text)
     for text, points in zip(scores[name].text.splitlines(), scores[name].points, strict=True):
-        lines = plan.workspace.parse(text)
-        items |= {line.text: points if len(lines) == 1 else None for line in lines if points}
+        items |= {
+            line.text: None if text in freed else points for line in plan.workspace.parse(text) if points
+        }
     names = {name for text in items for name in plan.item_line(text).variables}
     options = SetOptions(
         {"form": "points", "max_items": None, "max_variables": min(len(names), MAX_VARIABLES)}
@@ -79,6 +81,19 @@ def start_from(plan: Plan, name: str, author: str) -> Change:
     gone = [SetItem(item.text, None) for item in plan.state.items if not item.rejected]
     instead = f", in place of {counted(len(gone), 'earlier item')}" * bool(gone)
     return _with_items(plan, f"Started from the score “{name}”{instead}", [options, *gone], items, author)
+
+
+def overlapping(plan: Plan, items: str) -> list[str]:
+    """Those with an "or" whose sides can hold together. At its points, a row would score twice."""
+
+    def overlaps(text: str) -> bool:
+        rules = [plan.spec.resolve(plan.training, line).rules[0] for line in plan.workspace.parse(text)]
+        is_one_variable = len({name for rule in rules for name in rule.variables}) == 1
+        return len(rules) > 1 and not (
+            is_one_variable and firing(plan.training.table, rules).sum(axis=0).max() < 2
+        )
+
+    return list(filter(overlaps, items.splitlines()))
 
 
 def _with_items(

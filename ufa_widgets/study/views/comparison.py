@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ufa_widgets.errors import OptionError, UfaError
+from ufa_widgets.models.bands import Banded
+from ufa_widgets.models.points_model import PointsModel
 from ufa_widgets.rules.conditions import Rule
 from ufa_widgets.rules.similarity import Similarity, rule_similarity
 from ufa_widgets.study.solving.result import Result
@@ -30,6 +32,28 @@ class Comparison:
     def worth(self, side: str, rule: Rule) -> str:
         """In the model "before" or "after"."""
         return getattr(self, side).fit.model.worth(rule)
+
+    @property
+    def bands(self) -> list[tuple[str, str]]:
+        """Of two scores, each variable's bands before and after. A score without the variable has none."""
+        before, after = ({one.name: one.in_one_line for one in own} for own in self._banded)
+        return [(before.get(name, ""), after.get(name, "")) for name in after | before]
+
+    @property
+    def outside_bands(self) -> list[tuple[Rule | None, Rule | None, float]]:
+        """`matches`, less what `bands` shows."""
+        before, after = ({item for one in own for item in one.items} for own in self._banded)
+        left = (
+            (None if a in before else a, None if b in after else b, score) for a, b, score in self.matches
+        )
+        return [match for match in left if match[0] or match[1]]
+
+    @property
+    def _banded(self) -> list[list[Banded]]:
+        scores = [
+            one.fit.model for one in (self.before, self.after) if isinstance(one.fit.model, PointsModel)
+        ]
+        return [score.banded for score in scores] if len(scores) == 2 else [[], []]
 
     @classmethod
     def of(cls, before: Result, after: Result) -> Comparison:

@@ -17,9 +17,7 @@ def typed_number(name: str, text: str, decimal: str = ".") -> float:
     try:
         return float(text.replace("−", "-").replace(decimal, "."))
     except ValueError:
-        raise OptionError(
-            f"{name} must be a number with a decimal point, such as 4.5, not {text!r}."
-        ) from None
+        raise OptionError(f"{name} must be a number, such as 4 or 4.5, not {text!r}.") from None
 
 
 def typed_whole(name: str, text: str) -> int:

@@ -10,6 +10,7 @@ from ufa_widgets.errors import OptionError, UfaError
 from ufa_widgets.learning.goals import GoalError
 from ufa_widgets.models.bands import Band, Banded
 from ufa_widgets.rules.conditions import Condition
+from ufa_widgets.rules.evaluator import rule_rows
 from ufa_widgets.study.solving.result import Result, solve
 from ufa_widgets.study.views.score import ScoreChanges, ScoreView
 from ufa_widgets.study.workspace import Plan
@@ -27,6 +28,7 @@ class ScorePanel(ModelFigures):
         self._worker = self.worker("score")
         self._asked: object = None
         self._score: ScoreView | None = None
+        self._order: list[str] = []  # a variable keeps its place, so that it stays under the pointer
         self._open = ""  # the variable whose bands are being drawn
         # A new edge among fixed points changes nothing until one of its bands is given other points.
         self._idle: tuple[Condition, object] | None = None
@@ -44,6 +46,8 @@ class ScorePanel(ModelFigures):
         checked = score and score.result.share_checked
         if not self.has_changed(score, error, is_stale, checked, self._open, self._idle, self.test_situation):
             return
+        names = [one.name for one in score.banded] if score else []
+        self._order = list(dict.fromkeys([*(name for name in self._order if name in names), *names]))
         before = progress.result if score and score.result is not progress.result else progress.previous
         context = {"score": score, "columns": plan.workspace.columns, "is_stale": is_stale}
         self._bands.show(
@@ -52,7 +56,7 @@ class ScorePanel(ModelFigures):
             error=error and explain(error),
             nearest=error.nearest if isinstance(error, GoalError) else {},
             opened=self._open,
-            banded=self._all_banded(),
+            banded=sorted(self._all_banded(), key=lambda one: self._order.index(one.name)),
             idle=self._idle_edge(),
         )
         self._figures.show(**context, test=score and self.final_test(score.result))
@@ -89,10 +93,16 @@ class ScorePanel(ModelFigures):
         self._bands.fill("value", "", replacing=value)
 
     def on_merge(self, name: str, place: int) -> None:
-        """With the band before it."""
+        """With the band before it. The one that has more rows gives the points."""
         bands = self._shown(name)
         first, second = bands[place - 1 : place + 1]
-        joined = first._replace(labels=first.labels + second.labels, points=min(first.points, second.points))
+        plan = self.link.plan
+        larger = max(
+            first,
+            second,
+            key=lambda band: rule_rows(plan.training.table, plan.item_line(band.condition).rules[0]).sum(),
+        )
+        joined = first._replace(labels=first.labels + second.labels, points=larger.points)
         self._draw_bands(name, [*bands[: place - 1], joined, *bands[place + 1 :]])
 
     def on_regroup(self, name: str, label: str, value: str) -> None:
