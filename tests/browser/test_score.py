@@ -116,6 +116,8 @@ def test_the_form_in_view_is_revealed_listed_and_evaluated(page, study):
 
 def test_with_pickers_alone_to_three_tiers_beside_a_published_score_and_their_card(page, study, tmp_path):
     press(page, "Three tiers…")
+    page.get_by_role("button", name="Skip to the model").press("Enter")
+    expect(page.locator(".ufa-forms button").first).to_be_focused()
     enter(page, "Name of tier 3", "Scan")
     enter(page, "Action of tier 3", MARKUP)
     page.get_by_label("Name of tier 2").fill("scan")
