@@ -16,7 +16,7 @@ from ufa_widgets.tables.columns.column import DATE, NUMBER, Column
 from ufa_widgets.tables.rows.censoring import still_followed
 from ufa_widgets.tables.rows.follow_up import DAYS_IN, durations, words_of
 from ufa_widgets.tables.rows.leaks import leaking_columns
-from ufa_widgets.tables.rows.outcome import UNKNOWN, Outcome, means_censored
+from ufa_widgets.tables.rows.outcome import COMPETING, UNKNOWN, Outcome, means_censored
 from ufa_widgets.tables.rows.table import Table
 
 LOOKS_LIKE_FOLLOW_UP = "looks like follow-up time"
@@ -115,10 +115,10 @@ def _copies_of(times: np.ndarray, table: Table, named: list[str]) -> list[str]:
 
 def _copies_of_endings(table: Table, labels: np.ndarray) -> list[str]:
     """Nothing that is known at the start tells who will be censored. Late events hide such a leak."""
-    known = np.flatnonzero(labels != UNKNOWN)
-    table, endings = table if len(known) == len(table) else table.take(known), labels[known]
-    ways = [endings == 1] + [endings == 0] * bool((endings > 1).any())
-    return [name for way in ways for name in leaking_columns(table, way)]
+    kinds = [np.flatnonzero(labels == ending) for ending in (0, 1, COMPETING)]
+    rows = np.concatenate([own[:: len(own) // _MOST_COMPARED + 1] for own in kinds])
+    few, endings = table.take(rows), (1, 0) if len(kinds[-1]) else (1,)
+    return [name for ending in endings for name in leaking_columns(few, labels[rows] == ending)]
 
 
 def _is_surely_named(name: str, outcome: str) -> bool:
