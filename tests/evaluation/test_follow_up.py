@@ -427,3 +427,5 @@ def test_the_time_is_suspected_by_its_name_and_never_a_column_of_two_values():
     unrelated = np.random.default_rng(0).permutation(frame.days)
     frame = frame.assign(Censor=1 - frame.Recurrence, ptime=frame.pop("days"), TimeToRecurrence=unrelated)
     assert OutcomeForm(frame, "Recurrence").suspect.time == "TimeToRecurrence"
+    with pytest.warns(ufa.TableWarning, match="time='TimeToRecurrence'"):
+        ufa.Study(frame.drop(columns="Censor"), "Recurrence")

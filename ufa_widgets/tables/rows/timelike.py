@@ -190,6 +190,7 @@ def suggested_horizon(times: np.ndarray, has_ended: np.ndarray, unit: str) -> fl
 
 def about_ignored_follow_up(columns: Mapping[str, Column], outcome: Outcome) -> Iterator[Message]:
     names = [c.name for c in columns.values() if c.left_out == LOOKS_LIKE_FOLLOW_UP and not c.formula]
+    names.sort(key=lambda name: not _is_surely_named(name, outcome.name))
     if names and outcome.follow_up is not None:
         template = "No predictor, as it repeats the follow-up’s length or how it ended: {names}."
         yield Message("like_follow_up", template, names=", ".join(map(repr, names)))
