@@ -67,6 +67,8 @@ def main() -> None:
         ratios[goal].append(statistics.median(ours / theirs for ours, theirs in moves))
         times = (f"{1000 * statistics.median(own):.0f}" for own in zip(*moves, strict=True))
         common.print_row(table, goal, *times, f"{ratios[goal][-1]:.2f}")
+    for version in versions:
+        version.shutdown()
     for goal, own in ratios.items():
         common.print_row("Geometric mean", goal, "", "", f"{common.geometric_mean(own):.2f}")
 

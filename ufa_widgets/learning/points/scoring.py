@@ -90,7 +90,7 @@ def _whole_numbers(table: Table, names: Sequence[str]) -> Iterator[tuple[str, fl
         values = (
             table.numbers(name)[table.present(name)] if table.column(name).kind == NUMBER else np.zeros(0)
         )
-        if len(values) and np.isfinite(values).all() and not (values % 1).any():
+        if len(values) and np.isfinite(values).all() and np.array_equal(values, np.rint(values)):
             yield name, float(values.min())
 
 
