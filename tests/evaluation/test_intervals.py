@@ -19,6 +19,7 @@ def test_each_interval_covers_and_like_subgroups_do_not_differ(design):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.long
 def test_noise_gives_no_shift_flag_or_item(design):
     assert (shares(one_fit, design, 100) <= 0.07).all()
 

@@ -79,5 +79,11 @@ def test_the_decision_curve_at_a_horizon_equals_that_of_dcurves(timed):
     theirs = dcurves.dca(
         there, "event", ["risk"], thresholds=list(curve.index), time=1826, time_to_outcome_col="days"
     )
+    expected = theirs.pivot(index="threshold", columns="model", values="net_benefit")
+    # dcurves gives none where no alert is followed to the horizon. If the last has the event, the risk is 1.
+    for threshold in expected.index[expected.risk.isna()]:
+        last = (alerts := there[there.risk >= threshold]).sort_values("days").iloc[-1]
+        assert last.days < 1826 and last.event == 1
+        expected.loc[threshold, "risk"] = len(alerts) / len(there)
     for own, name in {"model": "risk", "alert on everyone": "all"}.items():
-        assert curve[own].to_numpy() == pytest.approx(theirs[theirs.model == name].net_benefit, abs=1e-9)
+        assert curve[own].to_numpy() == pytest.approx(expected[name].to_numpy(), abs=1e-9)

@@ -25,6 +25,7 @@ def noise(random, rows):
 
 
 @pytest.mark.parametrize("design", ["plain", "rare", "groups", "weights"])
+@pytest.mark.long
 def test_noise_passes_no_more_often_than_the_level_allows(design):
     passed = []
     for random in map(np.random.default_rng, range(250)):
