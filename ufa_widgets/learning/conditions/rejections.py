@@ -34,6 +34,10 @@ class Rejections:
         self.rules = [rule for line in lines if line.role == Role.REJECTED for rule in line.rules]
         self._bits: dict[Condition, int] = {}
 
+    @property
+    def variables(self) -> set[str]:
+        return {name for rule in self.rules for name in rule.variables}
+
     @cached_property
     def by_rows(self) -> list[Rule]:
         """The rejected rules whose rows count. A further condition may free a rule from these."""

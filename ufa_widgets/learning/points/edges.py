@@ -54,7 +54,7 @@ def in_bands(
     """`rows` are the training rows as evidence, and `raising` the conditions that alone raise the risk."""
     options, allowed = spec.options, {name: list(run) for name, run in groupby(raising, lambda c: c.variable)}
     named = {name for item in given for name in item.variables}
-    rejected = {name for rule in spec.rejections(training).rules for name in rule.variables}
+    rejected = spec.rejections(training).variables
     rows, reference = _reference(training, rows, spec, rejected - named - allowed.keys())
     table = rows.table
     own = [

@@ -81,7 +81,7 @@ def _has_signal(training: Sample, rows: Sample, spec: FitSpec, offers: Sequence[
         return beats_chance(rows, offers, None)
     tried = spec.splits(training)
     # The evidence of a rejected variable must not let the others in.
-    rejected = {name for rule in spec.rejections(training).rules for name in rule.variables}
+    rejected = spec.rejections(training).variables
     return beats_chance(rows, offers, tried) or trends_beat_chance(rows, sorted(tried.keys() - rejected))
 
 
@@ -218,7 +218,7 @@ def _offers(training: Sample, spec: FitSpec, given: Mapping[Rule, int | None]) -
     for condition in raising:
         if condition not in own:
             yield Offer(condition)
-            missing = gaps and condition.is_bound and gaps[condition.variable]
+            missing = gaps[condition.variable] if may_subtract and condition.is_bound else 0
             # With more gaps than rows beyond the cut, the item would stand for "is recorded" in disguise.
             if missing and missing <= training.mass(condition_rows(table, condition)):
                 yield Offer(condition.opposite(), -1)
