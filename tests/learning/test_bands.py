@@ -1,5 +1,6 @@
 """Scores in bands, against known truths and against `predict`."""
 
+import copy
 import re
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import ufa_widgets as ufa
+from ufa_widgets.learning.points import for_goal
 
 pytestmark = pytest.mark.filterwarnings("ignore::ufa_widgets.TableWarning")
 
@@ -259,3 +261,24 @@ def test_points_that_are_all_fixed_get_the_plain_logistic_fit():
     totals = score.total_points(X)[:, None]
     plain = LogisticRegression(C=1e6, tol=1e-8).fit(totals, Y)
     assert score.predict_proba(X) == pytest.approx(plain.predict_proba(totals), abs=1e-3)
+
+
+def test_changes_for_a_goal_are_those_that_counting_the_rows_gives(monkeypatch):
+    better, kinds, changes = for_goal._Trials.better, set(), []
+
+    def both_ways(trials, items, loose):
+        counting = copy.copy(trials)
+        counting._as_edges = False
+        found = list(better(trials, items, loose))
+        assert found == list(better(counting, items, loose))
+        kinds.update(item.conditions[0].kind for item in loose)
+        changes.extend(found)
+        return iter(found)
+
+    monkeypatch.setattr(for_goal._Trials, "better", both_ways)
+    # Every change counts as a gain, so that all of them are ranked.
+    monkeypatch.setattr(for_goal, "_LEAST_GAIN", -100)
+    gaps = np.random.default_rng(2).random(len(Y)) < np.where(Y, 0.3, 0.1)
+    ufa.PointsClassifier(min_sensitivity=0.9, learn_missing=True).fit(X.assign(age=X.age.mask(gaps)), Y)
+    assert len(kinds) == 4  # above, below, categories and the gap
+    assert len(changes) > 100

@@ -43,8 +43,8 @@ def fitted_to_goal(
 ) -> dict[Rule, int]:
     """The learned items with their points, after the changes that pay. `fixed` are the expert's.
 
-    `offers` come by variable, and get up to `most_step` points. `as_edges`, an item gives way only to one on
-    its own variable.
+    `offers` come by variable, and get up to `most_step` points. `as_edges`, each learned item is an offer,
+    and gives way only to one on its own variable.
     """
     learned = dict(learned)
     trials = _Trials(aim, offers, exemptions, min(most_step, _MOST_POINTS_TRIED), as_edges)
@@ -65,13 +65,14 @@ class _Trials:
     def __init__(
         self, aim: Aim, offers: Sequence[Offer], exemptions: RuleSet, reach: int, as_edges: bool
     ) -> None:
-        masses, self._offers, self._reach = aim.masses, offers, reach
+        masses, self._offers, self._reach, self._as_edges = aim.masses, offers, reach, as_edges
         self._table = table = masses.table_once
         self._weights = np.reshape(np.asarray(masses.weights), (2, len(table))) * ~exemptions.covers(table)
         self._badness = partial(_badness, aim.goals, masses.of(masses.positive), masses.of(~masses.positive))
         self._signs = np.array([offer.sign for offer in offers])
         self._prices = _COST_OF_WORDS * np.array(list(map(cost_of_offer, offers)))
         self._prices -= self._prices.min(initial=np.inf)
+        self._kinds = np.array([offer.condition.kind for offer in offers])
         self._rows_of = cache(partial(rule_rows, table))
         # An item gives way only to an offer in its own part.
         self._part_of = lambda condition: condition.variable if as_edges else None
@@ -91,15 +92,18 @@ class _Trials:
         places += margin - places.min()
         width = places.max() + margin + 1
         found = [self._masses(part, places, width, np.arange(len(places))) for part in self._parts]
-        everyone, base = found[0][0], np.hstack([within for _, within in found])
+        everyone, base = found[0][:, :1], np.hstack([masses[:, 1:] for masses in found])
         gone: list[Rule | None] = [None] * len(self._offers)
         tried, wholes, withins = [*range(len(gone))], [everyone.repeat(len(gone), axis=1)], [base]
         for item in loose:
             own = self._parts[part := self._part_of(item.conditions[0])]
-            moving = self._masses(part, places, width, np.flatnonzero(self._rows_of(item)))
-            of_all, of_offers = (np.roll(one, -items[item], axis=-1) - one for one in moving)
-            wholes.append((everyone + of_all).repeat(len(own), axis=1))
-            withins.append(base[:, own] + of_offers)
+            if self._as_edges:
+                moving = self._within_edge(item.conditions[0], base)
+            else:
+                moving = self._masses(part, places, width, np.flatnonzero(self._rows_of(item)))
+            moved = np.roll(moving, -items[item], axis=-1) - moving
+            wholes.append((everyone + moved[:, :1]).repeat(len(own), axis=1))
+            withins.append(base[:, own] + moved[:, 1:])
             gone, tried = gone + [item] * len(own), tried + own
         within, signs = np.hstack(withins), self._signs[tried, None]
         rest = np.hstack(wholes) - within
@@ -112,12 +116,17 @@ class _Trials:
             offer = self._offers[tried[place]]
             yield gone[place], Rule((offer.condition,)), (step + 1) * offer.sign
 
-    def _masses(
-        self, part: str | None, places: np.ndarray, width: int, rows: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """By class and total, the mass of these rows, and of those within each offer of a part."""
+    def _within_edge(self, edge: Condition, base: np.ndarray) -> np.ndarray:
+        """`_masses` of its rows. A variable's edges of one kind nest, and two kinds share no row."""
+        own = self._parts[edge.variable]
+        place = own[self._conditions[edge.variable].index(edge)]
+        places = [place, *own]
+        return np.minimum(base[:, places], base[:, [place]]) * (self._kinds[places, None] == edge.kind)
+
+    def _masses(self, part: str | None, places: np.ndarray, width: int, rows: np.ndarray) -> np.ndarray:
+        """By class and total, the mass of these rows, and then of those within each offer of a part."""
         grids, pools = _grids(self._table, part, self._conditions[part]), places[rows]
-        found = np.array(
+        return np.array(
             [
                 np.vstack(
                     [np.bincount(pools, mass, width), *(g.masses(pools, width, mass, rows) for g in grids)]
@@ -125,7 +134,6 @@ class _Trials:
                 for mass in self._weights.take(rows, axis=1)
             ]
         )
-        return found[:, :1], found[:, 1:]
 
 
 def _grids(table: Table, part: str | None, conditions: list[Condition]) -> list[Block]:
