@@ -9,6 +9,7 @@ from functools import cached_property, reduce
 from ufa_widgets.messages import Message
 from ufa_widgets.rules.conditions import Condition, Line, Role, Rule
 from ufa_widgets.rules.evaluator import condition_rows
+from ufa_widgets.rules.ruleset import RuleSet
 from ufa_widgets.tables.rows.sample import Sample
 from ufa_widgets.tables.rows.table import Table
 
@@ -36,7 +37,7 @@ class Rejections:
 
     @property
     def variables(self) -> set[str]:
-        return {name for rule in self.rules for name in rule.variables}
+        return set(RuleSet(self.rules).variables)
 
     @cached_property
     def by_rows(self) -> list[Rule]:
